@@ -1,0 +1,3 @@
+from schemalint.cli import run
+
+run()

@@ -1,0 +1,52 @@
+"""The exceptions that the package raises."""
+
+
+class SchemalintError(Exception):
+    """A mistake of the caller's. What a model sends never raises."""
+
+
+class UsageError(SchemalintError):
+    """An option, name or setting is wrong."""
+
+
+class InputError(SchemalintError):
+    """The input cannot be read as tools. It says where, as far as that is known."""
+
+    def __init__(
+        self,
+        reason: str,
+        *,
+        path: str | None = None,
+        file: str | None = None,
+        position: tuple[int, int] | None = None,
+    ) -> None:
+        super().__init__(reason)
+        self.reason, self.path, self.file, self.position = reason, path, file, position
+
+    def __str__(self) -> str:
+        place = ":".join(map(str, (self.file, *(self.position or ())))) if self.file else self.path
+        return f"{place}: {self.reason}" if place else self.reason
+
+
+class NotToolsError(InputError):
+    """The input parses, but is plainly something else."""
+
+
+class LimitError(InputError):
+    """The input is past one of the stated limits."""
+
+
+class ConversionError(SchemalintError):
+    """A tool, or a value, cannot be put in the target's form."""
+
+    def __init__(self, reason: str, tool: str | None = None, pointer: str | None = None) -> None:
+        super().__init__(reason)
+        self.reason, self.tool, self.pointer = reason, tool, pointer
+
+    def __str__(self) -> str:
+        place = "" if self.pointer is None else f" at {self.pointer or 'the root'}"
+        return self.reason if self.tool is None else f"tool {self.tool!r}{place}: {self.reason}"
+
+
+class ToolError(Exception):
+    """A handler's failure whose text the model may read."""

@@ -1,0 +1,123 @@
+"""JSON values: exact parsing, copying, comparing, and pointers into them."""
+
+import json
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import jiter
+import msgspec
+
+from schemalint import limits
+from schemalint.errors import InputError, LimitError
+
+Json = dict[str, Any]
+Steps = tuple[str | int, ...]
+
+TOO_DEEP = f"nested more than {limits.NESTING} levels deep, which is the limit"
+TYPE_NAMES: dict[type, str] = {
+    str: "string",
+    int: "integer",
+    float: "number",
+    bool: "boolean",
+    type(None): "null",
+    dict: "object",
+    list: "array",
+}
+
+
+def parse(text: bytes, unique_keys: bool = True) -> Any:
+    """Strict JSON, with large integers exact. Raises ValueError."""
+    return jiter.from_json(text, allow_inf_nan=False, catch_duplicate_keys=unique_keys)
+
+
+def dump_object(value: Any) -> Any:
+    """An SDK's object as the JSON that it stands for on the wire."""
+    if hasattr(value, "model_dump") and not isinstance(value, type):
+        return value.model_dump(mode="json", by_alias=True, exclude_none=True, warnings=False)
+    for plain in (str, int, float):
+        if isinstance(value, plain):
+            return plain(value)
+    if hasattr(value, "items") and not isinstance(value, type):
+        return dict(value.items())
+    raise TypeError(f"a {type(value).__name__} is not JSON")
+
+
+def encode(value: Any, hook: Callable[[Any], Any] = dump_object) -> bytes:
+    try:
+        return msgspec.json.encode(value, enc_hook=hook)
+    except RecursionError:
+        raise LimitError(TOO_DEEP) from None
+    except (TypeError, ValueError) as error:
+        raise InputError(str(error)) from None
+
+
+def copy(value: Any, encoded: bytes | None = None) -> Any:
+    """A private copy in plain JSON types. `encoded` is `encode(value)`, if that is at hand."""
+    encoded = encoded or encode(value)
+    try:
+        copied = jiter.from_json(encoded)
+    except ValueError:
+        raise LimitError(TOO_DEEP) from None
+    if b"null" in encoded and copied != value:  # the encoder writes NaN as null
+        try:
+            json.dumps(value, allow_nan=False, skipkeys=True, default=lambda _: None)
+        except ValueError:
+            raise InputError("NaN and Infinity are not JSON") from None
+    return copied
+
+
+def type_of(value: Any) -> str:
+    """The narrowest JSON Schema type of a value."""
+    return "integer" if type(value) is float and value.is_integer() else TYPE_NAMES[type(value)]
+
+
+def same(a: Any, b: Any) -> bool:
+    """JSON equality, in which true is not 1."""
+    if type(a) is dict and type(b) is dict:
+        return a.keys() == b.keys() and all(same(a[key], b[key]) for key in a)
+    if type(a) is list and type(b) is list:
+        return len(a) == len(b) and all(map(same, a, b))
+    return bool(a == b) and (type(a) is bool) == (type(b) is bool)
+
+
+def distinct(values: Iterable[Any]) -> list[Any]:
+    """The values, in order, without repeats."""
+    return list({msgspec.json.encode(value, order="sorted"): value for value in values}.values())
+
+
+def escape(key: str) -> str:
+    return key.replace("~", "~0").replace("/", "~1")
+
+
+def to_pointer(steps: Iterable[str | int]) -> str:
+    return "".join(f"/{escape(str(step))}" for step in steps)
+
+
+def to_steps(pointer: str) -> list[str]:
+    return [step.replace("~1", "/").replace("~0", "~") for step in pointer.split("/")[1:]]
+
+
+def lookup(value: Any, steps: Iterable[str | int]) -> Any:
+    """The value at the end of `steps`. Raises LookupError."""
+    for step in steps:
+        if type(value) is list and str(step).isdecimal():
+            value = value[int(step)]
+        elif type(value) is dict:
+            value = value[step]
+        else:
+            raise LookupError(step)
+    return value
+
+
+def objects(value: Any) -> list[tuple[int, Json]]:
+    """The objects in a list, with their indexes. Anything but a list has none."""
+    if type(value) is not list:
+        return []
+    return [(index, item) for index, item in enumerate(value) if type(item) is dict]
+
+
+def section(value: Any, *keys: str) -> Json:
+    """The object under a chain of keys, or an empty one."""
+    for key in keys:
+        value = value.get(key) if type(value) is dict else None
+    return value if type(value) is dict else {}

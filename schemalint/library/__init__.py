@@ -1,0 +1,1 @@
+"""The public functions, which join the sources to the engines."""

@@ -1,0 +1,57 @@
+"""`schemalint.lint`."""
+
+import os
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import Any
+
+from schemalint.cache import Cache
+from schemalint.linting.engine import Linter
+from schemalint.linting.findings import Finding
+from schemalint.sources.objects import fingerprint, read_objects, reads_files
+from schemalint.targets import get_target, get_targets
+
+TargetName = str | os.PathLike[str]
+_linter = lru_cache(maxsize=256)(Linter)
+_findings: Cache[tuple[Finding, ...]] = Cache()
+
+
+def lint(
+    tools: Any,
+    target: TargetName | Iterable[TargetName] | None = None,
+    *,
+    api: str | None = None,
+    model: str | None = None,
+) -> list[Finding]:
+    """What each target will refuse or handle poorly in `tools`.
+
+    With no target, each tool is checked for those that its envelope implies.
+    """
+    if isinstance(target, str) or not isinstance(target, Iterable):
+        linter = _linter(() if target is None else (get_target(target),), api, model)
+    else:
+        linter = _linter(get_targets(target), api, model)
+    content = encoded, special = fingerprint(tools)
+    if special and reads_files(special):
+        return _lint_paths(tools, linter)
+    key = (content, linter)
+    if (found := _findings.get(key)) is None:
+        found = tuple(linter.lint(read_objects(tools, content)))
+        _findings.put(key, found, len(encoded))
+    return list(found)
+
+
+def _lint_paths(tools: Any, linter: Linter) -> list[Finding]:
+    from schemalint.sources import checking, files
+
+    items = tools if isinstance(tools, list | tuple) else [tools]
+    paths = [item for item in items if isinstance(item, os.PathLike)]
+    others = [item for item in items if not isinstance(item, os.PathLike)]
+    reader = files.Reader()
+    sources = {source.name: source for source in files.read_all(paths, reader)} if paths else {}
+    checker = checking.Checker(linter, reader)
+    findings = [finding for source in sources.values() for finding in checker.check(source)]
+    names = ((name, checking.sole_name(source)) for name, source in sources.items())
+    for file, other in checking.name_clashes(names):
+        findings += checker.shared_name(sources[file], other)
+    return checking.distinct(findings) + (linter.lint(read_objects(others)) if others else [])

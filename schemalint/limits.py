@@ -1,0 +1,10 @@
+"""The limits on input. docs/limits.md explains each one."""
+
+FILE_BYTES = 64 * 2**20
+ARGUMENT_BYTES = 16 * 2**20
+NESTING = 200  # levels of JSON; jiter enforces the same figure while parsing
+YAML_ALIAS_VALUES = 1_000_000  # values that aliases may add to one file
+REFERENCE_DEPTH = 1_000  # subschemas along one chain of references
+REFERENCE_FAN_OUT = 100_000  # subschemas that references may apply to one value
+INLINED_NODES = 2_000  # subschemas that inlining may always produce...
+INLINED_GROWTH = 4  # ...or this many times the original's, if that is more

@@ -1,0 +1,1 @@
+"""The linter: an engine, and checks that say what they see."""

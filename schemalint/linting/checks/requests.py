@@ -1,0 +1,81 @@
+"""What only a whole request shows: duplicates, counts, and the choice of tool."""
+
+from schemalint.linting.checks.conversation import wire_of
+from schemalint.linting.panel import Panel, limit_text
+from schemalint.linting.registry import Hit, Hits, request_check
+from schemalint.text import nearest, show
+from schemalint.wire.tools import Request
+
+
+@request_check("duplicate-name")
+def duplicate_name(request: Request, panel: Panel) -> Hits:
+    seen = {
+        (None, entry.name)
+        for entry in request.built_ins
+        if type(entry.name) is str and not entry.group
+    }
+    for tool in request.tools:
+        if type(tool.name) is str and (tool.named or tool.file):
+            if (tool.namespace, tool.name) in seen:
+                subject = f"a second tool named {show(tool.name)}"
+                yield Hit(subject, "rename one of them", path=f"{tool.path}/name", tool=tool)
+            seen.add((tool.namespace, tool.name))
+
+
+@request_check("too-many-tools")
+def too_many_tools(request: Request, panel: Panel) -> Hits:
+    count, limit = len(request.tools), panel.limit("too-many-tools")
+    if count > limit:
+        help = f"send at most {limit_text(panel, 'too-many-tools', count)} in one request"
+        first_over = request.tools[limit]
+        yield Hit(f"{count} tools", help, amount=count, path=first_over.path, file=first_over.file)
+
+
+@request_check("all-tools-deferred")
+def all_tools_deferred(request: Request, panel: Panel) -> Hits:
+    fields = [tool.extras for tool in request.tools] + [entry.entry for entry in request.built_ins]
+    if fields and all(own.get("defer_loading") is True for own in fields):
+        help = "load one at once, such as the tool search"
+        yield Hit("a request whose tools are all deferred", help, path=request.path)
+
+
+@request_check("empty-tool-list")
+def empty_tool_list(request: Request, panel: Panel) -> Hits:
+    wire = wire_of(request, panel)
+    if wire and request.body and not (request.tools or request.built_ins):
+        if wire.lacks_tool_list(request.body):
+            help = "list the tools again whenever the conversation holds a call"
+            yield Hit("a request that uses tools but lists none", help, path=request.path)
+
+
+@request_check("unknown-tool-choice")
+def unknown_tool_choice(request: Request, panel: Panel) -> Hits:
+    wire = wire_of(request, panel)
+    choice = wire.choice(request.body) if wire and request.body else None
+    if choice is None or (wire and wire.is_continued(request.body or {}) and not request.tools):
+        return
+    known = [tool.name for tool in (*request.tools, *request.late_tools, *request.built_ins)]
+    for name in choice.names:
+        if name not in known:
+            near = nearest(str(name), [name for name in known if type(name) is str])
+            help = f"did you mean {show(near)}?" if near else "name one of the request's tools"
+            yield Hit(f"a tool choice of {show(name)}, which is not a tool", help, path=choice.path)
+
+
+@request_check("unsupported-tool-choice")
+def unsupported_tool_choice(request: Request, panel: Panel) -> Hits:
+    wire = wire_of(request, panel)
+    if wire and request.body and (choice := wire.choice(request.body)):
+        subject = f'the tool choice "{choice.mode}"' + (
+            f" on {request.model}" if request.model else ""
+        )
+        help = "leave the choice to the model, and say in the prompt what you want"
+        yield Hit(subject, help, value=choice.mode, path=choice.path)
+
+
+@request_check("tools-with-reasoning")
+def tools_with_reasoning(request: Request, panel: Panel) -> Hits:
+    if request.tools and (request.body or {}).get("reasoning_effort") not in (None, "none"):
+        help = 'set it to "none", or use the Responses API'
+        subject = 'tools together with "reasoning_effort" on this model'
+        yield Hit(subject, help, value="set", path="/reasoning_effort")

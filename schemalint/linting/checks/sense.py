@@ -1,0 +1,128 @@
+"""Schemas that are valid but cannot mean what their author meant."""
+
+from functools import lru_cache
+from typing import Any
+
+from schemalint.jsondata import TYPE_NAMES, Json, objects, same, section, type_of
+from schemalint.linting.registry import Hit, Hits, Shape, Subject, having, node_check, shape_check
+from schemalint.schema import validity
+from schemalint.schema.keywords import (
+    BOUNDS,
+    CONSTRAINTS,
+    OPENAPI_SPELLINGS,
+    STANDARD,
+    UNIONS,
+    literals_of,
+    names_in,
+    words,
+)
+from schemalint.schema.values import declared_types, possible_types
+from schemalint.text import nearest, quoted, show
+
+_KNOWN = STANDARD | words("example nullable discriminator propertyOrdering optional strict name")
+_PAIRS = [(f"min{what}", f"max{what}") for what in ("Length", "Items", "Properties", "Contains")]
+_PAIRS += [(low, high) for low in BOUNDS[::2] for high in BOUNDS[1::2]]
+_BEYOND_TYPE = CONSTRAINTS - {"type", "enum", "const", "format"}
+_JSON_SCHEMA_DIALECTS = frozenset({"2020-12", "declared"})
+
+
+@lru_cache(maxsize=1024)
+def meant_keyword(keyword: str) -> str | None:
+    """The standard keyword that an unknown one is a misspelling of."""
+    if keyword in _KNOWN or keyword.startswith(("x-", "_")):
+        return None
+    short = {"min": "minimum", "max": "maximum", "desc": "description", "regex": "pattern"}
+    return short.get(keyword) or nearest(keyword.replace("_", ""), sorted(STANDARD - {"id"}), 0.8)
+
+
+@shape_check("misspelt-keyword")
+def misspelt_keyword(shape: Shape) -> Hits:
+    for keyword in shape.keywords:
+        if (meant := meant_keyword(keyword)) and not shape.has(meant):
+            only = _JSON_SCHEMA_DIALECTS if keyword in OPENAPI_SPELLINGS else None
+            subject = f"the unknown keyword {show(keyword)}, which has no effect"
+            yield Hit(subject, f'did you mean "{meant}"?', keyword, only=only)
+
+
+def _impossible(keyword: str, why: str, help: str) -> Hit:
+    return Hit(f"a schema that no value satisfies: {why}", help, keyword)
+
+
+@node_check("unsatisfiable", lambda shape: any(shape.has(a) and shape.has(b) for a, b in _PAIRS))
+def crossed_bounds(node: Json, shape: Shape, subject: Subject) -> Hits:
+    for low, high in _PAIRS:
+        least, most = node.get(low), node.get(high)
+        if type(least) in (int, float) and type(most) in (int, float):
+            touching = node[low] == node[high] and "exclusive" in low + high
+            if touching or node[low] > node[high]:
+                yield _impossible(
+                    low, f'"{low}" is {least} and "{high}" is {most}', "correct a bound"
+                )
+
+
+@node_check(
+    "unsatisfiable",
+    lambda shape: shape.has("allOf") or (shape.has("type") and shape.has("$ref", *UNIONS)),
+)
+def crossed_types(node: Json, shape: Shape, subject: Subject) -> Hits:
+    keyword = next(key for key in ("allOf", *UNIONS, "$ref") if key in node)
+    if not possible_types(node, subject.schema.target_of):
+        yield _impossible(
+            keyword, "its types exclude each other", f'make the types in "{keyword}" agree'
+        )
+    members = [node, *(member for _, member in objects(node.get("allOf")))]
+    required = {name for member in members[1:] for name in names_in(member.get("required"))}
+    for member in members:
+        closed = member.get("additionalProperties") is False and "patternProperties" not in member
+        if closed and (barred := sorted(required - section(member, "properties").keys())):
+            why = f"one part requires {quoted(barred)} and another allows no such key"
+            yield _impossible(keyword, why, "merge the parts into one object")
+
+
+def _misfits(values: list[Any], node: Json, shape: Shape, subject: Subject) -> list[Any]:
+    """The values that fail the node's own keywords, literals aside."""
+    if shape.types and any(TYPE_NAMES[type(value)] not in shape.types for value in values):
+        allowed = declared_types(node)
+        if wrong := [value for value in values if type_of(value) not in allowed]:
+            return wrong
+    if _BEYOND_TYPE.isdisjoint(shape.keywords):
+        return []
+    own = {key: node[key] for key in shape.keywords if key in _BEYOND_TYPE}
+    accepts = validity.acceptor(own, subject.schema.draft)
+    return [v for v in values if not accepts(v) and v is not None] if accepts else []
+
+
+@node_check("unsatisfiable", having("enum"))
+def empty_enum(node: Json, shape: Shape, subject: Subject) -> Hits:
+    if node["enum"] == []:
+        yield _impossible("enum", '"enum" is empty', "list the allowed values")
+
+
+@node_check("invalid-enum-member", having("enum", "const"))
+def invalid_enum_member(node: Json, shape: Shape, subject: Subject) -> Hits:
+    if wrong := _misfits(literals_of(node) or [], node, shape, subject):
+        keyword = "const" if "const" in node else "enum"
+        # The OpenAPI dialect writes an integer's members as text.
+        only = (
+            _JSON_SCHEMA_DIALECTS if shape.types == ("integer",) and type(wrong[0]) is str else None
+        )
+        text = (
+            f'{quoted(wrong, most=3)} in "{keyword}", which the rest of its schema does not allow'
+        )
+        yield Hit(text, "remove it, or widen the schema", keyword, only=only)
+
+
+@node_check("invalid-default", having("default"))
+def invalid_default(node: Json, shape: Shape, subject: Subject) -> Hits:
+    default = node["default"]
+    if default is None:
+        if "null" not in possible_types(node, subject.schema.target_of):
+            help = "remove the default, or allow null"
+            yield Hit("a default of null where null is not allowed", help, "default", "null")
+        return
+    literals = literals_of(node)
+    if (literals and not any(same(default, literal) for literal in literals)) or _misfits(
+        [default], node, shape, subject
+    ):
+        text = f"the default {show(default, 40)}, which its own schema does not allow"
+        yield Hit(text, "correct it, since a model may copy it", "default", "value")

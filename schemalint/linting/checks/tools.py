@@ -1,0 +1,117 @@
+"""A tool's name, description and other fields."""
+
+import re
+
+from schemalint.jsondata import escape, objects
+from schemalint.linting.panel import Panel, limit_text
+from schemalint.linting.registry import CONVERT, Hit, Hits, Subject, schema_check, tool_check
+from schemalint.schema import measure, validity
+from schemalint.text import clip, quoted, show
+from schemalint.wire import WIRES
+from schemalint.wire.tools import ABSENT, Tool
+
+
+@tool_check("invalid-name")
+def invalid_name(tool: Tool, panel: Panel) -> Hits:
+    name, path = tool.name, f"{tool.path}/name"
+    if type(name) is not str:
+        subject = "a tool without a name" if name is None else f"{show(name)} as a name"
+        yield Hit(subject, 'give it a "name" that is a string', "name", amount="", path=path)
+    elif tool.named and not panel.test("invalid-name")(name):
+        plain = re.sub(r"[^A-Za-z0-9_-]+", "_", name).strip("_")
+        example = f", as in {show(plain)}" if plain[:1].isalpha() else ""
+        help = f'use letters, digits, "_" and "-", a letter first{example}, or {CONVERT} rename it'
+        yield Hit(f"the name {show(name)}", help, "name", amount=name, path=path)
+
+
+@tool_check("name-too-long")
+def name_too_long(tool: Tool, panel: Panel) -> Hits:
+    if type(tool.name) is str and tool.named:
+        length = len(panel.prefix) + len(tool.name)
+        if length > panel.limit("name-too-long"):
+            prefix = f" with the prefix {show(panel.prefix)}" if panel.prefix else ""
+            help = f"keep it within {limit_text(panel, 'name-too-long', length)}, or {CONVERT} shorten it"
+            subject = f"a name of {length} characters{prefix}"
+            yield Hit(subject, help, amount=length, path=f"{tool.path}/name")
+
+
+@tool_check("empty-description")
+def empty_description(tool: Tool, panel: Panel) -> Hits:
+    if tool.description == "":
+        help = "describe the tool, or leave the field out"
+        yield Hit("an empty description", help, "description", path=f"{tool.path}/description")
+
+
+@tool_check("description-too-long")
+def description_too_long(tool: Tool, panel: Panel) -> Hits:
+    text = tool.description
+    if type(text) is str and (length := len(text)) > panel.limit("description-too-long"):
+        limit = limit_text(panel, "description-too-long", length)
+        yield Hit(
+            f"a description of {length:,} characters",
+            f"{limit} or fewer are safe everywhere",
+            "description",
+            amount=length,
+            path=f"{tool.path}/description",
+        )
+
+
+@tool_check("missing-schema")
+def missing_schema(tool: Tool, panel: Panel) -> Hits:
+    # In another API's envelope, no schema is that API's way to say "no arguments".
+    if tool.schema is ABSENT and _owners(tool, panel):
+        help = 'for a tool with no arguments, give it {"type": "object", "properties": {}}'
+        yield Hit("a tool without a schema", help, path=tool.path)
+
+
+def _owners(tool: Tool, panel: Panel) -> list[str]:
+    """The names of the panel's targets whose provider owns the tool's envelope."""
+    api = tool.api or panel.api
+    owner = WIRES[api].target if api else None
+    return [facts.name for facts in panel.members if WIRES[facts.target.api].target == owner]
+
+
+@tool_check("unknown-field")
+def unknown_field(tool: Tool, panel: Panel) -> Hits:
+    for field in tool.extras:
+        path, owners = f"{tool.path}/{escape(field)}", frozenset(_owners(tool, panel))
+        yield Hit(
+            f"the field {show(field)} on a tool", "remove it", field, field, path=path, only=owners
+        )
+
+
+@tool_check("two-schemas")
+def two_schemas(tool: Tool, panel: Panel) -> Hits:
+    for field in ("parameters", "parametersJsonSchema", "parameters_json_schema"):
+        if field in tool.extras and tool.dialect:
+            path = f"{tool.path}/{field}"
+            yield Hit("a tool with two schemas", 'keep only "parametersJsonSchema"', path=path)
+
+
+@tool_check("invalid-example")
+def invalid_example(tool: Tool, panel: Panel) -> Hits:
+    if "input_examples" not in tool.extras:
+        return
+    try:
+        validator = validity.compile_schema(tool.schema)
+    except (ValueError, TypeError):
+        return
+    for index, example in objects(tool.extras["input_examples"]):
+        if not validator.is_valid(example):
+            path = f"{tool.path}/input_examples/{index}"
+            subject = f"the example {clip(show(example), 40)}, which the schema does not allow"
+            yield Hit(subject, "correct the example", path=path)
+
+
+@schema_check("strict-unset", "properties")
+def strict_unset(subject: Subject) -> Hits:
+    tool = subject.tool
+    optional = [
+        name for node, _, _ in subject.schema.nodes for name in measure.optional_names(node)
+    ]
+    if optional:
+        yield Hit(
+            f'optional properties ({quoted(optional, most=3)}) on a tool that leaves "strict" unsaid',
+            'add "strict": false, or the server makes them required and the model invents values',
+            path=tool.path,
+        )

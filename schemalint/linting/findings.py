@@ -1,0 +1,27 @@
+"""What the linter reports."""
+
+from typing import Literal
+
+import msgspec
+
+Severity = Literal["error", "warning", "note"]
+SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
+
+
+class Finding(msgspec.Struct, frozen=True, gc=False):
+    """One cause, for all the targets that give it the same severity."""
+
+    rule: str
+    severity: Severity
+    targets: tuple[str, ...]
+    tool: str | None
+    pointer: str | None  # within the tool's schema, of the node that holds the keyword
+    path: str  # within the whole input
+    keyword: str | None
+    message: str
+    help: str
+    fixable: bool = False
+    file: str | None = None
+    names: tuple[str, ...] = ()  # the properties concerned, where one finding lists several
+    line: int | None = None
+    column: int | None = None

@@ -1,0 +1,124 @@
+"""The targets that judge a tool together, so that one walk serves them all."""
+
+import re
+import sys
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from schemalint.linting.findings import SEVERITIES, Severity
+from schemalint.linting.registry import CHECKS, Check, Hit, Shape
+from schemalint.schema.keywords import OPENAPI_SPELLINGS
+from schemalint.targets import Facts
+from schemalint.text import series
+
+# By effect: the severity, and the verb for one target and for several.
+EFFECTS: dict[str, tuple[Severity, str, str]] = {
+    "refused": ("error", "refuses", "refuse"),
+    "disputed": ("warning", "may refuse", "may refuse"),
+    "ignored": ("warning", "accepts but does not enforce", "accept but do not enforce"),
+    "mishandled": ("warning", "handles poorly", "handle poorly"),
+    "flawed": ("warning", "", ""),
+    "harmless": ("note", "accepts", "accept"),
+}
+_MOST_PLANS = 20_000
+
+
+class Verdict(NamedTuple):
+    severity: Severity
+    targets: tuple[str, ...]
+    lead: str  # the start of the message
+
+
+class Plan(NamedTuple):
+    """What to do at any node of one shape."""
+
+    shape: Shape
+    settled: tuple[tuple[str, Hit, tuple[Verdict, ...]], ...]
+    checks: tuple[Check, ...]
+
+
+class Panel:
+    def __init__(
+        self, members: tuple[Facts, ...], api: str | None, prefix: str, chosen: bool
+    ) -> None:
+        self.members, self.api, self.prefix = members, api, prefix
+        self.chosen = chosen  # whether the user named the targets
+        self.dialects = frozenset(facts.target.dialect for facts in members)
+        self.rules = {
+            rule
+            for facts in members
+            for rule, known in facts.by_rule.items()
+            if any(fact.effect != "accepted" for fact in known)
+        }
+        self.checks: dict[str, list[Check]] = {check.scope: [] for check in CHECKS}
+        for check in CHECKS:
+            if check.rule in self.rules:
+                self.checks[check.scope].append(check)
+        self.plans: dict[tuple[Any, ...], Plan | None] = {}
+        self.verdicts = lru_cache(maxsize=4096)(self._verdicts)
+        self.limit = lru_cache(maxsize=None)(self._limit)
+        self.test = lru_cache(maxsize=None)(self._test)
+
+    def _verdicts(
+        self,
+        rule: str,
+        value: str | None,
+        amount: int | str | None = None,
+        only: frozenset[str] | None = None,
+    ) -> tuple[Verdict, ...]:
+        names: dict[str, list[str]] = {effect: [] for effect in EFFECTS}
+        for facts in self.members:
+            dialect = facts.target.dialect
+            spelt = OPENAPI_SPELLINGS.get(value or "", value) if dialect == "openapi" else value
+            fact = facts.broken_by(rule, spelt, amount)
+            if fact and (only is None or dialect in only or facts.name in only):
+                names[fact.effect].append(facts.name)
+        grouped = (
+            (severity, {e: n for e, n in names.items() if n and EFFECTS[e][0] == severity})
+            for severity in SEVERITIES
+        )
+        return tuple(_verdict(severity, by_effect) for severity, by_effect in grouped if by_effect)
+
+    def _limit(self, rule: str, value: str | None = None) -> int:
+        """The most that every target allows, so that a check can skip its wording."""
+        facts = [fact for member in self.members for fact in member.about(rule, value)]
+        return min((fact.limit for fact in facts if fact.limit is not None), default=sys.maxsize)
+
+    def _test(self, rule: str, value: str | None = None) -> Callable[[str], object]:
+        """Whether a text matches every target's pattern."""
+        facts = [fact for member in self.members for fact in member.about(rule, value)]
+        tests = [re.compile(p).fullmatch for p in {fact.pattern for fact in facts} if p is not None]
+        return tests[0] if len(tests) == 1 else lambda text: all(test(text) for test in tests)
+
+    def plan(self, key: tuple[Any, ...], shape: Shape) -> Plan | None:
+        """Works out and keeps the plan for a shape. None means that there is nothing to do."""
+        settled = tuple(
+            (check.rule, hit, verdicts)
+            for check in self.checks["shape"]
+            for hit in check.run(shape)
+            if (verdicts := self.verdicts(check.rule, hit.value, hit.amount, hit.only))
+        )
+        checks = tuple(check for check in self.checks["node"] if check.when(shape))
+        if len(self.plans) > _MOST_PLANS:
+            self.plans.clear()
+        plan = self.plans[key] = Plan(shape, settled, checks) if settled or checks else None
+        return plan
+
+
+def _verdict(severity: Severity, by_effect: dict[str, list[str]]) -> Verdict:
+    clauses = [
+        f"{series(names, most=99)} {EFFECTS[effect][1 + (len(names) > 1)]}"
+        for effect, names in by_effect.items()
+        if effect != "flawed"
+    ]
+    lead = ", and ".join(clauses) + ("," if len(clauses) > 1 else "") if clauses else "found"
+    targets = tuple(name for names in by_effect.values() for name in names)
+    return Verdict(severity, targets, lead + " ")
+
+
+def limit_text(panel: Panel, rule: str, amount: int, value: str | None = None) -> str:
+    """The limit that `amount` passes, for a check's help."""
+    broken = (facts.broken_by(rule, value, amount) for facts in panel.members)
+    limits = [fact.limit for fact in broken if fact and fact.limit is not None]
+    return f"{min(limits, default=amount):,}"

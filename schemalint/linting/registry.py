@@ -1,0 +1,116 @@
+"""How a check is declared. A check says what it sees; the targets' facts say how much it matters."""
+
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+
+import msgspec
+
+from schemalint.jsondata import Json
+from schemalint.schema.references import Schema
+from schemalint.wire.tools import Request, Tool
+
+if TYPE_CHECKING:
+    from schemalint.linting.panel import Panel
+
+CONVERT = "let `schemalint convert`"
+CONVERT_TELLS = f"{CONVERT} move it to the description and check it on return"
+
+
+class Hit(msgspec.Struct, gc=False):
+    """Something that a check saw."""
+
+    subject: str  # a noun phrase, to follow "openai refuses"
+    help: str  # one instruction
+    keyword: str | None = None
+    value: str | None = None  # picks among the rule's facts
+    amount: int | str | None = None  # held against a fact's limit or pattern
+    pointer: str | None = None  # where it is not the node being checked
+    path: str | None = None  # where it is outside the schema
+    absent: bool = False  # the keyword is missing, so the place is its node
+    fixable: bool = False
+    only: frozenset[str] | None = None  # the targets, by name or dialect, that it concerns
+    below: str = ""  # from the node being checked down to the one at fault
+    names: tuple[str, ...] = ()
+    tool: Tool | None = None
+    file: str | None = None
+
+
+class Shape(NamedTuple):
+    """What many nodes have in common. Checks that need no more run once for each shape."""
+
+    keywords: tuple[str, ...]
+    types: tuple[str, ...]
+    type_list: bool
+    role: str  # the keyword that holds the node; "" for the root
+
+    def has(self, *keywords: str) -> bool:
+        return any(keyword in self.keywords for keyword in keywords)
+
+
+class Subject(msgspec.Struct, gc=False):
+    """A tool under examination."""
+
+    tool: Tool
+    schema: Schema
+    panel: "Panel"
+
+
+Hits = Iterable[Hit]
+Function = TypeVar("Function", bound=Callable[..., Hits])
+
+
+class Check(NamedTuple):
+    rule: str
+    scope: str
+    run: Callable[..., Hits]
+    when: Any
+
+
+CHECKS: list[Check] = []
+
+
+def _declare(rule: str, scope: str, when: Any = None) -> Callable[[Function], Function]:
+    def register(run: Function) -> Function:
+        CHECKS.append(Check(rule, scope, run, when))
+        return run
+
+    return register
+
+
+ShapeCheck = Callable[[Shape], Hits]
+NodeCheck = Callable[[Json, Shape, Subject], Hits]
+SchemaCheck = Callable[[Subject], Hits]
+ToolCheck = Callable[[Tool, "Panel"], Hits]
+GroupCheck = Callable[[list[Subject], "Panel"], Hits]
+RequestCheck = Callable[[Request, "Panel"], Hits]
+
+
+def shape_check(rule: str) -> Callable[[ShapeCheck], ShapeCheck]:
+    return _declare(rule, "shape")
+
+
+def node_check(rule: str, when: Callable[[Shape], bool]) -> Callable[[NodeCheck], NodeCheck]:
+    return _declare(rule, "node", when)
+
+
+def schema_check(rule: str, *keywords: str) -> Callable[[SchemaCheck], SchemaCheck]:
+    """Runs on a whole schema: any, or one that uses one of `keywords`."""
+    return _declare(rule, "schema", frozenset(keywords))
+
+
+def tool_check(rule: str) -> Callable[[ToolCheck], ToolCheck]:
+    return _declare(rule, "tool")
+
+
+def budget_check(rule: str) -> Callable[[GroupCheck], GroupCheck]:
+    """Runs on the schemas of a request that one target has this rule for."""
+    return _declare(rule, "budget")
+
+
+def request_check(rule: str) -> Callable[[RequestCheck], RequestCheck]:
+    """Runs on a request that has a body or several tools."""
+    return _declare(rule, "request")
+
+
+def having(*keywords: str) -> Callable[[Shape], bool]:
+    return lambda shape: shape.has(*keywords)

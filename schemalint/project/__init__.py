@@ -1,0 +1,1 @@
+"""What the commands do with a project: its config, its files and its baseline."""

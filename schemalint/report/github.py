@@ -1,0 +1,38 @@
+"""Findings as GitHub Actions annotations."""
+
+import os
+from collections.abc import Iterator
+
+from schemalint.project.check import Outcome
+from schemalint.report.text import context_of
+from schemalint.text import printable
+
+_COMMANDS = {"error": "error", "warning": "warning", "note": "notice"}
+
+
+def render(outcome: Outcome, notes: bool = False) -> Iterator[str]:
+    for error in outcome.unreadable:
+        line, column = error.position or (None, None)
+        yield _command("error", error.reason, error.file, line=line, col=column)
+    for f in outcome.findings:
+        if notes or f.severity != "note":
+            text = f"{f.message} ({context_of(f)}). Help: {f.help}"
+            kind = _COMMANDS[f.severity]
+            yield _command(kind, text, f.file, line=f.line, col=f.column, title=f.rule)
+
+
+def _command(kind: str, message: str, file: str | None, **properties: object) -> str:
+    # An annotation's path starts at the repository, wherever the step runs.
+    if file and not file.startswith("<"):
+        relative = os.path.relpath(file, os.environ.get("GITHUB_WORKSPACE", "."))
+        properties = {"file": relative.replace(os.sep, "/"), **properties}
+    settings = ",".join(
+        f"{key}={_escaped(str(value)).replace(':', '%3A').replace(',', '%2C')}"
+        for key, value in properties.items()
+        if value
+    )
+    return f"::{kind} {settings}::{_escaped(message)}\n"
+
+
+def _escaped(text: str) -> str:
+    return printable(text).replace("%", "%25")

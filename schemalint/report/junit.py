@@ -1,0 +1,50 @@
+"""Findings as JUnit XML: a test case for each file."""
+
+from collections.abc import Iterator
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from schemalint.linting.findings import Finding
+from schemalint.project.check import Outcome
+from schemalint.report.text import context_of, place_of
+from schemalint.text import counted, printable
+
+
+def render(outcome: Outcome, fail_on: str, notes: bool = False) -> Iterator[bytes]:
+    by_file: dict[str, list[Finding]] = {file: [] for file in outcome.files}
+    for finding in outcome.findings:
+        if notes or finding.severity != "note":
+            by_file.setdefault(finding.file or "", []).append(finding)
+    root = Element("testsuites")
+    suite = SubElement(root, "testsuite", name="schemalint")
+    for file, findings in by_file.items():
+        case = _case(suite, file)
+        failing = [f for f in findings if f.severity in ("error", fail_on)]
+        if failing:
+            message = printable(failing[0].message) if len(failing) == 1 else None
+            failure = SubElement(
+                case, "failure", message=message or counted(len(failing), "finding")
+            )
+            failure.text = _lines(failing)
+        if passing := [f for f in findings if f.severity not in ("error", fail_on)]:
+            SubElement(case, "system-out").text = _lines(passing)
+    for error in outcome.unreadable:
+        SubElement(_case(suite, error.file or "input"), "error", message=printable(str(error)))
+    suite.set("tests", str(len(suite)))
+    suite.set("failures", str(len(suite.findall("*/failure"))))
+    suite.set("errors", str(len(outcome.unreadable)))
+    indent(root)
+    yield tostring(root, encoding="utf-8", xml_declaration=True) + b"\n"
+
+
+def _case(suite: Element, file: str) -> Element:
+    name = printable(file)
+    return SubElement(suite, "testcase", classname="schemalint", name=name, file=name)
+
+
+def _lines(findings: list[Finding]) -> str:
+    return "\n".join(
+        printable(
+            f"{place_of(f)}: {f.severity}[{f.rule}] {f.message} ({context_of(f)}). Help: {f.help}"
+        )
+        for f in findings
+    )

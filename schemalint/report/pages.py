@@ -1,0 +1,73 @@
+"""The pages that explain rules and targets."""
+
+import json
+from collections.abc import Iterator
+from textwrap import fill, indent
+
+from schemalint.targets import GRADES, Fact, Target, get_target, rule_pages, target_names
+from schemalint.text import series
+
+_PRESENT_TARGETS = {"_base": "every target", "_gemini": "gemini and gemini-openapi"}
+
+
+def list_rules() -> Iterator[str]:
+    width = max(map(len, rule_pages()))
+    for rule, page in sorted(rule_pages().items()):
+        yield f"{rule:{width}}  {page.what}\n"
+
+
+def list_targets() -> Iterator[str]:
+    targets = [get_target(name) for name in target_names()]
+    for target in targets:
+        yield f"{target.name:22}{target.api:25}{target.title}\n"
+
+
+def explain(rule: str) -> Iterator[str]:
+    page = rule_pages()[rule]
+    yield f"{rule}\n\n{fill(page.what, 88)}\n\n{fill(page.why, 88)}\n"
+    for title, example in ((f"Reported for {page.target}", page.failing), ("Better", page.passing)):
+        yield f"\n{title}:\n{indent(_laid_out(example), '  ')}\n"
+    if page.fix:
+        yield f"\n{fill(f'--fix: {page.fix}', 88)}\n"
+    yield "\nEvidence (a target also has the facts of the one that it extends):\n"
+    for target in all_targets():
+        for fact in target.own_facts.get(rule, ()):
+            yield f"  {_PRESENT_TARGETS.get(target.name, target.name)}: {statement(fact)}\n"
+            yield from (f"    {line}\n" for line in _evidence(fact))
+
+
+def _laid_out(example: str) -> str:
+    return (
+        example
+        if len(example) < 86 or "…" in example
+        else fill(json.dumps(json.loads(example)), 86)
+    )
+
+
+def all_targets() -> list[Target]:
+    """Every target, with those that exist only to be extended."""
+    named = [get_target(name) for name in target_names()]
+    return list(dict.fromkeys(t for target in named for t in (target.parent, target) if t))
+
+
+def statement(fact: Fact) -> str:
+    parts = [
+        fact.values and series(fact.values, most=99),
+        fact.all_but and f"all but {series(fact.all_but, most=99)}",
+        fact.limit is not None and f"above {fact.limit:,}",
+        fact.pattern and f"unless it matches {fact.pattern}",
+        fact.apis and f"on {series(fact.apis)}",
+        fact.models and f"for models like {fact.models}",
+        fact.unless_models and f"except for models like {fact.unless_models}",
+        fact.strict and f"with strict {series(fact.strict, 'or')}",
+    ]
+    scope = "; ".join(part for part in parts if isinstance(part, str))
+    return f"{fact.effect} ({scope})" if scope else fact.effect
+
+
+def _evidence(fact: Fact) -> Iterator[str]:
+    yield ", ".join(filter(None, (GRADES[fact.grade], fact.date, fact.source)))
+    if fact.says:
+        yield f"The provider says: {fact.says}"
+    if fact.note:
+        yield fact.note

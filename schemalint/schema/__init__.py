@@ -1,0 +1,1 @@
+"""JSON Schema itself: positions, references, drafts and patterns. It knows no provider."""

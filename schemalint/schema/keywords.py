@@ -1,0 +1,94 @@
+"""What each keyword holds and means."""
+
+from typing import Any
+
+from schemalint.jsondata import Json
+
+
+def words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+TYPES = ("string", "number", "integer", "boolean", "null", "object", "array")
+SCALARS = frozenset(TYPES[:5])
+
+DEFINITIONS = words("$defs definitions defs")
+REFERENCES = ("$ref", "$dynamicRef", "$recursiveRef")
+IDENTIFIERS = words("$schema $id id $anchor $dynamicAnchor $recursiveAnchor $vocabulary")
+UNIONS = ("anyOf", "oneOf")
+
+# Where subschemas are held: by name, or else as one schema or a list of them.
+HOLD_NAMED = words("$defs definitions properties patternProperties dependentSchemas dependencies")
+HOLD_SCHEMAS = HOLD_NAMED | words(
+    """items prefixItems additionalItems unevaluatedItems contains additionalProperties
+    unevaluatedProperties propertyNames contentSchema allOf anyOf oneOf not if then else"""
+)
+OPENAPI_HOLD_SCHEMAS = HOLD_SCHEMAS | {"any_of", "defs"}
+# Their subschemas apply to the same value as the node that holds them.
+IN_PLACE = words("allOf anyOf any_of oneOf not if then else dependentSchemas dependencies")
+
+ANNOTATIONS = words(
+    "title description default examples example deprecated readOnly writeOnly $comment"
+)
+BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum")
+COUNTS = words("minLength maxLength minItems maxItems minProperties maxProperties")
+_NUMERIC = frozenset(BOUNDS) | {"multipleOf"}
+FOR_TYPE = {
+    "string": words("minLength maxLength pattern contentEncoding contentMediaType contentSchema"),
+    "number": _NUMERIC,
+    "integer": _NUMERIC,
+    "boolean": frozenset[str](),
+    "null": frozenset[str](),
+    "object": words(
+        """properties required additionalProperties patternProperties propertyNames minProperties
+        maxProperties dependentRequired dependentSchemas dependencies unevaluatedProperties"""
+    ),
+    "array": words(
+        """items prefixItems additionalItems unevaluatedItems contains minContains maxContains
+        minItems maxItems uniqueItems"""
+    ),
+}
+TYPED = frozenset[str]().union(*FOR_TYPE.values())
+CONSTRAINTS = TYPED | IN_PLACE - {"any_of"} | {"type", "enum", "const", "format", *REFERENCES}
+STANDARD = CONSTRAINTS | ANNOTATIONS - {"example"} | IDENTIFIERS | {"$defs", "definitions"}
+# Protocol-buffer spellings that the OpenAPI dialect also takes.
+OPENAPI_SPELLINGS = {
+    "any_of": "anyOf",
+    "min_items": "minItems",
+    "max_items": "maxItems",
+    "min_length": "minLength",
+    "max_length": "maxLength",
+    "min_properties": "minProperties",
+    "max_properties": "maxProperties",
+    "additional_properties": "additionalProperties",
+    "property_ordering": "propertyOrdering",
+    "ref": "$ref",
+    "defs": "$defs",
+}
+
+
+def types_of(node: Json) -> tuple[str, ...]:
+    """The type names that a node declares, however badly, in lower case."""
+    declared = node.get("type")
+    if type(declared) is str:
+        return (declared.lower(),)
+    if type(declared) is list:
+        return tuple(name.lower() for name in declared if type(name) is str)
+    return ()
+
+
+def literals_of(node: Json) -> list[Any] | None:
+    """The values that `const` or `enum` allow, or None if the node has neither."""
+    if "const" in node:
+        return [node["const"]]
+    members = node.get("enum")
+    return members if type(members) is list else None
+
+
+def names_in(required: Any) -> list[str]:
+    """The names in a `required` that may be malformed."""
+    return [name for name in required if type(name) is str] if type(required) is list else []
+
+
+def is_null(node: Any) -> bool:
+    return type(node) is dict and types_of(node) == ("null",)

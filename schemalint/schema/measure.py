@@ -1,0 +1,74 @@
+"""Sizes of a schema, counted as providers count them."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from schemalint.jsondata import Json, section
+from schemalint.schema.keywords import DEFINITIONS, literals_of, names_in
+from schemalint.schema.walk import Node
+
+
+def _with_levels(nodes: list[Node], objects_only: bool) -> Iterator[tuple[Node, int, str]]:
+    """Each node with its level and its definition. References are not followed."""
+    trail: list[tuple[str, int, str]] = []
+    for entry in nodes:
+        node, pointer, role = entry
+        while trail and not pointer.startswith(trail[-1][0] + "/"):
+            trail.pop()
+        above, unit = (0, pointer) if role in DEFINITIONS or not trail else trail[-1][1:]
+        level = above + (not objects_only or bool(node.get("properties")))
+        trail.append((pointer, level, unit))
+        yield entry, level, unit
+
+
+def deepest(nodes: list[Node], objects_only: bool) -> tuple[int, str]:
+    """The greatest depth, and the first node at it."""
+    entry, level, _ = max(_with_levels(nodes, objects_only), key=lambda found: found[1])
+    return level, entry[1]
+
+
+def property_counts(nodes: list[Node]) -> Counter[str]:
+    """The properties of the root and of each definition, nested ones included."""
+    counts: Counter[str] = Counter()
+    for (node, _, _), _, unit in _with_levels(nodes, True):
+        counts[unit] += len(section(node, "properties"))
+    return counts
+
+
+def enum_values(nodes: list[Node]) -> int:
+    return sum([len(node["enum"]) for node, _, _ in nodes if type(node.get("enum")) is list])
+
+
+def text_size(nodes: list[Node]) -> int:
+    """The characters in names of properties and definitions, and in literals."""
+    texts = [
+        text
+        for node, _, _ in nodes
+        for key in ("properties", "$defs", "definitions", "enum", "const")
+        if key in node
+        for text in (literals_of(node) or () if key in ("enum", "const") else section(node, key))
+    ]
+    return sum([len(text) for text in texts if type(text) is str])
+
+
+def optional_names(node: Json) -> list[str]:
+    required = set(names_in(node.get("required")))
+    return [name for name in section(node, "properties") if name not in required]
+
+
+def parameter_counts(nodes: list[Node], definitions: bool) -> tuple[int, int]:
+    """How many properties are optional, and how many are unions."""
+    optional = unions = 0
+    skipped = None
+    for node, pointer, role in nodes:
+        if skipped and pointer.startswith(skipped):
+            continue
+        if role in DEFINITIONS and not definitions:
+            skipped = pointer + "/"
+            continue
+        if "properties" in node:
+            optional += len(optional_names(node))
+        if role == "properties":
+            listed = node.get("type")
+            unions += "anyOf" in node or (type(listed) is list and len(listed) > 1)
+    return optional, unions

@@ -1,0 +1,113 @@
+"""Regular expressions: the features that they use, and how to enforce lenient ones."""
+
+import re
+import warnings
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any
+
+import jsonschema_rs
+
+FEATURES = {
+    "lookaround": "lookaround",
+    "backreference": "a backreference",
+    "word-boundary": "a word boundary",
+    "unicode-property": "a Unicode property class",
+    "inline-flags": "inline flags",
+    "lazy-quantifier": "a lazy quantifier",
+    "large-range": "a repeat count above 100",
+    "group-range": "a counted repeat of a group",
+    "unanchored": "no ^ and $ around it",
+    "not-python": "syntax that Python's re refuses",
+}
+_ESCAPE = r"\\(?:[pPu]\{[^}]*\}|.)"
+_TOKEN = rf"""(?sx) {_ESCAPE} | \[\^?(?:\\.|[^\]\\])*\] | \(\?(?:<?[=!]|P=|[a-zA-Z-]+[:)])?
+    | (?:\{{(?:\d+,?\d*|,\d+)\}} | [*+?])\?? | ."""
+_FEATURE_TOKENS = {
+    "lookaround": r"\(\?<?[=!]",
+    "backreference": r"\\[1-9k]|\(\?P=",
+    "word-boundary": r"\\[bB]",
+    "unicode-property": r"(?s)(\[(\\.|[^\\])*?)?\\[pP].*",
+    "inline-flags": r"\(\?[a-zA-Z-]+[:)]",
+    "lazy-quantifier": r"(\{.*\}|[*+?])\?",
+    "large-range": r"\{(\d*,)?(?!100\b)[1-9]\d\d+,?\d*\}\??",
+}
+_PLAIN_SPELLING = {r"\A": "^", r"\Z": "$", r"\z": "$", "{": r"\{", "}": r"\}", r"\e": r"\x1b"}
+
+
+@lru_cache(maxsize=1024)
+def features(pattern: str) -> tuple[str, ...]:
+    """The names, from FEATURES, of what a pattern uses."""
+    tokens = re.findall(_TOKEN, pattern)
+    special = {token for token in tokens if len(token) > 1}
+    found = {
+        name
+        for name, form in _FEATURE_TOKENS.items()
+        if any(re.fullmatch(form, token) for token in special)
+    }
+    depth, alternatives = 0, False
+    for before, token in zip(["", *tokens], tokens, strict=False):
+        depth += token.startswith("(") - (token[-1] == ")" and token[0] != "\\")
+        alternatives |= token == "|" and not depth
+        if before == ")" and token[0] == "{" and len(token) > 1:
+            found.add("group-range")
+    if alternatives or tokens[:1] != ["^"] or tokens[-1:] != ["$"]:
+        found.add("unanchored")
+    if not _compiles_in_python(pattern):
+        found.add("not-python")
+    return tuple(name for name in FEATURES if name in found)
+
+
+def _compiles_in_python(pattern: str) -> bool:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            re.compile(pattern)
+    except (re.error, OverflowError, RecursionError):
+        return False
+    return True
+
+
+def respell(pattern: str) -> str:
+    """The same pattern without the forms that only some engines take."""
+    respelt = "".join(map(_respell_token, re.findall(_TOKEN, pattern)))
+    if "\\k" in respelt:
+        return respelt
+    return re.sub(r"(?<!\\)\(\?P?<\w+>", "(", respelt)
+
+
+def _respell_token(token: str) -> str:
+    if token == "[^]":
+        return r"[\s\S]"
+    if token.startswith("{,"):
+        return "{0" + token[1:]
+    if not token.startswith("[") or len(token) < 3:
+        return _PLAIN_SPELLING.get(token, token)
+    # A hyphen beside a class such as \w cannot make a range, so it stands for itself.
+    parts = ["", *re.findall(f"(?s){_ESCAPE}|.", token), ""]
+    is_class = [bool(re.match(r"\\[dDwWsSpP]", part)) for part in parts]
+    return "".join(
+        r"\-" if part == "-" and (is_class[i - 1] or is_class[i + 1]) else part
+        for i, part in enumerate(parts)
+    )
+
+
+@lru_cache(maxsize=1024)
+def _compiled(pattern: str) -> tuple[str, Callable[[Any], bool]] | None:
+    for spelling in (pattern, respell(pattern)):
+        try:
+            validator = jsonschema_rs.validator_for({"pattern": spelling}, offline=True)
+        except ValueError:
+            continue
+        return spelling, validator.is_valid
+    return None
+
+
+def enforceable(pattern: str) -> str | None:
+    """The pattern as the validator takes it, or None if it is no regular expression."""
+    compiled = _compiled(pattern)
+    return compiled[0] if compiled else None
+
+
+def matches(pattern: str, text: str) -> bool:
+    compiled = _compiled(pattern)
+    return compiled is not None and compiled[1](text)

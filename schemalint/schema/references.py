@@ -1,0 +1,185 @@
+"""Resolves references, within a schema and to neighbouring files. Nothing is ever fetched."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from urllib.parse import unquote
+
+from schemalint.errors import InputError
+from schemalint.jsondata import Json, copy, escape, lookup, section, to_steps
+from schemalint.schema import drafts
+from schemalint.schema.keywords import HOLD_SCHEMAS, OPENAPI_HOLD_SCHEMAS, REFERENCES
+from schemalint.schema.walk import Node, walk
+
+if TYPE_CHECKING:
+    from referencing._core import Resolver
+
+IN_MEMORY = "urn:schemalint:tool"
+_REFERRING = frozenset(REFERENCES)
+
+
+class Home(Protocol):
+    """The file that a schema came from."""
+
+    @property
+    def uri(self) -> str: ...
+
+    def read(self, uri: str) -> Any:
+        """A file that the schema refers to. Raises InputError if it may not be read."""
+
+
+class Reference(NamedTuple):
+    node: Json
+    pointer: str
+    keyword: str
+    target: Any = None
+    target_pointer: str = ""
+    failure: str | None = None  # "dangling", "remote" or "unreadable"
+    reason: str = ""
+
+
+class Schema:
+    """A schema's subschemas and resolved references.
+
+    A pointer into another file is that file's URI, `#`, and the pointer within it.
+    """
+
+    def __init__(
+        self, root: Json, home: Home | None = None, openapi: bool = False, files: Json | None = None
+    ) -> None:
+        holders = OPENAPI_HOLD_SCHEMAS if openapi else HOLD_SCHEMAS
+        self.root, self.home = root, home
+        self.draft = drafts.draft_of(root) if "$schema" in root else drafts.LATEST
+        self.nodes = walk(root, "", "", holders)
+        self.keywords: set[str] = set().union(*[node[0] for node in self.nodes])
+        self.references: dict[int, Reference] = {}  # by the id of the node that refers
+        self.outlying: list[Json] = []  # the targets that lie outside the walked positions
+        self.files: Json = files or {}  # the other files read, by URI
+        if not _REFERRING.isdisjoint(self.keywords):
+            _Resolution(self, holders).run()
+
+    @cached_property
+    def property_names(self) -> set[str]:
+        return {name for node, _, _ in self.nodes for name in section(node, "properties")}
+
+    @cached_property
+    def derived(self) -> dict[Any, Any]:
+        """Room for what other modules work out from the schema."""
+        return {}
+
+    def target_of(self, node: Json) -> Any:
+        reference = self.references.get(id(node))
+        return reference.target if reference else None
+
+
+class _Resolution:
+    def __init__(self, schema: Schema, holders: frozenset[str]) -> None:
+        self.schema, self.holders = schema, holders
+        self.pointers = {id(node): pointer for node, pointer, _ in schema.nodes}
+        self.id_keyword = "id" if schema.draft == 4 else "$id"
+        self.scoped = any(
+            type(name := node.get(self.id_keyword)) is str and not name.startswith("#")
+            for node, _, _ in schema.nodes[1:]
+        )
+        self.resolver: Resolver[Any] | None = None
+
+    def run(self) -> None:
+        # A target outside the walked positions adds nodes, which this loop then reaches.
+        for node, pointer, _ in self.schema.nodes:
+            for keyword in REFERENCES:
+                if type(node.get(keyword)) is str:
+                    reference = self._resolve(Reference(node, pointer, keyword))
+                    self.schema.references[id(node)] = reference
+                    self._include(reference.target, reference.target_pointer)
+                    break
+
+    def _include(self, target: Any, pointer: str) -> None:
+        if type(target) is dict and id(target) not in self.pointers:
+            self.schema.outlying.append(target)
+            found: list[Node] = walk(target, pointer, "$defs", self.holders)
+            for entry in found:
+                if id(entry[0]) not in self.pointers:
+                    self.pointers[id(entry[0])] = entry[1]
+                    self.schema.nodes.append(entry)
+                    self.schema.keywords.update(entry[0])
+
+    def _resolve(self, site: Reference) -> Reference:
+        text = site.node[site.keyword]
+        local = text == "#" or text.startswith("#/")
+        if not local or self.scoped or is_foreign(site.pointer):
+            return self._resolve_by_uri(site, text)
+        # The everyday case needs no URIs, which spares importing `referencing`.
+        pointer = unquote(text[1:])
+        try:
+            target = lookup(self.schema.root, to_steps(pointer))
+        except LookupError:
+            target = None
+        if type(target) not in (dict, bool):
+            return site._replace(failure="dangling")
+        return Reference(site.node, site.pointer, site.keyword, target, pointer)
+
+    def _resolve_by_uri(self, site: Reference, text: str) -> Reference:
+        from referencing.exceptions import Unresolvable, Unretrievable
+
+        try:
+            target = self._resolver_at(site.pointer).lookup(text).contents
+        except Unresolvable as error:
+            if not isinstance(error.__cause__, Unretrievable):
+                return site._replace(failure="dangling")
+            cause = error.__cause__.__cause__
+            if isinstance(cause, InputError):
+                return site._replace(failure="unreadable", reason=str(cause))
+            return site._replace(failure="remote")
+        except (AttributeError, TypeError, ValueError):  # `referencing` expects a valid schema
+            return site._replace(failure="dangling")
+        if type(target) not in (dict, bool):
+            return site._replace(failure="dangling")
+        return site._replace(target=target, target_pointer=self._pointer_to(target))
+
+    def _resolver_at(self, pointer: str) -> "Resolver[Any]":
+        """A resolver whose base URI is that of the node at `pointer`."""
+        from urllib.parse import quote
+
+        from referencing import Registry
+        from referencing.jsonschema import specification_with
+
+        schema = self.schema
+        if self.resolver is None:
+            specification = specification_with(drafts.URIS[schema.draft])
+
+            def retrieve(uri: str) -> Any:
+                if not (schema.home and uri.startswith("file:")):
+                    raise LookupError(uri)
+                if uri not in schema.files:
+                    schema.files[uri] = copy(schema.home.read(uri))
+                return specification.create_resource(schema.files[uri])
+
+            base = schema.home.uri if schema.home else IN_MEMORY
+            root = specification.create_resource(schema.root)
+            registry = Registry(retrieve=retrieve).with_resource(base, root)  # type: ignore[call-arg]
+            self.resolver = registry.crawl().resolver(base).in_subresource(root)
+        uri, within = split_foreign(pointer)
+        return self.resolver.lookup(f"{uri}#{quote(within)}").resolver
+
+    def _pointer_to(self, target: Any) -> str:
+        if id(target) in self.pointers:
+            return self.pointers[id(target)]
+        pending = [(self.schema.root, ""), *((v, f"{k}#") for k, v in self.schema.files.items())]
+        for value, pointer in pending:
+            if value is target:
+                return pointer
+            if type(value) in (dict, list):
+                members = value.items() if type(value) is dict else enumerate(value)
+                pending += [(item, f"{pointer}/{escape(str(key))}") for key, item in members]
+        return ""
+
+
+def is_foreign(pointer: str) -> bool:
+    return pointer.startswith("file:")
+
+
+def split_foreign(pointer: str) -> tuple[str, str]:
+    """A pointer's file URI, empty for the schema's own file, and the pointer within that file."""
+    if not is_foreign(pointer):
+        return "", pointer
+    uri, _, within = pointer.partition("#")
+    return uri, within

@@ -1,0 +1,220 @@
+"""Mistakes that have only one reading, and their mending."""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+from schemalint.jsondata import Json, distinct, lookup, to_steps
+from schemalint.schema import drafts
+from schemalint.schema.keywords import (
+    BOUNDS,
+    COUNTS,
+    OPENAPI_SPELLINGS,
+    STANDARD,
+    TYPES,
+    types_of,
+)
+from schemalint.schema.references import Schema, is_foreign
+from schemalint.text import show
+
+_TYPE_ALIASES = {
+    **{name: name for name in TYPES},
+    **dict.fromkeys(("int", "long", "int32", "int64"), "integer"),
+    **dict.fromkeys(("float", "double", "decimal"), "number"),
+    **dict.fromkeys(("str", "text"), "string"),
+    **dict.fromkeys(("dict", "map"), "object"),
+    **dict.fromkeys(("list", "tuple"), "array"),
+    **dict.fromkeys(("any", "type_unspecified"), "any"),
+    "bool": "boolean",
+    "none": "null",
+}
+_REMOVE: Any = object()
+
+
+class Slip(NamedTuple):
+    kind: str
+    keyword: str
+    subject: str
+    help: str
+    edits: Json  # keywords to set, or to remove
+
+
+def slips_in(node: Json, draft: int) -> Iterator[Slip]:
+    """The slips among a node's own keywords, when it is read in `draft`."""
+    for keyword, value in node.items():
+        if value is None and keyword in STANDARD and keyword not in ("const", "default"):
+            if keyword != "type":  # which may have meant "null"
+                yield _slip("null", keyword, value, "remove it", {keyword: _REMOVE})
+        elif (find := _FINDERS.get(keyword)) and (slip := find(node, keyword, value, draft)):
+            yield slip
+
+
+def _slip(kind: str, keyword: str, value: Any, help: str, edits: Json) -> Slip:
+    return Slip(kind, keyword, f'"{keyword}": {show(value, 40)}', help, edits)
+
+
+def _write(kind: str, keyword: str, value: Any, meant: Any) -> Slip:
+    return _slip(kind, keyword, value, f"write {show(meant)}", {keyword: meant})
+
+
+def _type(node: Json, keyword: str, value: Any, draft: int) -> Slip | None:
+    written = value if type(value) is list else [value]
+    meant = [
+        "null" if name is None else _TYPE_ALIASES.get(str(name).lower(), "") for name in written
+    ]
+    if "" in meant or not meant:
+        return None
+    if "any" in meant:
+        return _slip("type", keyword, value, "remove it to allow any value", {keyword: _REMOVE})
+    mended = distinct(meant) if type(value) is list else meant[0]
+    return None if mended == value else _write("type", keyword, value, mended)
+
+
+def _required(node: Json, keyword: str, value: Any, draft: int) -> Slip | None:
+    if value is True:
+        help = 'remove it, and name the property in its parent\'s "required" list'
+        return _slip("required", keyword, value, help, {keyword: _REMOVE})
+    if value is False or (value == [] and draft == 4):
+        return _slip("required", keyword, value, "remove it", {keyword: _REMOVE})
+    if type(value) is str and type(node.get("properties")) is dict and value in node["properties"]:
+        return _write("required", keyword, value, [value])
+    return _repeats(node, keyword, value, draft)
+
+
+def _repeats(node: Json, keyword: str, value: Any, draft: int) -> Slip | None:
+    if type(value) is not list or (keyword == "enum" and draft > 4):
+        return None
+    if len(once := distinct(value)) == len(value):
+        return None
+    return Slip(
+        "repeat", keyword, f'a repeated member in "{keyword}"', "list it once", {keyword: once}
+    )
+
+
+def _properties(node: Json, keyword: str, value: Any, draft: int) -> Slip | None:
+    return _write("properties", keyword, value, {}) if value == [] else None
+
+
+def _tuple(node: Json, keyword: str, value: Any, draft: int) -> Slip | None:
+    if type(value) is not list or draft < drafts.LATEST or "prefixItems" in node:
+        return None
+    edits = {"prefixItems": value or _REMOVE, "items": node.get("additionalItems", {})}
+    help = 'write the tuple as "prefixItems", or give "items" one schema for every element'
+    return Slip("tuple", keyword, '"items" as a list', help, edits | {"additionalItems": _REMOVE})
+
+
+def _number(node: Json, keyword: str, value: Any, draft: int) -> Slip | None:
+    if type(value) is str and re.fullmatch(r"-?(0|[1-9][0-9]{0,30})(\.[0-9]{1,15})?", value):
+        return _write("number", keyword, value, float(value) if "." in value else int(value))
+    if type(value) is not bool or not keyword.startswith("exclusive") or draft == 4:
+        return None
+    bound = keyword.removeprefix("exclusive").lower()
+    if not value or bound not in node:
+        return _slip("exclusive", keyword, value, "remove it", {keyword: _REMOVE})
+    help = f'write "{keyword}": {show(node[bound])} in place of "{bound}"'
+    return _slip("exclusive", keyword, value, help, {keyword: node[bound], bound: _REMOVE})
+
+
+def _examples(node: Json, keyword: str, value: Any, draft: int) -> Slip | None:
+    return None if type(value) is list or draft == 4 else _write("list", keyword, value, [value])
+
+
+def _identifier(node: Json, keyword: str, value: Any, draft: int) -> Slip | None:
+    if type(value) is not str or not value.startswith("#") or value == "#" or draft <= 7:
+        return None
+    if re.fullmatch(r"#[A-Za-z_][\w.-]*", value):
+        edits = {keyword: _REMOVE, "$anchor": value[1:]}
+        return _slip("identifier", keyword, value, f'write "$anchor": {show(value[1:])}', edits)
+    return _slip("identifier", keyword, value, "remove it", {keyword: _REMOVE})
+
+
+_FINDERS: dict[str, Callable[[Json, str, Any, int], Slip | None]] = {
+    **dict.fromkeys((*BOUNDS, *COUNTS, "multipleOf"), _number),
+    "type": _type,
+    "required": _required,
+    "enum": _repeats,
+    "properties": _properties,
+    "items": _tuple,
+    "examples": _examples,
+    "$id": _identifier,
+}
+
+
+def apply(node: Json, edits: Json) -> None:
+    for keyword, value in edits.items():
+        if value is _REMOVE:
+            node.pop(keyword, None)
+        else:
+            node[keyword] = value
+
+
+def mend(schema: Schema, draft: int) -> list[tuple[str, Slip]]:
+    """Mends every slip in place, and returns each with its pointer."""
+    mended = [
+        (node, pointer, role, slip)
+        for node, pointer, role in schema.nodes
+        for slip in slips_in(node, draft)
+    ]
+    wanted = [
+        pointer
+        for node, pointer, role, slip in mended
+        if slip.keyword == "required" and node["required"] is True and role == "properties"
+    ]
+    parents = [_holder(schema, pointer) for pointer in wanted]
+    for node, _, _, slip in mended:
+        apply(node, slip.edits)
+    for parent, pointer in zip(parents, wanted, strict=True):
+        name, listed = to_steps(pointer)[-1], parent.setdefault("required", [])
+        if type(listed) is list and name not in listed:
+            listed.append(name)
+    for _, pointer, _, slip in reversed(mended):
+        if slip.kind == "tuple":
+            _retarget(schema, f"#{pointer}/items/", f"#{pointer}/prefixItems/")
+    return [(pointer, slip) for _, pointer, _, slip in mended]
+
+
+def _holder(schema: Schema, property_pointer: str) -> Json:
+    uri, _, within = property_pointer.partition("#")
+    if is_foreign(property_pointer):
+        holder: Json = lookup(schema.files[uri], to_steps(within)[:-2])
+    else:
+        holder = lookup(schema.root, to_steps(property_pointer)[:-2])
+    return holder
+
+
+def _retarget(schema: Schema, old: str, new: str) -> None:
+    for reference in schema.references.values():
+        text = reference.node[reference.keyword]
+        if text.startswith(old):
+            reference.node[reference.keyword] = new + text.removeprefix(old)
+
+
+def read_openapi(node: Json) -> None:
+    """Respells in place the protocol-buffer forms of one node."""
+    for old in [keyword for keyword in node if keyword in OPENAPI_SPELLINGS]:
+        value = node.pop(old)
+        if old == "ref" and type(value) is str:
+            value = value.replace("#/defs/", "#/$defs/", 1)
+        node[OPENAPI_SPELLINGS[old]] = value
+    if node.get("format") == "enum":
+        del node["format"]
+    members = node.get("enum")
+    if types_of(node) == ("integer",) and type(members) is list:
+        node["enum"] = [int(m) if re.fullmatch(r"-?[0-9]{1,30}", str(m)) else m for m in members]
+
+
+def read_nullable(node: Json) -> None:
+    """Respells `nullable` in place, on a node that is otherwise valid."""
+    if node.pop("nullable") is not True:
+        return
+    if not node.keys().isdisjoint(("$ref", "allOf", "oneOf", "const", "not")):
+        outer = ("title", "description", "default", "$defs", "definitions", "$schema", "$id")
+        inner = {key: node.pop(key) for key in list(node) if key not in outer}
+        node["anyOf"] = [inner, {"type": "null"}]
+        return
+    if "type" in node and "null" not in (types := types_of(node)):
+        node["type"] = [*types, "null"]
+    if "enum" in node and None not in node["enum"]:
+        node["enum"] = [*node["enum"], None]
+    if "anyOf" in node:
+        node["anyOf"] = [*node["anyOf"], {"type": "null"}]

@@ -1,0 +1,55 @@
+"""Turns a schema as written into one that can be converted and validated against."""
+
+from schemalint import jsondata
+from schemalint.errors import ConversionError
+from schemalint.jsondata import Json
+from schemalint.schema import graph, patterns, slips, validity
+from schemalint.schema.references import Home, Schema
+from schemalint.text import show
+
+
+def sound_schema(
+    root: Json, home: Home | None, openapi: bool, nullable: bool = True
+) -> tuple[Schema, list[tuple[str, str]]]:
+    """The schema with its slips mended, and what was mended where. `root` is left as it is.
+
+    With `nullable` false, that keyword means nothing in a schema that is otherwise valid.
+    """
+    schema = Schema(root, home)
+    mended: list[tuple[str, str]] = []
+    is_valid = validity.is_valid_throughout(schema, schema.draft)
+    if openapi or (nullable and "nullable" in schema.keywords) or not is_valid:
+        schema = _mended(jsondata.copy(root), home, openapi, mended)
+    if schema.references:
+        graph.check_limits(schema)
+    if "pattern" in schema.keywords or "patternProperties" in schema.keywords:
+        for node, pointer, _ in schema.nodes:
+            for pattern in patterns_in(node):
+                if patterns.enforceable(pattern) is None:
+                    raise ConversionError(
+                        f"{show(pattern)} is no regular expression", None, pointer
+                    )
+    return schema, mended
+
+
+def patterns_in(node: Json) -> list[str]:
+    own = [node["pattern"]] if type(node.get("pattern")) is str else []
+    return [*own, *jsondata.section(node, "patternProperties")]
+
+
+def _mended(root: Json, home: Home | None, openapi: bool, log: list[tuple[str, str]]) -> Schema:
+    if openapi:
+        for node, _, _ in Schema(root, None, openapi).nodes:
+            slips.read_openapi(node)
+    schema = Schema(root, home)
+    for pointer, slip in slips.mend(schema, schema.draft):
+        log.append((pointer, f"mended {slip.subject}"))
+    schema = Schema(root, home, files=schema.files)
+    for fault in validity.faults(schema, schema.draft):
+        reason = f'"{fault.keyword}" is invalid: {validity.explain(fault, schema.draft)}'
+        raise ConversionError(reason, None, fault.pointer)
+    for node, pointer, _ in schema.nodes:
+        if "nullable" in node:
+            slips.read_nullable(node)
+            log.append((pointer, 'read "nullable" as allowing null'))
+    return Schema(root, home, files=schema.files)

@@ -1,0 +1,158 @@
+"""Validity verdicts, from jsonschema-rs and always offline."""
+
+from collections.abc import Callable, Iterator
+from functools import cache
+from typing import Any, NamedTuple
+
+import jsonschema_rs
+
+from schemalint import jsondata
+from schemalint.jsondata import Json, Steps
+from schemalint.schema import drafts, patterns
+from schemalint.schema.keywords import COUNTS, OPENAPI_SPELLINGS, TYPES
+from schemalint.schema.references import Schema
+from schemalint.schema.walk import walk
+
+OPENAPI = 0  # stands beside the draft numbers
+_VALIDATORS: dict[int, Any] = {
+    4: jsonschema_rs.Draft4Validator,
+    6: jsonschema_rs.Draft6Validator,
+    7: jsonschema_rs.Draft7Validator,
+    2019: jsonschema_rs.Draft201909Validator,
+    2020: jsonschema_rs.Draft202012Validator,
+}
+
+
+def _openapi_metaschema() -> Json:
+    """What a protocol-buffer parser takes: any field may be null, and a number may be text."""
+    schema = {"$ref": "#"}
+    names = [*TYPES, *map(str.upper, TYPES), *map(str.title, TYPES), "TYPE_UNSPECIFIED", None]
+    fields: Json = {
+        "type": {"anyOf": [{"enum": names}, {"type": "array", "items": {"enum": names}}]},
+        "properties": {"type": ["object", "null"], "additionalProperties": schema},
+        "items": schema,
+        "anyOf": {"type": ["array", "null"], "items": schema},
+        "required": {"type": ["array", "string", "null"], "items": {"type": "string"}},
+        "enum": {"type": ["array", "null"]},
+        "nullable": {"type": ["boolean", "null"]},
+    }
+    for keyword in ("title", "description", "format", "pattern"):
+        fields[keyword] = {"type": ["string", "null"]}
+    for keyword in ("minimum", "maximum", *sorted(COUNTS)):
+        fields[keyword] = {"type": ["number", "string", "null"], "pattern": r"^-?[\d.]+$"}
+    fields |= {old: fields[new] for old, new in OPENAPI_SPELLINGS.items() if new in fields}
+    return {"type": ["object", "boolean", "null"], "properties": fields}
+
+
+@cache
+def _metaschema(dialect: int) -> jsonschema_rs.Validator:
+    source = _openapi_metaschema() if dialect == OPENAPI else {"$ref": drafts.URIS[dialect]}
+    build = _VALIDATORS[dialect or drafts.LATEST]
+    validator: jsonschema_rs.Validator = build(source, validate_formats=False, offline=True)
+    return validator
+
+
+def is_valid_throughout(schema: Schema, dialect: int) -> bool:
+    is_valid = _metaschema(dialect).is_valid
+    # A reference may lead where the metaschema does not look: another file, an unknown keyword.
+    return is_valid(schema.root) and (not schema.outlying or all(map(is_valid, schema.outlying)))
+
+
+class Fault(NamedTuple):
+    """A keyword that fails the metaschema."""
+
+    node: Json
+    pointer: str
+    keyword: str
+    steps: Steps  # from the keyword to the wrong value
+
+
+def faults(schema: Schema, dialect: int) -> Iterator[Fault]:
+    """Each keyword that fails, judged on its own node so that no union hides the place."""
+    metaschema = _metaschema(dialect)
+    subschemas = {id(node) for node, _, _ in schema.nodes}
+
+    def shallow(value: Any, depth: int = 1) -> Any:
+        if id(value) in subschemas:
+            return {}
+        if depth and type(value) is dict:
+            return {key: shallow(item, 0) for key, item in value.items()}
+        return [shallow(item, 0) for item in value] if depth and type(value) is list else value
+
+    for node, pointer, _ in schema.nodes:
+        own = {keyword: shallow(value) for keyword, value in node.items()}
+        places = {tuple(error.instance_path) for error in metaschema.iter_errors(own)}
+        for place in sorted(places, key=str):
+            keyword = str(place[0]) if place else next(iter(node))
+            yield Fault(node, pointer, keyword, place[1:])
+
+
+def explain(fault: Fault, dialect: int) -> str:
+    """Why a keyword fails, in the words that providers using `jsonschema` would answer with."""
+    import jsonschema
+
+    if dialect == OPENAPI:
+        judge: Any = jsonschema.Draft202012Validator(_openapi_metaschema())
+    else:
+        kind = jsonschema.validators.validator_for({"$schema": drafts.URIS[dialect]})
+        judge = kind(kind.META_SCHEMA)
+    error = jsonschema.exceptions.best_match(
+        judge.iter_errors({fault.keyword: fault.node[fault.keyword]})
+    )
+    return str(error.message) if error else "it cannot stand with the keywords beside it"
+
+
+def compile_schema(
+    root: Any,
+    draft: int = drafts.LATEST,
+    formats: bool = False,
+    base: str | None = None,
+    files: dict[str, Any] | None = None,
+) -> jsonschema_rs.Validator:
+    """A validator for a valid schema. Raises ValueError if none can be built."""
+
+    def build(root: Any, files: dict[str, Any]) -> jsonschema_rs.Validator:
+        if type(root) is dict and "$schema" in root:
+            root = {**root, "$schema": drafts.URIS[draft]}
+        options: Json = {"validate_formats": formats, "offline": True}
+        if files:
+            number = getattr(jsonschema_rs, _VALIDATORS[draft].__name__.removesuffix("Validator"))
+            registry = jsonschema_rs.Registry(list(files.items()), number, retriever=_refuse)
+            options |= {"registry": registry, "base_uri": base}
+        try:
+            validator: jsonschema_rs.Validator = _VALIDATORS[draft](root, **options)
+        except jsonschema_rs.ReferencingError as error:
+            raise ValueError(error.message) from None
+        return validator
+
+    try:
+        return build(root, files or {})
+    except ValueError:
+        lenient = {uri: _with_enforceable_patterns(file) for uri, file in (files or {}).items()}
+        return build(_with_enforceable_patterns(root), lenient)
+
+
+def _refuse(uri: str) -> Any:
+    raise ValueError(f"{uri} is never fetched")
+
+
+def _with_enforceable_patterns(root: Any) -> Any:
+    if type(root) is not dict:
+        return root
+    root = jsondata.copy(root)
+    for node, _, _ in Schema(root).nodes:
+        if type(node.get("pattern")) is str:
+            node["pattern"] = patterns.enforceable(node["pattern"]) or node["pattern"]
+        if type(named := node.get("patternProperties")) is dict:
+            node["patternProperties"] = {patterns.enforceable(p) or p: s for p, s in named.items()}
+    return root
+
+
+def acceptor(node: Json, draft: int = drafts.LATEST) -> Callable[[Any], bool] | None:
+    """The test of a value against one node, or None if the node cannot be judged on its own."""
+    if any("$ref" in below for below, _, _ in walk(node)):
+        return None
+    try:
+        return compile_schema(node, draft).is_valid
+    except ValueError:
+        return None

@@ -1,0 +1,90 @@
+"""What can be told about a schema's values without running a validator."""
+
+from collections.abc import Callable
+from typing import Any
+
+from schemalint.jsondata import Json, same, section, type_of
+from schemalint.schema.keywords import TYPES, UNIONS, literals_of, names_in, types_of
+from schemalint.schema.walk import members_of
+
+ANY_TYPE = frozenset(TYPES)
+Follow = Callable[[Json], Any]  # gives the target of a node's reference, or None
+
+
+def declared_types(node: Json) -> frozenset[str]:
+    """The types that `type` allows, with "integer" wherever there is "number"."""
+    types = ANY_TYPE.intersection(types_of(node)) or ANY_TYPE
+    if node.get("nullable") is True:
+        types |= {"null"}
+    return types | {"integer"} if "number" in types else types
+
+
+def possible_types(
+    node: Any, follow: Follow, known: dict[int, Any] | None = None
+) -> frozenset[str]:
+    """The types that a valid value can have. It may err only towards too many."""
+    if type(node) is not dict:
+        return frozenset() if node is False else ANY_TYPE
+    known = {} if known is None else known
+    if id(node) not in known:
+        known[id(node)] = ANY_TYPE  # for a cycle to find
+        types = declared_types(node)
+        if (literals := literals_of(node)) is not None:
+            types &= set(map(type_of, literals))
+        for part in (follow(node), *members_of("allOf", node.get("allOf", []))):
+            types &= possible_types(part, follow, known)
+        for union in UNIONS:
+            if type(branches := node.get(union)) is list:
+                types &= frozenset().union(*(possible_types(b, follow, known) for b in branches))
+        known[id(node)] = types
+    found: frozenset[str] = known[id(node)]
+    return found
+
+
+def resolved(node: Any, follow: Follow) -> Json:
+    """A node with the keywords of what it refers to laid under its own."""
+    merged: Json = {}
+    for _ in range(32):
+        if type(node) is not dict:
+            break
+        merged, node = node | merged, follow(node)
+    return merged
+
+
+def are_disjoint(a: Any, b: Any, follow: Follow, depth: int = 3) -> bool:
+    """Whether no value fits both, as far as types, literals and tags show."""
+    shared = possible_types(a, follow) & possible_types(b, follow)
+    if not shared:
+        return True
+    a, b = resolved(a, follow), resolved(b, follow)
+    ours, theirs = literals_of(a), literals_of(b)
+    if ours is not None and theirs is not None:
+        return not any(same(x, y) for x in ours for y in theirs)
+    if shared != {"object"} or not depth:
+        return False
+    return any(
+        are_disjoint(_schema_of(a, name), _schema_of(b, name), follow, depth - 1)
+        for name in {*names_in(a.get("required")), *names_in(b.get("required"))}
+    )
+
+
+def _schema_of(node: Json, name: str) -> Any:
+    others = True if "patternProperties" in node else node.get("additionalProperties", True)
+    return section(node, "properties").get(name, others)
+
+
+def all_disjoint(branches: list[Any], follow: Follow) -> bool:
+    """Whether a `oneOf` of these means the same as an `anyOf`. Very long ones are not examined."""
+    return len(branches) <= 64 and all(
+        are_disjoint(a, b, follow) for index, a in enumerate(branches) for b in branches[:index]
+    )
+
+
+def literal_traits(value: Any) -> tuple[str, ...]:
+    """What about an enum member a provider might object to."""
+    if type(value) is str:
+        if not value:
+            return ("empty",)
+        return ("newline",) * ("\n" in value) + ("quote",) * ('"' in value)
+    kind = type_of(value)
+    return ({"integer": "number", "object": "complex", "array": "complex"}.get(kind, kind),)

@@ -1,0 +1,65 @@
+"""Finds the subschemas of a schema, and never mistakes data or a property's name for one."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from schemalint.jsondata import Json, escape
+from schemalint.schema.keywords import DEFINITIONS, HOLD_NAMED, HOLD_SCHEMAS
+
+# A subschema, its pointer, and the keyword that holds it ("" for a root).
+Node = tuple[Json, str, str]
+_NAMED = HOLD_NAMED | DEFINITIONS
+
+
+def walk(
+    root: Json, pointer: str = "", role: str = "", holders: frozenset[str] = HOLD_SCHEMAS
+) -> list[Node]:
+    """Every object subschema as written, in document order, without following references."""
+    found: list[Node] = [(root, pointer, role)]
+    _descend(root, pointer, holders, found)
+    return found
+
+
+def _descend(node: Json, pointer: str, holders: frozenset[str], found: list[Node]) -> None:
+    # The hottest loop in the package, hence no generator and no call for a leaf.
+    for keyword in node:
+        if keyword not in holders:
+            continue
+        held = node[keyword]
+        members: Any
+        if type(held) is dict:
+            members = held.items() if keyword in _NAMED else ((None, held),)
+        elif type(held) is list and keyword not in _NAMED:
+            members = zip(map(str, range(len(held))), held, strict=True)
+        else:
+            continue
+        for name, child in members:
+            if type(child) is dict:
+                if name is None:
+                    below = f"{pointer}/{keyword}"
+                else:
+                    below = f"{pointer}/{keyword}/{escape(name) if '/' in name or '~' in name else name}"
+                found.append((child, below, keyword))
+                if not holders.isdisjoint(child):
+                    _descend(child, below, holders, found)
+
+
+def members_of(keyword: str, held: Any) -> list[Any]:
+    """The subschemas that one keyword holds, booleans included."""
+    if keyword in _NAMED:
+        return list(held.values()) if type(held) is dict else []
+    return held if type(held) is list else [held]
+
+
+def children(node: Json, keywords: frozenset[str] = HOLD_SCHEMAS - DEFINITIONS) -> Iterator[Json]:
+    """The object subschemas directly under `keywords`."""
+    for keyword, held in node.items():
+        if keyword in keywords:
+            yield from (child for child in members_of(keyword, held) if type(child) is dict)
+
+
+def map_held(keyword: str, held: Any, change: Callable[[Any], Any]) -> Any:
+    """A keyword's value with each subschema changed."""
+    if keyword in _NAMED:
+        return {name: change(child) for name, child in held.items()}
+    return [change(child) for child in held] if type(held) is list else change(held)

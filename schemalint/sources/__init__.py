@@ -1,0 +1,1 @@
+"""Where tools come from: files, Python objects and MCP servers."""

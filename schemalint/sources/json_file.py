@@ -1,0 +1,100 @@
+"""JSON and JSON Lines."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from schemalint import jsondata
+from schemalint.errors import InputError, LimitError
+from schemalint.sources.document import Document, Span
+
+_STRING = r'"[^"\\]*+(?:\\.[^"\\]*+)*+"'
+_SCALAR = rf"({_STRING}|[^\s,\]}}\[{{]++)?"
+_MEMBER = re.compile(rf"[\s,]*+({_STRING})\s*+:\s*+{_SCALAR}").match
+_ITEM = re.compile(rf"[\s,]*+(?=[^\]])(){_SCALAR}").match
+_skip_value = json.JSONDecoder().raw_decode
+_HINTS = {"/": "JSON has no comments", "'": "JSON needs double quotes"}
+
+
+class JsonDocument(Document):
+    def __init__(self, text: str, name: str) -> None:
+        super().__init__(text, name)
+        self.duplicates = []
+        start = len(text) - len(text.lstrip()) if text[:1].isspace() else 0
+        self.root = Span(start, start, start, len(text))
+        self.value = self._parse(text, 0, "")
+
+    def _parse(self, text: str, offset: int, pointer: str) -> Any:
+        data = text.encode()
+        try:
+            return jsondata.parse(data)
+        except ValueError:
+            pass
+        try:
+            value = jsondata.parse(data, unique_keys=False)
+        except ValueError as error:
+            raise self._explained(str(error), data, offset) from None
+        self._find_duplicates(offset + len(text) - len(text.lstrip()), pointer)
+        return value
+
+    def _explained(self, message: str, data: bytes, offset: int) -> InputError:
+        reason, _, place = message.rpartition(" at line ")
+        line, column = map(int, place.split(" column "))
+        lines = data.split(b"\n", line)[:line]
+        before = b"\n".join([*lines[:-1], lines[-1][: max(column - 1, 0)]])
+        offset += len(before.decode(errors="ignore"))
+        if reason.startswith("recursion limit"):
+            return self.error(jsondata.TOO_DEEP, offset, LimitError)
+        hint = _HINTS.get(self.text[offset : offset + 1])
+        return self.error(f"not valid JSON: {reason}" + (f" ({hint})" if hint else ""), offset)
+
+    def _find_duplicates(self, start: int, pointer: str) -> None:
+        seen = set()
+        for key, span in self._each_member(start):
+            below = f"{pointer}/{jsondata.escape(key)}"
+            if key in seen:
+                self.duplicates.append((below, span))
+            seen.add(key)
+            self._find_duplicates(span.start, below)
+
+    def scan(self, span: Span) -> dict[str, Span]:
+        return dict(self._each_member(span.start))
+
+    def _each_member(self, start: int) -> Iterator[tuple[str, Span]]:
+        text, new = self.text, tuple.__new__
+        if text[start] not in "{[":
+            return
+        is_object = text[start] == "{"
+        match = _MEMBER if is_object else _ITEM
+        index, end = 0, start + 1
+        while found := match(text, end):
+            key, scalar = found.groups()
+            end = found.end()
+            if scalar is None:
+                start, end = end, _skip_value(text, end)[1]
+            else:
+                start = end - len(scalar)
+            span = new(Span, (*found.span(1), start, end))
+            if is_object:
+                yield json.loads(key) if "\\" in key else key[1:-1], span
+            else:
+                yield str(index), span
+                index += 1
+
+
+class JsonLinesDocument(JsonDocument):
+    """Reads as the list of its lines' values."""
+
+    def __init__(self, text: str, name: str) -> None:
+        Document.__init__(self, text, name)
+        self.duplicates, self.value = [], []
+        self.root = Span(0, 0, -1, len(text))
+        self._lines: dict[str, Span] = {}
+        for found in re.finditer(r"\S[^\n]*", text):
+            index, start = str(len(self.value)), found.start()
+            self.value.append(self._parse(found[0], start, f"/{index}"))
+            self._lines[index] = Span(start, start, start, start + len(found[0].rstrip()))
+
+    def scan(self, span: Span) -> dict[str, Span]:
+        return self._lines if span is self.root else super().scan(span)

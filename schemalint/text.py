@@ -1,0 +1,59 @@
+"""Small helpers for wording messages."""
+
+import re
+from collections.abc import Iterable, Sequence
+from json import JSONEncoder
+from json.encoder import encode_basestring
+from typing import Any
+
+_encode = JSONEncoder(ensure_ascii=False).encode
+# Control characters, line separators, direction overrides and lone surrogates.
+_UNPRINTABLE = "[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+
+
+def clip(text: str, width: int) -> str:
+    return text if len(text) <= width else text[: width - 1] + "…"
+
+
+def show(value: Any, width: int = 60) -> str:
+    """A value as short JSON."""
+    return clip(encode_basestring(value) if type(value) is str else _encode(value), width)
+
+
+def series(words: Sequence[str], joiner: str = "and", most: int = 6) -> str:
+    """Words as `a, b and c`, with the surplus counted."""
+    if len(words) > most + 1:
+        words = [*words[:most], f"{len(words) - most} more"]
+    return f"{', '.join(words[:-1])} {joiner} {words[-1]}" if len(words) > 1 else "".join(words)
+
+
+def quoted(values: Iterable[Any], joiner: str = "and", most: int = 6) -> str:
+    return series([show(value) for value in values], joiner, most)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def printable(text: str) -> str:
+    """Text that cannot move a cursor or start a line of its own."""
+    if text.isprintable():
+        return text
+    return re.sub(_UNPRINTABLE, lambda found: f"\\u{ord(found[0]):04x}", text)
+
+
+def nearest(word: str, choices: Iterable[str], cutoff: float = 0.7) -> str | None:
+    """The choice that `word` was probably meant to be."""
+    from difflib import get_close_matches
+
+    folded = {choice.lower(): choice for choice in choices}
+    close = get_close_matches(word[:200].lower(), folded, n=1, cutoff=cutoff)
+    return folded[close[0]] if close else None
+
+
+def unknown(what: str, word: str, choices: Iterable[str]) -> str:
+    """The complaint about a name that is not among `choices`."""
+    names = sorted(choices)
+    near = nearest(word, names, 0.6)
+    hint = f"did you mean {show(near)}?" if near else f"choose {series(names, 'or', 15)}"
+    return f"unknown {what} {show(word)}; {hint}"

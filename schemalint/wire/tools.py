@@ -1,0 +1,58 @@
+"""Tools and requests, apart from any API's envelope."""
+
+from typing import Any
+
+import msgspec
+
+from schemalint.jsondata import Json
+from schemalint.schema.references import Home
+
+ABSENT: Any = msgspec.UNSET
+
+
+class Tool(msgspec.Struct, gc=False):
+    """A function tool, or a request's output schema. Fields are as written, so maybe malformed."""
+
+    name: Any
+    description: Any = None
+    schema: Any = ABSENT
+    path: str = ""  # of the object that holds the name, within the whole input
+    schema_path: str = ""
+    api: str | None = None  # whose envelope it came in
+    strict: bool | None = None
+    dialect: str | None = None  # "openapi" or "json-schema", where the envelope decides
+    extras: Json = {}  # its other fields, such as cache_control
+    output: bool = False
+    named: bool = True  # False if the name is ours, as for a bare schema
+    group: Json | None = None  # the API's own namespace around it
+    namespace: str | None = None
+    model: Any = None  # the Pydantic class that it came from
+    home: Home | None = None
+    file: str | None = None
+
+
+class BuiltIn(msgspec.Struct):
+    """An entry of the tool list that has no schema of the user's, such as web search."""
+
+    entry: Json
+    api: str | None  # None where several APIs would take it
+    path: str
+    after: int  # how many function tools precede it
+    group: Json | None = None
+
+    @property
+    def name(self) -> Any:
+        custom = self.entry.get("custom")
+        return (custom if type(custom) is dict else self.entry).get("name")
+
+
+class Request(msgspec.Struct):
+    tools: list[Tool] = []
+    built_ins: list[BuiltIn] = []
+    outputs: list[Tool] = []
+    late_tools: list[Tool] = []  # declared within the conversation
+    body: Json | None = None  # the whole request, if the input was one
+    api: str | None = None
+    model: str | None = None
+    path: str = ""  # of the tool list
+    prefix: str = ""  # of the request, where the input holds several
