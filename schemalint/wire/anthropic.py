@@ -54,7 +54,7 @@ class Anthropic(base.Wire):
     def write_tool(self, tool: Tool) -> Json:
         return base.declaration(tool, "input_schema", tool.schema)
 
-    def write_choice(self, mode: str, name: str | None, group: str | None) -> Any:
+    def write_choice(self, mode: str, name: str | None) -> Any:
         return {"type": _MODES[mode]} | ({"name": name} if name else {})
 
     def is_reply(self, value: Json) -> bool:

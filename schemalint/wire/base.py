@@ -72,6 +72,8 @@ class Wire:
 
     name: ClassVar[str]
     target: ClassVar[str]  # the target that its envelope implies
+    has_strict: ClassVar[bool] = True
+    has_groups: ClassVar[bool] = False  # namespaces of its own
     history_key: ClassVar[str] = "messages"
     roles: ClassVar[tuple[str | None, ...]] = ()
     call_role: ClassVar[str | None] = "assistant"
@@ -112,7 +114,7 @@ class Wire:
         """The `tools` field, from each entry and the group that it belongs to."""
         return [entry for entry, _ in entries]
 
-    def write_choice(self, mode: str, name: str | None, group: str | None) -> Any:
+    def write_choice(self, mode: str, name: str | None) -> Any:
         raise UsageError(f"{self.name} has no tool choice")
 
     # Replies

@@ -63,7 +63,7 @@ class Bedrock(base.Wire):
     def write_tool(self, tool: Tool) -> Json:
         return {"toolSpec": base.declaration(tool, "inputSchema", {"json": tool.schema})}
 
-    def write_choice(self, mode: str, name: str | None, group: str | None) -> Any:
+    def write_choice(self, mode: str, name: str | None) -> Any:
         if mode == "none":
             raise UsageError('Bedrock Converse has no tool choice "none"')
         return {_MODES[mode]: {"name": name} if name else {}}

@@ -58,6 +58,11 @@ def read_request(value: Any, name: str | None = None) -> Request:
     return request
 
 
+def is_tool(value: Json) -> bool:
+    """Whether an object is a tool or holds some, where anything else is a schema."""
+    return _looks_like_tool(value) or _is_body(value)
+
+
 def read_stream(values: list[Any]) -> list[Request]:
     """The lines or documents of one file: each a request of its own, or else one list of tools."""
     if not any(type(v) is list or (type(v) is dict and _is_body(v)) for v in values[:20]):

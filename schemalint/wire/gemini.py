@@ -31,6 +31,7 @@ def _field(holder: Json, name: str) -> Any:
 class Gemini(base.Wire):
     name = "gemini-generate-content"
     target = "gemini"
+    has_strict = False
     history_key = "contents"
     roles = (None, "user", "model", "function", "tool")
     call_role = "model"
@@ -80,7 +81,7 @@ class Gemini(base.Wire):
         others = [entry for entry, _ in entries if "functionDeclarations" not in entry]
         return ([{"functionDeclarations": declared}] if declared else []) + others
 
-    def write_choice(self, mode: str, name: str | None, group: str | None) -> Any:
+    def write_choice(self, mode: str, name: str | None) -> Any:
         named = {"allowedFunctionNames": [name]} if name else {}
         return {"functionCallingConfig": {"mode": _MODES[mode], **named}}
 

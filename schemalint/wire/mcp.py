@@ -11,6 +11,7 @@ from schemalint.wire.tools import Tool
 class Mcp(base.Wire):
     name = "mcp"
     target = "mcp"
+    has_strict = False
 
     def write_tool(self, tool: Tool) -> Json:
         return base.declaration(tool, "inputSchema", tool.schema)

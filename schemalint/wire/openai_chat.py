@@ -45,7 +45,7 @@ class OpenAIChat(base.Wire):
     def write_tool(self, tool: Tool) -> Json:
         return {"type": "function", "function": base.declaration(tool, "parameters", tool.schema)}
 
-    def write_choice(self, mode: str, name: str | None, group: str | None) -> Any:
+    def write_choice(self, mode: str, name: str | None) -> Any:
         return {"type": "function", "function": {"name": name}} if name else mode
 
     def is_reply(self, value: Json) -> bool:

@@ -15,6 +15,7 @@ _ARGUMENTS_KEY = {"function_call": "arguments", "custom_tool_call": "input"}
 class OpenAIResponses(base.Wire):
     name = "openai-responses"
     target = "openai"
+    has_groups = True
     history_key = "input"
     roles = (None, "system", "developer", "user", "assistant")
     call_role = None
@@ -65,7 +66,7 @@ class OpenAIResponses(base.Wire):
             (members[group["name"]] if group else listed).append(entry)
         return listed
 
-    def write_choice(self, mode: str, name: str | None, group: str | None) -> Any:
+    def write_choice(self, mode: str, name: str | None) -> Any:
         return {"type": "function", "name": name} if name else mode
 
     def is_reply(self, value: Json) -> bool:

@@ -22,6 +22,7 @@ from schemalint.schema.keywords import (
     HOLD_NAMED,
     HOLD_SCHEMAS,
     IDENTIFIERS,
+    UNIONS,
     is_null,
     literals_of,
 )
@@ -111,6 +112,14 @@ def nullable_union(node: Json, shape: Shape, subject: Subject) -> Hits:
     if _is_nullable_idiom(node):
         help = "nothing is needed, beyond validating the arguments on return"
         yield Hit('"anyOf" with null, without enforcing it', help, "anyOf")
+
+
+@node_check("split-enum", having(*UNIONS))
+def split_enum(node: Json, shape: Shape, subject: Subject) -> Hits:
+    for keyword in UNIONS:
+        if sum(literals_of(branch) is not None for _, branch in objects(node.get(keyword))) > 1:
+            help = f'list the values in one "enum", or {CONVERT} do it'
+            yield Hit(f'constants as the branches of "{keyword}"', help, keyword)
 
 
 @node_check("overlapping-one-of", having("oneOf"))

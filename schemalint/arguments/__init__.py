@@ -1,0 +1,1 @@
+"""A model's arguments: parse, restore, validate, repair, and word the feedback."""

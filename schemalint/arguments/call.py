@@ -1,0 +1,36 @@
+"""The outcome of checking one call."""
+
+from typing import Any
+
+import msgspec
+
+from schemalint.jsondata import Steps
+
+
+class Problem(msgspec.Struct, frozen=True):
+    pointer: str  # within the arguments, in the original schema's names and shapes
+    message: str
+
+
+class Call(msgspec.Struct):
+    name: str  # the original one, if the tool exists
+    ok: bool
+    arguments: Any = None  # None unless ok
+    raw: Any = None  # as the model sent them
+    namespace: str | None = None
+    parsed: Any = None  # the instance, where the tool was a Pydantic model
+    id: Any = None
+    problems: list[Problem] = []
+    repairs: list[str] = []
+    feedback: str = ""  # for the model; empty when ok
+    sent_name: str | None = None  # the name that the model used
+    free_text: bool = False  # a custom tool's input, which has no schema
+
+
+class Issue(msgspec.Struct):
+    """A problem, with what repair and feedback need to know about it."""
+
+    steps: Steps
+    message: str
+    wants: frozenset[str] = frozenset()  # the types due, where the value has another
+    near: str | None = None  # the declared key that an undeclared one resembles

@@ -1,0 +1,203 @@
+"""Says why a value fails its schema, on the branch that the model chose."""
+
+from itertools import islice
+from typing import Any
+
+from schemalint.arguments.call import Issue
+from schemalint.arguments.guide import UNKNOWN_KEY, contradicts, tags_of
+from schemalint.downgrade.describe import Describer
+from schemalint.jsondata import Json, Steps, distinct, lookup, type_of
+from schemalint.schema import validity
+from schemalint.schema.keywords import HOLD_SCHEMAS, UNIONS
+from schemalint.schema.merge import flatten
+from schemalint.schema.modern import Modern, name_in, standalone
+from schemalint.schema.values import declared_types, possible_types
+from schemalint.schema.walk import map_held
+from schemalint.text import counted, nearest, quoted, series, show
+
+MOST_ISSUES = 10_000
+MISSING = "is required, but missing"
+_MARK = "schemalint:fork"
+_LIMITS = {
+    "minimum": "at least",
+    "maximum": "at most",
+    "exclusiveMinimum": "more than",
+    "exclusiveMaximum": "less than",
+    "multipleOf": "a multiple of",
+}
+_UNITS = {"Length": "character", "Items": "item", "Properties": "key", "Contains": "matching item"}
+
+
+class Explainer:
+    """The validator's own report on a union covers every branch, at a cost that doubles with each
+    level. So here each union and each recursive reference is a fork: it only passes or fails, and
+    we go on down one branch.
+    """
+
+    def __init__(self, modern: Modern, formats: bool) -> None:
+        self.modern, self.formats, self.describer = modern, formats, Describer(modern.follow)
+        self._forks: list[tuple[str, Any, Json]] = []  # keyword, its value, and its node
+        self._definitions = {name: self._forked(node) for name, node in modern.definitions.items()}
+        self._validators: dict[int, Any] = {}
+
+    def _forked(self, node: Any) -> Any:
+        if type(node) is not dict:
+            return node
+        out = {
+            key: map_held(key, held, self._forked) if key in HOLD_SCHEMAS else held
+            for key, held in node.items()
+        }
+        forks = [key for key in UNIONS if key in out]
+        if "$ref" in out and name_in(out["$ref"]) in self.modern.recursive:
+            forks.append("$ref")
+        for keyword in forks:
+            held = out.pop(keyword)
+            failure = {"const": {_MARK: len(self._forks)}}
+            self._forks.append((keyword, held, node))
+            # "then" is there because a lone "if" may be skipped, and its annotations with it.
+            fork = {"if": {keyword: held}, "then": True, "else": failure}
+            out["allOf"] = [*out.get("allOf", ()), fork]
+        return out
+
+    def _validator(self, node: Any) -> Any:
+        if id(node) not in self._validators:
+            whole = standalone(node, self._definitions)
+            self._validators[id(node)] = validity.compile_schema(whole, formats=self.formats)
+        return self._validators[id(node)]
+
+    def explain(self, value: Any) -> list[Issue]:
+        issues: list[Issue] = []
+        pending: list[tuple[Any, Steps]] = [(self._definitions["#"], ())]
+        seen = set()
+        for node, base in pending:
+            if (id(node), base) in seen or len(issues) >= MOST_ISSUES:
+                continue
+            seen.add((id(node), base))
+            here = lookup(value, base)
+            for error in islice(self._validator(node).iter_errors(here), MOST_ISSUES):
+                steps = _true_steps(here, error.instance_path)
+                found, wanted = lookup(here, steps), getattr(error.kind, "expected_value", None)
+                if type(wanted) is dict and _MARK in wanted:
+                    outcome = self._follow(self._forks[wanted[_MARK]], found)
+                    if type(outcome) is not list:
+                        pending.append((outcome, base + steps))
+                        continue
+                else:
+                    outcome = self._worded(error.kind, found)
+                for issue in outcome:
+                    issue.steps = base + steps + issue.steps
+                issues += outcome
+        return issues
+
+    def _follow(self, fork: tuple[str, Any, Json], value: Any) -> Any:
+        """The branch to go on with, or else the issues of the fork itself."""
+        keyword, held, node = fork
+        if keyword == "$ref":
+            return self._definitions[name_in(held)]
+        follow, written = self.modern.follow, node[keyword]
+        if keyword == "oneOf" and any(self._validator(branch).is_valid(value) for branch in held):
+            return [Issue((), f"fits more than one form. {self.describer.sentence(keyword, node)}")]
+        types = [possible_types(branch, follow) for branch in written]
+        live = [index for index, allowed in enumerate(types) if type_of(value) in allowed]
+        expected = f"expected {self.describer.sketch({keyword: written})}, got {_shown(value)}"
+        if not live:
+            return [Issue((), expected, frozenset[str]().union(*types))]
+        if type(value) is not dict:
+            return held[live[0]] if len(live) == 1 or type(value) is list else [Issue((), expected)]
+        flat = {index: flatten(written[index], follow) or {} for index in live}
+        flat = {index: branch if type(branch) is dict else {} for index, branch in flat.items()}
+        if len(live) > 1 and (wrong_tag := self._wrong_tag(list(flat.values()), value)):
+            return wrong_tag
+        if len(live) > 1 and not any("properties" in branch for branch in flat.values()):
+            return [Issue((), f"fits no allowed form. {self.describer.sentence(keyword, node)}")]
+        return held[max(live, key=lambda index: self._likeness(flat[index], value))]
+
+    def _wrong_tag(self, branches: list[Json], value: Json) -> list[Issue]:
+        """Where every branch pins the same key, the issue of a value that picks none of them."""
+        tags = [tags_of(branch, self.modern) for branch in branches]
+        for name in (name for name in tags[0] if all(name in other for other in tags)):
+            allowed = distinct(literal for own in tags for literal in own[name])
+            if name not in value and all(name in branch.get("required", ()) for branch in branches):
+                return [Issue((name,), f"{MISSING}; give one of {quoted(allowed, 'or', 20)}")]
+            if contradicts({name: allowed}, value):
+                return [_not_among(allowed, value[name], (name,))]
+        return []
+
+    def _likeness(self, branch: Json, value: Json) -> tuple[int, int]:
+        tags = tags_of(branch, self.modern)
+        # A tag of one value says more about the model's choice than a longer enum does.
+        wrong = sum(
+            1 + (len(own) == 1) for name, own in tags.items() if contradicts({name: own}, value)
+        )
+        known = len(value.keys() & branch.get("properties", {}).keys())
+        return -wrong, known - len(set(branch.get("required", ())) - value.keys())
+
+    def _worded(self, kind: Any, value: Any) -> list[Issue]:
+        name = kind.name
+        if name == "required":
+            return [Issue((kind.property,), MISSING)]
+        if name in ("additionalProperties", "unevaluatedProperties"):
+            return [Issue((key,), UNKNOWN_KEY) for key in kind.unexpected]
+        if name == "type":
+            wanted = series(sorted(kind.types, key=lambda t: t == "null"), "or")
+            wants = declared_types({"type": list(kind.types)})
+            return [Issue((), f"expected {wanted}, got {_shown(value)}", wants)]
+        if name in ("enum", "const"):
+            return [
+                _not_among(kind.options if name == "enum" else [kind.expected_value], value, ())
+            ]
+        return [Issue((), self._message(kind, value))]
+
+    def _message(self, kind: Any, value: Any) -> str:
+        name = kind.name
+        if name in _LIMITS:
+            return f"expected {_LIMITS[name]} {kind.value}, got {show(value)}"
+        if name[3:] in _UNITS:
+            side = "at least" if name.startswith("min") else "at most"
+            got = "" if name.endswith("Contains") else f", got {len(value)}"
+            return f"expected {side} {counted(kind.limit, _UNITS[name[3:]])}{got}"
+        match name:
+            case "pattern" if hasattr(kind, "pattern"):
+                return f"expected text that matches /{kind.pattern}/, got {show(value)}"
+            case "pattern":
+                return "took too long to match against its pattern, which is a limit; send simpler text"
+            case "format":
+                return f"expected the format {kind.format}, got {show(value)}"
+            case "uniqueItems":
+                return "expected no item to repeat"
+            case "contains":
+                return "expected an item of the kind that the description asks for"
+            case "propertyNames":
+                inner = self._worded(kind.error.kind, kind.error.instance)
+                return f"has a wrong key: {inner[0].message}"
+            case "not" if type(kind.schema) is dict and kind.schema.keys() == {"required"}:
+                return f"expected no {quoted(kind.schema['required'])} together with the rest"
+            case "additionalItems" | "unevaluatedItems":
+                return f"has more items than allowed ({len(value)})"
+        return f"is not allowed here, got {_shown(value)}"
+
+
+def _true_steps(value: Any, reported: list[str | int]) -> Steps:
+    """The validator's path, which gives a key of digits as a number."""
+    steps: list[str | int] = []
+    for step in reported:
+        steps.append(str(step) if type(value) is dict else step)
+        value = value[steps[-1]]
+    return tuple(steps)
+
+
+def _shown(value: Any) -> str:
+    kind = type_of(value)
+    if kind in ("object", "array"):
+        return f"an {kind}"
+    return "null" if value is None else f"the {kind} {show(value)}"
+
+
+def _not_among(options: list[Any], value: Any, steps: Steps) -> Issue:
+    texts = [option for option in options if type(option) is str]
+    near = nearest(value, texts[:2000], 0.6) if type(value) is str else None
+    hint = f"; did you mean {show(near)}?" if near else ""
+    one_of = "one of " * (len(options) > 1)
+    message = f"expected {one_of}{quoted(options, 'or', 12)}, got {show(value)}{hint}"
+    types = frozenset(map(type_of, options))
+    return Issue(steps, message, frozenset() if type_of(value) in types else types)

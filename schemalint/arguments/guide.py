@@ -1,0 +1,244 @@
+"""Walks a value beside its schema, for what a validator does not do.
+
+It finds keys that an object neither declares nor invites, and turns `5.0` into `5` where an
+integer is due.
+"""
+
+import math
+from functools import cached_property
+from typing import Any
+
+from schemalint.arguments.call import Issue
+from schemalint.downgrade.widen import optional_parts
+from schemalint.jsondata import Json, Steps, same, type_of
+from schemalint.schema.keywords import UNIONS, literals_of, types_of
+from schemalint.schema.merge import pattern_schemas
+from schemalint.schema.modern import Modern
+from schemalint.schema.values import declared_types, resolved
+from schemalint.text import nearest
+
+# A schema that applies at some place in a value: for certain, or only in some cases.
+Applying = tuple[Any, bool]
+_NEEDS_A_LOOK = frozenset((dict, list, float))
+UNKNOWN_KEY = "is not a known property"
+_EXACT_FLOATS = 2**53
+_MOST_REMEMBERED = 10_000
+
+
+def tags_of(node: Json, modern: Modern) -> dict[str, list[Any]]:
+    """The properties that a branch pins to literals."""
+    declared = node.get("properties", {})
+    pinned = {name: literals_of(resolved(child, modern.follow)) for name, child in declared.items()}
+    return {name: literals for name, literals in pinned.items() if literals is not None}
+
+
+def contradicts(tags: dict[str, list[Any]], value: Json) -> bool:
+    return any(
+        name in value and not any(same(value[name], literal) for literal in literals)
+        for name, literals in tags.items()
+    )
+
+
+class Guide:
+    def __init__(self, modern: Modern, forbid: bool) -> None:
+        self.modern, self.forbid = modern, forbid
+        self._places: dict[Any, Place] = {}
+        self.root = Place(self, [(modern.root, True)], frozenset(), is_root=True)
+
+    def place(self, heads: list[Applying]) -> "Place":
+        key = frozenset((id(node), firm) for node, firm in heads)
+        if len(self._places) > _MOST_REMEMBERED:
+            self._places.clear()
+        if (found := self._places.get(key)) is None:
+            found = self._places[key] = Place(self, heads, frozenset())
+        return found
+
+    def holder_of(self, value: Any, steps: Steps) -> "Place":
+        """The place of the container that holds the member at `steps`."""
+        place = self.root.chosen_by(value)
+        for step in steps[:-1]:
+            value = value[step]
+            place = place.below(step).chosen_by(value)
+        return place
+
+
+class Place:
+    """What the schemas that apply at one place say, leaving out the branches in `ruled_out`."""
+
+    def __init__(
+        self, guide: Guide, heads: list[Applying], ruled_out: frozenset[int], is_root: bool = False
+    ) -> None:
+        self.guide, self.heads, self.is_root = guide, heads, is_root
+        self.parts: list[tuple[Json, bool]] = []
+        self._alternatives = [node for node, firm in heads if not firm]
+        self._below: dict[str | int, Place] = {}
+        self._views: dict[frozenset[int], Place] = {}
+        self._collect(ruled_out)
+        self.declared = {
+            name
+            for node, _ in self.parts
+            for key in ("properties", "required")
+            for name in node.get(key, ())
+        }
+        self.closed = guide.forbid and self._is_closed()
+        self.tagged = [
+            (id(node), tags)
+            for node, firm in self.parts
+            if not firm and not ruled_out and (tags := tags_of(node, guide.modern))
+        ]
+        self._fixed = max((len(node.get("prefixItems", ())) for node, _ in self.parts), default=0)
+
+    def _collect(self, ruled_out: frozenset[int]) -> None:
+        pending, seen = list(self.heads), set(ruled_out)
+        pending.sort(key=lambda head: head[1])
+        while pending:
+            node, firm = pending.pop()
+            if type(node) is not dict or id(node) in seen:
+                continue
+            seen.add(id(node))
+            self.parts.append((node, firm))
+            certain = [self.guide.modern.follow(node), *node.get("allOf", ())]
+            pending += [(part, firm) for part in certain]
+            # Those that may not apply wait, so that a node met both ways counts as certain.
+            pending[:0] = [(part, False) for part in optional_parts(node)]
+            self._alternatives += [branch for union in UNIONS for branch in node.get(union, ())]
+
+    def _is_closed(self) -> bool:
+        for node, _ in self.parts:
+            if (
+                node.get("additionalProperties", node.get("unevaluatedProperties", False))
+                is not False
+            ):
+                return False
+        if not any(node.get("properties") for node, _ in self.parts):
+            return self.is_root and not any("patternProperties" in node for node, _ in self.parts)
+        return not self._is_free("object", "properties")
+
+    def _is_free(self, kind: str, *keywords: str) -> bool:
+        """Whether some alternative takes a container of this kind and says nothing of its members."""
+        if self.is_root or any(firm and any(map(node.get, keywords)) for node, firm in self.parts):
+            return False
+        return any(self._says_nothing(node, kind, keywords, set()) for node in self._alternatives)
+
+    def _says_nothing(
+        self, node: Any, kind: str, keywords: tuple[str, ...], seen: set[int]
+    ) -> bool:
+        if type(node) is not dict or id(node) in seen:
+            return node is not False
+        seen.add(id(node))
+        literals = literals_of(node)
+        if kind not in declared_types(node) or any(map(node.get, (*keywords, *UNIONS))):
+            return False
+        if literals is not None and kind not in map(type_of, literals):
+            return False
+        if kind == "object" and node.get("additionalProperties") is False:
+            return False
+        parts = (self.guide.modern.follow(node), *node.get("allOf", ()))
+        return all(self._says_nothing(part, kind, keywords, seen) for part in parts)
+
+    @cached_property
+    def wants_integers(self) -> bool:
+        types = {name for node, _ in self.parts for name in types_of(node)}
+        literals = (value for node, _ in self.parts for value in literals_of(node) or ())
+        return "integer" in types or any(type(value) is int for value in literals)
+
+    @cached_property
+    def takes_fractions(self) -> bool:
+        return any("number" in types_of(node) for node, _ in self.parts)
+
+    def requires(self, name: str) -> bool:
+        return any(firm and name in node.get("required", ()) for node, firm in self.parts)
+
+    def chosen_by(self, value: Any) -> "Place":
+        """This place without the branches whose tags the value contradicts."""
+        if not self.tagged or type(value) is not dict:
+            return self
+        out = frozenset([key for key, tags in self.tagged if contradicts(tags, value)])
+        if not out or len(out) == len(self.tagged):
+            return self
+        if (view := self._views.get(out)) is None:
+            view = Place(self.guide, self.heads, out, self.is_root)
+            if len(self._views) < 100:
+                self._views[out] = view
+        return view
+
+    def below(self, step: str | int) -> "Place":
+        key = min(step, self._fixed) if type(step) is int else step
+        if (found := self._below.get(key)) is None:
+            found = self.guide.place(
+                self._items(key) if isinstance(key, int) else self._members(key)
+            )
+            if type(key) is int or key in self.declared:
+                self._below[key] = found
+        return found
+
+    def _members(self, name: str) -> list[Applying]:
+        heads = []
+        for node, firm in self.parts:
+            own = [node["properties"][name]] if name in node.get("properties", ()) else []
+            own += pattern_schemas(node, name) if "patternProperties" in node else []
+            rest = node.get("additionalProperties", node.get("unevaluatedProperties"))
+            heads += [(schema, firm) for schema in own or ([] if rest is None else [rest])]
+        return [*heads, (True, False)] if self._frees_members else heads
+
+    def _items(self, index: int) -> list[Applying]:
+        heads = []
+        for node, firm in self.parts:
+            fixed = node.get("prefixItems", ())
+            if index < len(fixed) or "items" in node:
+                heads.append((fixed[index] if index < len(fixed) else node["items"], firm))
+        return [*heads, (True, False)] if self._is_free("array", "items", "prefixItems") else heads
+
+    @cached_property
+    def _frees_members(self) -> bool:
+        return self._is_free("object", "properties", "additionalProperties")
+
+    def conform(self, value: Any) -> list[Issue] | None:
+        """Mends the numbers in a container in place, and returns what is wrong in it."""
+        issues = None
+        if type(value) is dict:
+            place = self.chosen_by(value) if self.tagged else self
+            if place.closed and not place.declared.issuperset(value):
+                issues = place.undeclared(value)
+            members: Any = value.items()
+        else:
+            place, members = self, enumerate(value)
+        for step, item in members:
+            if type(item) not in _NEEDS_A_LOOK:
+                continue
+            below = place._below.get(step) or place.below(step)
+            if type(item) is float:
+                value[step], found = below.number(item)
+            else:
+                found = below.conform(item)
+            if found:
+                for issue in found:
+                    issue.steps = (step, *issue.steps)
+                issues = issues or []
+                issues += found
+        return issues
+
+    def number(self, number: float) -> tuple[int | float, list[Issue] | None]:
+        if not math.isfinite(number):
+            return number, [Issue((), "expected a finite number, but this one is too large")]
+        if not (number.is_integer() and self.wants_integers) or self.takes_fractions:
+            return number, None
+        if abs(number) <= _EXACT_FLOATS:
+            return int(number), None
+        return number, [Issue((), "expected so large an integer in plain digits, with no . or e")]
+
+    def undeclared(self, value: Json) -> list[Issue]:
+        unknown = [
+            key
+            for key in value
+            if key not in self.declared
+            and not any(pattern_schemas(node, key) for node, _ in self.parts)
+        ]
+        return [
+            self.unknown_key(key, value, suggest=index < 20) for index, key in enumerate(unknown)
+        ]
+
+    def unknown_key(self, key: str, value: Json, suggest: bool = True) -> Issue:
+        unused = sorted(self.declared - value.keys()) if suggest else []
+        near = nearest(key, unused, 0.6) if unused else None
+        return Issue((key,), UNKNOWN_KEY, near=near)

@@ -1,0 +1,105 @@
+"""Reads text that is nearly JSON, where it has only one reading.
+
+The lenient parsers on PyPI complete truncated text, or drop the backslash of an unknown escape,
+so this one only respells tokens and leaves the parsing to the strict parser.
+"""
+
+import json
+import re
+from typing import Any
+
+from schemalint import jsondata
+
+_TOKEN = re.compile(
+    r"""(?sx) (?P<space>\s+) | (?P<escaped>\\[nrt]) | (?P<double>"[^"\\]*+(?:\\.[^"\\]*+)*+")
+    | (?P<single>'[^'\\]*+(?:\\.[^'\\]*+)*+') | (?P<word>[\w$.+-]+) | (?P<mark>.)"""
+).match
+_LEAD = re.compile(r"""\s*+(?P<fence>[^{}\[\]"'`]*+```[\w-]*+\s*+)?(?=[{\[])""").match
+# Leftovers that cannot be, or continue, another value.
+_TAIL = re.compile(r"""[\s"'}\]]*+(?:```)?\s*+(?:(?<=\s)[^\W\d_][^{}\[\]":=]*+)?""").fullmatch
+_PYTHON = {"True": "true", "False": "false", "None": "null"}
+
+
+def read(text: str) -> tuple[Any, list[str]]:
+    """The one object or list in `text`, and what had to be repaired. Raises ValueError."""
+    if text.strip() in _PYTHON:
+        return json.loads(_PYTHON[text.strip()]), ["read a Python literal"]
+    lead = _LEAD(text)
+    if lead is None:
+        raise ValueError("no object or list")
+    repairs = dict.fromkeys(["removed a code fence"] * bool(lead["fence"]))
+    values, end = [], lead.end()
+    while text[end : end + 1] in ("{", "["):
+        tokens, stop = _tokens(text, end, repairs)
+        values.append(jsondata.parse("".join(tokens).encode()))
+        end = following.end() if (following := _SPACE(text, stop)) else stop
+    if not _TAIL(text, stop):
+        raise ValueError("more follows the value")
+    if text[stop:].strip() not in ("", "```" * bool(lead["fence"])):
+        repairs["dropped the text after the value"] = None
+    filled = [value for value in values if value != {}] or values
+    if not all(jsondata.same(value, filled[0]) for value in filled):
+        raise ValueError("there are several different values")
+    if len(values) > 1:
+        repairs["dropped an empty or repeated object"] = None
+    return filled[0], list(repairs) or ["dropped stray white space"]
+
+
+_SPACE = re.compile(r"\s+").match
+
+
+def _tokens(text: str, position: int, repairs: dict[str, None]) -> tuple[list[str], int]:
+    """One bracketed value as JSON tokens, and where it ends."""
+    tokens: list[str] = []
+    depth = 0
+    while depth or not tokens:
+        if (found := _TOKEN(text, position)) is None:
+            raise ValueError("the text is cut off")
+        kind, token, position = found.lastgroup, found[0], found.end()
+        if kind == "escaped":
+            repairs["read an escaped line break as white space"] = None
+        elif kind == "mark":
+            depth += (token in "{[") - (token in "}]")
+            _before_mark(token, tokens, repairs)
+            tokens.append(token)
+        elif kind != "space":
+            # The space keeps two neighbouring words from becoming one number.
+            tokens.append(token + " " if kind == "word" else _string(token, repairs))
+    if tokens[:2] == ["{", "{"] and tokens[-2:] == ["}", "}"]:
+        repairs["removed doubled braces"] = None
+        tokens = tokens[1:-1]
+    return tokens, position
+
+
+def _before_mark(mark: str, tokens: list[str], repairs: dict[str, None]) -> None:
+    last = tokens[-1] if tokens else ""
+    if mark == ":" and re.fullmatch(r"[^\W\d][\w$-]* ", last):
+        repairs["quoted the keys"] = None
+        tokens[-1] = json.dumps(last[:-1])
+    elif last[:-1] in _PYTHON:
+        repairs["read a Python literal"] = None
+        tokens[-1] = _PYTHON[last[:-1]]
+    elif mark in "}]" and last == "," and tokens[-2] not in ("{", "[", ","):
+        repairs["removed a trailing comma"] = None
+        tokens.pop()
+
+
+def _string(token: str, repairs: dict[str, None]) -> str:
+    body = token[1:-1]
+    if token[0] == "'":
+        repairs["read a Python literal"] = None
+        body = re.sub(r'(?s)\\x[0-9a-fA-F]{2}|\\.|"', _python_escape, body)
+    if re.search("[\n\r\t]", body):
+        repairs["escaped raw line breaks and tabs in a string"] = None
+        body = re.sub(r"(?s)\\.|[\n\r\t]", _raw_control, body)
+    return f'"{body}"'
+
+
+def _python_escape(found: re.Match[str]) -> str:
+    if found[0] == "\\/":  # two characters in Python, one in JSON
+        raise ValueError("an escape with two readings")
+    return {"\\'": "'", '"': '\\"'}.get(found[0], found[0].replace("\\x", "\\u00"))
+
+
+def _raw_control(found: re.Match[str]) -> str:
+    return found[0] if len(found[0]) == 2 else json.dumps(found[0])[1:-1]

@@ -1,0 +1,1 @@
+"""Rewrites a tool for a target. Each rewrite stands beside its inverse."""

@@ -1,0 +1,241 @@
+"""Tells the branches of a rewritten union apart, so that each value has one way back.
+
+A branch is picked by its outline: a look at a value and at its members, never deeper. Branches
+that could share a value and would restore it differently are wrapped until they cannot. That
+keeps restoring linear, however deeply unions nest.
+"""
+
+from itertools import combinations
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from schemalint.downgrade.codec import (
+    Codec,
+    Decoding,
+    Encoding,
+    Link,
+    Part,
+    Unfit,
+    Wrapped,
+    decode,
+    encode,
+    locate,
+)
+from schemalint.downgrade.names import unused_name
+from schemalint.jsondata import TYPE_NAMES, Json, Steps
+from schemalint.schema.keywords import TYPES, is_null, literals_of, types_of
+from schemalint.schema.modern import name_in
+
+if TYPE_CHECKING:
+    from schemalint.downgrade.reshape import Reshaper
+
+_KIND = TYPE_NAMES | {int: "number"}
+# For each type that a value may have, its literals, or None for any value of that type.
+Look = dict[str, list[Any] | None]
+_ANYTHING: Look = dict.fromkeys(TYPES)
+
+
+def _fits(look: Look, value: Any) -> bool:
+    literals = look.get(_KIND[type(value)], ())
+    return literals is None or value in literals
+
+
+def _overlap(a: Look, b: Look) -> set[str]:
+    """The types at which two looks share a value."""
+    return {
+        kind
+        for kind, ours in a.items()
+        if kind in b
+        and (ours is None or (theirs := b[kind]) is None or any(x in theirs for x in ours))
+    }
+
+
+class Outline(NamedTuple):
+    branch: Part  # of the union
+    codec: Codec | None  # what, inside that branch, restores such a value
+    look: Look
+    required: frozenset[str] = frozenset()
+    members: dict[str, Look] | None = None  # by key; "" for an array's items
+    closed: bool = False
+
+    def matches(self, value: Any) -> bool:
+        return _fits(self.look, value) and self.misses(value) == 0
+
+    def misses(self, value: Any) -> int:
+        """How badly a container's members fit. A wrong tag counts most."""
+        members = self.members or {}
+        if type(value) is list:
+            return bool(value and "" in members and not _fits(members[""], value[0]))
+        if type(value) is not dict:
+            return not _fits(self.look, value)
+        wrong = sum(
+            self.closed if key not in members else 0 if _fits(members[key], item) else 100
+            for key, item in value.items()
+        )
+        return wrong + len(self.required - value.keys())
+
+
+class Union(Codec):
+    def __init__(self, branches: list[Part], reshaper: "Reshaper", at: str) -> None:
+        self.branches, self.at = branches, at
+        self.is_spliced = False  # its branches went into a larger union
+        self._reshaper: Reshaper | None = reshaper
+        self._by_kind: dict[str, list[Outline]] = {}
+
+    @staticmethod
+    def branches_of(part: Part) -> list[Part]:
+        """The branches of a shown `anyOf`, each with its codec."""
+        if type(part.codec) is Union:
+            codecs = {id(branch.shown): branch.codec for branch in part.codec.branches}
+            return [Part(shown, codecs.get(id(shown))) for shown in part.shown["anyOf"]]
+        return [
+            Part(shown, None if is_null(shown) else part.codec) for shown in part.shown["anyOf"]
+        ]
+
+    def settle(self) -> None:
+        """Makes the branches distinguishable. It waits until every definition is lowered."""
+        reshaper, self._reshaper = self._reshaper, None
+        if reshaper is None or self.is_spliced:
+            return
+        while True:
+            outlines = [o for branch in self.branches for o in _outlines(reshaper, branch, branch)]
+            clashing = {
+                id(_to_wrap(a.branch, b.branch))
+                for a, b in combinations(outlines, 2)
+                if a.branch is not b.branch and _clash(a, b)
+            }
+            if not clashing:
+                break
+            for index, branch in enumerate(self.branches):
+                if id(branch) in clashing:
+                    self.branches[index] = self._wrap(reshaper, branch, index)
+        for outline in outlines:
+            for kind in outline.look:
+                self._by_kind.setdefault(kind, []).append(outline)
+
+    def _wrap(self, reshaper: "Reshaper", branch: Part, index: int) -> Part:
+        taken = [other.codec.key for other in self.branches if type(other.codec) is Wrapped]
+        key = unused_name(
+            branch.codec.label if branch.codec and branch.codec.label else f"option_{index + 1}",
+            taken,
+        )
+        wrapper = reshaper.closed_object({key: dict(branch.shown)})
+        branch.shown.clear()  # in place, since the shown union already lists this very object
+        branch.shown.update(wrapper)
+        reshaper.note(self.at, "reversible", f'wrapped a branch in "{key}" to tell it from another')
+        return Part(branch.shown, Wrapped(key, branch.codec))
+
+    def _pick(self, sent: Any) -> Codec | None:
+        outlines = self._by_kind.get(_KIND[type(sent)])
+        if not outlines or sent is None:
+            return None
+        if len(outlines) == 1:
+            return outlines[0].branch.codec
+        # With no exact match, the nearest branch gives the most useful feedback.
+        return min(outlines, key=lambda outline: outline.misses(sent)).branch.codec
+
+    def decode(self, sent: Any, decoding: Decoding) -> Any:
+        return decode(self._pick(sent), sent, decoding)
+
+    def locate(self, sent: Any, steps: Steps) -> Steps:
+        return locate(self._pick(sent), sent, steps)
+
+    def encode(self, value: Any, encoding: Encoding) -> Any:
+        key = (id(self), id(value))
+        if key not in encoding.tried:  # or nested unions would try each subtree again and again
+            encoding.tried[key] = (value, self._first_fit(value, encoding))
+        if not (found := encoding.tried[key][1]):
+            raise Unfit
+        return found[0]
+
+    def _first_fit(self, value: Any, encoding: Encoding) -> list[Any]:
+        # JSON text takes anything, so it comes last.
+        for shown, codec in sorted(self.branches, key=lambda branch: _is_text(branch.codec)):
+            try:
+                sent = encode(codec, value, encoding)
+            except Unfit:
+                continue
+            own = (o for o in self._by_kind.get(_KIND[type(sent)], ()) if o.branch.shown is shown)
+            if any(outline.matches(sent) for outline in own) and encoding.fits(shown, sent):
+                return [sent]
+        return [None] if value is None else []
+
+
+def _is_text(codec: Codec | None) -> bool:
+    while isinstance(codec, Wrapped | Link):
+        codec = codec.inner if isinstance(codec, Wrapped) else codec.part.codec
+    return codec is not None and codec.label == "json"
+
+
+def _to_wrap(a: Part, b: Part) -> Part:
+    """Of two branches that clash, the one whose values are already furthest from the original."""
+    return max(
+        b, a, key=lambda p: -1 if type(p.codec) is Wrapped else bool(p.codec) + _is_text(p.codec)
+    )
+
+
+def _outlines(reshaper: "Reshaper", part: Part, branch: Part) -> list[Outline]:
+    shown, codec = part
+    if "$ref" in shown:
+        return _outlines(reshaper, reshaper.links[name_in(shown["$ref"])].part, branch)
+    if "anyOf" in shown:
+        if type(codec) is Union:
+            codec.settle()
+        return [o for inner in Union.branches_of(part) for o in _outlines(reshaper, inner, branch)]
+    members = {
+        key: _look(reshaper, child, codec, key)
+        for key, child in shown.get("properties", {}).items()
+    }
+    if "items" in shown:
+        members = {"": _look(reshaper, shown["items"], codec, "")}
+    closed = "properties" in shown and shown.get("additionalProperties", False) is False
+    look = _look(reshaper, shown, None, "")
+    return [Outline(branch, codec, look, frozenset(shown.get("required", ())), members, closed)]
+
+
+def _look(reshaper: "Reshaper", shown: Json, holder: Codec | None, key: str) -> Look:
+    """The look of a node, which `holder` has under `key`."""
+    codec = holder.member(key)[0] if holder else None
+    while type(codec) is Link:
+        codec = codec.part.codec
+    if type(codec) is Union:
+        return _ANYTHING  # it may yet be wrapped
+    if "$ref" in shown:
+        return _look(reshaper, reshaper.links[name_in(shown["$ref"])].part.shown, None, "")
+    if "anyOf" in shown:
+        joined: Look = {}
+        for look in (_look(reshaper, branch, None, "") for branch in shown["anyOf"]):
+            for kind, literals in look.items():
+                known = joined.get(kind, [])
+                joined[kind] = None if known is None or literals is None else known + literals
+        return joined
+    kinds = ["number" if name == "integer" else name for name in types_of(shown) or TYPES]
+    if (literals := literals_of(shown)) is None:
+        return dict.fromkeys(kinds)
+    return {kind: [value for value in literals if _KIND[type(value)] == kind] for kind in kinds}
+
+
+def _clash(a: Outline, b: Outline) -> bool:
+    """Whether some value could match both outlines and be restored in two ways."""
+    kinds = _overlap(a.look, b.look) - {"null"}
+    if not kinds or a.codec is b.codec:
+        return False
+    if kinds not in ({"object"}, {"array"}):
+        return True
+    ours, theirs = a.members or {}, b.members or {}
+    if (b.closed and a.required - theirs.keys()) or (a.closed and b.required - ours.keys()):
+        return False
+    shared = {key: _overlap(ours[key], theirs[key]) for key in ours.keys() & theirs.keys()}
+    if any(not kinds and key in a.required | b.required for key, kinds in shared.items()):
+        return False
+    if not all(outline.codec is None or outline.codec.keeps_shape for outline in (a, b)):
+        return True
+    if kinds == {"object"} and not (a.closed and b.closed):
+        return True
+    if kinds == {"array"} and not shared:
+        return True
+    return any(kinds and _differ(a.codec, b.codec, key, kinds) for key, kinds in shared.items())
+
+
+def _differ(a: Codec | None, b: Codec | None, key: str, kinds: set[str]) -> bool:
+    (ours, we_omit), (theirs, they_omit) = (c.member(key) if c else (None, False) for c in (a, b))
+    return (ours is not theirs and kinds != {"null"}) or ("null" in kinds and we_omit != they_omit)

@@ -1,0 +1,19 @@
+"""The record of what was rewritten."""
+
+from typing import Literal
+
+import msgspec
+
+Kind = Literal["equivalent", "reversible", "checked-locally", "narrowed", "not-strict", "left-out"]
+LOSSY: tuple[Kind, ...] = ("checked-locally", "not-strict", "left-out")
+
+
+class Change(msgspec.Struct, frozen=True, gc=False):
+    tool: str
+    pointer: str | None  # within the original schema; None if it concerns the tool itself
+    kind: Kind
+    message: str
+
+
+# A change before its tool is named.
+Note = tuple[str | None, Kind, str]

@@ -1,0 +1,113 @@
+"""The way between a value as the schema's author means it and as the model sends it."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from schemalint.jsondata import Json, Steps
+
+
+class Unfit(Exception):
+    """A value that the shown schema has no form for."""
+
+
+class Fault:
+    """Stands in a decoded value for a part that could not be restored."""
+
+    def __init__(self, message: str, decoding: "Decoding") -> None:
+        self.message = message
+        decoding.faulty = True
+
+
+class Decoding:
+    """One value's way back. `rescue` reads JSON text that is not quite JSON, or raises ValueError."""
+
+    faulty = False
+    rescue: Callable[[str], Any] | None = None
+
+
+class Encoding:
+    """One value's way out."""
+
+    def __init__(self, fits: Callable[[Json, Any], bool]) -> None:
+        self.fits = fits  # whether a value fits a node of the shown schema
+        self.tried: dict[tuple[int, int], Any] = {}
+
+
+class Codec:
+    """Null, and any value of an unexpected type, passes through decoding for the validator to judge."""
+
+    label = ""  # a key to wrap such a value in
+    keeps_shape = False  # whether only its members are translated, each on its own
+
+    def member(self, key: str) -> tuple["Codec | None", bool]:
+        """The codec under a key as sent, and whether null there means left out."""
+        return None, False
+
+    def decode(self, sent: Any, decoding: Decoding) -> Any:
+        raise NotImplementedError
+
+    def encode(self, value: Any, encoding: Encoding) -> Any:
+        raise NotImplementedError
+
+    def locate(self, sent: Any, steps: Steps) -> Steps:
+        """Where a part of the decoded value stands in `sent`."""
+        return steps
+
+
+class Part(NamedTuple):
+    """A node as the model is shown it. With no codec, its values need no translation."""
+
+    shown: Json
+    codec: Codec | None = None
+
+
+def decode(codec: Codec | None, sent: Any, decoding: Decoding) -> Any:
+    return sent if codec is None else codec.decode(sent, decoding)
+
+
+def encode(codec: Codec | None, value: Any, encoding: Encoding) -> Any:
+    return value if codec is None else codec.encode(value, encoding)
+
+
+def locate(codec: Codec | None, sent: Any, steps: Steps) -> Steps:
+    return steps if codec is None else codec.locate(sent, steps)
+
+
+class Link(Codec):
+    """The codec of a definition, which may refer to itself."""
+
+    def __init__(self) -> None:
+        self.part = Part({})
+
+    def decode(self, sent: Any, decoding: Decoding) -> Any:
+        return decode(self.part.codec, sent, decoding)
+
+    def encode(self, value: Any, encoding: Encoding) -> Any:
+        return encode(self.part.codec, value, encoding)
+
+    def locate(self, sent: Any, steps: Steps) -> Steps:
+        return locate(self.part.codec, sent, steps)
+
+
+class Wrapped(Codec):
+    """A value sent as the only property of an object."""
+
+    def __init__(self, key: str, inner: Codec | None) -> None:
+        self.key, self.inner = key, inner
+
+    def member(self, key: str) -> tuple[Codec | None, bool]:
+        return self.inner, False
+
+    def _holds(self, sent: Any) -> bool:
+        return type(sent) is dict and len(sent) == 1 and self.key in sent
+
+    def decode(self, sent: Any, decoding: Decoding) -> Any:
+        if not self._holds(sent):
+            return Fault(f'expected an object whose only key is "{self.key}"', decoding)
+        return decode(self.inner, sent[self.key], decoding)
+
+    def encode(self, value: Any, encoding: Encoding) -> Any:
+        return {self.key: encode(self.inner, value, encoding)}
+
+    def locate(self, sent: Any, steps: Steps) -> Steps:
+        return (self.key, *locate(self.inner, sent[self.key], steps)) if self._holds(sent) else ()

@@ -1,0 +1,158 @@
+"""Converts one schema for one target."""
+
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from schemalint.downgrade import openapi
+from schemalint.downgrade.adjust import Adjuster
+from schemalint.downgrade.changes import Note
+from schemalint.downgrade.codec import Codec, Part, Wrapped
+from schemalint.downgrade.fit import Attempt, hoist_deep_objects
+from schemalint.downgrade.policy import Policy
+from schemalint.downgrade.reshape import Reshaper, TooLarge
+from schemalint.downgrade.rewriter import Rewriter
+from schemalint.downgrade.root import (
+    WRAPPER,
+    attach_definitions,
+    needs_own_definition,
+    plain_root,
+)
+from schemalint.errors import ConversionError, LimitError
+from schemalint.jsondata import Json
+from schemalint.schema import drafts, graph, validity
+from schemalint.schema.keywords import DEFINITIONS
+from schemalint.schema.modern import ROOT, Modern
+from schemalint.schema.references import Schema, split_foreign
+from schemalint.schema.sound import sound_schema
+from schemalint.text import show
+from schemalint.wire.tools import ABSENT, Tool
+
+_DEEPEST_INLINING = 60  # subschemas; at two or three levels of JSON each, near the nesting limit
+
+
+class Original:
+    """A tool's schema, made sound."""
+
+    def __init__(self, tool: Tool, nullable: bool = True) -> None:
+        root: Any = {"type": "object", "properties": {}} if tool.schema is ABSENT else tool.schema
+        if type(root) is bool:
+            root = {} if root else {"not": {}}
+        if type(root) is not dict:
+            raise ConversionError(f"expected a schema, but found {show(root, 30)}", None, "")
+        self.schema, self.mended = sound_schema(
+            root, tool.home, tool.dialect == "openapi", nullable
+        )
+
+    @cached_property
+    def modern(self) -> Modern:
+        return Modern(self.schema)
+
+
+class Converted(NamedTuple):
+    schema: Json  # as it is sent
+    codec: Codec | None
+    notes: list[Note]
+    definitions: Json  # with the root under "#", all in JSON Schema and as the codecs know them
+    # (empty if the schema goes as written)
+
+
+def convert(original: Original, policy: Policy, inline: bool | None) -> Converted:
+    """Raises ConversionError."""
+    modern = original.modern
+    if original.schema.references:
+        _check_references(modern)
+    inline = not policy.takes_references or (policy.prefers_inlining if inline is None else inline)
+    try:
+        rewriter, part, shown = (_reshape if policy.reshapes else _adjust)(modern, policy, inline)
+    except RecursionError:
+        raise LimitError("its references nest too deeply to rewrite") from None
+    notes: list[Note] = [(at, "equivalent", text) for at, text in original.mended]
+    notes += rewriter.notes
+    if modern.root is not original.schema.root:
+        notes += [(at, "equivalent", "dropped this unused definition") for at in modern.unused()]
+        for reference in modern.unresolved:
+            notes.append((reference.pointer, "checked-locally", "dropped a dynamic reference"))
+    if not (notes or policy.reshapes) and _goes_as_written(original.schema, policy):
+        return Converted(original.schema.root, None, [], {})
+    notes += [(at, "equivalent", text) for at, text in (*modern.restated, *modern.moved)]
+    if "$schema" in original.schema.root:
+        notes.append(("", "equivalent", 'dropped "$schema"'))
+    if policy.openapi:
+        shown = openapi.spell(shown, policy)
+    if original.schema.files:
+        notes = [(split_foreign(at or "")[1], kind, text) for at, kind, text in notes]
+    return Converted(shown, part.codec, notes, rewriter.definitions)
+
+
+def _check_references(modern: Modern) -> None:
+    for reference in modern.unresolved:
+        if reference.failure:
+            why = {"remote": "is never fetched", "dangling": "leads nowhere"}.get(reference.failure)
+            text = show(reference.node[reference.keyword], 100)
+            reason = f"the reference {text} {why or f'cannot be read: {reference.reason}'}"
+            raise ConversionError(reason, None, reference.pointer)
+    for knot in graph.cycles(modern.schema, graph.in_place):
+        if id(knot[0].target) in modern.reached:
+            raise ConversionError(
+                "these references only lead to one another", None, knot[0].pointer
+            )
+
+
+def _goes_as_written(schema: Schema, policy: Policy) -> bool:
+    unusual = schema.keywords - policy.plain - DEFINITIONS - {"$ref"}
+    if schema.files or any(map(policy.drops, unusual)):
+        return False
+    declared = policy.facts.target.dialect == "declared" or schema.draft == drafts.LATEST
+    return declared or validity.is_valid_throughout(schema, drafts.LATEST)
+
+
+def _started(rewriter: Rewriter) -> tuple[Rewriter, Part]:
+    root, wrapped = plain_root(rewriter)
+    if needs_own_definition(rewriter, root):
+        rewriter.use(rewriter.modern.with_root_as_definition())
+        root, wrapped = plain_root(rewriter)
+    part = rewriter.run(root)
+    if wrapped:
+        inner = part.codec.member(WRAPPER)[0] if part.codec else None
+        part = Part(part.shown, Wrapped(WRAPPER, inner))
+    return rewriter, part
+
+
+def _adjust(modern: Modern, policy: Policy, inline: bool) -> tuple[Rewriter, Part, Json]:
+    schema = modern.schema
+    if inline and len(schema.references) > 4:
+        whole = graph.graph_of(schema)
+        small = whole.sizes()[id(schema.root)] <= graph.inlining_allowance(schema)
+        inline = small and whole.depth() <= _DEEPEST_INLINING
+    rewriter, part = _started(Adjuster(modern, policy, inline))
+    if rewriter.loosened and (len(rewriter.definitions) > 1 or ROOT in modern.recursive):
+        rewriter, part = _started(Adjuster(modern, policy, inline, wary=True))
+    return rewriter, part, attach_definitions(part.shown, rewriter.definitions)
+
+
+def _reshape(modern: Modern, policy: Policy, inline: bool) -> tuple[Rewriter, Part, Json]:
+    attempt, translated = Attempt(policy, inline), frozenset[str]()
+    while True:
+        reshaper = Reshaper(
+            modern, policy, attempt.inline, attempt.deepest, attempt.longest_enum, translated
+        )
+        try:
+            _, part = _started(reshaper)
+        except TooLarge:
+            if attempt.retreat():
+                continue
+            most = f"{graph.inlining_allowance(modern.schema):,}"
+            raise ConversionError(f"it expands to more than {most} subschemas", None, "") from None
+        if misjudged := reshaper.misjudged():
+            translated |= misjudged
+            continue
+        shown = attach_definitions(part.shown, reshaper.definitions)
+        if not policy.limited or reshaper.is_small() or not (rule := attempt.excess(shown)):
+            return reshaper, part, shown
+        if policy.takes_references and (limit := policy.facts.allowance("too-deep", "objects")):
+            hoist_deep_objects(reshaper, limit)
+            shown = attach_definitions(reshaper.definitions[ROOT], reshaper.definitions)
+            if not (rule := attempt.excess(shown)):
+                return reshaper, part, shown
+        if not attempt.shrink(shown, rule):
+            raise ConversionError(f"it cannot be made to pass the rule {rule}", None, "")

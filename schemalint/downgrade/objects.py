@@ -1,0 +1,318 @@
+"""Objects: optional properties, renamed keys, and maps as lists of keys and values."""
+
+from typing import TYPE_CHECKING, Any
+
+from schemalint.downgrade import unions
+from schemalint.downgrade.codec import (
+    Codec,
+    Decoding,
+    Encoding,
+    Fault,
+    Part,
+    Unfit,
+    decode,
+    encode,
+    locate,
+)
+from schemalint.downgrade.json_text import as_text
+from schemalint.downgrade.names import unused_name
+from schemalint.downgrade.widen import any_of, is_free
+from schemalint.jsondata import Json, Steps
+from schemalint.schema.merge import merge, schema_for_key, without
+from schemalint.text import quoted, show
+
+if TYPE_CHECKING:
+    from schemalint.downgrade.reshape import Reshaper
+
+_OTHER_KEYS = (
+    "additionalProperties",
+    "patternProperties",
+    "unevaluatedProperties",
+    "propertyNames",
+)
+
+
+class Entries(Codec):
+    """A map, sent as a list of objects with a key and a value."""
+
+    label = "entries"
+
+    def __init__(self, key: Codec | None, value: Codec | None) -> None:
+        self.key, self.value = key, value
+
+    def decode(self, sent: Any, decoding: Decoding) -> Any:
+        if type(sent) is dict:  # sent as the map that it is
+            return {key: decode(self.value, item, decoding) for key, item in sent.items()}
+        if type(sent) is not list:
+            return sent if sent is None else Fault("expected a list of entries", decoding)
+        restored = {}
+        for entry in sent:
+            if type(entry) is not dict or entry.keys() != {"key", "value"}:
+                return Fault('expected each entry to be an object with "key" and "value"', decoding)
+            key = decode(self.key, entry["key"], decoding)
+            if type(key) is not str:
+                return (
+                    key
+                    if type(key) is Fault
+                    else Fault("expected each key to be a string", decoding)
+                )
+            if key in restored:
+                return Fault(f"the key {show(key)} is given twice; give it once", decoding)
+            restored[key] = decode(self.value, entry["value"], decoding)
+        return restored
+
+    def encode(self, value: Any, encoding: Encoding) -> Any:
+        if type(value) is dict:
+            return [
+                {
+                    "key": encode(self.key, key, encoding),
+                    "value": encode(self.value, item, encoding),
+                }
+                for key, item in value.items()
+            ]
+        if value is not None:
+            raise Unfit
+        return None
+
+    def locate(self, sent: Any, steps: Steps) -> Steps:
+        for index, entry in enumerate(sent if type(sent) is list and steps else ()):
+            if type(entry) is dict and decode(self.key, entry.get("key"), Decoding()) == steps[0]:
+                return (index, "value", *locate(self.value, entry.get("value"), steps[1:]))
+        return () if type(sent) is list else steps
+
+
+class Fields(Codec):
+    """An object with declared properties. Every key here is as sent, unless it says otherwise."""
+
+    def __init__(self) -> None:
+        self.sent_as: dict[str, str] = {}  # by original name, for each declared property
+        self.renamed: dict[str, str] = {}  # the original names that differ
+        self.codecs: dict[str, Codec] = {}
+        self.optional: set[str] = set()  # null stands for leaving these out
+        self.nullable: list[str] = []  # of those, the ones that may really be null
+        self.nulls_key: str | None = None  # the list that names such real nulls
+        self.others_key: str | None = None  # the list of entries for undeclared keys
+        self.others: Codec | None = None  # for that list, or else for each undeclared value
+
+    def member(self, key: str) -> tuple[Codec | None, bool]:
+        return self.codecs.get(key), key in self.optional
+
+    def changes_anything(self) -> bool:
+        return bool(self.optional or self.codecs or self.renamed or self.others)
+
+    def decode(self, sent: Any, decoding: Decoding) -> Any:
+        if type(sent) is not dict:
+            return sent
+        optional = self.optional
+        value = {key: item for key, item in sent.items() if item is not None or key not in optional}
+        for key, codec in self.codecs.items():
+            if key in value:
+                value[key] = codec.decode(value[key], decoding)
+        if self.nulls_key and (names := value.pop(self.nulls_key, None)):
+            self._restore_nulls(names, value, decoding)
+        if self.renamed or self.others:
+            return self._restore_keys(value, decoding)
+        return value
+
+    def _restore_nulls(self, names: Any, value: Json, decoding: Decoding) -> None:
+        if type(names) is not list or not all(name in self.nullable for name in names):
+            message = f"expected a list of names from {quoted(self.nullable, most=12)}"
+            value[self.nulls_key or ""] = Fault(message, decoding)
+            return
+        for name in names:
+            clash = f'has a value, but "{self.nulls_key}" names it too; do one or the other'
+            value[name] = None if value.get(name) is None else Fault(clash, decoding)
+
+    def _restore_keys(self, value: Json, decoding: Decoding) -> Json:
+        restored: Json = {}
+        entries = value.pop(self.others_key, None) if self.others_key else None
+        for key, item in value.items():
+            name = self.renamed.get(key, key)
+            if name in restored:
+                item = Fault("is given under two names; give it once", decoding)
+            elif name not in self.sent_as and not self.others_key:
+                item = decode(self.others, item, decoding)
+            restored[name] = item
+        others = {} if entries is None else decode(self.others, entries, decoding)
+        if type(others) is dict and (
+            taken := [k for k in others if k in self.sent_as or k in restored]
+        ):
+            others = Fault(f"{quoted(taken)} has a field of its own; give it there", decoding)
+        if type(others) is dict:
+            return restored | others
+        fault = others if type(others) is Fault else Fault("expected a list of entries", decoding)
+        return restored | {self.others_key or "": fault}
+
+    def encode(self, value: Any, encoding: Encoding) -> Any:
+        if value is None:
+            return None
+        if type(value) is not dict:
+            raise Unfit
+        sent: Json = {}
+        nulls = []
+        for name, key in self.sent_as.items():
+            if name not in value:
+                sent |= {key: None} if key in self.optional else {}
+            elif value[name] is None and key in self.nullable:
+                sent[key] = None
+                nulls.append(key)
+            else:
+                sent[key] = encode(self.codecs.get(key), value[name], encoding)
+                if sent[key] is None and key in self.optional:
+                    raise Unfit
+        others = {name: item for name, item in value.items() if name not in self.sent_as}
+        if self.others_key:
+            sent[self.others_key] = encode(self.others, others, encoding)
+        elif any(name in self.renamed or name == self.nulls_key for name in others):
+            raise Unfit
+        else:
+            sent |= {name: encode(self.others, item, encoding) for name, item in others.items()}
+        return sent | ({self.nulls_key: nulls} if self.nulls_key else {})
+
+    def locate(self, sent: Any, steps: Steps) -> Steps:
+        if type(sent) is not dict or not steps:
+            return steps
+        if key := self.sent_as.get(str(steps[0])):
+            return (key, *locate(self.codecs.get(key), sent.get(key), steps[1:]))
+        if steps[0] in sent:
+            codec = None if self.others_key else self.others
+            return (steps[0], *locate(codec, sent[steps[0]], steps[1:]))
+        if self.others_key:
+            return (self.others_key, *locate(self.others, sent.get(self.others_key), steps))
+        return steps
+
+
+def lower_object(reshaper: "Reshaper", node: Json, at: str, root: bool = False) -> Part:
+    policy = reshaper.policy
+    declared = node.get("properties") or {}
+    others = _other_values(node, bool(declared) or root)
+    if not (declared or root):
+        if others is not False and is_free(others) and not policy.takes_maps:
+            return as_text(reshaper, node, at, "any key may hold any value")
+        if others is False and not policy.can_close and not node.get("required"):
+            return as_text(reshaper, node, at, "the target has no empty object", "exactly {}")
+        if others is not False and not (policy.takes_maps or node.get("required")):
+            return _lower_map(reshaper, node, others, at)
+    out, fields = dict(node), Fields()
+    _lower_properties(reshaper, out, fields, at, root)
+    if others is False:
+        _close(reshaper, out, at)
+    else:
+        _lower_others(reshaper, out, fields, others, at)
+    if fields.nullable:
+        _add_null_list(out, fields)
+    if fields.optional:
+        reshaper.say(out, "Use null for a field that you leave out.")
+    if not fields.changes_anything():
+        return Part(out)
+    reshaper.tell(out, ["minProperties", "maxProperties", "propertyOrdering"], at)
+    fields.keeps_shape = not (fields.renamed or fields.others or fields.nulls_key)
+    return Part(out, fields)
+
+
+def _other_values(node: Json, declares: bool) -> Any:
+    """The schema of the values under undeclared keys, or False if the object invites none."""
+    rest = node.get("additionalProperties", node.get("unevaluatedProperties"))
+    keyed = node.get("patternProperties")
+    if rest is None:
+        rest = not (node.get("properties") if keyed else declares)
+    return any_of([*keyed.values(), rest]) if keyed else rest
+
+
+def _lower_properties(reshaper: "Reshaper", out: Json, fields: Fields, at: str, root: bool) -> None:
+    policy, required = reshaper.policy, out.get("required", ())
+    declared = out.get("properties") or {}
+    if missing := [name for name in required if name not in declared]:
+        declared = declared | {name: schema_for_key(out, name) for name in missing}
+        reshaper.note(at, "equivalent", f"declared {quoted(missing)}, which it requires")
+    renamed = reshaper.new_keys(declared, "root" if root else "nested", at)
+    needed, shown_properties = set(required), {}
+    for name, child in declared.items():
+        part = reshaper.lower(child, at)
+        if part is None and name not in needed:
+            reshaper.note(at, "equivalent", f"dropped {show(name)}, which no value satisfies")
+            continue
+        shown, codec = part or as_text(reshaper, child, at, "no value satisfies it")
+        key = fields.sent_as[name] = renamed.get(name, name)
+        if key != name:
+            fields.renamed[key], shown = name, reshaper.renamed_property(shown, name)
+        if codec:
+            fields.codecs[key] = codec
+        if policy.requires_all and name not in needed:
+            fields.optional.add(key)
+            if unions.admits_null(shown, reshaper):
+                fields.nullable.append(key)
+            shown = unions.nullable(shown, policy)
+        shown_properties[key] = shown
+    if shown_properties or "properties" in out or root or policy.closes:
+        out["properties"] = shown_properties
+    if fields.optional:
+        out["required"] = list(shown_properties)
+        names = [key for key in shown_properties if key in fields.optional]
+        reshaper.note(at, "reversible", f"made {quoted(names)} required, with null for left out")
+    elif required or policy.requires_all:
+        out["required"] = [renamed.get(name, name) for name in required]
+
+
+def _close(reshaper: "Reshaper", out: Json, at: str) -> None:
+    policy = reshaper.policy
+    said = "additionalProperties" in out or "unevaluatedProperties" in out
+    if "propertyNames" in out or "patternProperties" in out:
+        closed = out.get("additionalProperties")
+        reshaper.tell(out, ["propertyNames", "patternProperties"], at)
+        out |= {} if closed is None else {"additionalProperties": closed}
+    if out.pop("unevaluatedProperties", None) is not None:
+        reshaper.note(at, "equivalent", 'wrote "unevaluatedProperties" as "additionalProperties"')
+    if said or policy.closes:
+        out["additionalProperties"] = False
+    if not said and (policy.closes or policy.avoids("implicitly-closed")):
+        reshaper.note(at, "narrowed", "closed the object to undeclared keys")
+
+
+def _lower_others(reshaper: "Reshaper", out: Json, fields: Fields, others: Any, at: str) -> None:
+    if reshaper.policy.takes_maps:
+        part = None if is_free(others) else reshaper.lower(others, at)
+        reshaper.tell(out, ["propertyNames", "patternProperties"], at)
+        out.pop("unevaluatedProperties", None)
+        out["additionalProperties"], fields.others = part or (True, None)
+        return
+    keywords = {key: out.pop(key) for key in _OTHER_KEYS if key in out}
+    entries = _lower_map(reshaper, keywords | {"description": "Any other keys."}, others, at)
+    key = fields.others_key = unused_name("other_properties", out["properties"])
+    out["properties"][key], fields.others = entries
+    if reshaper.policy.requires_all:
+        out["required"] = [*out["required"], key]
+    if reshaper.policy.closes:
+        out["additionalProperties"] = False
+
+
+def _lower_map(reshaper: "Reshaper", node: Json, others: Any, at: str) -> Part:
+    names = merge({"type": "string"}, node.get("propertyNames", True))
+    key = reshaper.lower(names, at) or Part({"type": "string"})
+    value = reshaper.lower(others, at) or as_text(reshaper, False, at, "no value satisfies it")
+    out = without(node, "properties", "required", "propertyNames", "minProperties", "maxProperties")
+    keyed = out.get("patternProperties") or {}
+    if len(keyed) == 1 and out.get("additionalProperties") is False and "pattern" not in key.shown:
+        # The one pattern is simply what every key has to match.
+        key = reshaper.lower(merge(names, {"pattern": next(iter(keyed))}), at) or key
+    elif keyed:
+        reshaper.tell(out, ["patternProperties"], at)
+    entry = reshaper.closed_object({"key": key.shown, "value": value.shown})
+    out = without(out, *_OTHER_KEYS) | {"type": "array", "items": entry}
+    for ours, theirs in (("minItems", "minProperties"), ("maxItems", "maxProperties")):
+        if theirs in node:
+            out[ours] = node[theirs]
+    reshaper.say(out, "One entry for each key.")
+    reshaper.note(at, "reversible", "sent the keys and values as a list of entries")
+    return Part(reshaper.sift(out, at), Entries(key.codec, value.codec))
+
+
+def _add_null_list(out: Json, fields: Fields) -> None:
+    key = fields.nulls_key = unused_name("set_to_null", out["properties"])
+    spellable = not any('"' in name or "\n" in name for name in fields.nullable)
+    out["properties"][key] = {
+        "type": "array",
+        "items": {"type": "string"} | ({"enum": fields.nullable} if spellable else {}),
+        "description": "The fields to set to null rather than leave out. Usually empty.",
+    }
+    out["required"] = [*out["required"], key]

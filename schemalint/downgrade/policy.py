@@ -1,0 +1,53 @@
+"""What a target's facts ask of a downgrade, worked out once."""
+
+from functools import lru_cache
+
+from schemalint.schema.keywords import COUNTS, STANDARD
+from schemalint.targets import Facts
+
+# A target that objects to any of these needs values in another shape, not only fewer keywords.
+_STRUCTURAL_RULES = """open-object map-object implicitly-closed optional-property missing-type
+    type-list enum-type-list unsupported-enum beside-ref beside-any-of nested-all-of
+    recursive-schema too-deep too-many-properties too-many-enum-values too-much-text""".split()
+_STRUCTURAL_KEYWORDS = ("$ref", "anyOf", "allOf", "additionalProperties", "enum")
+
+
+class Policy:
+    def __init__(self, facts: Facts) -> None:
+        self.facts, self.avoids = facts, facts.avoids
+        self.openapi = facts.target.dialect == "openapi"
+        self.reshapes = (
+            any(map(self._has, _STRUCTURAL_RULES))
+            or any(facts.avoids("unsupported-keyword", keyword) for keyword in _STRUCTURAL_KEYWORDS)
+            or bool(facts.about("property-key", "nested"))
+        )
+        self.takes_references = not facts.avoids("unsupported-keyword", "$ref")
+        self.prefers_inlining = self.drops("$ref")
+        self.takes_recursion = not facts.avoids("recursive-schema", "definition")
+        self.closes = facts.avoids("open-object")
+        self.can_close = not self.drops("additionalProperties")
+        self.takes_maps = self.can_close and not (self.closes or facts.avoids("map-object"))
+        self.requires_all = facts.avoids("optional-property")
+        self.needs_types = facts.avoids("missing-type", "none")
+        self.types_beside_enum = not facts.avoids("enum-type-list")
+        self.null_in_enum = self.openapi or not facts.avoids("unsupported-enum", "null")
+        self.checks_keys = {
+            place: bool(facts.about("property-key", place)) for place in ("root", "nested")
+        }
+        self.limited = any(rule.startswith("too-") for rule in _STRUCTURAL_RULES if self._has(rule))
+        by_value = {"$schema", "pattern", "patternProperties", "format"}
+        if self._has("large-bound"):
+            by_value |= COUNTS
+        # The keywords that stay whatever their value.
+        self.plain = frozenset(k for k in STANDARD - by_value if not self.drops(k))
+
+    def _has(self, rule: str) -> bool:
+        return any(fact.avoided for fact in self.facts.by_rule.get(rule, ()))
+
+    def drops(self, keyword: str) -> bool:
+        return self.avoids("unsupported-keyword", keyword) or self.avoids(
+            "unenforced-keyword", keyword
+        )
+
+
+policy_for = lru_cache(maxsize=256)(Policy)

@@ -1,0 +1,139 @@
+"""Folds unions and conditionals into one object that allows whatever any of their parts does."""
+
+from typing import Any
+
+from schemalint.jsondata import Json, distinct
+from schemalint.schema.keywords import ANNOTATIONS, CONSTRAINTS, UNIONS, literals_of
+from schemalint.schema.merge import MAYBE, flatten, schema_for_key, without
+from schemalint.schema.values import Follow, possible_types
+
+# The keywords whose subschemas apply only sometimes, and those that merging left over.
+CONDITIONAL = (
+    "allOf",
+    *UNIONS,
+    "if",
+    "then",
+    "else",
+    "dependentSchemas",
+    "dependentRequired",
+    "not",
+)
+_STRUCTURE = frozenset(
+    ("properties", "patternProperties", "additionalProperties", "items", "required", "$ref", MAYBE)
+) | set(CONDITIONAL)
+
+
+def optional_parts(node: Json) -> list[Any]:
+    """The schemas that may apply to the same value as `node`, and so declare keys of it."""
+    parts = [part for key in (MAYBE, "allOf", *UNIONS) for part in node.get(key, ())]
+    parts += [node[key] for key in ("then", "else") if key in node]
+    parts += node.get("dependentSchemas", {}).values()
+    # A condition only mentions keys; it says nothing of what they may hold.
+    condition = node.get("if") if type(node.get("if")) is dict else {}
+    mentioned = [*condition.get("properties", ()), *condition.get("required", ())]  # type: ignore[union-attr]
+    for name, needed in node.get("dependentRequired", {}).items():
+        mentioned += [name, *needed]
+    return [*parts, {"required": mentioned}] if mentioned else parts
+
+
+def _gathered(node: Json, follow: Follow) -> list[Json]:
+    found, seen = [], {}
+    pending = optional_parts(node)
+    for part in pending:
+        key = part["$ref"] if type(part) is dict and part.keys() == {"$ref"} else id(part)
+        if key not in seen:
+            seen[key] = flat = flatten(part, follow)
+            if type(flat) is dict:
+                found.append(flat)
+                pending += optional_parts(flat)
+    return found
+
+
+def any_of(schemas: list[Any]) -> Any:
+    """A schema that allows what any of these does."""
+    schemas = [schema for schema in schemas if schema is not False]
+    cores = distinct(without(s, *ANNOTATIONS) if type(s) is dict else {} for s in schemas)
+    if len(cores) <= 1:
+        return schemas[0] if schemas else False
+    texts = [s["description"] for s in schemas if type(s) is dict and "description" in s]
+    described = {"description": " ".join(dict.fromkeys(texts))} if texts else {}
+    literal = all(core.keys() <= {"type", "enum", "const"} and literals_of(core) for core in cores)
+    if literal and len(distinct(core.get("type") for core in cores)) == 1:
+        members = distinct(member for core in cores for member in literals_of(core) or ())
+        return without(cores[0], "const") | {"enum": members} | described
+    return {"anyOf": distinct(schemas)}
+
+
+def _hinted(schema: Any, hints: list[Any]) -> Any:
+    hints = [hint for hint in hints if type(hint) is dict and not _STRUCTURE.isdisjoint(hint)]
+    if not hints or schema is False:
+        return schema
+    own = schema if type(schema) is dict else {}
+    return own | {MAYBE: distinct([*own.get(MAYBE, ()), *hints])}
+
+
+def widen(node: Json, follow: Follow, hints: bool = True) -> Json:
+    """`node` with the keys and items that its optional parts declare. Those parts stay in it."""
+    parts = _gathered(node, follow)
+    out = without(node, MAYBE)
+    if not parts:
+        return out
+    declared = dict(node.get("properties", {}))
+    others = node.get("additionalProperties")
+    invited = [
+        part[key] for part in parts for key in _INVITING if part.get(key, False) is not False
+    ]
+    offered: dict[str, list[Any]] = {}
+    for part in parts:
+        for name, schema in part.get("properties", {}).items():
+            offered.setdefault(name, []).append(schema)
+    for name, schemas in offered.items():
+        if name in declared:
+            declared[name] = _hinted(declared[name], schemas) if hints else declared[name]
+        elif (own := schema_for_key(node, name)) is not False:
+            also = [] if own is True and others is None else [own]
+            declared[name] = any_of([*schemas, *also, *invited])
+    for name in (name for part in parts for name in part.get("required", ())):
+        if declared and name not in declared and (own := schema_for_key(node, name)) is not False:
+            declared[name] = own
+    if declared:
+        out["properties"] = declared
+    if others is None:
+        invited += [
+            schema for part in parts for schema in part.get("patternProperties", {}).values()
+        ]
+        if invited and not declared and not all(not _STRUCTURE.isdisjoint(part) for part in parts):
+            invited.append(True)
+        if invited:
+            out["additionalProperties"] = any_of(invited)
+    elif hints:
+        out["additionalProperties"] = _hinted(others, invited)
+    if hints and (items := [part["items"] for part in parts if "items" in part]):
+        out["items"] = _hinted(node.get("items", True), items)
+    if required := _always_required(node, follow):
+        out["required"] = required
+    return out
+
+
+_INVITING = ("additionalProperties", "unevaluatedProperties")
+
+
+def _always_required(node: Json, follow: Follow) -> list[str]:
+    names = list(node.get("required", ()))
+    for union in UNIONS:
+        branches = [b for b in node.get(union, ()) if "object" in possible_types(b, follow)]
+        lists = [
+            b.get("required", ()) if type(b) is dict else ()
+            for b in (flatten(b, follow) for b in branches)
+        ]
+        names += (
+            [name for name in lists[0] if all(name in other for other in lists)] if lists else []
+        )
+    return list(dict.fromkeys(names))
+
+
+def is_free(node: Any) -> bool:
+    """Whether a schema allows every value."""
+    return node is True or (
+        type(node) is dict and CONSTRAINTS.isdisjoint(node) and MAYBE not in node
+    )

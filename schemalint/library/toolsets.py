@@ -1,0 +1,89 @@
+"""`schemalint.Toolset` and `schemalint.validate`."""
+
+import os
+from typing import Any, Literal
+
+from schemalint import jsondata
+from schemalint.arguments.call import Call
+from schemalint.arguments.checker import Checker
+from schemalint.cache import Cache
+from schemalint.downgrade.convert import Original
+from schemalint.errors import ConversionError, InputError, UsageError
+from schemalint.sources.objects import fingerprint, read_objects, reads_files
+from schemalint.targets import get_target
+from schemalint.toolset.catalogue import Catalogue, Options
+from schemalint.toolset.loop import Loop
+from schemalint.wire.envelopes import is_tool
+from schemalint.wire.tools import Tool
+
+_catalogues: Cache[Catalogue] = Cache()
+_checkers: Cache[Checker] = Cache()
+
+
+class Toolset(Loop):
+    """Tools converted for one target, and the way back for the model's calls.
+
+    docs/library.md describes the options. A toolset is safe to share between threads.
+    """
+
+    def __init__(
+        self,
+        tools: Any,
+        target: str | os.PathLike[str],
+        *,
+        api: str | None = None,
+        model: str | None = None,
+        extra: Literal["forbid", "allow"] = "forbid",
+        formats: bool = True,
+        inline_refs: bool | None = None,
+        lossless: bool = False,
+        on_error: Literal["raise", "skip"] = "raise",
+    ) -> None:
+        options = (get_target(target), api, model, inline_refs, extra, formats, lossless, on_error)
+        content = fingerprint(tools)
+        if (catalogue := _catalogues.get((content, options))) is None:
+            catalogue = Catalogue(read_objects(tools, content), Options(*options))
+            if not reads_files(content[1]):
+                _catalogues.put((content, options), catalogue, len(content[0]))
+        self._catalogue = catalogue
+
+
+def validate(
+    tool: Any,
+    arguments: Any,
+    repair: bool = True,
+    formats: bool = True,
+    *,
+    extra: Literal["forbid", "allow"] = "allow",
+) -> Call:
+    """Checks arguments against one tool or bare schema, with no target and no downgrade.
+
+    A `str` or `bytes` is JSON text.
+    """
+    content = fingerprint(tool)
+    if (checker := _checkers.get((content, formats, extra))) is None:
+        if extra not in ("forbid", "allow"):
+            raise UsageError('extra is "forbid" or "allow"')
+        checker = checker_for(_sole_tool(tool, content), extra == "forbid", formats)
+        if not reads_files(content[1]):
+            _checkers.put((content, formats, extra), checker, len(content[0]))
+    return checker.check(arguments, repair)
+
+
+def _sole_tool(value: Any, content: tuple[bytes, tuple[Any, ...]]) -> Tool:
+    if type(value) is bool or (isinstance(value, dict) and not content[1] and not is_tool(value)):
+        title = value.get("title") if isinstance(value, dict) else None
+        return Tool(
+            title if type(title) is str else "tool", None, jsondata.copy(value), named=False
+        )
+    tools = read_objects(value, content).tools
+    if len(tools) != 1:
+        raise InputError(f"expected one tool, but found {len(tools)}; use a Toolset for several")
+    return tools[0]
+
+
+def checker_for(tool: Tool, forbid: bool, formats: bool) -> Checker:
+    try:
+        return Checker(tool, Original(tool, nullable=False), forbid=forbid, formats=formats)
+    except ConversionError as error:
+        raise ConversionError(error.reason, str(tool.name), error.pointer) from None

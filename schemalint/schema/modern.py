@@ -1,0 +1,182 @@
+"""Restates a sound schema in draft 2020-12, self-contained, with its definitions at the root."""
+
+import re
+from functools import cached_property
+from typing import Any
+
+from schemalint.jsondata import Json, to_steps
+from schemalint.schema import drafts, graph
+from schemalint.schema.keywords import (
+    ANNOTATIONS,
+    DEFINITIONS,
+    HOLD_SCHEMAS,
+    IDENTIFIERS,
+    REFERENCES,
+)
+from schemalint.schema.references import Reference, Schema, is_foreign, split_foreign
+from schemalint.schema.walk import map_held
+
+ROOT = "#"
+_PREFIX = "#/$defs/"
+_DROPPED = IDENTIFIERS | DEFINITIONS | {"additionalItems", "dependencies", *REFERENCES}
+_NEEDS_RESTATING = {
+    draft: _DROPPED - {"$schema"} | ignored for draft, ignored in drafts.IGNORED_IN.items()
+}
+
+
+def reference_to(name: str) -> str:
+    return ROOT if name == ROOT else _PREFIX + name
+
+
+def name_in(reference: str) -> str:
+    return reference.removeprefix(_PREFIX)
+
+
+class Modern:
+    """Every `$ref` is `#` or `#/$defs/NAME`. Nodes may be shared, so none may be changed."""
+
+    def __init__(self, schema: Schema, root_as_definition: bool = False) -> None:
+        self.schema = schema
+        self.definitions: Json = {}  # with the root under ROOT
+        self.origins = {id(node): pointer for node, pointer, _ in schema.nodes}
+        self.restated: list[tuple[str, str]] = []  # forms of an older draft, by pointer
+        self.moved: list[tuple[str, str]] = []  # definitions that have a new place
+        self.unresolved: list[Reference] = []  # left out, which allows more than they would
+        self.root: Any = schema.root
+        # The name of each node that is referred to, by its id.
+        self.reached: dict[int, str] = {} if root_as_definition else {id(schema.root): ROOT}
+        self._pending: list[tuple[str, Reference]] = []
+        self._made: list[Json] = []  # alive, so that their ids in `origins` stay theirs
+        if self._needs_restating():
+            self.root = self._restate(schema.root)
+            for name, reference in self._pending:
+                self.definitions[name] = self._restate(reference.target)
+        self.definitions[ROOT] = self.root
+
+    def _needs_restating(self) -> bool:
+        schema = self.schema
+        if schema.draft == 4 or not _NEEDS_RESTATING[schema.draft].isdisjoint(schema.keywords):
+            return True
+        return (
+            schema.draft != drafts.LATEST
+            and "items" in schema.keywords
+            and any(type(node.get("items")) is list for node, _, _ in schema.nodes)
+        )
+
+    def with_root_as_definition(self) -> "Modern":
+        """The same, with references to the root leading to a copy of it instead."""
+        return Modern(self.schema, root_as_definition=True)
+
+    def follow(self, node: Json) -> Any:
+        return self.definitions[name_in(node["$ref"])] if "$ref" in node else None
+
+    def standalone(self, node: Any) -> Any:
+        """One of its nodes as a whole schema, for a validator."""
+        return standalone(node, self.definitions)
+
+    @cached_property
+    def recursive(self) -> set[str]:
+        """The names of the definitions that lie on a cycle."""
+        knots = graph.cycles(self.schema) if self.schema.references else ()
+        names = (self.reached.get(id(ref.target)) for knot in knots for ref in knot)
+        return {name for name in names if name}
+
+    def unused(self) -> list[str]:
+        """The pointers of the root's definitions that nothing refers to."""
+        return [
+            pointer
+            for node, pointer, role in self.schema.nodes
+            if role in DEFINITIONS and pointer.count("/") == 2 and id(node) not in self.reached
+        ]
+
+    def _restate(self, node: Any) -> Any:
+        if type(node) is not dict:
+            return node
+        draft, at = self.schema.draft, self.origins.get(id(node), "")
+        ignored = drafts.IGNORED_IN[draft]
+        alone = draft <= 7 and "$ref" in node  # there, a reference hides what stands beside it
+        out: Json = {}
+        for keyword, value in node.items():
+            if keyword in REFERENCES and keyword not in ignored:
+                self._refer(node, out)
+            elif keyword in _DROPPED or (alone and keyword not in ANNOTATIONS):
+                continue
+            elif keyword in ignored or self._holds_definitions(node, keyword):
+                self.moved.append((at, f'dropped "{keyword}", which has no effect here'))
+            elif keyword in HOLD_SCHEMAS:
+                out[keyword] = map_held(keyword, value, self._restate)
+            else:
+                out[keyword] = value
+        if not alone:
+            self._upgrade(node, out, at)
+        self.origins[id(out)] = at
+        self._made.append(out)
+        return out
+
+    def _holds_definitions(self, node: Json, keyword: str) -> bool:
+        """Whether a root keyword such as `components` is only a home for referred schemas."""
+        if node is not self.schema.root or not self.schema.outlying or keyword in HOLD_SCHEMAS:
+            return False
+        return any(self.origins[id(t)].startswith(f"/{keyword}/") for t in self.schema.outlying)
+
+    def _upgrade(self, node: Json, out: Json, at: str) -> None:
+        if type(out.get("items")) is list:
+            if items := out.pop("items"):
+                out["prefixItems"] = items
+            out["items"] = self._restate(node.get("additionalItems", {}))
+            self.restated.append((at, 'wrote the tuple as "prefixItems"'))
+        for exclusive, bound in (("exclusiveMinimum", "minimum"), ("exclusiveMaximum", "maximum")):
+            if type(out.get(exclusive)) is bool:
+                if out.pop(exclusive) and bound in out:
+                    out[exclusive] = out.pop(bound)
+                self.restated.append((at, f'wrote "{exclusive}" as a number'))
+        for name, needs in node.get("dependencies", {}).items():
+            keyword = "dependentRequired" if type(needs) is list else "dependentSchemas"
+            out[keyword] = {name: self._restate(needs)} | out.get(keyword, {})
+            self.moved.append((at, f'wrote "dependencies" as "{keyword}"'))
+
+    def _refer(self, node: Json, out: Json) -> None:
+        reference = self.schema.references.get(id(node))
+        if reference is None:
+            return
+        if reference.failure or self._is_dynamic(reference):
+            self.unresolved.append(reference)
+            return
+        if id(reference.target) not in self.reached:
+            name = self._new_name(reference.target_pointer)
+            self.reached[id(reference.target)], self.definitions[name] = name, None
+            self._pending.append((name, reference))
+        out["$ref"] = reference_to(self.reached[id(reference.target)])
+        if is_foreign(reference.target_pointer) and not is_foreign(reference.pointer):
+            self.restated.append((reference.pointer, f"bundled {node[reference.keyword]}"))
+        elif out["$ref"] != node[reference.keyword]:
+            self.moved.append((reference.pointer, f"pointed the reference at {out['$ref']}"))
+
+    def _is_dynamic(self, reference: Reference) -> bool:
+        """Whether its target depends on the way there, having several anchors to choose from."""
+        anchor = reference.keyword.replace("Ref", "Anchor")
+        if reference.keyword == "$ref" or type(reference.target) is not dict:
+            return False
+        own = reference.target.get(anchor)
+        return bool(own) and sum(node.get(anchor) == own for node, _, _ in self.schema.nodes) > 1
+
+    def _new_name(self, pointer: str) -> str:
+        uri, within = split_foreign(pointer)
+        steps = [step for step in to_steps(within) if not step.isdecimal()]
+        last = steps[-1] if steps else uri.rpartition("/")[2].partition(".")[0]
+        base = name = re.sub(r"[^A-Za-z0-9_.-]+", "_", last)[:64] or "root"
+        count = 1
+        while name in self.definitions:
+            count += 1
+            name = f"{base}_{count}"
+        return name
+
+
+def standalone(node: Any, definitions: Json) -> Any:
+    """A node with its definitions, placed so that `#` still means the old root."""
+    named = {name: value for name, value in definitions.items() if name != ROOT}
+    # The old root gets an identifier of its own, within which every reference keeps its meaning.
+    home = {"$id": "urn:schemalint:root", "$defs": {**named, "schemalint:node": node}}
+    root = definitions.get(ROOT)
+    inner = {**root, **home} if type(root) is dict else home
+    return {"$ref": "urn:schemalint:root#/$defs/schemalint:node", "$defs": {"root": inner}}

@@ -1,0 +1,1 @@
+"""Joins conversion, validation and the wire for a set of tools."""

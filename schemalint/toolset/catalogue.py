@@ -1,0 +1,252 @@
+"""A request's tools, converted for one target. It never changes, so it can be shared."""
+
+from collections import Counter
+from functools import cached_property, lru_cache
+from typing import Any, NamedTuple
+
+import msgspec
+
+from schemalint.downgrade.changes import LOSSY, Change, Note
+from schemalint.downgrade.convert import Converted, Original, convert
+from schemalint.downgrade.names import rename
+from schemalint.downgrade.policy import Policy, policy_for
+from schemalint.errors import ConversionError, InputError, UsageError
+from schemalint.jsondata import Json
+from schemalint.schema import measure
+from schemalint.schema.walk import walk
+from schemalint.targets import Situation, Target, facts_for
+from schemalint.text import quoted, show
+from schemalint.toolset.entry import Entry
+from schemalint.wire import get_wire
+from schemalint.wire.tools import BuiltIn, Request, Tool
+
+_BUDGETS = {
+    "too-many-strict-tools": "strict tools",
+    "too-many-optional": "optional parameters",
+    "too-many-unions": "parameters with a union type",
+}
+
+
+class Options(NamedTuple):
+    target: Target
+    api: str | None = None
+    model: str | None = None
+    inline_refs: bool | None = None
+    extra: str = "forbid"
+    formats: bool = True
+    lossless: bool = False
+    on_error: str = "raise"
+
+
+class Skipped(msgspec.Struct, frozen=True):
+    tool: str | None
+    pointer: str | None
+    message: str
+
+
+@lru_cache(maxsize=256)
+def _policies(target: Target, api: str, model: str | None) -> tuple[Policy, Policy | None]:
+    """The policy for ordinary tools, and the one for strict tools if the provider has those."""
+    strict = target if target.is_strict else target.variant("strict")
+    ordinary = policy_for(facts_for(target.variant("ordinary"), Situation(api, model, "off")))
+    return ordinary, policy_for(
+        facts_for(strict, Situation(api, model, "on"))
+    ) if strict.is_strict else None
+
+
+class Catalogue:
+    def __init__(self, request: Request, options: Options) -> None:
+        if options.extra not in ("forbid", "allow") or options.on_error not in ("raise", "skip"):
+            raise UsageError('extra is "forbid" or "allow", and on_error is "raise" or "skip"')
+        self.options, self.wire = options, get_wire(options.api or options.target.api)
+        model = options.model or request.model
+        self.ordinary, self.strict = _policies(options.target, self.wire.name, model)
+        self.entries: list[Entry] = []
+        self.skipped: list[Skipped] = []
+        self.built_ins: list[BuiltIn] = []
+        self._notes: list[tuple[str, list[Note]]] = []
+        self._spent: Counter[str] | None = None
+        for tool in request.tools:
+            try:
+                self._add(tool)
+            except (ConversionError, InputError) as error:
+                self._skip_or_raise(tool, error)
+        for built_in in request.built_ins:
+            self._add_built_in(built_in)
+        self._name_entries()
+        self._check_count()
+        self.encoded = msgspec.json.encode(self._listed(request))
+
+    @cached_property
+    def changes(self) -> tuple[Change, ...]:
+        named = ((name, note) for name, notes in self._notes for note in notes)
+        return tuple(Change(name, *note) for name, note in dict.fromkeys(named))
+
+    def _skip_or_raise(self, tool: Tool, error: ConversionError | InputError) -> None:
+        name = tool.name if type(tool.name) is str else None
+        pointer = error.pointer if isinstance(error, ConversionError) else None
+        if self.options.on_error == "skip":
+            self.skipped.append(Skipped(name, pointer, error.reason))
+        elif isinstance(error, ConversionError):
+            raise ConversionError(error.reason, name or tool.path or "?", pointer) from None
+        else:
+            raise type(error)(f"tool {name!r}: {error.reason}") from None
+
+    def _add(self, tool: Tool) -> None:
+        if type(tool.name) is not str or not tool.name:
+            raise ConversionError("it has no name")
+        if tool.description is not None and (
+            type(tool.description) is not str
+            or (len(tool.description) > 1024 and self.ordinary.avoids("description-too-long", None, len(tool.description)))
+        ):  # fmt: skip
+            raise ConversionError("its description is not a string that the target takes")
+        original, options = Original(tool), self.options
+        notes: list[Note] = []
+        converted = None
+        if tool.strict or options.target.is_strict:
+            try:
+                converted = self._strictly(original)
+            except ConversionError as error:
+                notes.append(
+                    (error.pointer, "not-strict", f"sent without strict mode: {error.reason}")
+                )
+        is_strict = converted is not None
+        converted = converted or convert(original, self.ordinary, options.inline_refs)
+        notes += converted.notes
+        if options.lossless and (lossy := [note for note in notes if note[1] in LOSSY]):
+            raise ConversionError(
+                f"it cannot be converted without loss: {lossy[0][2]}", None, lossy[0][0]
+            )
+        forbid = options.extra == "forbid"
+        self.entries.append(Entry(tool, original, converted, is_strict, forbid, options.formats))
+        self._notes.append((tool.name, notes))
+
+    def _strictly(self, original: Original) -> Converted:
+        """Converts for strict mode, and takes the tool's share of the request's budgets."""
+        if self.strict is None:
+            raise ConversionError(
+                f"{self.options.target.name} has no strict mode that we can rely on"
+            )
+        converted = convert(original, self.strict, self.options.inline_refs)
+        facts = self.strict.facts
+        if not _BUDGETS.keys().isdisjoint(facts.by_rule):
+            counts = (1, *measure.parameter_counts(walk(converted.schema), definitions=True))
+            spent = (self._spent or Counter()) + Counter(dict(zip(_BUDGETS, counts, strict=True)))
+            for rule, what in _BUDGETS.items():
+                if (allowed := facts.allowance(rule)) is not None and spent[rule] > allowed:
+                    raise ConversionError(f"the request would have more than {allowed} {what}")
+            self._spent = spent
+        return converted
+
+    def _add_built_in(self, built_in: BuiltIn) -> None:
+        if built_in.api == self.wire.name:
+            self.built_ins.append(built_in)
+            return
+        name = str(built_in.name or built_in.entry.get("type") or next(iter(built_in.entry)))
+        message = f"left out, since it is built into {built_in.api}"
+        if self.options.lossless:
+            raise ConversionError(message, name)
+        self._notes.append((name, [(None, "left-out", message)]))
+
+    def group_of(self, tool: Tool) -> Json | None:
+        """The namespace that the API itself keeps the tool in."""
+        return tool.group if self.wire.has_groups else None
+
+    def _name_entries(self) -> None:
+        wanted: dict[tuple[str | None, str], Entry] = {}
+        for entry in self.entries:
+            key = (entry.tool.namespace, entry.tool.name)
+            if wanted.setdefault(key, entry) is not entry:
+                raise ConversionError(
+                    "another tool has the same name; use Namespace to combine sets", key[1]
+                )
+        avoids = self.ordinary.avoids
+
+        def allowed(name: str) -> bool:
+            return not (
+                avoids("invalid-name", None, name) or avoids("name-too-long", None, len(name))
+            )
+
+        taken = {built_in.name for built_in in self.built_ins if not built_in.group}
+        awkward = []
+        for entry in self.entries:
+            tool = entry.tool
+            if tool.namespace is None and tool.name in taken:
+                raise ConversionError("a built-in tool has the same name", tool.name)
+            if (tool.namespace and not self.group_of(tool)) or not allowed(tool.name):
+                awkward.append(entry)
+            elif not tool.namespace:
+                taken.add(tool.name)
+        for entry in awkward:
+            tool = entry.tool
+            prefixed = tool.namespace and not self.group_of(tool)
+            name = f"{tool.namespace}__{tool.name}" if prefixed else tool.name
+            renamed = rename([name], lambda new: new not in taken and allowed(new), "tool")
+            entry.sent_name = renamed.get(name, name)
+            taken.add(entry.sent_name)
+            self._notes.append(
+                (tool.name, [(None, "reversible", f"sent as {show(entry.sent_name)}")])
+            )
+
+    def _check_count(self) -> None:
+        count = len(self.entries)
+        if count > 1 and (most := self.ordinary.facts.allowance("too-many-tools")) and count > most:
+            reason = f"{self.options.target.name} takes at most {most} tools, and there are {count}"
+            raise ConversionError(reason, self.entries[most].tool.name)
+
+    def _listed(self, request: Request) -> list[Json]:
+        listed = [
+            (self.wire.write_tool(self._as_sent(e)), self.group_of(e.tool)) for e in self.entries
+        ]
+        for built_in in reversed(self.built_ins):  # a cache point has to keep its place
+            listed.insert(min(built_in.after, len(self.entries)), (built_in.entry, built_in.group))
+        return self.wire.write_list(listed)
+
+    def _as_sent(self, entry: Entry) -> Tool:
+        tool, schema = entry.tool, entry.converted.schema
+        asked = tool.strict is not None or self.options.target.is_strict
+        description = (
+            tool.description if tool.named else entry.original.schema.root.get("description")
+        )
+        return Tool(
+            entry.sent_name,
+            description,
+            schema,
+            strict=entry.strict if asked and self.strict and self.wire.has_strict else None,
+            dialect="openapi" if self.ordinary.openapi else None,
+            extras=self._extras(entry) if tool.extras else {},
+        )
+
+    def _extras(self, entry: Entry) -> Json:
+        tool = entry.tool
+        own = tool.api == self.wire.name
+        kept = {
+            key: value
+            for key, value in tool.extras.items()
+            if own
+            and not key.startswith("parameters")
+            and not self.ordinary.avoids("unknown-field", key)
+        }
+        if type(examples := kept.get("input_examples")) is list:
+            kept["input_examples"] = [entry.encode(example) for example in examples]
+        if dropped := [key for key in tool.extras if key not in kept]:
+            note: Note = (
+                None,
+                "equivalent",
+                f"dropped {quoted(dropped)}, which {self.wire.name} has no field for",
+            )
+            self._notes.append((tool.name, [note]))
+        return kept
+
+    @cached_property
+    def by_sent_name(self) -> dict[tuple[str | None, str], Entry]:
+        """By the API's own namespace, if any, and the name as sent."""
+        return {((self.group_of(e.tool) or {}).get("name"), e.sent_name): e for e in self.entries}
+
+    @cached_property
+    def by_name(self) -> dict[Any, Entry]:
+        """By the name as sent, by `namespace.name`, or by an original name that only one has."""
+        counts = Counter(entry.tool.name for entry in self.entries)
+        found = {e.tool.name: e for e in self.entries if counts[e.tool.name] == 1}
+        found |= {f"{e.tool.namespace}.{e.tool.name}": e for e in self.entries if e.tool.namespace}
+        return found | {name: e for (group, name), e in self.by_sent_name.items() if group is None}
