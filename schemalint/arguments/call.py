@@ -10,6 +10,7 @@ from schemalint.jsondata import Steps
 class Problem(msgspec.Struct, frozen=True):
     pointer: str  # within the arguments, in the original schema's names and shapes
     message: str
+    cause: str  # the keyword that failed, or a word such as "json" or "unknown-key"
 
 
 class Call(msgspec.Struct):
@@ -31,6 +32,7 @@ class Issue(msgspec.Struct):
     """A problem, with what repair and feedback need to know about it."""
 
     steps: Steps
+    cause: str
     message: str
     wants: frozenset[str] = frozenset()  # the types due, where the value has another
     near: str | None = None  # the declared key that an undeclared one resembles

@@ -74,7 +74,7 @@ class Checker:
                     return Call(self.name, True, value, raw, self.namespace)
             return self._check_closely(raw, sent, [], may_repair)
         except RecursionError:
-            return self._refusal(raw, [Issue((), jsondata.TOO_DEEP)], [])
+            return self._refusal(raw, [Issue((), "json", jsondata.TOO_DEEP)], [])
 
     def _check_unparsed(self, raw: Any, error: Exception, may_repair: bool) -> Call:
         reason = str(error)
@@ -90,7 +90,7 @@ class Checker:
                 except (ValueError, RecursionError):
                     pass
             reason = _why_not_json(reason)
-        return self._refusal(raw, [Issue((), reason)], [])
+        return self._refusal(raw, [Issue((), "json", reason)], [])
 
     def _check_closely(self, raw: Any, sent: Any, repairs: list[str], may_repair: bool) -> Call:
         for _ in range(_MOST_ROUNDS):
@@ -147,7 +147,9 @@ class Checker:
             found = root.conform(value)
         issues = found or []
         if not self.is_valid(value):
-            failures = self.explainer.explain(value) or [Issue((), "does not fit the schema")]
+            failures = self.explainer.explain(value) or [
+                Issue((), "schema", "does not fit the schema")
+            ]
             issues = self._joined(failures, issues, value)
         return value, issues
 
@@ -156,7 +158,7 @@ class Checker:
         told = {issue.steps for issue in own}
         unique = {(i.steps, i.message): i for i in failures if i.steps not in told}
         for issue in list(unique.values())[:20]:
-            if issue.message == UNKNOWN_KEY:
+            if issue.cause == UNKNOWN_KEY:
                 holder = self.guide.holder_of(value, issue.steps)
                 issue.near = holder.unknown_key(
                     str(issue.steps[-1]), lookup(value, issue.steps[:-1])
@@ -171,17 +173,21 @@ class Checker:
             return self.model.model_validate_json(jsondata.encode(value)), []
         except ValidationError as error:
             details = error.errors(include_url=False)
-            return None, [Issue(_present(value, entry["loc"]), entry["msg"]) for entry in details]
+            return None, [
+                Issue(_present(value, entry["loc"]), "validator", entry["msg"]) for entry in details
+            ]
         except Exception:
             logging.getLogger("schemalint").exception("a validator of %s failed", self.name)
-            return None, [Issue((), "they could not be checked")]
+            return None, [Issue((), "validator", "they could not be checked")]
 
     def _locate(self, sent: Any, steps: Steps) -> Steps:
         return locate(self.codec, sent, steps)
 
     def _refusal(self, raw: Any, issues: list[Issue], repairs: list[str], sent: Any = None) -> Call:
         issues = issues[:MOST_ISSUES]
-        problems = [Problem(to_pointer(i.steps), _with_hint(i.message, i.near)) for i in issues]
+        problems = [
+            Problem(to_pointer(i.steps), _with_hint(i.message, i.near), i.cause) for i in issues
+        ]
         shown = []
         for issue in issues[:10]:
             near = issue.near and self._locate(sent, (*issue.steps[:-1], issue.near))[-1:]
@@ -228,7 +234,7 @@ def _take_faults(container: Any, steps: Steps, faults: list[Issue]) -> None:
     """Moves each fault out of a decoded value, and leaves null in its place."""
     for key, item in container.items() if type(container) is dict else enumerate(container):
         if type(item) is Fault:
-            faults.append(Issue((*steps, key)[1:], item.message))
+            faults.append(Issue((*steps, key)[1:], "restore", item.message))
             container[key] = None
         elif type(item) in (dict, list):
             _take_faults(item, (*steps, key), faults)

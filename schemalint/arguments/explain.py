@@ -4,14 +4,14 @@ from itertools import islice
 from typing import Any
 
 from schemalint.arguments.call import Issue
-from schemalint.arguments.guide import UNKNOWN_KEY, contradicts, tags_of
+from schemalint.arguments.guide import UNKNOWN_KEY
 from schemalint.downgrade.describe import Describer
-from schemalint.jsondata import Json, Steps, distinct, lookup, type_of
+from schemalint.jsondata import Json, Steps, distinct, lookup, same, type_of
 from schemalint.schema import validity
-from schemalint.schema.keywords import HOLD_SCHEMAS, UNIONS
+from schemalint.schema.keywords import HOLD_SCHEMAS, UNIONS, literals_of
 from schemalint.schema.merge import flatten
 from schemalint.schema.modern import Modern, name_in, standalone
-from schemalint.schema.values import declared_types, possible_types
+from schemalint.schema.values import declared_types, possible_types, resolved
 from schemalint.schema.walk import map_held
 from schemalint.text import counted, nearest, quoted, series, show
 
@@ -96,38 +96,56 @@ class Explainer:
             return self._definitions[name_in(held)]
         follow, written = self.modern.follow, node[keyword]
         if keyword == "oneOf" and any(self._validator(branch).is_valid(value) for branch in held):
-            return [Issue((), f"fits more than one form. {self.describer.sentence(keyword, node)}")]
+            return [
+                Issue(
+                    (),
+                    keyword,
+                    f"fits more than one form. {self.describer.sentence(keyword, node)}",
+                )
+            ]
         types = [possible_types(branch, follow) for branch in written]
         live = [index for index, allowed in enumerate(types) if type_of(value) in allowed]
         expected = f"expected {self.describer.sketch({keyword: written})}, got {_shown(value)}"
         if not live:
-            return [Issue((), expected, frozenset[str]().union(*types))]
+            return [Issue((), keyword, expected, frozenset[str]().union(*types))]
         if type(value) is not dict:
-            return held[live[0]] if len(live) == 1 or type(value) is list else [Issue((), expected)]
+            return (
+                held[live[0]]
+                if len(live) == 1 or type(value) is list
+                else [Issue((), keyword, expected)]
+            )
         flat = {index: flatten(written[index], follow) or {} for index in live}
         flat = {index: branch if type(branch) is dict else {} for index, branch in flat.items()}
         if len(live) > 1 and (wrong_tag := self._wrong_tag(list(flat.values()), value)):
             return wrong_tag
         if len(live) > 1 and not any("properties" in branch for branch in flat.values()):
-            return [Issue((), f"fits no allowed form. {self.describer.sentence(keyword, node)}")]
+            return [
+                Issue(
+                    (), keyword, f"fits no allowed form. {self.describer.sentence(keyword, node)}"
+                )
+            ]
         return held[max(live, key=lambda index: self._likeness(flat[index], value))]
 
     def _wrong_tag(self, branches: list[Json], value: Json) -> list[Issue]:
         """Where every branch pins the same key, the issue of a value that picks none of them."""
-        tags = [tags_of(branch, self.modern) for branch in branches]
+        tags = [_tags(branch, self.modern) for branch in branches]
         for name in (name for name in tags[0] if all(name in other for other in tags)):
             allowed = distinct(literal for own in tags for literal in own[name])
             if name not in value and all(name in branch.get("required", ()) for branch in branches):
-                return [Issue((name,), f"{MISSING}; give one of {quoted(allowed, 'or', 20)}")]
-            if contradicts({name: allowed}, value):
+                return [
+                    Issue(
+                        (name,), "required", f"{MISSING}; give one of {quoted(allowed, 'or', 20)}"
+                    )
+                ]
+            if _contradicts(value, name, allowed):
                 return [_not_among(allowed, value[name], (name,))]
         return []
 
     def _likeness(self, branch: Json, value: Json) -> tuple[int, int]:
-        tags = tags_of(branch, self.modern)
+        tags = _tags(branch, self.modern)
         # A tag of one value says more about the model's choice than a longer enum does.
         wrong = sum(
-            1 + (len(own) == 1) for name, own in tags.items() if contradicts({name: own}, value)
+            1 + (len(own) == 1) for name, own in tags.items() if _contradicts(value, name, own)
         )
         known = len(value.keys() & branch.get("properties", {}).keys())
         return -wrong, known - len(set(branch.get("required", ())) - value.keys())
@@ -135,18 +153,20 @@ class Explainer:
     def _worded(self, kind: Any, value: Any) -> list[Issue]:
         name = kind.name
         if name == "required":
-            return [Issue((kind.property,), MISSING)]
+            return [Issue((kind.property,), name, MISSING)]
         if name in ("additionalProperties", "unevaluatedProperties"):
-            return [Issue((key,), UNKNOWN_KEY) for key in kind.unexpected]
+            return [
+                Issue((key,), UNKNOWN_KEY, "is not a known property") for key in kind.unexpected
+            ]
         if name == "type":
             wanted = series(sorted(kind.types, key=lambda t: t == "null"), "or")
             wants = declared_types({"type": list(kind.types)})
-            return [Issue((), f"expected {wanted}, got {_shown(value)}", wants)]
+            return [Issue((), name, f"expected {wanted}, got {_shown(value)}", wants)]
         if name in ("enum", "const"):
             return [
                 _not_among(kind.options if name == "enum" else [kind.expected_value], value, ())
             ]
-        return [Issue((), self._message(kind, value))]
+        return [Issue((), name, self._message(kind, value))]
 
     def _message(self, kind: Any, value: Any) -> str:
         name = kind.name
@@ -177,6 +197,17 @@ class Explainer:
         return f"is not allowed here, got {_shown(value)}"
 
 
+def _tags(node: Json, modern: Modern) -> dict[str, list[Any]]:
+    """The properties that a branch pins to literals."""
+    declared = node.get("properties", {})
+    pinned = {name: literals_of(resolved(child, modern.follow)) for name, child in declared.items()}
+    return {name: literals for name, literals in pinned.items() if literals is not None}
+
+
+def _contradicts(value: Json, name: str, literals: list[Any]) -> bool:
+    return name in value and not any(same(value[name], literal) for literal in literals)
+
+
 def _true_steps(value: Any, reported: list[str | int]) -> Steps:
     """The validator's path, which gives a key of digits as a number."""
     steps: list[str | int] = []
@@ -200,4 +231,4 @@ def _not_among(options: list[Any], value: Any, steps: Steps) -> Issue:
     one_of = "one of " * (len(options) > 1)
     message = f"expected {one_of}{quoted(options, 'or', 12)}, got {show(value)}{hint}"
     types = frozenset(map(type_of, options))
-    return Issue(steps, message, frozenset() if type_of(value) in types else types)
+    return Issue(steps, "enum", message, frozenset() if type_of(value) in types else types)

@@ -5,45 +5,42 @@ integer is due.
 """
 
 import math
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
 from schemalint.arguments.call import Issue
 from schemalint.downgrade.widen import optional_parts
-from schemalint.jsondata import Json, Steps, same, type_of
+from schemalint.jsondata import Json, Steps, type_of
+from schemalint.schema import validity
 from schemalint.schema.keywords import UNIONS, literals_of, types_of
 from schemalint.schema.merge import pattern_schemas
 from schemalint.schema.modern import Modern
-from schemalint.schema.values import declared_types, resolved
+from schemalint.schema.values import declared_types, possible_types
 from schemalint.text import nearest
 
 # A schema that applies at some place in a value: for certain, or only in some cases.
 Applying = tuple[Any, bool]
 _NEEDS_A_LOOK = frozenset((dict, list, float))
-UNKNOWN_KEY = "is not a known property"
+UNKNOWN_KEY = "unknown-key"
 _EXACT_FLOATS = 2**53
 _MOST_REMEMBERED = 10_000
-
-
-def tags_of(node: Json, modern: Modern) -> dict[str, list[Any]]:
-    """The properties that a branch pins to literals."""
-    declared = node.get("properties", {})
-    pinned = {name: literals_of(resolved(child, modern.follow)) for name, child in declared.items()}
-    return {name: literals for name, literals in pinned.items() if literals is not None}
-
-
-def contradicts(tags: dict[str, list[Any]], value: Json) -> bool:
-    return any(
-        name in value and not any(same(value[name], literal) for literal in literals)
-        for name, literals in tags.items()
-    )
 
 
 class Guide:
     def __init__(self, modern: Modern, forbid: bool) -> None:
         self.modern, self.forbid = modern, forbid
         self._places: dict[Any, Place] = {}
+        self._tests: dict[int, Callable[[Any], bool]] = {}
         self.root = Place(self, [(modern.root, True)], frozenset(), is_root=True)
+
+    def takes_containers(self, node: Any) -> bool:
+        return not possible_types(node, self.modern.follow).isdisjoint(("object", "array"))
+
+    def fits(self, node: Any, value: Any) -> bool:
+        if id(node) not in self._tests:
+            self._tests[id(node)] = validity.compile_schema(self.modern.standalone(node)).is_valid
+        return self._tests[id(node)](value)
 
     def place(self, heads: list[Applying]) -> "Place":
         key = frozenset((id(node), firm) for node, firm in heads)
@@ -81,10 +78,12 @@ class Place:
             for name in node.get(key, ())
         }
         self.closed = guide.forbid and self._is_closed()
-        self.tagged = [
-            (id(node), tags)
-            for node, firm in self.parts
-            if not firm and not ruled_out and (tags := tags_of(node, guide.modern))
+        # The unions in which a container has more than one branch to choose from.
+        self.forks = [
+            branches
+            for node, _ in (() if ruled_out else self.parts)
+            for union in UNIONS
+            if len(branches := [b for b in node.get(union, ()) if guide.takes_containers(b)]) > 1
         ]
         self._fixed = max((len(node.get("prefixItems", ())) for node, _ in self.parts), default=0)
 
@@ -101,7 +100,8 @@ class Place:
             pending += [(part, firm) for part in certain]
             # Those that may not apply wait, so that a node met both ways counts as certain.
             pending[:0] = [(part, False) for part in optional_parts(node)]
-            self._alternatives += [branch for union in UNIONS for branch in node.get(union, ())]
+            branches = (branch for union in UNIONS for branch in node.get(union, ()))
+            self._alternatives += [branch for branch in branches if id(branch) not in ruled_out]
 
     def _is_closed(self) -> bool:
         for node, _ in self.parts:
@@ -150,11 +150,12 @@ class Place:
         return any(firm and name in node.get("required", ()) for node, firm in self.parts)
 
     def chosen_by(self, value: Any) -> "Place":
-        """This place without the branches whose tags the value contradicts."""
-        if not self.tagged or type(value) is not dict:
-            return self
-        out = frozenset([key for key, tags in self.tagged if contradicts(tags, value)])
-        if not out or len(out) == len(self.tagged):
+        """This place without the branches that the value fails, which so declare nothing."""
+        failed: set[int] = set()
+        for branches in self.forks:
+            own = [id(branch) for branch in branches if not self.guide.fits(branch, value)]
+            failed.update(own if len(own) < len(branches) else ())
+        if not (out := frozenset(failed)):
             return self
         if (view := self._views.get(out)) is None:
             view = Place(self.guide, self.heads, out, self.is_root)
@@ -195,14 +196,10 @@ class Place:
 
     def conform(self, value: Any) -> list[Issue] | None:
         """Mends the numbers in a container in place, and returns what is wrong in it."""
-        issues = None
-        if type(value) is dict:
-            place = self.chosen_by(value) if self.tagged else self
-            if place.closed and not place.declared.issuperset(value):
-                issues = place.undeclared(value)
-            members: Any = value.items()
-        else:
-            place, members = self, enumerate(value)
+        issues, members = None, value.items() if type(value) is dict else enumerate(value)
+        place = self.chosen_by(value) if self.forks else self
+        if place.closed and type(value) is dict and not place.declared.issuperset(value):
+            issues = place.undeclared(value)
         for step, item in members:
             if type(item) not in _NEEDS_A_LOOK:
                 continue
@@ -220,12 +217,16 @@ class Place:
 
     def number(self, number: float) -> tuple[int | float, list[Issue] | None]:
         if not math.isfinite(number):
-            return number, [Issue((), "expected a finite number, but this one is too large")]
+            return number, [
+                Issue((), "number", "expected a finite number, but this one is too large")
+            ]
         if not (number.is_integer() and self.wants_integers) or self.takes_fractions:
             return number, None
         if abs(number) <= _EXACT_FLOATS:
             return int(number), None
-        return number, [Issue((), "expected so large an integer in plain digits, with no . or e")]
+        return number, [
+            Issue((), "number", "expected so large an integer in plain digits, with no . or e")
+        ]
 
     def undeclared(self, value: Json) -> list[Issue]:
         unknown = [
@@ -241,4 +242,4 @@ class Place:
     def unknown_key(self, key: str, value: Json, suggest: bool = True) -> Issue:
         unused = sorted(self.declared - value.keys()) if suggest else []
         near = nearest(key, unused, 0.6) if unused else None
-        return Issue((key,), UNKNOWN_KEY, near=near)
+        return Issue((key,), UNKNOWN_KEY, "is not a known property", near=near)

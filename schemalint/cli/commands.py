@@ -1,5 +1,6 @@
 """The commands."""
 
+import sys
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
@@ -105,7 +106,7 @@ def _fix(items: Any, config: Any, diff: bool) -> None:
         if edit.refusal:
             remark(f"{edit.file}: not fixed, since {edit.refusal}")
         elif diff:
-            write(edit.diff())
+            write(edit.diff(sys.stdout.isatty()))
         else:
             remark(f"fixed {edit.file}")
 

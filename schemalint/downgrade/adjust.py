@@ -6,11 +6,11 @@ from schemalint.downgrade.codec import Part
 from schemalint.downgrade.objects import Fields
 from schemalint.downgrade.policy import Policy
 from schemalint.downgrade.rewriter import Rewriter
-from schemalint.downgrade.unions import join_literals
+from schemalint.downgrade.unions import join_strings
 from schemalint.jsondata import Json
 from schemalint.schema import graph
 from schemalint.schema.keywords import HOLD_SCHEMAS, UNIONS, types_of
-from schemalint.schema.merge import merge, schema_for_key, without
+from schemalint.schema.merge import MAYBE, merge, schema_for_key, without
 from schemalint.schema.modern import ROOT, Modern, name_in
 from schemalint.schema.references import Schema
 from schemalint.schema.values import all_disjoint
@@ -52,6 +52,7 @@ class Adjuster(Rewriter):
             if node is False:
                 return {"not": {}} if not self.policy.drops("not") else False
         out, before = dict(node), self.loosened
+        out.pop(MAYBE, None)
         if "$ref" in node:
             self._want(name_in(node["$ref"]))
         if not HOLD_SCHEMAS.isdisjoint(node):
@@ -96,7 +97,7 @@ class Adjuster(Rewriter):
             self.tell(out, unsafe, at)
 
     def _joined(self, branches: list[Any], out: Json, keyword: str, at: str) -> list[Any]:
-        joined, meanings = join_literals(branches)
+        joined, meanings = join_strings(branches)
         if joined is branches or (keyword == "oneOf" and not all_disjoint(branches, self.follow)):
             return branches
         self.note(at, "equivalent", "joined the constant branches in one enum")

@@ -56,11 +56,8 @@ def lower_array(reshaper: "Reshaper", node: Json, at: str) -> Part:
 def _even_out_tuple(reshaper: "Reshaper", out: Json, at: str) -> None:
     """Gives every position the same schema, which allows what any position did."""
     fixed, rest = out["prefixItems"], out.get("items", True)
-    if (
-        rest is False
-        or out.get("unevaluatedItems") is False
-        and "items" not in out
-        and "contains" not in out
+    if rest is False or (
+        out.get("unevaluatedItems") is False and "items" not in out and "contains" not in out
     ):
         out["maxItems"] = min(out.get("maxItems", len(fixed)), len(fixed))
     schemas = fixed if out.get("maxItems", len(fixed) + 1) <= len(fixed) else [*fixed, rest]

@@ -77,6 +77,8 @@ def convert(original: Original, policy: Policy, inline: bool | None) -> Converte
     notes += [(at, "equivalent", text) for at, text in (*modern.restated, *modern.moved)]
     if "$schema" in original.schema.root:
         notes.append(("", "equivalent", 'dropped "$schema"'))
+    if not notes and shown != original.schema.root:
+        notes.append(("", "equivalent", "respelt the schema"))
     if policy.openapi:
         shown = openapi.spell(shown, policy)
     if original.schema.files:

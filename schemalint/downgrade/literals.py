@@ -90,7 +90,8 @@ def _spelt(reshaper: "Reshaper", base: Json, values: list[Any], at: str) -> Part
     policy, types = reshaper.policy, _types(values)
     if types == ["integer"] and "number" in declared_types(base) and "type" in base:
         types = ["number"]
-    if types == ["boolean"] and len(values) == 2:
+    if types == ["boolean"] and len(values) == 2 and policy.avoids("unsupported-enum", "boolean"):
+        reshaper.note(at, "equivalent", "dropped an enum of both booleans")
         return Part(reshaper.sift(without(base, "enum") | {"type": "boolean"}, at))
     traits = {trait for value in values for trait in literal_traits(value)}
     refused = {trait for trait in traits if policy.avoids("unsupported-enum", trait)}

@@ -189,12 +189,12 @@ def lower_object(reshaper: "Reshaper", node: Json, at: str, root: bool = False) 
     if not (declared or root):
         if others is not False and is_free(others) and not policy.takes_maps:
             return as_text(reshaper, node, at, "any key may hold any value")
-        if others is False and not policy.can_close and not node.get("required"):
-            return as_text(reshaper, node, at, "the target has no empty object", "exactly {}")
         if others is not False and not (policy.takes_maps or node.get("required")):
             return _lower_map(reshaper, node, others, at)
     out, fields = dict(node), Fields()
     _lower_properties(reshaper, out, fields, at, root)
+    if others is False and not (root or policy.can_close or fields.sent_as):
+        return as_text(reshaper, node, at, "the target has no empty object", "exactly {}")
     if others is False:
         _close(reshaper, out, at)
     else:
@@ -271,8 +271,12 @@ def _close(reshaper: "Reshaper", out: Json, at: str) -> None:
 
 def _lower_others(reshaper: "Reshaper", out: Json, fields: Fields, others: Any, at: str) -> None:
     if reshaper.policy.takes_maps:
-        part = None if is_free(others) else reshaper.lower(others, at)
+        part = reshaper.lower(others, at) if not is_free(others) else None
+        if others is not True and is_free(others):
+            reshaper.note(at, "equivalent", 'wrote "additionalProperties" as true')
         reshaper.tell(out, ["propertyNames", "patternProperties"], at)
+        if "additionalProperties" not in out or out.get("unevaluatedProperties") is not None:
+            reshaper.note(at, "equivalent", 'said what other keys hold in "additionalProperties"')
         out.pop("unevaluatedProperties", None)
         out["additionalProperties"], fields.others = part or (True, None)
         return

@@ -2,7 +2,7 @@
 
 from schemalint.downgrade.describe import with_notes
 from schemalint.downgrade.policy import Policy
-from schemalint.jsondata import Json
+from schemalint.jsondata import Json, distinct
 from schemalint.schema.keywords import is_null, types_of
 from schemalint.schema.merge import without
 
@@ -28,9 +28,9 @@ def spell(node: Json, policy: Policy) -> Json:
 
 
 def _spell_union(out: Json, policy: Policy) -> Json:
-    branches = [spell(branch, policy) for branch in out["anyOf"] if not is_null(branch)]
+    branches = distinct(spell(branch, policy) for branch in out["anyOf"] if not is_null(branch))
     outer = without(out, "anyOf")
-    if len(branches) < len(out["anyOf"]):
+    if branches and any(map(is_null, out["anyOf"])):
         outer["nullable"] = True
     if len(branches) <= 1:
         return _laid_over(branches[0] if branches else {"type": "NULL"}, outer)

@@ -6,9 +6,24 @@ from schemalint.schema.keywords import COUNTS, STANDARD
 from schemalint.targets import Facts
 
 # A target that objects to any of these needs values in another shape, not only fewer keywords.
-_STRUCTURAL_RULES = """open-object map-object implicitly-closed optional-property missing-type
-    type-list enum-type-list unsupported-enum beside-ref beside-any-of nested-all-of
-    recursive-schema too-deep too-many-properties too-many-enum-values too-much-text""".split()
+_STRUCTURAL_RULES = [
+    "open-object",
+    "map-object",
+    "implicitly-closed",
+    "optional-property",
+    "missing-type",
+    "type-list",
+    "enum-type-list",
+    "unsupported-enum",
+    "beside-ref",
+    "beside-any-of",
+    "nested-all-of",
+    "recursive-schema",
+    "too-deep",
+    "too-many-properties",
+    "too-many-enum-values",
+    "too-much-text",
+]
 _STRUCTURAL_KEYWORDS = ("$ref", "anyOf", "allOf", "additionalProperties", "enum")
 
 

@@ -27,7 +27,13 @@ from schemalint.schema.keywords import (
 )
 from schemalint.schema.merge import MAYBE, flatten, merge, without
 from schemalint.schema.modern import ROOT, Modern, name_in
-from schemalint.schema.values import all_disjoint, declared_types, possible_types
+from schemalint.schema.values import (
+    all_disjoint,
+    declared_types,
+    is_never,
+    possible_types,
+    resolved,
+)
 
 DEEPEST = 32  # levels of shown schema before the rest goes as JSON text
 _UNROLLED = 2  # how often a definition is spelt out inside itself
@@ -101,6 +107,7 @@ class Reshaper(Rewriter):
     def lower(self, node: Any, at: str) -> Part | None:
         """The node as it is shown, or None if no value satisfies it."""
         if type(node) is not dict:
+            self.note(at, "equivalent", "wrote a boolean schema in another way")
             return self._lower_typeless({}, at) if node else None
         at = self.origins.get(id(node), at)
         declared = node.get("type")
@@ -153,6 +160,8 @@ class Reshaper(Rewriter):
             if any(earlier.count(reference) >= _UNROLLED for reference in self._opened[before:]):
                 return as_text(self, flat, at, "the recursion goes on from here")
             node, at = flat, inner_at if _only(node, "$ref") else at
+        if is_never(node):
+            return None
         if "enum" in node or "const" in node:
             return lower_literals(self, node, at)
         if self._depth > self.deepest and not SCALARS.issuperset(possible_types(node, self.follow)):
@@ -220,11 +229,9 @@ class Reshaper(Rewriter):
             base = without(base, *CONDITIONAL) | {MAYBE: hints}
             outer |= told
             self.tell(outer, CONDITIONAL, at)
-        branches, meanings = unions.join_literals(node[keyword])
-        if branches is not node[keyword]:
-            self.note(at, "equivalent", "joined the constant branches in one enum")
-        if meanings:
-            self.say(outer, *meanings)
+        branches = (
+            node[keyword] if keyword == "oneOf" else self._with_mixins_joined(node[keyword], at)
+        )
         if keyword == "oneOf":
             if all_disjoint(node[keyword], self.follow):
                 self.note(
@@ -236,7 +243,19 @@ class Reshaper(Rewriter):
         if base:
             self.note(at, "equivalent", f'moved what stood beside "{keyword}" into its branches')
         parts = [self.lower(self._within(base, branch), at) for branch in branches]
+        if None in parts:
+            self.note(at, "equivalent", "dropped a branch that no value satisfies")
         return unions.union_of(self, [part for part in parts if part], outer, at)
+
+    def _with_mixins_joined(self, branches: list[Any], at: str) -> list[Any]:
+        """Open objects that require nothing can all apply at once, which closing each would forbid."""
+        flat = [resolved(branch, self.follow) for branch in branches]
+        mixins = [b for b, node in zip(branches, flat, strict=True) if _is_mixin(node)]
+        if len(mixins) < 2 or not self.policy.closes:
+            return branches
+        self.note(at, "checked-locally", "joined the branches that can be given together")
+        joined = {"type": "object", MAYBE: mixins}
+        return [joined, *(b for b, node in zip(branches, flat, strict=True) if not _is_mixin(node))]
 
     def _within(self, base: Json, branch: Any) -> Any:
         if not base or (
@@ -292,6 +311,11 @@ class Reshaper(Rewriter):
             as_text(self, {}, at, 'it has no "type", so any other value is valid too', others)
         )
         return unions.union_of(self, parts, outer, at)
+
+
+def _is_mixin(node: Json) -> bool:
+    asks = {key for key in node if key in CONSTRAINTS and node[key] != []} - {"$ref"}
+    return asks == {"type", "properties"} and node["type"] == "object" and bool(node["properties"])
 
 
 def _only(node: Json, keyword: str) -> bool:

@@ -54,7 +54,10 @@ class Rewriter:
 
     def tell(self, out: Json, keywords: Iterable[str], at: str) -> None:
         """Moves keywords from `out` into its description."""
-        moving = [key for keyword in keywords for key in (keyword, *_DEPENDENTS.get(keyword, ()))]
+        present = [keyword for keyword in keywords if keyword in out]
+        if not present:
+            return
+        moving = [key for keyword in present for key in (keyword, *_DEPENDENTS.get(keyword, ()))]
         moving = [key for key in dict.fromkeys(moving) if key in out]
         sentences = []
         for keyword in moving:
@@ -155,8 +158,8 @@ class Rewriter:
 
     def renamed_property(self, shown: Any, old: str) -> Json:
         """A property's schema, telling the name that other descriptions may use for it."""
-        shown = dict(shown) if type(shown) is dict else {} if shown else {"not": {}}
-        if "$ref" in shown and self.policy.avoids("beside-ref", "description"):
-            shown = {"anyOf": [shown]}
-        self.say(shown, f"Stands for {as_json(old)}.")
-        return shown
+        out: Json = dict(shown) if type(shown) is dict else {} if shown else {"not": {}}
+        if "$ref" in out and self.policy.avoids("beside-ref", "description"):
+            out = {"anyOf": [out]}
+        self.say(out, f"Stands for {as_json(old)}.")
+        return out

@@ -7,14 +7,14 @@ from schemalint.downgrade.widen import CONDITIONAL, widen
 from schemalint.errors import ConversionError
 from schemalint.jsondata import Json
 from schemalint.schema.keywords import FOR_TYPE, TYPED, literals_of
-from schemalint.schema.merge import flatten, without
+from schemalint.schema.merge import MAYBE, flatten, without
 from schemalint.schema.modern import ROOT, Modern, name_in
 from schemalint.schema.values import ANY_TYPE, possible_types
 from schemalint.schema.walk import walk
 
 WRAPPER = "value"
 _LITERALS = ("enum", "const")
-_COMBINING = frozenset((*CONDITIONAL, *_LITERALS, "$ref"))
+_COMBINING = frozenset((*CONDITIONAL, *_LITERALS, "$ref", MAYBE))
 # These name keys, so they cannot stay once a key is renamed.
 _NAMING = (*CONDITIONAL, *_LITERALS, "patternProperties", "propertyNames")
 _NOT_FOR_OBJECTS = TYPED - FOR_TYPE["object"] | {"format"}

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from schemalint.downgrade.branches import Union
-from schemalint.downgrade.codec import Part
+from schemalint.downgrade.codec import Decoding, Part
 from schemalint.downgrade.describe import as_json
 from schemalint.downgrade.policy import Policy
 from schemalint.jsondata import Json, distinct
@@ -47,28 +47,32 @@ def nullable(shown: Json, policy: Policy) -> Json:
     return {"anyOf": [without(shown, *ANNOTATIONS), dict(_NULL)]} | outer
 
 
-def join_literals(branches: list[Any]) -> tuple[list[Any], list[str]]:
-    """The branches with those that are only strings joined in one enum, and what those said."""
-    literal = [
-        branch
+def _only_literals(node: Any) -> bool:
+    return type(node) is dict and node.keys() <= _LITERAL and bool(literals_of(node))
+
+
+def _meanings(branches: list[Json]) -> list[str]:
+    return [
+        f"{', '.join(map(as_json, literals_of(branch) or [None]))}: {text.rstrip('. ')}."
         for branch in branches
-        if type(branch) is dict
-        and branch.keys() <= _LITERAL
-        and branch.get("type", "string") == "string"
-        if (members := literals_of(branch)) and all(type(member) is str for member in members)
-    ]
-    if len(literal) < 2:
-        return branches, []
-    joined = {"type": "string", "enum": distinct(m for b in literal for m in literals_of(b) or ())}
-    meanings = [
-        f"{', '.join(map(as_json, literals_of(branch) or ()))}: {text.rstrip('. ')}."
-        for branch in literal
         if (text := branch.get("description") or branch.get("title"))
     ]
-    rest = {id(branch) for branch in literal[1:]}
-    return [
-        joined if b is literal[0] else b for b in branches if id(b) not in rest or b is literal[0]
-    ], meanings
+
+
+def join_strings(branches: list[Any]) -> tuple[list[Any], list[str]]:
+    """The branches with the constant strings joined in one enum, and what those meant."""
+    strings = [
+        branch
+        for branch in branches
+        if _only_literals(branch) and branch.get("type", "string") == "string"
+        if all(type(member) is str for member in literals_of(branch) or ())
+    ]
+    if len(strings) < 2:
+        return branches, []
+    members = distinct(member for branch in strings for member in literals_of(branch) or ())
+    joined = {id(branch) for branch in strings}
+    others = [branch for branch in branches if id(branch) not in joined]
+    return [{"type": "string", "enum": members}, *others], _meanings(strings)
 
 
 def union_of(reshaper: "Reshaper", parts: list[Part], outer: Json, at: str) -> Part | None:
@@ -79,13 +83,17 @@ def union_of(reshaper: "Reshaper", parts: list[Part], outer: Json, at: str) -> P
             branches.append(part)
     if not branches:
         return None
+    if branches != parts or len(branches) == 1:
+        reshaper.note(at, "equivalent", "flattened the union")
     if len(branches) == 1 and "$ref" not in branches[0].shown:
         shown, codec = branches[0]
         if "description" in shown and "description" in outer:
             reshaper.say(outer, shown["description"])
         return Part(shown | outer, codec)
-    out = {"anyOf": [branch.shown for branch in branches]} | outer
     values = [branch for branch in branches if not is_null(branch.shown)]
+    if len(values) > 1 and all(_only_literals(branch.shown) for branch in values):
+        return _one_enum(reshaper, branches, outer, at)
+    out = {"anyOf": [branch.shown for branch in branches]} | outer
     if all(branch.codec is None for branch in values):
         return Part(out)
     if len(values) == 1:
@@ -94,10 +102,33 @@ def union_of(reshaper: "Reshaper", parts: list[Part], outer: Json, at: str) -> P
     return Part(out, union)
 
 
+def _one_enum(reshaper: "Reshaper", branches: list[Part], outer: Json, at: str) -> Part | None:
+    members = [
+        codec.decode(label, Decoding()) if codec else label
+        for shown, codec in branches
+        for label in literals_of(shown) or [None]
+    ]
+    if meanings := _meanings([branch.shown for branch in branches]):
+        reshaper.say(outer, *meanings)
+    reshaper.note(at, "equivalent", "joined the constant branches in one enum")
+    return reshaper.lower({"enum": members} | outer, at)
+
+
+def _null_apart(part: Part) -> list[Part]:
+    """A branch that may get wrapped gives its null a branch of its own, so that it stays null."""
+    shown, types = part.shown, types_of(part.shown)
+    if len(types) != 2 or "null" not in types or part.codec is None:
+        return [part]
+    shown = shown | {"type": types[types[0] == "null"]}
+    if "enum" in shown:
+        shown["enum"] = [member for member in shown["enum"] if member is not None]
+    return [Part(shown, part.codec), Part(dict(_NULL))]
+
+
 def _spliced(reshaper: "Reshaper", part: Part, outer: Json) -> list[Part]:
     """The branches of a branch that is itself a union."""
     if "anyOf" not in part.shown:
-        return [part]
+        return _null_apart(part)
     if "description" in part.shown:
         reshaper.say(outer, part.shown["description"])
     if type(part.codec) is Union:

@@ -58,6 +58,8 @@ def check(items: Iterable[Input], config: Config, excerpts: bool = False) -> Out
             if source is None:
                 outcome.skipped += 1
                 continue
+            while source.name in by_file:  # two servers can have the same label
+                source = source._replace(name=source.name + "+")
             by_file[source.name] = checker.check(source)
         except InputError as error:
             outcome.unreadable.append(error)

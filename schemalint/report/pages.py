@@ -1,6 +1,5 @@
 """The pages that explain rules and targets."""
 
-import json
 from collections.abc import Iterator
 from textwrap import fill, indent
 
@@ -37,11 +36,7 @@ def explain(rule: str) -> Iterator[str]:
 
 
 def _laid_out(example: str) -> str:
-    return (
-        example
-        if len(example) < 86 or "…" in example
-        else fill(json.dumps(json.loads(example)), 86)
-    )
+    return "\n".join(fill(line, 86, subsequent_indent="  ") for line in example.splitlines())
 
 
 def all_targets() -> list[Target]:

@@ -145,8 +145,7 @@ def can_inline(schema: Schema, reference: Reference) -> bool:
         )
         plain = not (scoped or placed & schema.keywords)
         schema.derived[can_inline] = plain and (
-            not _may_loop(schema)
-            and len(schema.references) < 50
+            (not _may_loop(schema) and len(schema.references) < 50)
             or graph_of(schema).sizes()[id(schema.root)] <= inlining_allowance(schema)
         )
     local = not (reference.failure or is_foreign(reference.target_pointer))

@@ -35,7 +35,7 @@ def merge(outer: Any, inner: Any) -> Any:
     unevaluated = "unevaluatedProperties" in inner or "unevaluatedItems" in inner
     if unevaluated and not _EVALUATING.isdisjoint(outer):
         return outer | {"allOf": [*outer.get("allOf", ()), inner]}
-    out, leftover, settled = inner | outer, {}, set[str]()
+    out, leftover, settled = inner | outer, Json(), set[str]()
     for group in _GROUPS:
         if any(key in outer for key in group) and any(key in inner for key in group):
             settled.update(group)

@@ -13,6 +13,7 @@ from schemalint.schema.keywords import (
     IDENTIFIERS,
     REFERENCES,
 )
+from schemalint.schema.merge import MAYBE
 from schemalint.schema.references import Reference, Schema, is_foreign, split_foreign
 from schemalint.schema.walk import map_held
 
@@ -109,6 +110,8 @@ class Modern:
                 out[keyword] = value
         if not alone:
             self._upgrade(node, out, at)
+        elif "properties" in node:  # they constrain nothing, but their author has declared them
+            out[MAYBE] = [self._restate({"properties": node["properties"]})]
         self.origins[id(out)] = at
         self._made.append(out)
         return out

@@ -1,13 +1,14 @@
 """Mistakes that have only one reading, and their mending."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from typing import Any, NamedTuple
 
 from schemalint.jsondata import Json, distinct, lookup, to_steps
 from schemalint.schema import drafts
 from schemalint.schema.keywords import (
     BOUNDS,
+    CONSTRAINTS,
     COUNTS,
     OPENAPI_SPELLINGS,
     STANDARD,
@@ -148,12 +149,28 @@ def apply(node: Json, edits: Json) -> None:
             node[keyword] = value
 
 
-def mend(schema: Schema, draft: int) -> list[tuple[str, Slip]]:
-    """Mends every slip in place, and returns each with its pointer."""
+def can_upgrade(schema: Schema) -> bool:
+    """Whether a schema keeps its meaning under the latest draft, once its slips there are mended."""
+    if schema.draft == drafts.LATEST:
+        return True
+    changed = drafts.IGNORED_IN[schema.draft] | {"dependencies", "$recursiveRef"}
+    return not (schema.files or changed & schema.keywords) and all(
+        reference.node[reference.keyword].startswith("#/")
+        and (schema.draft > 7 or CONSTRAINTS.intersection(reference.node) == {"$ref"})
+        for reference in schema.references.values()
+        if reference.node[reference.keyword] != "#" or len(reference.node) > 1
+    )
+
+
+def mend(
+    schema: Schema, draft: int, only: Container[tuple[str | None, str | None]] | None = None
+) -> list[tuple[str, Slip]]:
+    """Mends slips in place: all, or those at some pointers and keywords. Returns what it mended."""
     mended = [
         (node, pointer, role, slip)
         for node, pointer, role in schema.nodes
         for slip in slips_in(node, draft)
+        if only is None or (pointer, slip.keyword) in only
     ]
     wanted = [
         pointer

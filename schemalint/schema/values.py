@@ -19,6 +19,11 @@ def declared_types(node: Json) -> frozenset[str]:
     return types | {"integer"} if "number" in types else types
 
 
+def is_never(node: Json) -> bool:
+    """Whether a node is `{"not": {}}`, as generators write `false`."""
+    return node.get("not") in ({}, True)
+
+
 def possible_types(
     node: Any, follow: Follow, known: dict[int, Any] | None = None
 ) -> frozenset[str]:
@@ -28,7 +33,7 @@ def possible_types(
     known = {} if known is None else known
     if id(node) not in known:
         known[id(node)] = ANY_TYPE  # for a cycle to find
-        types = declared_types(node)
+        types = frozenset() if is_never(node) else declared_types(node)
         if (literals := literals_of(node)) is not None:
             types &= set(map(type_of, literals))
         for part in (follow(node), *members_of("allOf", node.get("allOf", []))):

@@ -17,8 +17,14 @@ from schemalint.wire.tools import Request, Tool
 
 # The rules that count across a request, and so across files when they are one request.
 REQUEST_WIDE = frozenset(
-    """duplicate-name too-many-tools too-many-strict-tools too-many-optional too-many-unions
-    all-tools-deferred""".split()
+    [
+        "duplicate-name",
+        "too-many-tools",
+        "too-many-strict-tools",
+        "too-many-optional",
+        "too-many-unions",
+        "all-tools-deferred",
+    ]
 )
 
 

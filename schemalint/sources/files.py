@@ -22,7 +22,15 @@ LINES_SUFFIXES = (".jsonl", ".ndjson")
 YAML_SUFFIXES = (".yaml", ".yml")
 _SUFFIXES = (".json", *LINES_SUFFIXES, *YAML_SUFFIXES)
 _DEPENDENCIES = frozenset(
-    "node_modules bower_components site-packages dist-packages __pycache__ venv vendor".split()
+    [
+        "node_modules",
+        "bower_components",
+        "site-packages",
+        "dist-packages",
+        "__pycache__",
+        "venv",
+        "vendor",
+    ]
 )
 # Well-known files in JSON with comments, which would otherwise fail to parse.
 _NEVER_TOOLS = ("tsconfig", "jsconfig", "devcontainer.json", "package-lock.json", "pnpm-lock.yaml")

@@ -17,7 +17,9 @@ _WORDS = {
 }
 # Digits after a leading zero, as in a postal code, stay text rather than lose the zero.
 _NUMBER = re.compile(r"[-+]?(?:(0|[1-9][0-9]*)(\.[0-9]*)?|(\.[0-9]+))([eE][-+]?[0-9]+)?").fullmatch
-_CORE_TAGS = [f"tag:yaml.org,2002:{tag}" for tag in "str int float bool null map seq".split()]
+_CORE_TAGS = [
+    f"tag:yaml.org,2002:{tag}" for tag in ["str", "int", "float", "bool", "null", "map", "seq"]
+]
 
 
 class _Node:

@@ -36,6 +36,7 @@ class Options(NamedTuple):
     formats: bool = True
     lossless: bool = False
     on_error: str = "raise"
+    as_written: bool = False  # no conversion, for checking calls alone
 
 
 class Skipped(msgspec.Struct, frozen=True):
@@ -102,8 +103,8 @@ class Catalogue:
             raise ConversionError("its description is not a string that the target takes")
         original, options = Original(tool), self.options
         notes: list[Note] = []
-        converted = None
-        if tool.strict or options.target.is_strict:
+        converted = Converted(original.schema.root, None, [], {}) if options.as_written else None
+        if not converted and (tool.strict or options.target.is_strict):
             try:
                 converted = self._strictly(original)
             except ConversionError as error:

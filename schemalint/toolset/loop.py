@@ -63,7 +63,7 @@ class Loop:
             False,
             None,
             arguments,
-            problems=[Problem("", text)],
+            problems=[Problem("", text, "unknown-tool")],
             feedback=text,
             sent_name=name,
         )
@@ -101,14 +101,17 @@ class Loop:
         return plain
 
     def _calls(self, reply: Json) -> list[Call]:
-        return [self.checked(raw) for raw in self._catalogue.wire.calls(reply)]
+        return [self._checked(raw) for raw in self._catalogue.wire.calls(reply)]
 
-    def checked(self, raw: RawCall) -> Call:
+    def _checked(self, raw: RawCall) -> Call:
         catalogue = self._catalogue
         entry = catalogue.by_sent_name.get((raw.group, raw.name)) or catalogue.by_name.get(raw.name)
         if raw.failure:
             name, namespace = (entry.tool.name, entry.tool.namespace) if entry else (raw.name, None)
-            problems, text = [Problem("", raw.failure)], feedback.for_failure(raw.failure)
+            problems, text = (
+                [Problem("", raw.failure, "stopped")],
+                feedback.for_failure(raw.failure),
+            )
             call = Call(
                 name, False, None, raw.arguments, namespace, problems=problems, feedback=text
             )

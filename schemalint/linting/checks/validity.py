@@ -17,7 +17,7 @@ from schemalint.linting.registry import (
 )
 from schemalint.schema import drafts, patterns, validity
 from schemalint.schema.keywords import DEFINITIONS, HOLD_NAMED, TYPES, UNIONS
-from schemalint.schema.slips import slips_in
+from schemalint.schema.slips import can_upgrade, slips_in
 from schemalint.schema.sound import patterns_in
 from schemalint.text import clip, nearest, quoted, show
 from schemalint.wire.tools import ABSENT, Tool
@@ -34,6 +34,10 @@ def invalid_schema(subject: Subject) -> Hits:
         if not validity.is_valid_throughout(schema, dialect):
             for fault in validity.faults(schema, dialect):
                 hit = _explained(fault, dialect)
+                if hit.fixable and not any(
+                    s.keyword == hit.keyword for s in slips_in(fault.node, schema.draft)
+                ):
+                    hit.fixable = can_upgrade(schema)  # it is right in the draft that it declares
                 hit = hits.setdefault((hit.pointer, hit.keyword), hit)
                 hit.only = frozenset({name, *(hit.only or ())})
     return hits.values()

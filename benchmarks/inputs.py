@@ -1,0 +1,78 @@
+"""Tools and arguments for the benchmarks."""
+
+import json
+import random
+from pathlib import Path
+
+WORDS = "query limit path owner title status labels filter cursor since format body".split()
+
+
+def load_tools(folder, count=3300):
+    """The tools in a folder of MCP tool lists, or else generated ones. No two have one name."""
+    if folder is None:
+        rng = random.Random(0)
+        found = [
+            {"description": "Does something. " * 8, "inputSchema": _object(rng, 2)}
+            for _ in range(count)
+        ]
+    else:
+        files = sorted(Path(folder).glob("*.json"))
+        found = [tool for file in files for tool in json.loads(file.read_bytes())["tools"]]
+        random.Random(0).shuffle(found)
+    return [
+        {
+            "name": f"tool_{index}",
+            "description": tool.get("description"),
+            "input_schema": tool["inputSchema"],
+        }
+        for index, tool in enumerate(found)
+    ]
+
+
+def _object(rng, depth):
+    names = rng.sample(WORDS, rng.randint(1, 6))
+    return {
+        "type": "object",
+        "properties": {
+            name: _value(rng, depth) | {"description": f"The {name}."} for name in names
+        },
+        "required": [name for name in names if rng.random() < 0.5],
+    }
+
+
+def _value(rng, depth):
+    if depth and rng.random() < 0.15:
+        inner = _object(rng, depth - 1)
+        return rng.choice([inner, {"type": "array", "items": inner}])
+    return rng.choice(
+        [
+            *[{"type": "string"}] * 5,
+            {"type": "boolean"},
+            {"type": "integer", "minimum": 1, "default": 10},
+            {"type": "string", "enum": rng.sample(WORDS, 3)},
+            {"type": "array", "items": {"type": "string"}},
+            {"anyOf": [{"type": "string"}, {"type": "null"}], "default": None},
+        ]
+    )
+
+
+def arguments_for(node, root=None, depth=0):
+    """A value with every property filled in. It is valid for most everyday schemas."""
+    root = root or node
+    if type(node) is not dict or depth > 8:
+        return None
+    if "$ref" in node:
+        return arguments_for(
+            root.get("$defs", {}).get(node["$ref"].split("/")[-1]), root, depth + 1
+        )
+    if "anyOf" in node or "enum" in node:
+        return (
+            node["enum"][0] if "enum" in node else arguments_for(node["anyOf"][0], root, depth + 1)
+        )
+    if node.get("type") == "object":
+        declared = node.get("properties", {})
+        return {name: arguments_for(child, root, depth + 1) for name, child in declared.items()}
+    if node.get("type") == "array":
+        return [arguments_for(node.get("items"), root, depth + 1)] * 2
+    simple = {"string": "some text", "boolean": True}
+    return simple.get(str(node.get("type")), node.get("minimum", 1))

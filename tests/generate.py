@@ -1,0 +1,170 @@
+"""Random schemas, and values that they may accept."""
+
+NAMES = ["a", "b", "kind", "type", "value", "$x", "a b", "set_to_null", "required", "json", "名"]
+STRINGS = ["", "x", "abc", "42", "null", "true", '{"a": 1}', 'q"\n', "上海", "2027-01-02"]
+SCALARS = [*STRINGS, 0, 1, 2, 7, -3, 1.5, True, False, None]
+ANYTHING = [
+    *SCALARS,
+    [],
+    [1, "a"],
+    {},
+    {"k": {"n": None}},
+    {"json": "1"},
+    [{"key": "k", "value": 1}],
+]
+TYPES = ["string", "integer", "number", "boolean", "null"]
+
+
+class Schemas:
+    def __init__(self, rng):
+        self.rng = rng
+        self.definitions = rng.sample(["A", "B", "C"], rng.choice([0, 0, 1, 3]))
+
+    def root(self):
+        rng = self.rng
+        root = rng.choice([self.object] * 8 + [self.object_union, self.all_of, self.array])(3)
+        if self.definitions:
+            kinds = [self.object, self.object, self.array, self.scalar, self.object_union]
+            root["$defs"] = {name: rng.choice(kinds)(2) for name in self.definitions}
+        return root
+
+    def any(self, depth):
+        kinds = [self.scalar] * 4 + [self.literals, self.free, self.reference]
+        if depth > 0:
+            kinds += [self.object] * 3 + [self.array, self.tuple, self.map, self.union, self.union]
+            kinds += [self.object_union, self.all_of, self.nullable, self.nullable]
+        schema = self.rng.choice(kinds)(depth)
+        if type(schema) is dict and self.rng.random() < 0.2:
+            schema["description"] = "Some words"
+        return schema
+
+    def sometimes(self, schema, **options):
+        return schema | {key: value for key, value in options.items() if self.rng.random() < 0.15}
+
+    def scalar(self, depth):
+        rng = self.rng
+        schema = {"type": rng.choice([*TYPES, "string", rng.sample(TYPES, 2)])}
+        pattern = rng.choice(["^[a-z]*$", "^(?!x)", r"\d", "a"])
+        if "string" in schema["type"]:
+            return self.sometimes(schema, minLength=1, pattern=pattern, format="date", default="x")
+        return self.sometimes(schema, minimum=1, exclusiveMaximum=7, **{"not": {"const": 2}})
+
+    def literals(self, depth):
+        rng = self.rng
+        pool = rng.choice([STRINGS, SCALARS, SCALARS, ANYTHING])
+        if rng.random() < 0.3:
+            return {"const": rng.choice(pool)}
+        return self.sometimes({"enum": rng.sample(pool, rng.randint(1, 4))}, type="string")
+
+    def free(self, depth):
+        return self.rng.choice([{}, True, {"type": "object"}, {"type": "array"}, {"minimum": 1}])
+
+    def reference(self, depth):
+        targets = [f"#/$defs/{name}" for name in self.definitions]
+        return {"$ref": self.rng.choice([*targets, *targets, "#"])}
+
+    def object(self, depth):
+        rng = self.rng
+        names = rng.sample(NAMES, rng.randint(1, 3))
+        schema = {"type": "object", "properties": {name: self.any(depth - 1) for name in names}}
+        schema["required"] = [name for name in names if rng.random() < 0.4]
+        if rng.random() < 0.5:
+            schema["additionalProperties"] = rng.choice([False, False, False, True, self.any(0)])
+        if rng.random() < 0.25:
+            first, last = {"required": names[:1]}, {"required": names[-1:]}
+            schema |= rng.choice(
+                [
+                    {"patternProperties": {"^k": self.any(0)}},
+                    {"if": first, "then": last},
+                    {"anyOf": [first, last]},
+                    {"dependentRequired": {names[0]: names[-1:]}},
+                    {"minProperties": 1},
+                    {"maxProperties": 2},
+                    {"required": [*schema["required"], "only"]},
+                    {"propertyNames": {"maxLength": 8}},
+                    {"unevaluatedProperties": False},
+                ]
+            )
+        return schema
+
+    def map(self, depth):
+        key = self.rng.choice(["additionalProperties"] * 3 + ["patternProperties"])
+        held = self.any(depth - 1)
+        schema = {"type": "object", key: held if key == "additionalProperties" else {"^k": held}}
+        return self.sometimes(schema, maxProperties=1, propertyNames={"enum": ["k1", 'k"2']})
+
+    def array(self, depth):
+        schema = {"type": "array", "items": self.any(depth - 1)}
+        return self.sometimes(schema, minItems=2, maxItems=2, uniqueItems=True)
+
+    def tuple(self, depth):
+        schema = {"type": "array", "prefixItems": [self.any(depth - 1), self.any(depth - 1)]}
+        return schema | self.rng.choice([{}, {"items": False}, {"minItems": 2, "maxItems": 2}])
+
+    def nullable(self, depth):
+        inner = self.rng.choice([self.object, self.array, self.map, self.scalar])(depth - 1)
+        if self.rng.random() < 0.5 and inner["type"] in ("object", "array"):
+            return inner | {"type": [inner["type"], "null"]}
+        return {"anyOf": [inner, {"type": "null"}], "default": None}
+
+    def union(self, depth):
+        branches = [self.any(depth - 1) for _ in range(self.rng.randint(1, 3))]
+        return {self.rng.choice(["anyOf", "oneOf"]): branches}
+
+    def object_union(self, depth):
+        branches = [self.object(depth - 1) for _ in range(2)]
+        if self.rng.random() < 0.6:
+            for tag, branch in zip("xy", branches, strict=True):
+                branch["properties"]["tag"] = {"const": tag}
+                branch["required"] = [*branch["required"], "tag"]
+        return {self.rng.choice(["anyOf", "oneOf"]): branches}
+
+    def all_of(self, depth):
+        members = [self.object(depth - 1) for _ in range(self.rng.randint(1, 2))]
+        if self.rng.random() < 0.2:
+            del members[0]["type"]
+            members.append({"type": "object"})
+        return {"allOf": members}
+
+
+def candidate(rng, node, root, depth=0):
+    """A value that follows one way through the schema. It may still be invalid."""
+    if type(node) is not dict or depth > 7:
+        return rng.choice(ANYTHING if depth <= 7 else [None, [], {}])
+    if "$ref" in node:
+        name = node["$ref"].removeprefix("#/$defs/")
+        return candidate(rng, root if name == "#" else root["$defs"][name], root, depth + 1)
+    if "allOf" in node:
+        values = [
+            candidate(rng, {"type": "object"} | m, root, depth)
+            for m in node["allOf"][:2]
+            if "properties" in m
+        ]
+        return {key: item for value in values if type(value) is dict for key, item in value.items()}
+    if "properties" not in node and (branches := node.get("anyOf") or node.get("oneOf")):
+        return candidate(rng, rng.choice(branches), root, depth + 1)
+    if "const" in node or "enum" in node:
+        return rng.choice(node.get("enum") or [node["const"]])
+    kind = node.get("type", "any")
+    kind = rng.choice(kind) if type(kind) is list else kind
+    if kind == "object":
+        return _object(rng, node, root, depth)
+    if kind == "array":
+        fixed = node.get("prefixItems") or [node.get("items")] * rng.choice([0, 1, 2, 2])
+        return [candidate(rng, item, root, depth + 1) for item in fixed]
+    pools = {"string": STRINGS, "integer": [0, 1, 3], "number": [1, 1.5], "boolean": [True, False]}
+    return rng.choice((pools | {"null": [None]}).get(kind, ANYTHING))
+
+
+def _object(rng, node, root, depth):
+    declared, required = node.get("properties", {}), node.get("required", [])
+    others = node.get("additionalProperties", not declared)
+    names = [name for name in declared if rng.random() < 0.7 - depth / 10]
+    value = {
+        n: candidate(rng, declared.get(n, others), root, depth + 1) for n in [*required, *names]
+    }
+    if keyed := node.get("patternProperties"):
+        value["k1"] = candidate(rng, keyed["^k"], root, depth + 1)
+    elif others is not False and rng.random() < 0.7:
+        value[rng.choice(["k1", 'k"2', "other"])] = candidate(rng, others, root, depth + 1)
+    return value
