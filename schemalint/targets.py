@@ -18,7 +18,9 @@ RULES = os.path.join(_PACKAGE, "rules")
 if not os.path.isdir(RULES):
     RULES = os.path.join(os.path.dirname(_PACKAGE), "rules")
 
-Effect = Literal["refused", "disputed", "ignored", "mishandled", "flawed", "harmless", "accepted"]
+Effect = Literal[
+    "refused", "disputed", "ignored", "mishandled", "flawed", "harmless", "odd", "accepted"
+]
 GRADES = {
     "D": "vendor documentation",
     "S": "vendor SDK or specification",
@@ -28,7 +30,7 @@ GRADES = {
     "P": "third-party code or writing",
     "I": "inferred",
 }
-_SEVERITY_ORDER = ("refused", "disputed", "ignored", "mishandled", "flawed", "harmless")
+_SEVERITY_ORDER = ("refused", "disputed", "ignored", "mishandled", "flawed", "harmless", "odd")
 
 
 class Situation(msgspec.Struct, frozen=True):
@@ -94,6 +96,7 @@ class _File(msgspec.Struct, forbid_unknown_fields=True, rename="kebab"):
     api: str | None = None
     model: str | None = None
     dialect: Literal["2020-12", "declared", "openapi"] | None = None
+    skips_unused: bool = False
     variants: dict[Literal["strict", "ordinary", "openapi", "json-schema"], str] | None = None
     sources: dict[str, str] = {}
     facts: dict[str, list[Fact]] = {}
@@ -108,6 +111,7 @@ class Target:
         self.model: str | None = file.model or (parent.model if parent else None)
         self.api: str = file.api or (parent.api if parent else "")
         self.dialect: str = file.dialect or (parent.dialect if parent else "2020-12")
+        self.skips_unused: bool = file.skips_unused or bool(parent and parent.skips_unused)
         self.own_facts = {
             rule: [_with_address(fact, file.sources) for fact in facts]
             for rule, facts in file.facts.items()

@@ -1,6 +1,9 @@
 """Helpers that the tests share."""
 
 import json
+import os
+import subprocess
+import sys
 from pathlib import Path
 
 import schemalint
@@ -55,3 +58,11 @@ def as_json_schema(node):
     if "properties" in out:
         out["properties"] = {key: as_json_schema(child) for key, child in out["properties"].items()}
     return {"anyOf": [out, NULL]} if node.get("nullable") else out
+
+
+def schemalint_process(*arguments, **options):
+    """Runs the command line in a process of its own."""
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "timeout": 120} | options
+    environment = os.environ | {"PYTHONPATH": str(ROOT)}
+    command = [sys.executable, "-m", "schemalint", *arguments]
+    return subprocess.run(command, env=environment, text=True, check=False, **options)

@@ -1,7 +1,7 @@
 """Checks the arguments of one tool: parse, restore, validate against the original."""
 
 import logging
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from schemalint import jsondata, limits
@@ -62,7 +62,7 @@ class Checker:
         try:
             # The everyday case, a valid object, is settled here without building anything.
             if type(sent) is dict and self.model is None:
-                value = sent
+                value: Any = sent
                 if self.codec:
                     value = self.codec.decode(sent, decoding := Decoding())
                     value = None if decoding.faulty else value
@@ -104,8 +104,8 @@ class Checker:
             else:
                 box = [sent]
                 made = repair.mend(
-                    box, value, issues, self.guide, lambda s, v=sent: self._locate(v, s)
-                )  # type: ignore[misc]
+                    box, value, issues, self.guide, partial(locate, self.codec, sent)
+                )
                 sent = box[0]
             if not made:
                 break
@@ -180,9 +180,6 @@ class Checker:
             logging.getLogger("schemalint").exception("a validator of %s failed", self.name)
             return None, [Issue((), "validator", "they could not be checked")]
 
-    def _locate(self, sent: Any, steps: Steps) -> Steps:
-        return locate(self.codec, sent, steps)
-
     def _refusal(self, raw: Any, issues: list[Issue], repairs: list[str], sent: Any = None) -> Call:
         issues = issues[:MOST_ISSUES]
         problems = [
@@ -190,9 +187,11 @@ class Checker:
         ]
         shown = []
         for issue in issues[:10]:
-            near = issue.near and self._locate(sent, (*issue.steps[:-1], issue.near))[-1:]
+            near = issue.near and locate(self.codec, sent, (*issue.steps[:-1], issue.near))[-1:]
             message = _with_hint(issue.message, str(near[0]) if near else None)
-            shown.append((self._locate(sent, issue.steps) if sent is not None else (), message))
+            shown.append(
+                (locate(self.codec, sent, issue.steps) if sent is not None else (), message)
+            )
         text = feedback.for_problems(self.sent_name, shown, len(issues))
         return Call(
             self.name, False, None, raw, self.namespace, None, None, problems, repairs, text

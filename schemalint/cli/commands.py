@@ -114,14 +114,10 @@ def _fix(items: Any, config: Any, diff: bool) -> None:
 def _report(outcome: "Outcome", form: str, fail_on: str, notes: bool) -> Iterable[str | bytes]:
     from importlib import import_module
 
-    options = {
-        "text": {"notes": notes, "colour": wants_colour()},
-        "json": {},
-        "junit": {"notes": notes, "fail_on": fail_on},
-    }.get(form, {"notes": notes})
-    chunks: Iterable[str | bytes] = import_module(f"schemalint.report.{form}").render(
-        outcome, **options
-    )
+    from schemalint.report import Style
+
+    report = import_module(f"schemalint.report.{form}")
+    chunks: Iterable[str | bytes] = report.render(outcome, Style(notes, wants_colour(), fail_on))
     return chunks
 
 

@@ -56,16 +56,14 @@ def lower_array(reshaper: "Reshaper", node: Json, at: str) -> Part:
 def _even_out_tuple(reshaper: "Reshaper", out: Json, at: str) -> None:
     """Gives every position the same schema, which allows what any position did."""
     fixed, rest = out["prefixItems"], out.get("items", True)
-    if rest is False or (
-        out.get("unevaluatedItems") is False and "items" not in out and "contains" not in out
-    ):
+    ends = out.get("unevaluatedItems") is False and out.keys().isdisjoint(("items", "contains"))
+    if rest is False or ends:
         out["maxItems"] = min(out.get("maxItems", len(fixed)), len(fixed))
     schemas = fixed if out.get("maxItems", len(fixed) + 1) <= len(fixed) else [*fixed, rest]
     out["items"] = any_of(schemas)
-    if len(
-        texts := [s.get("description") or s.get("title") for s in fixed if type(s) is dict]
-    ) and all(texts):
-        reshaper.say(out, f"In order: {'; '.join(text.rstrip('.') for text in texts)}.")
+    texts = [type(s) is dict and (s.get("description") or s.get("title")) for s in fixed]
+    if all(texts):
+        reshaper.say(out, f"In order: {'; '.join(str(text).rstrip('.') for text in texts)}.")
     if type(out["items"]) is dict and all(out["items"] == schema for schema in schemas):
         del out["prefixItems"]
         reshaper.note(at, "equivalent", "wrote the tuple as a list of one kind of item")

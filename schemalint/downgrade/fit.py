@@ -1,6 +1,7 @@
 """Finds the fullest reshaping that stays within a target's size limits."""
 
 import sys
+from collections.abc import Callable
 from typing import Any
 
 from schemalint.downgrade.names import unused_name
@@ -35,7 +36,7 @@ class Attempt:
     def excess(self, shown: Json) -> str | None:
         """The limit that a result passes, if any."""
         nodes, allowance = walk(shown), self.policy.facts.allowance
-        amounts = {
+        amounts: dict[tuple[str, str | None], Callable[[], int]] = {
             ("too-deep", "objects"): lambda: measure.deepest(nodes, True)[0],
             ("too-deep", "schemas"): lambda: measure.deepest(nodes, False)[0],
             ("too-many-properties", None): lambda: sum(measure.property_counts(nodes).values()),

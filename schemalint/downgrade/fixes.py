@@ -62,7 +62,7 @@ def _inlined(node: Any, schema: Schema, sites: set[str | None], everywhere: bool
     return jsondata.copy(merged) if merged is not False else out
 
 
-def _without_unused(root: Json, before: Schema, containers: set[str | None]) -> Json:
+def _without_unused(root: Json, before: Schema, containers: set[str]) -> Json:
     """Drops the definitions that inlining left unused, and any unused one that was reported."""
     were_used = _homes(before)
     while True:

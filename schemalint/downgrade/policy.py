@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from schemalint.schema.keywords import COUNTS, STANDARD
+from schemalint.schema.keywords import BOUNDS, COUNTS, STANDARD
 from schemalint.targets import Facts
 
 # A target that objects to any of these needs values in another shape, not only fewer keywords.
@@ -51,8 +51,7 @@ class Policy:
         }
         self.limited = any(rule.startswith("too-") for rule in _STRUCTURAL_RULES if self._has(rule))
         by_value = {"$schema", "pattern", "patternProperties", "format"}
-        if self._has("large-bound"):
-            by_value |= COUNTS
+        by_value.update(key for key in (*COUNTS, *BOUNDS) if facts.about("large-bound", key))
         # The keywords that stay whatever their value.
         self.plain = frozenset(k for k in STANDARD - by_value if not self.drops(k))
 

@@ -1,5 +1,6 @@
 """What both ways of rewriting share: the record, and keywords that move to the description."""
 
+import sys
 from collections.abc import Iterable
 from typing import Any
 
@@ -10,7 +11,7 @@ from schemalint.downgrade.names import rename
 from schemalint.downgrade.policy import Policy
 from schemalint.jsondata import Json, escape, same
 from schemalint.schema import patterns
-from schemalint.schema.keywords import CONSTRAINTS, COUNTS, STANDARD, types_of
+from schemalint.schema.keywords import BOUNDS, CONSTRAINTS, COUNTS, STANDARD, types_of
 from schemalint.schema.modern import Modern
 from schemalint.text import clip, show
 
@@ -115,9 +116,9 @@ class Rewriter:
         if keyword == "pattern":
             return self._pattern_stays(out, at)
         if keyword == "patternProperties":
-            return all(map(self._takes_pattern, value))
-        if keyword in COUNTS:
-            return not policy.avoids("large-bound", keyword, int(value))
+            return all(self._takes_pattern(out, pattern) for pattern in value)
+        if keyword in COUNTS or keyword in BOUNDS:
+            return not policy.avoids("large-bound", keyword, int(min(abs(value), sys.maxsize)))
         # Where a decoder compiles the schema, an unknown keyword is a risk and never a gain.
         return (
             keyword in STANDARD
@@ -125,11 +126,12 @@ class Rewriter:
             or (policy.openapi and keyword in _OPENAPI_OWN)
         )
 
-    def _takes_pattern(self, pattern: str) -> bool:
+    def _takes_pattern(self, node: Json, pattern: str) -> bool:
         if "unsupported-pattern" not in self.policy.facts.by_rule:
             return True
         return not any(
-            self.policy.avoids("unsupported-pattern", f) for f in patterns.features(pattern)
+            self.policy.avoids("unsupported-pattern", f)
+            for f in patterns.features_at(node, pattern)
         )
 
     def _pattern_stays(self, out: Json, at: str) -> bool:
@@ -137,7 +139,7 @@ class Rewriter:
         for spelling in dict.fromkeys(
             (patterns.enforceable(written) or written, patterns.respell(written))
         ):
-            if self._takes_pattern(spelling):
+            if self._takes_pattern(out, spelling):
                 if spelling != written:
                     out["pattern"] = spelling
                     self.note(at, "equivalent", f"respelt the pattern as {show(spelling)}")

@@ -1,12 +1,10 @@
 """The root, which every target wants as one plain object."""
 
-from typing import Any
-
 from schemalint.downgrade.rewriter import Rewriter
 from schemalint.downgrade.widen import CONDITIONAL, widen
 from schemalint.errors import ConversionError
 from schemalint.jsondata import Json
-from schemalint.schema.keywords import FOR_TYPE, TYPED, literals_of
+from schemalint.schema.keywords import FOR_TYPE, TYPED, UNIONS, literals_of
 from schemalint.schema.merge import MAYBE, flatten, without
 from schemalint.schema.modern import ROOT, Modern, name_in
 from schemalint.schema.values import ANY_TYPE, possible_types
@@ -88,11 +86,8 @@ def _without_combinations(rewriter: Rewriter, root: Json) -> Json:
         declared = root.get("properties", {})
         root["properties"] = declared | {key: {} for key in keys if key not in declared}
     out = widen(root, rewriter.follow, hints=rewriter.policy.reshapes)
-    for name in (
-        name
-        for part in root.get("anyOf", root.get("oneOf", ()))
-        for name in _required(rewriter, part)
-    ):
+    branches = (flatten(b, rewriter.follow) for union in UNIONS for b in root.get(union, ()))
+    for name in (name for b in branches if type(b) is dict for name in b.get("required", ())):
         if name not in out.get("properties", ()) and out.get("additionalProperties") is not False:
             out["properties"] = out.get("properties", {}) | {name: {}}
     if out.get("unevaluatedProperties") is not None and not rewriter.policy.reshapes:
@@ -100,11 +95,6 @@ def _without_combinations(rewriter: Rewriter, root: Json) -> Json:
     keeps = () if rewriter.policy.reshapes else ("dependentRequired",)
     rewriter.tell(out, [key for key in (*CONDITIONAL, *_LITERALS) if key not in keeps], "")
     return out
-
-
-def _required(rewriter: Rewriter, part: Any) -> list[str]:
-    flat = flatten(part, rewriter.follow)
-    return list(flat.get("required", ())) if type(flat) is dict else []
 
 
 def needs_own_definition(rewriter: Rewriter, root: Json) -> bool:

@@ -12,7 +12,9 @@ from schemalint.linting import checks as _checks  # noqa: F401 (importing regist
 from schemalint.linting.findings import SEVERITIES, Finding
 from schemalint.linting.panel import Panel, Verdict
 from schemalint.linting.registry import CHECKS, Hit, Shape, Subject
-from schemalint.schema.keywords import types_of
+from schemalint.schema.graph import used_nodes
+from schemalint.schema.keywords import DEFINITIONS, types_of
+from schemalint.schema.walk import Node
 from schemalint.schema.references import Schema, split_foreign
 from schemalint.targets import Situation, Target, facts_for, get_target
 from schemalint.wire import WIRES, get_wire
@@ -123,15 +125,27 @@ def _lint_tool(tool: Tool, panel: Panel, out: list[Finding]) -> Subject | None:
             if not (keywords and keywords.isdisjoint(schema.keywords)):
                 for hit in run(subject):
                     _report(rule, (hit,), panel, tool, "", found)
-        _lint_nodes(subject, found)
+        nodes = schema.nodes
+        if panel.for_unused is not panel and not DEFINITIONS.isdisjoint(schema.keywords):
+            used = used_nodes(schema)
+            unused = [node for node in nodes if id(node[0]) not in used]
+            _lint_nodes(unused, Subject(tool, schema, panel.for_unused), found)
+            nodes = [node for node in nodes if id(node[0]) in used]
+        _lint_nodes(nodes, subject, found)
+        if inside := subject.misplaced:
+            found = [
+                f
+                for f in found
+                if f.rule == "invalid-schema" or not (f.pointer or "").startswith(inside)
+            ]
     out += _gravest(found) if len(found) > 1 else found
     return subject
 
 
-def _lint_nodes(subject: Subject, out: list[Finding]) -> None:
+def _lint_nodes(nodes: list[Node], subject: Subject, out: list[Finding]) -> None:
     tool, panel = subject.tool, subject.panel
     plans = panel.plans
-    for node, pointer, role in subject.schema.nodes:
+    for node, pointer, role in nodes:
         declared = node.get("type")
         key = (role, declared if type(declared) is str else repr(declared), *node)
         plan = plans.get(key, _UNPLANNED)

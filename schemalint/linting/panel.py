@@ -20,6 +20,7 @@ EFFECTS: dict[str, tuple[Severity, str, str]] = {
     "mishandled": ("warning", "handles poorly", "handle poorly"),
     "flawed": ("warning", "", ""),
     "harmless": ("note", "accepts", "accept"),
+    "odd": ("note", "", ""),
 }
 _MOST_PLANS = 20_000
 
@@ -55,6 +56,9 @@ class Panel:
         for check in CHECKS:
             if check.rule in self.rules:
                 self.checks[check.scope].append(check)
+        readers = tuple(facts for facts in members if not facts.target.skips_unused)
+        # Those of the targets that also read definitions which nothing refers to.
+        self.for_unused = self if readers == members else Panel(readers, api, prefix, chosen)
         self.plans: dict[tuple[Any, ...], Plan | None] = {}
         self.verdicts = lru_cache(maxsize=4096)(self._verdicts)
         self.limit = lru_cache(maxsize=None)(self._limit)
@@ -110,7 +114,7 @@ def _verdict(severity: Severity, by_effect: dict[str, list[str]]) -> Verdict:
     clauses = [
         f"{series(names, most=99)} {EFFECTS[effect][1 + (len(names) > 1)]}"
         for effect, names in by_effect.items()
-        if effect != "flawed"
+        if EFFECTS[effect][1]
     ]
     lead = ", and ".join(clauses) + ("," if len(clauses) > 1 else "") if clauses else "found"
     targets = tuple(name for names in by_effect.values() for name in names)

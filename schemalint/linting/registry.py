@@ -53,6 +53,8 @@ class Subject(msgspec.Struct, gc=False):
     tool: Tool
     schema: Schema
     panel: "Panel"
+    # Nodes under these pointers are misplaced as a whole, so one finding says all there is.
+    misplaced: tuple[str, ...] = ()
 
 
 Hits = Iterable[Hit]

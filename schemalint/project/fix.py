@@ -37,7 +37,9 @@ class Edit(NamedTuple):
         lines = [
             [f"{line}\n" for line in side[:-1]] + list(filter(None, side[-1:])) for side in sides
         ]
-        for line in difflib.unified_diff(*lines, printable(self.file), printable(self.file)):
+        for line in difflib.unified_diff(
+            lines[0], lines[1], printable(self.file), printable(self.file)
+        ):
             ending = "\n" if line.endswith("\n") else "\n\\ No newline at end of file\n"
             body = line.removesuffix("\n")
             yield (printable(body.rstrip("\r").expandtabs(4)) if terminal else body) + ending

@@ -40,8 +40,8 @@ def gather(config: Config, servers: list[Server]) -> list[Input]:
         if path.endswith(".py"):
             raise UsageError(f"name the tools inside {path}, as in {path}:TOOLS")
     on_disk = [path for path in paths if path not in in_code]
-    found = files.find(on_disk, config.excludes if config.exclude else None)
-    return [*found, *in_code.values(), *servers]
+    on_hand = files.find(on_disk, config.excludes if config.exclude else None)
+    return [*on_hand, *in_code.values(), *servers]
 
 
 def read(item: Input, reader: Reader) -> Source | None:

@@ -4,18 +4,19 @@ import os
 from collections.abc import Iterator
 
 from schemalint.project.check import Outcome
+from schemalint.report import Style
 from schemalint.report.text import context_of
 from schemalint.text import printable
 
 _COMMANDS = {"error": "error", "warning": "warning", "note": "notice"}
 
 
-def render(outcome: Outcome, notes: bool = False) -> Iterator[str]:
+def render(outcome: Outcome, style: Style) -> Iterator[str]:
     for error in outcome.unreadable:
         line, column = error.position or (None, None)
         yield _command("error", error.reason, error.file, line=line, col=column)
     for f in outcome.findings:
-        if notes or f.severity != "note":
+        if style.notes or f.severity != "note":
             text = f"{f.message} ({context_of(f)}). Help: {f.help}"
             kind = _COMMANDS[f.severity]
             yield _command(kind, text, f.file, line=f.line, col=f.column, title=f.rule)

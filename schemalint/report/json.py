@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 
 from schemalint.project.check import Outcome
+from schemalint.report import Style
 
 _encode_lines = msgspec.json.Encoder().encode_lines
 
@@ -19,7 +20,7 @@ def members(values: Iterable[Any]) -> Iterator[bytes]:
         separator = b",\n"
 
 
-def render(outcome: Outcome) -> Iterator[bytes]:
+def render(outcome: Outcome, style: Style) -> Iterator[bytes]:
     yield b'{"findings": ['
     yield from members(outcome.findings)
     unreadable = [

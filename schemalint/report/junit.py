@@ -5,27 +5,28 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from schemalint.linting.findings import Finding
 from schemalint.project.check import Outcome
+from schemalint.report import Style
 from schemalint.report.text import context_of, place_of
 from schemalint.text import counted, printable
 
 
-def render(outcome: Outcome, fail_on: str, notes: bool = False) -> Iterator[bytes]:
+def render(outcome: Outcome, style: Style) -> Iterator[bytes]:
     by_file: dict[str, list[Finding]] = {file: [] for file in outcome.files}
     for finding in outcome.findings:
-        if notes or finding.severity != "note":
+        if style.notes or finding.severity != "note":
             by_file.setdefault(finding.file or "", []).append(finding)
     root = Element("testsuites")
     suite = SubElement(root, "testsuite", name="schemalint")
     for file, findings in by_file.items():
         case = _case(suite, file)
-        failing = [f for f in findings if f.severity in ("error", fail_on)]
+        failing = [f for f in findings if f.severity in ("error", style.fail_on)]
         if failing:
             message = printable(failing[0].message) if len(failing) == 1 else None
             failure = SubElement(
                 case, "failure", message=message or counted(len(failing), "finding")
             )
             failure.text = _lines(failing)
-        if passing := [f for f in findings if f.severity not in ("error", fail_on)]:
+        if passing := [f for f in findings if f.severity not in ("error", style.fail_on)]:
             SubElement(case, "system-out").text = _lines(passing)
     for error in outcome.unreadable:
         SubElement(_case(suite, error.file or "input"), "error", message=printable(str(error)))

@@ -12,6 +12,7 @@ from schemalint import __version__
 from schemalint.jsondata import Json
 from schemalint.linting.findings import Finding
 from schemalint.project.check import Outcome
+from schemalint.report import Style
 from schemalint.report.json import members
 from schemalint.report.text import context_of
 from schemalint.targets import rule_pages
@@ -22,8 +23,8 @@ _SCHEMA = (
 )
 
 
-def render(outcome: Outcome, notes: bool = False) -> Iterator[bytes]:
-    findings = [f for f in outcome.findings if notes or f.severity != "note"]
+def render(outcome: Outcome, style: Style) -> Iterator[bytes]:
+    findings = [f for f in outcome.findings if style.notes or f.severity != "note"]
     pages = rule_pages()
     rules = [
         {

@@ -8,6 +8,7 @@ import click
 
 from schemalint.linting.findings import SEVERITIES, Finding
 from schemalint.project.check import Outcome
+from schemalint.report import Style
 from schemalint.sources.checking import Excerpt
 from schemalint.text import clip, counted, printable
 
@@ -21,14 +22,14 @@ def painter(colour: bool) -> Paint:
     return lambda text, kind: text
 
 
-def render(outcome: Outcome, notes: bool = False, colour: bool = False) -> Iterator[str]:
-    paint = painter(colour)
+def render(outcome: Outcome, style: Style) -> Iterator[str]:
+    paint = painter(style.colour)
     for finding in outcome.findings:
-        if notes or finding.severity != "note":
+        if style.notes or finding.severity != "note":
             excerpt = outcome.excerpts.get((finding.file, finding.line, finding.column))
             yield _finding(finding, excerpt, paint)
     if outcome.files:
-        yield from (f"{printable(line)}\n" for line in _summary(outcome, notes))
+        yield from (f"{printable(line)}\n" for line in _summary(outcome, style.notes))
 
 
 def place_of(finding: Finding) -> str:

@@ -130,6 +130,17 @@ def is_recursive(schema: Schema, reference: Reference) -> bool:
     return id(reference.target) in schema.derived[is_recursive]
 
 
+def used_nodes(schema: Schema) -> set[int]:
+    """The ids of the subschemas that can apply to some value."""
+    used, pending = set[int](), [schema.root]
+    for node in pending:
+        if id(node) not in used:
+            used.add(id(node))
+            target = schema.target_of(node)
+            pending += [*children(node), *([target] if type(target) is dict else ())]
+    return used
+
+
 def inlining_allowance(schema: Schema) -> int:
     """The most subschemas that inlining may produce."""
     return max(limits.INLINED_NODES, limits.INLINED_GROWTH * len(schema.nodes))

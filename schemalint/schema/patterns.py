@@ -18,6 +18,8 @@ FEATURES = {
     "large-range": "a repeat count above 100",
     "group-range": "a counted repeat of a group",
     "unanchored": "no ^ and $ around it",
+    "several": "others beside it that may match the same key",
+    "repeats-and-length": 'counted repeats and a "maxLength" too',
     "not-python": "syntax that Python's re refuses",
 }
 _ESCAPE = r"\\(?:[pPu]\{[^}]*\}|.)"
@@ -56,6 +58,16 @@ def features(pattern: str) -> tuple[str, ...]:
     if not _compiles_in_python(pattern):
         found.add("not-python")
     return tuple(name for name in FEATURES if name in found)
+
+
+def features_at(node: dict[str, Any], pattern: str) -> tuple[str, ...]:
+    """A pattern's features, with those that come of the keywords beside it."""
+    keyed = node.get("patternProperties")
+    if type(keyed) is dict and len(keyed) > 1 and pattern in keyed:
+        return (*features(pattern), "several")
+    if "maxLength" in node and re.search(r"\{\d*,\d+\}", pattern):
+        return (*features(pattern), "repeats-and-length")
+    return features(pattern)
 
 
 def _compiles_in_python(pattern: str) -> bool:

@@ -84,7 +84,7 @@ def _places(module: ModuleType, name: str, value: Any) -> dict[str, tuple[str, i
 
 
 def _assignments(tree: ast.Module) -> dict[str, ast.expr]:
-    found = {}
+    found: dict[str, ast.expr] = {}
     for statement in tree.body:
         if isinstance(statement, ast.Assign | ast.AnnAssign) and statement.value:
             names = statement.targets if isinstance(statement, ast.Assign) else [statement.target]

@@ -199,7 +199,7 @@ def _job(call: Call, handlers: Handlers) -> Callable[[], Any]:
     if not isinstance(handlers, Mapping):
         return partial(handlers, call)
     names = (
-        (f"{call.namespace}.{call.name}", call.sent_name, call.name)
+        (f"{call.namespace}.{call.name}", call.sent_name or "", call.name)
         if call.namespace
         else (call.name,)
     )

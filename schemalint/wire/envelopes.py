@@ -288,12 +288,12 @@ def _function(fields: Json, path: str, api: str | None) -> Tool:
             tool.extras[key] = value
     if type(strict := fields.get("strict")) is bool:
         tool.strict = strict
-    if tool.schema is ABSENT and (key := _near_miss(fields)):
-        meant = nearest(key, _SCHEMA_KEYS, 0.5) or "parameters"
+    if tool.schema is ABSENT and (wrong := _near_miss(fields)):
+        meant = nearest(wrong, _SCHEMA_KEYS, 0.5) or "parameters"
         reason = (
-            f"{show(key)} is not a field that holds a tool's schema; did you mean {show(meant)}?"
+            f"{show(wrong)} is not a field that holds a tool's schema; did you mean {show(meant)}?"
         )
-        raise InputError(reason, path=f"{path}/{escape(key)}")
+        raise InputError(reason, path=f"{path}/{escape(wrong)}")
     if api == BEDROCK and tool.schema is not ABSENT:
         if "json" not in section(tool.schema):
             raise InputError('Bedrock wants the schema under a "json" key', path=tool.schema_path)

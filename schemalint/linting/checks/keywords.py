@@ -1,5 +1,7 @@
 """Keywords, formats, patterns and literals that a provider refuses or ignores."""
 
+import sys
+
 from schemalint.jsondata import Json, escape, objects
 from schemalint.linting.checks.sense import meant_keyword
 from schemalint.linting.panel import limit_text
@@ -16,6 +18,7 @@ from schemalint.linting.registry import (
 )
 from schemalint.schema import graph, patterns
 from schemalint.schema.keywords import (
+    BOUNDS,
     CONSTRAINTS,
     COUNTS,
     DEFINITIONS,
@@ -124,8 +127,8 @@ def split_enum(node: Json, shape: Shape, subject: Subject) -> Hits:
 
 @node_check("overlapping-one-of", having("oneOf"))
 def overlapping_one_of(node: Json, shape: Shape, subject: Subject) -> Hits:
-    branches = node["oneOf"]
-    if type(branches) is list and not all_disjoint(branches, subject.schema.target_of):
+    branches = node["oneOf"]  # a grammar is built without looking through references
+    if type(branches) is list and not all_disjoint(branches, lambda _: None):
         yield Hit('a "oneOf" whose branches may overlap', _HELP["oneOf"], "oneOf")
 
 
@@ -140,23 +143,21 @@ def unsupported_format(node: Json, shape: Shape, subject: Subject) -> Hits:
 def unsupported_pattern(node: Json, shape: Shape, subject: Subject) -> Hits:
     for pattern in patterns_in(node):
         keyword = "pattern" if pattern == node.get("pattern") else "patternProperties"
-        for feature in patterns.features(pattern):
+        for feature in patterns.features_at(node, pattern):
             text = f"a pattern with {patterns.FEATURES[feature]}"
             yield Hit(text, f"rewrite it, or {CONVERT_TELLS}", keyword, feature)
 
 
-@node_check("large-bound", having(*COUNTS))
+@node_check("large-bound", having(*COUNTS, *BOUNDS))
 def large_bound(node: Json, shape: Shape, subject: Subject) -> Hits:
     for keyword in shape.keywords:
-        bound = node[keyword]
-        if (
-            type(bound) is int
-            and keyword in COUNTS
-            and bound > subject.panel.limit("large-bound", keyword)
+        if type(bound := node[keyword]) in (int, float) and abs(bound) > subject.panel.limit(
+            "large-bound", keyword
         ):
-            limit = limit_text(subject.panel, "large-bound", bound, keyword)
+            size = int(min(abs(bound), sys.maxsize))
+            limit = limit_text(subject.panel, "large-bound", size, keyword)
             help = f"keep it within {limit}, or {CONVERT_TELLS}"
-            yield Hit(f'"{keyword}": {bound}', help, keyword, keyword, bound)
+            yield Hit(f'"{keyword}": {show(bound)}', help, keyword, keyword, size)
 
 
 @node_check("unsupported-enum", having("enum", "const", "format"))

@@ -9,11 +9,8 @@ from schemalint.wire.tools import Request
 
 @request_check("duplicate-name")
 def duplicate_name(request: Request, panel: Panel) -> Hits:
-    seen = {
-        (None, entry.name)
-        for entry in request.built_ins
-        if type(entry.name) is str and not entry.group
-    }
+    names = (entry.name for entry in request.built_ins if not entry.group)
+    seen: set[tuple[str | None, str]] = {(None, name) for name in names if type(name) is str}
     for tool in request.tools:
         if type(tool.name) is str and (tool.named or tool.file):
             if (tool.namespace, tool.name) in seen:
@@ -42,10 +39,10 @@ def all_tools_deferred(request: Request, panel: Panel) -> Hits:
 @request_check("empty-tool-list")
 def empty_tool_list(request: Request, panel: Panel) -> Hits:
     wire = wire_of(request, panel)
-    if wire and request.body and not (request.tools or request.built_ins):
-        if wire.lacks_tool_list(request.body):
-            help = "list the tools again whenever the conversation holds a call"
-            yield Hit("a request that uses tools but lists none", help, path=request.path)
+    listed = request.tools or request.built_ins
+    if wire and not listed and wire.lacks_tool_list(request.body or {}):
+        help = "list the tools again whenever the conversation holds a call"
+        yield Hit("a request that uses tools but lists none", help, path=request.path)
 
 
 @request_check("unknown-tool-choice")
@@ -54,7 +51,8 @@ def unknown_tool_choice(request: Request, panel: Panel) -> Hits:
     choice = wire.choice(request.body) if wire and request.body else None
     if choice is None or (wire and wire.is_continued(request.body or {}) and not request.tools):
         return
-    known = [tool.name for tool in (*request.tools, *request.late_tools, *request.built_ins)]
+    known = [tool.name for tool in (*request.tools, *request.late_tools)]
+    known += [entry.name for entry in request.built_ins]
     for name in choice.names:
         if name not in known:
             near = nearest(str(name), [name for name in known if type(name) is str])

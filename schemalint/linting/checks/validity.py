@@ -1,6 +1,6 @@
 """Schemas that are not valid, and roots of the wrong shape."""
 
-from schemalint.jsondata import Json, lookup, to_pointer
+from schemalint.jsondata import Json, lookup, section, to_pointer
 from schemalint.linting.panel import Panel
 from schemalint.linting.registry import (
     CONVERT,
@@ -34,6 +34,12 @@ def invalid_schema(subject: Subject) -> Hits:
         if not validity.is_valid_throughout(schema, dialect):
             for fault in validity.faults(schema, dialect):
                 hit = _explained(fault, dialect)
+                if fault.keyword == "properties" and _holds_a_whole_schema(fault.node):
+                    if fault.steps != ("type",):
+                        continue
+                    subject.misplaced += (f"{fault.pointer}/properties/",)
+                    hit.subject = 'a whole schema inside "properties"'
+                    hit.help = "move its keywords up one level"
                 if hit.fixable and not any(
                     s.keyword == hit.keyword for s in slips_in(fault.node, schema.draft)
                 ):
@@ -41,6 +47,11 @@ def invalid_schema(subject: Subject) -> Hits:
                 hit = hits.setdefault((hit.pointer, hit.keyword), hit)
                 hit.only = frozenset({name, *(hit.only or ())})
     return hits.values()
+
+
+def _holds_a_whole_schema(node: Json) -> bool:
+    inner = section(node, "properties")
+    return inner.get("type") == "object" and type(inner.get("properties")) is dict
 
 
 def _explained(fault: validity.Fault, dialect: int) -> Hit:

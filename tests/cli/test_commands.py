@@ -1,0 +1,70 @@
+import json
+
+import pytest
+
+from schemalint import Toolset, __version__
+from schemalint.linting.engine import rule_names
+from tests.support import INTEGER, STRING, obj, tool
+from tests.wire.replies import APIS, whole
+
+FIND = tool(obj(["q"], q=STRING, n=INTEGER), "find")
+
+
+def test_convert_prints_the_tools_and_lists_the_changes(write, cli):
+    write("find.json", FIND)
+    result = cli("convert", "find.json", "-t", "openai-strict")
+    assert json.loads(result.stdout) == Toolset(FIND, "openai-strict").tools
+    assert "narrowed: find: closed the object" in result.stderr
+    cli("convert", "find.json", "-t", "openai-strict", "-o", "out.json")
+    assert cli("check", "out.json").exit_code == 0
+
+
+def test_convert_fails_without_writing(write, cli):
+    path = write("bad.json", tool(obj(a={"$ref": "#/nowhere"})))
+    result = cli("convert", "bad.json", "-t", "openai", "-o", "out.json")
+    assert result.exit_code == 1 and "/properties/a" in result.stderr
+    assert not path.with_name("out.json").exists()
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "status"),
+    [('{"q": "x"}', (), 0), ("{\n}", (), 1), ('{"q": "x", "n": null}', ("-t", "openai-strict"), 0)],
+)
+def test_validate_one_set_of_arguments(write, cli, text, options, status):
+    write("find.json", FIND)
+    assert (
+        cli("validate", "find.json", "-", "--tool", "find", *options, input=text).exit_code
+        == status
+    )
+
+
+@pytest.mark.parametrize("api", APIS)
+def test_validate_a_saved_reply(write, cli, api):
+    write("find.json", FIND)
+    write(
+        "reply.json",
+        json.dumps(whole(api, [("c1", "find", {"q": "x"})]), indent=1).encode("utf-16"),
+    )
+    [call] = json.loads(cli("validate", "find.json", "reply.json", "--format", "json").stdout)[
+        "calls"
+    ]
+    assert (call["id"], call["arguments"]) == ("c1", {"q": "x"})
+
+
+def test_validate_a_log_counts_failures_by_tool_and_cause(write, cli):
+    write("find.json", FIND)
+    lines = [{"name": "find", "arguments": a} for a in ({"q": "x"}, "{}", {}, {"q": "x", "n": "1"})]
+    write("log.jsonl", "\r\n".join([*map(json.dumps, lines), "", "{oops"]))
+    result = cli("validate", "find.json", "log.jsonl")
+    assert result.exit_code == 2 and "log.jsonl:6: unreadable" in result.stdout
+    assert result.stdout.endswith(
+        "        2  find  required\nChecked 4 calls: 1 valid, 1 repaired, 2 invalid, 1 unreadable.\n"
+    )
+
+
+def test_the_reference_commands(cli):
+    assert cli("--version").stdout == f"schemalint {__version__}\n"
+    assert "gemini-openapi" in cli("targets").stdout
+    assert len(cli("rules").stdout.splitlines()) == len(rule_names())
+    assert all("Evidence" in cli("explain", rule).stdout for rule in rule_names())
+    assert 'did you mean "open-object"' in cli("explain", "open-objec").stderr

@@ -1,0 +1,94 @@
+import json
+from xml.etree import ElementTree
+
+import jsonschema
+import pytest
+
+from tests.support import ROOT, STRING, closed, obj, tool
+
+HOSTILE = "x\x1b[2J\n::error::%0A</a>[b](http://c)|{0}\u202e"
+
+
+@pytest.fixture
+def hostile(write):
+    write("a,b.json", tool(obj(**{HOSTILE: {"type": HOSTILE}}), HOSTILE))
+    write("broken.json", "{")
+
+
+def test_text(write, cli):
+    write("fetch.json", tool(closed(link=STRING | {"format": "uri"}), "fetch_page"))
+    assert cli("check", "-t", "openai-strict").stdout == (
+        'error[unsupported-format]: openai-strict refuses format "uri"\n'
+        "  --> fetch.json:9:9  (fetch_page, /properties/link)\n"
+        "   |\n"
+        ' 9 |         "format": "uri"\n'
+        "   |         ^^^^^^^^\n"
+        "   = help: remove it, or let `schemalint convert` move it to the description and check it"
+        " on return\n\n"
+        "openai-strict  1 error, 0 warnings, 0 notes\n"
+        "Checked 1 tool in 1 file: 1 error, 0 warnings, 0 notes.\n"
+    )
+
+
+def test_an_excerpt_leaves_out_the_rest_of_a_minified_line(write, cli):
+    body = {"key": "SECRET", "tools": [tool({"type": "object"}, "a.b")], "token": "SECRET"}
+    write("request.json", json.dumps(body))
+    assert '"name": "a.b"' in cli("check").stdout and "SECRET" not in cli("check").stdout
+
+
+def test_notes_are_counted_and_shown_on_request(write, cli):
+    write("a.json", obj(a=STRING | {"default": None}))
+    assert "note[" not in cli("check").stdout and "1 note." in cli("check").stdout
+    assert "note[invalid-default]" in cli("check", "--notes").stdout
+
+
+@pytest.mark.usefixtures("hostile")
+@pytest.mark.parametrize("form", ["text", "github", "junit"])
+def test_a_tools_text_stays_text(cli, form):
+    output = cli("check", "--format", form).stdout
+    assert "\x1b" not in output and "\u202e" not in output and "\n::error::" not in output
+
+
+@pytest.mark.usefixtures("hostile")
+def test_github(cli):
+    first, second, *_ = cli("check", "--format", "github").stdout.splitlines()
+    assert first.startswith("::error file=broken.json,line=1,col=1::")
+    assert second.startswith("::error file=a%2Cb.json,line=2,col=3,title=invalid-name::")
+    assert "%250A" in second
+
+
+@pytest.mark.usefixtures("hostile")
+def test_junit(cli):
+    suite = ElementTree.fromstring(cli("check", "--format", "junit").stdout_bytes).find("testsuite")
+    assert [suite.get(key) for key in ("tests", "failures", "errors")] == ["2", "1", "1"]
+    assert "</a>" in suite.find("testcase/failure").text
+
+
+@pytest.mark.usefixtures("hostile")
+def test_sarif(cli):
+    log = json.loads(cli("check", "--format", "sarif").stdout)
+    jsonschema.validate(log, json.loads((ROOT / "tests/data/sarif-2.1.0.json").read_bytes()))
+    result = log["runs"][0]["results"][0]
+    assert result["locations"][0]["physicalLocation"]["region"] == {
+        "startLine": 2,
+        "startColumn": 3,
+    }
+    assert r"\[b\](http://c)|{{0}}" in result["message"]["text"]
+
+
+def test_compat(write, cli):
+    schemas = {
+        "plain": closed(a=STRING),
+        "open": obj(a=STRING),
+        "bounded": closed(a={"type": "integer", "minimum": 1}),
+        "a|*b*": obj(a={"$ref": "#/nowhere"}),
+    }
+    write("a.json", [tool(schema, name) for name, schema in schemas.items()])
+    rows = json.loads(cli("compat", "-t", "anthropic-strict", "--format", "json").stdout)["tools"]
+    statuses = [row["targets"]["anthropic-strict"]["status"] for row in rows]
+    assert statuses == ["as-is", "converted", "local-checks", "cannot"]
+    assert (
+        "| a&#124;&#42;b&#42; | CANNOT |"
+        in cli("compat", "-t", "mcp", "--format", "markdown").stdout
+    )
+    assert "bounded      checks" in cli("compat", "-t", "anthropic-strict").stdout

@@ -1,0 +1,117 @@
+import codecs
+import json
+
+import pytest
+
+from schemalint.errors import InputError
+from schemalint.sources.files import parse_text
+from tests.support import STRING, obj, tool
+
+JSON = '{\n  "name": "act",\n  "description": "上海😀", "input_schema": {"type": "object",\n\t"properties": {"a/b": {"type": "int"}}}\n}\n'
+YAML = "# 上海😀\nname: act\ninput_schema:\n  type: object\n  properties:\n    名: {title: 😀, type: int}\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "place"), [("a.JSON", JSON, (4, 25)), ("a.Yml", YAML, (6, 19))]
+)
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_positions_count_characters_however_the_file_is_saved(
+    write, findings, name, text, place, newline, encoding
+):
+    write(name, text.replace("\n", newline).encode(encoding))
+    [finding] = findings("-t", "openai")
+    assert (finding["file"], finding["line"], finding["column"]) == (name, *place)
+
+
+def test_yaml_reads_as_the_json_it_stands_for():
+    text = "on: [on, no, 2024-01-01, 1e3, 010, 0x1f, ~, true, '1', !!str 2, 1_000]\n1: &a {k: 1}\nb: {<<: *a, j: *a}"
+    assert parse_text(text, "a.yaml").value == {
+        "on": ["on", "no", "2024-01-01", 1000.0, "010", 31, None, True, "1", "2", "1_000"],
+        "1": {"k": 1},
+        "b": {"k": 1, "j": {"k": 1}},
+    }
+
+
+def test_a_merged_key_may_be_overridden_but_not_repeated():
+    assert parse_text("a: &a {k: 1}\nb: {<<: *a, k: 2}", "a.yaml").duplicates == []
+    assert [p for p, _ in parse_text("a:\n- {k: , k: 2}", "a.yaml").duplicates] == ["/a/0/k"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("a.json", '{\n"é": 1,}', "a.json:2:8: not valid JSON: trailing comma"),
+        ("a.json", "// note\n{}", "a.json:1:1: .*no comments"),
+        ("a.json", '{"a": 1e999}', "a.json:1:7: .*too large"),
+        ("a.jsonl", '{}\n\n{"a" 1}', "a.jsonl:3:6: "),
+        ("a.yaml", "a:\n\tb: 1", "a.yaml:2:1: .*tabs"),
+        ("a.yaml", "a: !!python/object:os.system x", "a.yaml:1:4: .*no meaning in JSON"),
+        ("a.yaml", "a: &x [*x]", "a.yaml:1:8: .*alias"),
+    ],
+)
+def test_what_does_not_parse_says_where(name, text, message):
+    with pytest.raises(InputError, match=message):
+        parse_text(text, name)
+
+
+def test_json_lines_hold_tools_or_requests(write, findings):
+    write("tools.jsonl", "\n".join(json.dumps(tool(obj())) for _ in range(2)))
+    write(
+        "requests.jsonl",
+        "\n".join(json.dumps({"tools": [tool(obj(), n)]}) for n in ("a", "a", "a.b")),
+    )
+    found = [(f["file"], f["line"], f["rule"]) for f in findings("-t", "anthropic")]
+    assert found == [("requests.jsonl", 3, "invalid-name"), ("tools.jsonl", 2, "duplicate-name")]
+
+
+@pytest.mark.parametrize("text", [JSON, YAML, "\n".join([json.dumps(json.loads(JSON))] * 2)])
+def test_standard_input(cli, text):
+    result = cli("check", "-", input=codecs.BOM_UTF8 + text.encode())
+    assert result.exit_code == 1 and "<stdin>:" in result.stdout
+
+
+def test_a_walk_skips_what_is_not_tools_and_goes_on_past_what_is_broken(write, cli):
+    for hidden in (".git/a.json", "node_modules/a.json"):
+        write(hidden, "broken")
+    write(
+        "package.json", {"name": "app", "version": "1", "description": "An app", "type": "module"}
+    )
+    write("ci.yaml", "name: CI\non: push\nparameters: {a: 1}")
+    write("tsconfig.json", "// comments\n{}")
+    write("good.json", tool(obj()))
+    result = cli("check")
+    assert result.exit_code == 0 and "Skipped 3 files" in result.stdout
+    write("bad.json", {"name": "b", "input_shema": obj()})
+    result = cli("check")
+    assert (
+        result.exit_code == 2
+        and "bad.json:3:3" in result.stderr
+        and "1 tool in 1 file" in result.stdout
+    )
+
+
+@pytest.mark.parametrize("path", [".", "missing.json", "package.json"])
+def test_checking_nothing_is_exit_2(write, cli, path):
+    write("package.json", {"name": "app", "version": "1"})
+    assert cli("check", path).exit_code == 2
+
+
+def test_a_fault_in_a_shared_file_is_reported_once_and_there(write, findings):
+    write("shared.json", {"type": "array"})
+    for name in "ab":
+        write(f"{name}.json", tool(obj(x={"$ref": "shared.json"}), name))
+    found = [(f["file"], f["rule"]) for f in findings("-t", "openai") if f["severity"] == "error"]
+    assert found == [("shared.json", "array-without-items")]
+
+
+def test_one_request_counts_across_files(write, findings):
+    for name in "ab":
+        write(f"{name}/tool.json", tool(obj(q=STRING)))
+    assert findings("-t", "anthropic") == []
+    [finding] = findings("-t", "anthropic", "--one-request")
+    assert (finding["rule"], finding["file"], finding["line"]) == (
+        "duplicate-name",
+        "b/tool.json",
+        2,
+    )
