@@ -2,6 +2,8 @@
 
 FILE_BYTES = 64 * 2**20
 ARGUMENT_BYTES = 16 * 2**20
+REPAIR_CHARACTERS = 2**20  # longer text that is not JSON is refused unrepaired
+PATTERN_STEPS = 1_000_000  # of backtracking, for one pattern on one string
 NESTING = 200  # levels of JSON; jiter enforces the same figure while parsing
 YAML_ALIAS_VALUES = 1_000_000  # values that aliases may add to one file
 REFERENCE_DEPTH = 1_000  # subschemas along one chain of references

@@ -87,8 +87,8 @@ class Checker:
                         return self._check_closely(
                             raw, {} if not text else sent, made or [_NOTHING], True
                         )
-                except (ValueError, RecursionError):
-                    pass
+                except (ValueError, RecursionError) as later:
+                    reason = str(later) if "recursion" in str(later) else reason
             reason = _why_not_json(reason)
         return self._refusal(raw, [Issue((), "json", reason)], [])
 

@@ -3,6 +3,7 @@
 from itertools import islice
 from typing import Any
 
+from schemalint import limits
 from schemalint.arguments.call import Issue
 from schemalint.arguments.guide import UNKNOWN_KEY
 from schemalint.downgrade.describe import Describer
@@ -17,6 +18,8 @@ from schemalint.text import counted, nearest, quoted, series, show
 
 MOST_ISSUES = 10_000
 MISSING = "is required, but missing"
+# The verdict stops at the first slow pattern, but this goes on to every string.
+_STEPS = limits.PATTERN_STEPS // 100
 _MARK = "schemalint:fork"
 _LIMITS = {
     "minimum": "at least",
@@ -62,7 +65,7 @@ class Explainer:
     def _validator(self, node: Any) -> Any:
         if id(node) not in self._validators:
             whole = standalone(node, self._definitions)
-            self._validators[id(node)] = validity.compile_schema(whole, formats=self.formats)
+            self._validators[id(node)] = validity.compile_schema(whole, formats=self.formats, steps=_STEPS)
         return self._validators[id(node)]
 
     def explain(self, value: Any) -> list[Issue]:

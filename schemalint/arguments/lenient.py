@@ -8,7 +8,7 @@ import json
 import re
 from typing import Any
 
-from schemalint import jsondata
+from schemalint import jsondata, limits
 
 _TOKEN = re.compile(
     r"""(?sx) (?P<space>\s+) | (?P<escaped>\\[nrt]) | (?P<double>"[^"\\]*+(?:\\.[^"\\]*+)*+")
@@ -25,8 +25,8 @@ def read(text: str) -> tuple[Any, list[str]]:
     if text.strip() in _PYTHON:
         return json.loads(_PYTHON[text.strip()]), ["read a Python literal"]
     lead = _LEAD(text)
-    if lead is None:
-        raise ValueError("no object or list")
+    if lead is None or len(text) > limits.REPAIR_CHARACTERS:
+        raise ValueError("no object or list that can be repaired")
     repairs = dict.fromkeys(["removed a code fence"] * bool(lead["fence"]))
     values, end = [], lead.end()
     while text[end : end + 1] in ("{", "["):

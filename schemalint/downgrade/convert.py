@@ -3,6 +3,7 @@
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from schemalint import jsondata
 from schemalint.downgrade import openapi
 from schemalint.downgrade.adjust import Adjuster
 from schemalint.downgrade.changes import Note
@@ -35,6 +36,8 @@ class Original:
 
     def __init__(self, tool: Tool, nullable: bool = True) -> None:
         root: Any = {"type": "object", "properties": {}} if tool.schema is ABSENT else tool.schema
+        if tool.file:  # a number too large for a float parses as infinity
+            root = jsondata.copy(root)
         if type(root) is bool:
             root = {} if root else {"not": {}}
         if type(root) is not dict:

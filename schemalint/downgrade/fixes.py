@@ -5,7 +5,7 @@ from typing import Any
 from schemalint import jsondata
 from schemalint.jsondata import Json, lookup, to_steps
 from schemalint.linting.findings import Finding
-from schemalint.schema import drafts, graph, slips
+from schemalint.schema import drafts, graph, slips, validity
 from schemalint.schema.keywords import CONSTRAINTS, DEFINITIONS, HOLD_SCHEMAS
 from schemalint.schema.merge import merge, without
 from schemalint.schema.references import Schema
@@ -29,7 +29,7 @@ def fixed(root: Json, findings: list[Finding], keep_definitions: bool) -> Json:
             node[finding.keyword] = {}
     sites = {f.pointer for f in findings if f.keyword == "$ref"}
     containers = {f.keyword for f in findings if f.keyword in DEFINITIONS and f.pointer == ""}
-    if not (sites or containers):
+    if not ((sites or containers) and validity.is_valid_throughout(schema, schema.draft)):
         return schema.root
     inlined: Json = _inlined(schema.root, schema, sites, everywhere=False)
     return inlined if keep_definitions else _without_unused(inlined, schema, containers)

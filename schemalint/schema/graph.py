@@ -159,7 +159,8 @@ def can_inline(schema: Schema, reference: Reference) -> bool:
             (not _may_loop(schema) and len(schema.references) < 50)
             or graph_of(schema).sizes()[id(schema.root)] <= inlining_allowance(schema)
         )
-    local = not (reference.failure or is_foreign(reference.target_pointer))
+    whole = reference.target is schema.root
+    local = not (reference.failure or whole or is_foreign(reference.target_pointer))
     return bool(schema.derived[can_inline]) and local and not is_recursive(schema, reference)
 
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import jsonschema_rs
 
-from schemalint import jsondata
+from schemalint import jsondata, limits
 from schemalint.jsondata import Json, Steps
 from schemalint.schema import drafts, patterns
 from schemalint.schema.keywords import COUNTS, OPENAPI_SPELLINGS, TYPES
@@ -108,6 +108,7 @@ def compile_schema(
     formats: bool = False,
     base: str | None = None,
     files: dict[str, Any] | None = None,
+    steps: int = limits.PATTERN_STEPS,
 ) -> jsonschema_rs.Validator:
     """A validator for a valid schema. Raises ValueError if none can be built."""
 
@@ -115,6 +116,7 @@ def compile_schema(
         if type(root) is dict and "$schema" in root:
             root = {**root, "$schema": drafts.URIS[draft]}
         options: Json = {"validate_formats": formats, "offline": True}
+        options["pattern_options"] = jsonschema_rs.FancyRegexOptions(backtrack_limit=steps)
         if files:
             number = getattr(jsonschema_rs, _VALIDATORS[draft].__name__.removesuffix("Validator"))
             registry = jsonschema_rs.Registry(list(files.items()), number, retriever=_refuse)

@@ -39,6 +39,8 @@ def _speaks(wire: Wire, message: Json) -> bool:
 
 
 def _foreign(wire: Wire, message: Json) -> Wire | None:
+    if _speaks(wire, message):
+        return None
     others = (other for other in WIRES.values() if other is not wire)
     return next(
         (other for other in others if _speaks(other, message) or other.marks(message)), None
