@@ -17,7 +17,8 @@ def clip(text: str, width: int) -> str:
 
 def show(value: Any, width: int = 60) -> str:
     """A value as short JSON."""
-    return clip(encode_basestring(value) if type(value) is str else _encode(value), width)
+    text = encode_basestring(value) if type(value) is str else _encode(value)
+    return text if len(text) <= width else clip(text, width)
 
 
 def series(words: Sequence[str], joiner: str = "and", most: int = 6) -> str:
@@ -28,7 +29,7 @@ def series(words: Sequence[str], joiner: str = "and", most: int = 6) -> str:
 
 
 def quoted(values: Iterable[Any], joiner: str = "and", most: int = 6) -> str:
-    return series([show(value) for value in values], joiner, most)
+    return series(list(map(show, values)), joiner, most)
 
 
 def counted(count: int, noun: str) -> str:

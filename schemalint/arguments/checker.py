@@ -18,6 +18,7 @@ from schemalint.text import clip, show
 from schemalint.wire.tools import Tool
 
 _MOST_ROUNDS = 5  # of repair; each can uncover another, as with a string inside a string
+_SURELY_SMALL = limits.ARGUMENT_BYTES // 4  # characters
 _TOO_LARGE = f"they are larger than {limits.ARGUMENT_BYTES >> 20} MiB, which is the limit"
 
 
@@ -56,7 +57,8 @@ class Checker:
 
     def check(self, raw: Any, may_repair: bool = True) -> Call:
         try:
-            sent = _parsed(raw)
+            short = type(raw) is str and len(raw) < _SURELY_SMALL
+            sent = jsondata.parse(raw.encode()) if short else _parsed(raw)
         except (ValueError, InputError) as error:
             return self._check_unparsed(raw, error, may_repair)
         try:

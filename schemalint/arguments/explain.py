@@ -65,7 +65,9 @@ class Explainer:
     def _validator(self, node: Any) -> Any:
         if id(node) not in self._validators:
             whole = standalone(node, self._definitions)
-            self._validators[id(node)] = validity.compile_schema(whole, formats=self.formats, steps=_STEPS)
+            self._validators[id(node)] = validity.compile_schema(
+                whole, formats=self.formats, steps=_STEPS
+            )
         return self._validators[id(node)]
 
     def explain(self, value: Any) -> list[Issue]:

@@ -1,7 +1,9 @@
 """The way between a value as the schema's author means it and as the model sends it."""
 
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import msgspec
 
 from schemalint.jsondata import Json, Steps
 
@@ -54,11 +56,14 @@ class Codec:
         return steps
 
 
-class Part(NamedTuple):
+class Part(msgspec.Struct):
     """A node as the model is shown it. With no codec, its values need no translation."""
 
     shown: Json
     codec: Codec | None = None
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter((self.shown, self.codec))
 
 
 def decode(codec: Codec | None, sent: Any, decoding: Decoding) -> Any:

@@ -1,6 +1,5 @@
 """Converts one schema for one target."""
 
-from functools import cached_property
 from typing import Any, NamedTuple
 
 from schemalint import jsondata
@@ -28,7 +27,7 @@ from schemalint.schema.sound import sound_schema
 from schemalint.text import show
 from schemalint.wire.tools import ABSENT, Tool
 
-_DEEPEST_INLINING = 60  # subschemas; at two or three levels of JSON each, near the nesting limit
+_NONE_KNOWN = frozenset[str]()
 
 
 class Original:
@@ -45,10 +44,7 @@ class Original:
         self.schema, self.mended = sound_schema(
             root, tool.home, tool.dialect == "openapi", nullable
         )
-
-    @cached_property
-    def modern(self) -> Modern:
-        return Modern(self.schema)
+        self.modern = Modern(self.schema)
 
 
 class Converted(NamedTuple):
@@ -125,10 +121,7 @@ def _started(rewriter: Rewriter) -> tuple[Rewriter, Part]:
 
 def _adjust(modern: Modern, policy: Policy, inline: bool) -> tuple[Rewriter, Part, Json]:
     schema = modern.schema
-    if inline and len(schema.references) > 4:
-        whole = graph.graph_of(schema)
-        small = whole.sizes()[id(schema.root)] <= graph.inlining_allowance(schema)
-        inline = small and whole.depth() <= _DEEPEST_INLINING
+    inline = inline and bool(schema.references) and graph.inlines_small(schema)
     rewriter, part = _started(Adjuster(modern, policy, inline))
     if rewriter.loosened and (len(rewriter.definitions) > 1 or ROOT in modern.recursive):
         rewriter, part = _started(Adjuster(modern, policy, inline, wary=True))
@@ -136,7 +129,7 @@ def _adjust(modern: Modern, policy: Policy, inline: bool) -> tuple[Rewriter, Par
 
 
 def _reshape(modern: Modern, policy: Policy, inline: bool) -> tuple[Rewriter, Part, Json]:
-    attempt, translated = Attempt(policy, inline), frozenset[str]()
+    attempt, translated = Attempt(policy, inline), _NONE_KNOWN
     while True:
         reshaper = Reshaper(
             modern, policy, attempt.inline, attempt.deepest, attempt.longest_enum, translated

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from schemalint.downgrade.reshape import Reshaper
 
 _OTHER_CONSTRAINTS = CONSTRAINTS - {"type", "enum", "const"}
+_REDUNDANT = _OTHER_CONSTRAINTS - {"format"} | {MAYBE}  # once the members are sifted by them
 
 
 class Labelled(Codec):
@@ -45,10 +46,10 @@ def lower_literals(reshaper: "Reshaper", node: Json, at: str) -> Part | None:
     values = [member for member in members if member is not None]
     if not members:
         return None
-    reshaper.literal_size += len(repr(members))
+    reshaper.text_size += len(repr(members))
     if any(type(value) in (dict, list) for value in values) or len(values) > reshaper.longest_enum:
         return _told(reshaper, node, members, at)
-    base = without(node, MAYBE, *_OTHER_CONSTRAINTS - {"format"})
+    base = {key: value for key, value in node.items() if key not in _REDUNDANT}
     if members != literals_of(node) or len(base) < len(node):
         reshaper.note(at, "equivalent", "kept only the members that the other keywords allow")
     if not values:

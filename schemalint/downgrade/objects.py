@@ -205,7 +205,8 @@ def lower_object(reshaper: "Reshaper", node: Json, at: str, root: bool = False) 
         reshaper.say(out, "Use null for a field that you leave out.")
     if not fields.changes_anything():
         return Part(out)
-    reshaper.tell(out, ["minProperties", "maxProperties", "propertyOrdering"], at)
+    if "minProperties" in out or "maxProperties" in out or "propertyOrdering" in out:
+        reshaper.tell(out, ["minProperties", "maxProperties", "propertyOrdering"], at)
     fields.keeps_shape = not (fields.renamed or fields.others or fields.nulls_key)
     return Part(out, fields)
 
@@ -225,6 +226,7 @@ def _lower_properties(reshaper: "Reshaper", out: Json, fields: Fields, at: str, 
     if missing := [name for name in required if name not in declared]:
         declared = declared | {name: schema_for_key(out, name) for name in missing}
         reshaper.note(at, "equivalent", f"declared {quoted(missing)}, which it requires")
+    reshaper.text_size += len("".join(declared)) + len(declared)
     renamed = reshaper.new_keys(declared, "root" if root else "nested", at)
     needed, shown_properties = set(required), {}
     for name, child in declared.items():
@@ -232,7 +234,8 @@ def _lower_properties(reshaper: "Reshaper", out: Json, fields: Fields, at: str, 
         if part is None and name not in needed:
             reshaper.note(at, "equivalent", f"dropped {show(name)}, which no value satisfies")
             continue
-        shown, codec = part or as_text(reshaper, child, at, "no value satisfies it")
+        part = part or as_text(reshaper, child, at, "no value satisfies it")
+        shown, codec = part.shown, part.codec
         key = fields.sent_as[name] = renamed.get(name, name)
         if key != name:
             fields.renamed[key], shown = name, reshaper.renamed_property(shown, name)

@@ -1,5 +1,8 @@
 """What a target's facts ask of a downgrade, worked out once."""
 
+import re
+import sys
+from collections.abc import Callable
 from functools import lru_cache
 
 from schemalint.schema.keywords import BOUNDS, COUNTS, STANDARD
@@ -25,6 +28,14 @@ _STRUCTURAL_RULES = [
     "too-much-text",
 ]
 _STRUCTURAL_KEYWORDS = ("$ref", "anyOf", "allOf", "additionalProperties", "enum")
+# With limits no lower than these, a small result needs no measuring.
+_ROOMY = {
+    ("too-deep", "objects"): 10,
+    ("too-deep", "schemas"): 30,
+    ("too-many-properties", None): 3000,
+    ("too-many-enum-values", None): 1000,
+    ("too-much-text", None): 15000,
+}
 
 
 class Policy:
@@ -50,10 +61,24 @@ class Policy:
             place: bool(facts.about("property-key", place)) for place in ("root", "nested")
         }
         self.limited = any(rule.startswith("too-") for rule in _STRUCTURAL_RULES if self._has(rule))
+        self.roomy = all((facts.allowance(*key) or least) >= least for key, least in _ROOMY.items())
+        self._name_tests = self._test("invalid-name")
+        self._key_tests = {place: self._test("property-key", place) for place in self.checks_keys}
+        self._longest_name = facts.allowance("name-too-long") or sys.maxsize
         by_value = {"$schema", "pattern", "patternProperties", "format"}
         by_value.update(key for key in (*COUNTS, *BOUNDS) if facts.about("large-bound", key))
         # The keywords that stay whatever their value.
         self.plain = frozenset(k for k in STANDARD - by_value if not self.drops(k))
+
+    def _test(self, rule: str, value: str | None = None) -> list[Callable[[str], object]]:
+        facts = (fact for fact in self.facts.about(rule, value) if fact.avoided)
+        return [re.compile(fact.pattern).fullmatch for fact in facts if fact.pattern is not None]
+
+    def allows_name(self, name: str) -> bool:
+        return len(name) <= self._longest_name and all([test(name) for test in self._name_tests])
+
+    def allows_key(self, place: str, key: str) -> bool:
+        return all([test(key) for test in self._key_tests[place]])
 
     def _has(self, rule: str) -> bool:
         return any(fact.avoided for fact in self.facts.by_rule.get(rule, ()))

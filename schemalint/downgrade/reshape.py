@@ -75,9 +75,9 @@ class Reshaper(Rewriter):
         self._assumed: set[str] = set()
         self._waiting: list[str] = []
         self._opened: list[str] = []  # the references being spelt out
-        self.literal_size = 0  # in characters
-        self._depth = self._nesting = 0
-        self._room = graph.inlining_allowance(modern.schema)
+        self.text_size = 0  # at least the characters, and the number, of names and literals
+        self._depth = self._nesting = self._deepest_reached = 0
+        self._room = self._allowance = graph.inlining_allowance(modern.schema)
 
     def run(self, root: Json) -> Part:
         self.links[ROOT] = Link()
@@ -95,10 +95,8 @@ class Reshaper(Rewriter):
         return {name for name in self._assumed if self.links[name].part.codec}
 
     def is_small(self) -> bool:
-        """Whether the result is plainly too small to come near any provider's limit."""
-        schema = self.modern.schema
-        few = graph.inlining_allowance(schema) - self._room < 5 and len(schema.nodes) < 100
-        return few and self.literal_size < 500
+        """Whether the result is plainly too small to come near a limit of the target's."""
+        return self.policy.roomy and self._deepest_reached < 4 and self.text_size < 1000
 
     def closed_object(self, properties: Json) -> Json:
         closed = {"additionalProperties": False} if self.policy.can_close else {}
@@ -112,13 +110,15 @@ class Reshaper(Rewriter):
         at = self.origins.get(id(node), at)
         declared = node.get("type")
         if type(declared) is str and declared in SCALARS and _NOT_A_LEAF[declared].isdisjoint(node):
-            return Part(self.sift(dict(node), at))
+            return Part(self.sift(node.copy(), at))
         self._room -= 1
         if self._room < 0:
             raise TooLarge
         opened = len(self._opened)
         self._depth += 1
         self._nesting += 1
+        if self._depth > self._deepest_reached:
+            self._deepest_reached = self._depth
         part = self._lower_compound(node, at)
         self._depth -= 1
         self._nesting -= 1
@@ -126,7 +126,7 @@ class Reshaper(Rewriter):
         return part and self._finished(part, at)
 
     def _finished(self, part: Part, at: str) -> Part:
-        shown, codec = part
+        shown, codec = part.shown, part.codec
         if codec and not ANNOTATIONS.isdisjoint(shown):
             # These hold values in the original shape, which the model must not copy as they are.
             stale = [

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 from schemalint.downgrade.changes import Kind, Note
@@ -150,8 +151,7 @@ class Rewriter:
         """The new name of each property key that the target refuses at the root or below it."""
         if not self.policy.checks_keys[place]:
             return {}
-        avoids = self.policy.avoids
-        renamed = rename(names, lambda name: not avoids("property-key", place, name), "field")
+        renamed = rename(names, partial(self.policy.allows_key, place), "field")
         for old, new in renamed.items():
             self.note(
                 f"{at}/properties/{escape(old)}", "reversible", f"renamed the key to {show(new)}"

@@ -67,7 +67,7 @@ def plain_root(rewriter: Rewriter) -> tuple[Json, bool]:
 def _has_refused_key(rewriter: Rewriter, root: Json) -> bool:
     policy = rewriter.policy
     return policy.checks_keys["root"] and any(
-        policy.avoids("property-key", "root", name) for name in root.get("properties", ())
+        not policy.allows_key("root", name) for name in root.get("properties", ())
     )
 
 

@@ -13,9 +13,9 @@ from schemalint.linting.findings import SEVERITIES, Finding
 from schemalint.linting.panel import Panel, Verdict
 from schemalint.linting.registry import CHECKS, Hit, Shape, Subject
 from schemalint.schema.graph import used_nodes
-from schemalint.schema.keywords import DEFINITIONS, types_of
-from schemalint.schema.walk import Node
+from schemalint.schema.keywords import BEYOND_LITERALS, DEFINITIONS, types_of
 from schemalint.schema.references import Schema, split_foreign
+from schemalint.schema.walk import Node
 from schemalint.targets import Situation, Target, facts_for, get_target
 from schemalint.wire import WIRES, get_wire
 from schemalint.wire.envelopes import implied_targets
@@ -99,7 +99,7 @@ class Linter:
 
     def request_panel(self, request: Request) -> Panel:
         first = request.tools[0] if request.tools else Tool(None)
-        return self.panel(replace(first, strict=None if request.api is None else False), request)
+        return self.panel(replace(first, strict=None if first.strict is None else False), request)
 
     def _lint_budgets(self, subjects: list[Subject], request: Request, out: list[Finding]) -> None:
         panels = {subject.panel for subject in subjects}
@@ -114,17 +114,21 @@ _panel = lru_cache(maxsize=256)(Panel)
 
 def _lint_tool(tool: Tool, panel: Panel, out: list[Finding]) -> Subject | None:
     found: list[Finding] = []
-    for rule, _, run, _ in panel.checks["tool"]:
+    checks = panel.checks
+    for rule, _, run, _ in checks["tool"] + checks["fields"] if tool.extras else checks["tool"]:
         for hit in run(tool, panel):
             _report(rule, (hit,), panel, tool, None, found)
     subject = None
     if type(tool.schema) is dict:
         schema = Schema(tool.schema, tool.home, "openapi" in panel.dialects)
         subject = Subject(tool, schema, panel)
-        for rule, _, run, keywords in panel.checks["schema"]:
-            if not (keywords and keywords.isdisjoint(schema.keywords)):
-                for hit in run(subject):
-                    _report(rule, (hit,), panel, tool, "", found)
+        whole = checks["schema"] + checks["references"] if schema.references else checks["schema"]
+        has_literals = "enum" in schema.keywords or tool.size > panel.least_text
+        if has_literals or len(schema.nodes) > panel.least_nodes:
+            whole = whole + checks["size"]
+        for rule, _, run, _ in whole:
+            for hit in run(subject):
+                _report(rule, (hit,), panel, tool, "", found)
         nodes = schema.nodes
         if panel.for_unused is not panel and not DEFINITIONS.isdisjoint(schema.keywords):
             used = used_nodes(schema)
@@ -150,7 +154,16 @@ def _lint_nodes(nodes: list[Node], subject: Subject, out: list[Finding]) -> None
         key = (role, declared if type(declared) is str else repr(declared), *node)
         plan = plans.get(key, _UNPLANNED)
         if plan is _UNPLANNED:
-            plan = panel.plan(key, Shape(tuple(node), types_of(node), type(declared) is list, role))
+            plan = panel.plan(
+                key,
+                Shape(
+                    tuple(node),
+                    types_of(node),
+                    type(declared) is list,
+                    BEYOND_LITERALS.isdisjoint(node),
+                    role,
+                ),
+            )
         if plan is None:
             continue
         shape, settled, checks = plan

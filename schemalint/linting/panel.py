@@ -62,6 +62,12 @@ class Panel:
         self.plans: dict[tuple[Any, ...], Plan | None] = {}
         self.verdicts = lru_cache(maxsize=4096)(self._verdicts)
         self.limit = lru_cache(maxsize=None)(self._limit)
+        sizes = {check.rule for check in self.checks["size"]}
+        limits = (fact.limit for m in members for rule in sizes for fact in m.by_rule.get(rule, ()))
+        self.least_nodes = min(
+            (limit for limit in limits if limit is not None), default=sys.maxsize
+        )
+        self.least_text = self.limit("too-much-text")
         self.test = lru_cache(maxsize=None)(self._test)
 
     def _verdicts(

@@ -41,6 +41,7 @@ class Shape(NamedTuple):
     keywords: tuple[str, ...]
     types: tuple[str, ...]
     type_list: bool
+    bare: bool  # nothing but its type and literals constrains it
     role: str  # the keyword that holds the node; "" for the root
 
     def has(self, *keywords: str) -> bool:
@@ -95,13 +96,27 @@ def node_check(rule: str, when: Callable[[Shape], bool]) -> Callable[[NodeCheck]
     return _declare(rule, "node", when)
 
 
-def schema_check(rule: str, *keywords: str) -> Callable[[SchemaCheck], SchemaCheck]:
-    """Runs on a whole schema: any, or one that uses one of `keywords`."""
-    return _declare(rule, "schema", frozenset(keywords))
+def schema_check(rule: str) -> Callable[[SchemaCheck], SchemaCheck]:
+    return _declare(rule, "schema")
+
+
+def reference_check(rule: str) -> Callable[[SchemaCheck], SchemaCheck]:
+    """Runs on a whole schema that has references."""
+    return _declare(rule, "references")
+
+
+def size_check(rule: str) -> Callable[[SchemaCheck], SchemaCheck]:
+    """Runs on a whole schema, unless it is too small to come near any limit of the targets."""
+    return _declare(rule, "size")
 
 
 def tool_check(rule: str) -> Callable[[ToolCheck], ToolCheck]:
     return _declare(rule, "tool")
+
+
+def field_check(rule: str) -> Callable[[ToolCheck], ToolCheck]:
+    """Runs on a tool that has fields beyond its name, description and schema."""
+    return _declare(rule, "fields")
 
 
 def budget_check(rule: str) -> Callable[[GroupCheck], GroupCheck]:

@@ -1,5 +1,6 @@
 """Cycles and sizes in the graph that references make of a schema."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator
 
 from schemalint import limits
@@ -10,6 +11,7 @@ from schemalint.schema.references import Reference, Schema, is_foreign
 from schemalint.schema.walk import children
 
 Edges = Callable[[Json], Iterable[Json]]
+_DEEPEST_INLINING = 60  # subschemas; at up to three levels of JSON each, near the nesting limit
 
 
 def in_place(node: Json) -> Iterable[Json]:
@@ -107,19 +109,41 @@ def graph_of(schema: Schema, edges: Edges = children) -> Graph:
 
 
 def cycles(schema: Schema, edges: Edges = children) -> list[list[Reference]]:
-    # Most schemas refer only to definitions that hold no reference, and need no graph.
-    return graph_of(schema, edges).cycles() if _may_loop(schema) else []
+    return graph_of(schema, edges).cycles() if _expansions(schema) is None else []
 
 
-def _may_loop(schema: Schema) -> bool:
-    if _may_loop not in schema.derived:
-        references = schema.references.values()
-        targets = tuple({f"{ref.target_pointer}/" for ref in references if not ref.failure})
-        nested = len(targets) > 50 or any(
-            f"{ref.pointer}/".startswith(targets) for ref in references
-        )
-        schema.derived[_may_loop] = nested
-    return bool(schema.derived[_may_loop])
+def _expansions(schema: Schema) -> int | None:
+    """At most how many references inlining follows, or None if that takes a graph to tell.
+
+    Most schemas have a few references and no loop, which their pointers alone show.
+    """
+    if _expansions not in schema.derived:
+        sites = [
+            (f"{r.pointer}/", f"{r.target_pointer}/")
+            for r in schema.references.values()
+            if not r.failure
+        ]
+        counts: dict[str, float] = {}
+
+        def count(target: str) -> float:
+            if target not in counts:
+                counts[target] = math.inf  # for a loop to find
+                counts[target] = 1 + sum([count(to) for at, to in sites if at.startswith(target)])
+            return counts[target]
+
+        total = sum([count(to) for _, to in sites]) if len(sites) <= 100 else math.inf
+        schema.derived[_expansions] = None if total == math.inf else int(total)
+    found: int | None = schema.derived[_expansions]
+    return found
+
+
+def inlines_small(schema: Schema) -> bool:
+    """Whether inlining every reference that is not recursive keeps the schema a sane size."""
+    followed, allowed = _expansions(schema), inlining_allowance(schema)
+    if followed is not None and (1 + followed) * len(schema.nodes) <= allowed:
+        return True
+    whole = graph_of(schema)
+    return whole.sizes()[id(schema.root)] <= allowed and whole.depth() <= _DEEPEST_INLINING
 
 
 def is_recursive(schema: Schema, reference: Reference) -> bool:
@@ -155,10 +179,7 @@ def can_inline(schema: Schema, reference: Reference) -> bool:
             type(node.get("$id", node.get("id"))) is str for node, _, _ in schema.nodes[1:]
         )
         plain = not (scoped or placed & schema.keywords)
-        schema.derived[can_inline] = plain and (
-            (not _may_loop(schema) and len(schema.references) < 50)
-            or graph_of(schema).sizes()[id(schema.root)] <= inlining_allowance(schema)
-        )
+        schema.derived[can_inline] = plain and inlines_small(schema)
     whole = reference.target is schema.root
     local = not (reference.failure or whole or is_foreign(reference.target_pointer))
     return bool(schema.derived[can_inline]) and local and not is_recursive(schema, reference)

@@ -50,6 +50,7 @@ FOR_TYPE = {
 }
 TYPED = frozenset[str]().union(*FOR_TYPE.values())
 CONSTRAINTS = TYPED | IN_PLACE - {"any_of"} | {"type", "enum", "const", "format", *REFERENCES}
+BEYOND_LITERALS = CONSTRAINTS - {"type", "enum", "const", "format"}
 STANDARD = CONSTRAINTS | ANNOTATIONS - {"example"} | IDENTIFIERS | {"$defs", "definitions"}
 # Protocol-buffer spellings that the OpenAPI dialect also takes.
 OPENAPI_SPELLINGS = {

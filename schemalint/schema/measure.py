@@ -52,8 +52,13 @@ def text_size(nodes: list[Node]) -> int:
 
 
 def optional_names(node: Json) -> list[str]:
-    required = set(names_in(node.get("required")))
-    return [name for name in section(node, "properties") if name not in required]
+    declared, required = node.get("properties"), node.get("required")
+    if type(declared) is not dict:
+        return []
+    if type(required) is not list:
+        return list(declared)
+    names = required if len(required) < 20 else set(names_in(required))
+    return [name for name in declared if name not in names]
 
 
 def parameter_counts(nodes: list[Node], definitions: bool) -> tuple[int, int]:

@@ -23,7 +23,11 @@ _TIGHTER = {
 
 
 def without(node: Json, *keywords: str) -> Json:
-    return {keyword: value for keyword, value in node.items() if keyword not in keywords}
+    out = node.copy()
+    for keyword in keywords:
+        if keyword in out:
+            del out[keyword]
+    return out
 
 
 def merge(outer: Any, inner: Any) -> Any:

@@ -1,7 +1,6 @@
 """Restates a sound schema in draft 2020-12, self-contained, with its definitions at the root."""
 
 import re
-from functools import cached_property
 from typing import Any
 
 from schemalint.jsondata import Json, to_steps
@@ -18,6 +17,7 @@ from schemalint.schema.references import Reference, Schema, is_foreign, split_fo
 from schemalint.schema.walk import map_held
 
 ROOT = "#"
+_NONE = frozenset[str]()
 _PREFIX = "#/$defs/"
 _DROPPED = IDENTIFIERS | DEFINITIONS | {"additionalItems", "dependencies", *REFERENCES}
 _NEEDS_RESTATING = {
@@ -53,6 +53,7 @@ class Modern:
             for name, reference in self._pending:
                 self.definitions[name] = self._restate(reference.target)
         self.definitions[ROOT] = self.root
+        self.recursive = self._on_cycles() if schema.references else _NONE
 
     def _needs_restating(self) -> bool:
         schema = self.schema
@@ -75,12 +76,11 @@ class Modern:
         """One of its nodes as a whole schema, for a validator."""
         return standalone(node, self.definitions)
 
-    @cached_property
-    def recursive(self) -> set[str]:
+    def _on_cycles(self) -> frozenset[str]:
         """The names of the definitions that lie on a cycle."""
-        knots = graph.cycles(self.schema) if self.schema.references else ()
+        knots = graph.cycles(self.schema)
         names = (self.reached.get(id(ref.target)) for knot in knots for ref in knot)
-        return {name for name in names if name}
+        return frozenset(name for name in names if name)
 
     def unused(self) -> list[str]:
         """The pointers of the root's definitions that nothing refers to."""

@@ -52,6 +52,7 @@ class Schema:
         self.nodes = walk(root, "", "", holders)
         self.keywords: set[str] = set().union(*[node[0] for node in self.nodes])
         self.references: dict[int, Reference] = {}  # by the id of the node that refers
+        self.derived: dict[Any, Any] = {}  # what other modules work out from it
         self.outlying: list[Json] = []  # the targets that lie outside the walked positions
         self.files: Json = files or {}  # the other files read, by URI
         if not _REFERRING.isdisjoint(self.keywords):
@@ -60,11 +61,6 @@ class Schema:
     @cached_property
     def property_names(self) -> set[str]:
         return {name for node, _, _ in self.nodes for name in section(node, "properties")}
-
-    @cached_property
-    def derived(self) -> dict[Any, Any]:
-        """Room for what other modules work out from the schema."""
-        return {}
 
     def target_of(self, node: Json) -> Any:
         reference = self.references.get(id(node))

@@ -1,7 +1,7 @@
 """Validity verdicts, from jsonschema-rs and always offline."""
 
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 import jsonschema_rs
@@ -9,9 +9,9 @@ import jsonschema_rs
 from schemalint import jsondata, limits
 from schemalint.jsondata import Json, Steps
 from schemalint.schema import drafts, patterns
-from schemalint.schema.keywords import COUNTS, OPENAPI_SPELLINGS, TYPES
+from schemalint.schema.keywords import COUNTS, HOLD_NAMED, OPENAPI_SPELLINGS, TYPES
 from schemalint.schema.references import Schema
-from schemalint.schema.walk import walk
+from schemalint.text import show
 
 OPENAPI = 0  # stands beside the draft numbers
 _VALIDATORS: dict[int, Any] = {
@@ -53,9 +53,17 @@ def _metaschema(dialect: int) -> jsonschema_rs.Validator:
 
 
 def is_valid_throughout(schema: Schema, dialect: int) -> bool:
-    is_valid = _metaschema(dialect).is_valid
     # A reference may lead where the metaschema does not look: another file, an unknown keyword.
-    return is_valid(schema.root) and (not schema.outlying or all(map(is_valid, schema.outlying)))
+    return _is_valid(schema.root, dialect) and not (
+        schema.outlying and not all(_is_valid(node, dialect) for node in schema.outlying)
+    )
+
+
+def _is_valid(node: Json, dialect: int) -> bool:
+    if dialect == OPENAPI or type(node.get("$schema", "")) is not str:
+        return _metaschema(dialect).is_valid(node)
+    # This one comes compiled. It goes by "$schema", so that is set to one that it has at hand.
+    return jsonschema_rs.meta.is_valid(node | {"$schema": drafts.URIS[dialect]})
 
 
 class Fault(NamedTuple):
@@ -89,6 +97,9 @@ def faults(schema: Schema, dialect: int) -> Iterator[Fault]:
 
 def explain(fault: Fault, dialect: int) -> str:
     """Why a keyword fails, in the words that providers using `jsonschema` would answer with."""
+    if fault.keyword in HOLD_NAMED and fault.steps:
+        return f"{show(fault.steps[0])} does not hold a schema"
+
     import jsonschema
 
     if dialect == OPENAPI:
@@ -152,9 +163,17 @@ def _with_enforceable_patterns(root: Any) -> Any:
 
 def acceptor(node: Json, draft: int = drafts.LATEST) -> Callable[[Any], bool] | None:
     """The test of a value against one node, or None if the node cannot be judged on its own."""
-    if any("$ref" in below for below, _, _ in walk(node)):
+    text = jsondata.encode(node)
+    if b'"$ref"' in text:
         return None
+    return (_small_acceptor if len(text) < 200 else _acceptor)(text, draft)
+
+
+def _acceptor(text: bytes, draft: int) -> Callable[[Any], bool] | None:
     try:
-        return compile_schema(node, draft).is_valid
+        return compile_schema(jsondata.parse(text), draft).is_valid
     except ValueError:
         return None
+
+
+_small_acceptor = lru_cache(maxsize=512)(_acceptor)  # the same few bounds recur everywhere

@@ -173,10 +173,11 @@ class Reader:
             raise document.error(
                 error.reason, document.span(error.path or "").key_start, type(error)
             ) from None
+        size = len(document.text) if isinstance(document, JsonDocument) else sys.maxsize
         home = None if name == STDIN else _Home(self, name)
         for request in requests:
             for tool in (*request.tools, *request.outputs, *request.late_tools):
-                tool.file, tool.home = name, home
+                tool.file, tool.home, tool.size = name, home, size
         return Source(name, requests, document)
 
     def was_referred(self, path: str) -> bool:

@@ -53,7 +53,10 @@ def read_objects(tools: Any, content: tuple[bytes, tuple[Any, ...]] | None = Non
     if not special:
         if isinstance(tools, str | bytes):
             raise InputError("expected tools, but found text; parse it, or pass a pathlib.Path")
-        return read_request(jsondata.copy(tools, encoded))
+        request = read_request(jsondata.copy(tools, encoded))
+        for tool in request.tools:
+            tool.size = len(encoded)
+        return request
     if isinstance(tools, Namespace):
         request = read_objects(tools.tools)
         for tool in request.tools:

@@ -11,7 +11,7 @@ from schemalint.downgrade.convert import Converted, Original, convert
 from schemalint.downgrade.names import rename
 from schemalint.downgrade.policy import Policy, policy_for
 from schemalint.errors import ConversionError, InputError, UsageError
-from schemalint.jsondata import Json
+from schemalint.jsondata import Json, section
 from schemalint.schema import measure
 from schemalint.schema.walk import walk
 from schemalint.targets import Situation, Target, facts_for
@@ -67,16 +67,17 @@ class Catalogue:
         self.built_ins: list[BuiltIn] = []
         self._notes: list[tuple[str, list[Note]]] = []
         self._spent: Counter[str] | None = None
+        schemas = []
         for tool in request.tools:
             try:
-                self._add(tool)
+                schemas.append(self._add(tool))
             except (ConversionError, InputError) as error:
                 self._skip_or_raise(tool, error)
         for built_in in request.built_ins:
             self._add_built_in(built_in)
         self._name_entries()
         self._check_count()
-        self.encoded = msgspec.json.encode(self._listed(request))
+        self.encoded = msgspec.json.encode(self._listed(schemas))
 
     @cached_property
     def changes(self) -> tuple[Change, ...]:
@@ -93,7 +94,7 @@ class Catalogue:
         else:
             raise type(error)(f"tool {name!r}: {error.reason}") from None
 
-    def _add(self, tool: Tool) -> None:
+    def _add(self, tool: Tool) -> Json:
         if type(tool.name) is not str or not tool.name:
             raise ConversionError("it has no name")
         if tool.description is not None and (
@@ -119,8 +120,9 @@ class Catalogue:
                 f"it cannot be converted without loss: {lossy[0][2]}", None, lossy[0][0]
             )
         forbid = options.extra == "forbid"
-        self.entries.append(Entry(tool, original, converted, is_strict, forbid, options.formats))
+        self.entries.append(Entry(tool, converted, is_strict, forbid, options.formats))
         self._notes.append((tool.name, notes))
+        return converted.schema
 
     def _strictly(self, original: Original) -> Converted:
         """Converts for strict mode, and takes the tool's share of the request's budgets."""
@@ -161,12 +163,7 @@ class Catalogue:
                 raise ConversionError(
                     "another tool has the same name; use Namespace to combine sets", key[1]
                 )
-        avoids = self.ordinary.avoids
-
-        def allowed(name: str) -> bool:
-            return not (
-                avoids("invalid-name", None, name) or avoids("name-too-long", None, len(name))
-            )
+        allowed = self.ordinary.allows_name
 
         taken = {built_in.name for built_in in self.built_ins if not built_in.group}
         awkward = []
@@ -195,20 +192,19 @@ class Catalogue:
             reason = f"{self.options.target.name} takes at most {most} tools, and there are {count}"
             raise ConversionError(reason, self.entries[most].tool.name)
 
-    def _listed(self, request: Request) -> list[Json]:
+    def _listed(self, schemas: list[Json]) -> list[Json]:
         listed = [
-            (self.wire.write_tool(self._as_sent(e)), self.group_of(e.tool)) for e in self.entries
+            (self.wire.write_tool(self._as_sent(e, schema)), self.group_of(e.tool))
+            for e, schema in zip(self.entries, schemas, strict=True)
         ]
         for built_in in reversed(self.built_ins):  # a cache point has to keep its place
             listed.insert(min(built_in.after, len(self.entries)), (built_in.entry, built_in.group))
         return self.wire.write_list(listed)
 
-    def _as_sent(self, entry: Entry) -> Tool:
-        tool, schema = entry.tool, entry.converted.schema
+    def _as_sent(self, entry: Entry, schema: Json) -> Tool:
+        tool = entry.tool
         asked = tool.strict is not None or self.options.target.is_strict
-        description = (
-            tool.description if tool.named else entry.original.schema.root.get("description")
-        )
+        description = tool.description if tool.named else section(tool.schema).get("description")
         return Tool(
             entry.sent_name,
             description,

@@ -15,31 +15,24 @@ from schemalint.wire.tools import Tool
 
 
 class Entry:
+    """It keeps only what the way back needs, since most tools are sent far more than called."""
+
     def __init__(
-        self,
-        tool: Tool,
-        original: Original,
-        converted: Converted,
-        strict: bool,
-        forbid: bool,
-        formats: bool,
+        self, tool: Tool, converted: Converted, strict: bool, forbid: bool, formats: bool
     ) -> None:
-        self.tool, self.original, self.converted, self.strict = tool, original, converted, strict
-        self.forbid, self.formats = forbid, formats
+        self.tool, self.strict, self.forbid, self.formats = tool, strict, forbid, formats
+        self.codec, self.definitions = converted.codec, converted.definitions
         self.sent_name: str = tool.name
+        self._shown_validators: dict[int, Any] = {}
 
     @cached_property
     def checker(self) -> Checker:
-        codec = self.converted.codec
-        return Checker(self.tool, self.original, codec, self.sent_name, self.forbid, self.formats)
-
-    @cached_property
-    def _shown_validators(self) -> dict[int, Any]:
-        return {}
+        original = Original(self.tool)
+        return Checker(self.tool, original, self.codec, self.sent_name, self.forbid, self.formats)
 
     def _fits(self, shown: Json, value: Any) -> bool:
         if id(shown) not in self._shown_validators:
-            whole = standalone(shown, self.converted.definitions)
+            whole = standalone(shown, self.definitions)
             self._shown_validators[id(shown)] = validity.compile_schema(whole).is_valid
         return bool(self._shown_validators[id(shown)](value))
 
@@ -54,7 +47,7 @@ class Entry:
             raise ConversionError(
                 f"the arguments are not valid: {message}", self.tool.name, pointer
             )
-        codec, definitions = self.converted.codec, self.converted.definitions
+        codec, definitions = self.codec, self.definitions
         try:
             sent = encode(codec, value, Encoding(self._fits))
             fits = not definitions or self._fits(definitions[ROOT], sent)

@@ -44,7 +44,7 @@ def read_request(value: Any, name: str | None = None) -> Request:
     """The tools in plain JSON. `name` is for a bare schema. Raises InputError."""
     request = Request()
     if type(value) is list:
-        _read_list(value, "", request, certain=False)
+        _read_unknown_list(value, request)
     elif type(value) is not dict:
         raise NotToolsError(f"expected tools, but found {show(value, 30)}", path="")
     elif not _TOOL_KEYS.isdisjoint(value) and _read_entry(value, "", request):
@@ -137,7 +137,7 @@ def _read_body(body: Json, request: Request) -> None:
     if type(listed) is dict:
         _read_listed(listed, request.path, request)
     elif type(listed) is list:
-        _read_list(listed, request.path, request, certain=True)
+        _read_list(listed, request.path, request)
     elif listed is not None:
         raise InputError(f'"{key}" has to be a list', path=request.path)
     model = body.get("model") or body.get("modelId")
@@ -151,7 +151,7 @@ def _read_body(body: Json, request: Request) -> None:
     late = Request()
     for index, item in objects(body.get("input")):
         if item.get("type") in ("additional_tools", "tool_search_output"):
-            _read_list(item.get("tools") or [], f"/input/{index}/tools", late, certain=True)
+            _read_list(item.get("tools") or [], f"/input/{index}/tools", late)
     request.late_tools = late.tools
 
 
@@ -167,14 +167,18 @@ def _api_of(body: Json, holder: str, request: Request) -> str | None:
     return next((tool.api for tool in request.tools if tool.api not in (None, MCP)), None)
 
 
-def _read_list(entries: Any, path: str, request: Request, certain: bool) -> None:
+def _read_unknown_list(entries: list[Any], request: Request) -> None:
+    def is_toolish(entry: Json) -> bool:
+        return _looks_like_tool(entry) or _is_schema(entry) or _is_body(entry)
+
+    if entries and not any(type(entry) is dict and is_toolish(entry) for entry in entries[:20]):
+        raise NotToolsError("expected a list of tools", path="")
+    _read_list(entries, "", request)
+
+
+def _read_list(entries: Any, path: str, request: Request) -> None:
     if type(entries) is not list:
         raise InputError("expected a list of tools", path=path)
-    if not certain and entries and not any(
-        _looks_like_tool(entry) or _is_schema(entry) or _is_body(entry)
-        for _, entry in objects(entries[:20])
-    ):  # fmt: skip
-        raise NotToolsError("expected a list of tools", path=path)
     for index, entry in enumerate(entries):
         _read_listed(entry, f"{path}/{index}", request)
 
@@ -268,7 +272,7 @@ def _read_declarations(entry: Json, key: str, path: str, request: Request) -> No
 
 def _read_namespace(entry: Json, path: str, request: Request) -> None:
     tools, built_ins = len(request.tools), len(request.built_ins)
-    _read_list(entry.get("tools"), f"{path}/tools", request, certain=True)
+    _read_list(entry.get("tools"), f"{path}/tools", request)
     group = {key: value for key, value in entry.items() if key != "tools"}
     for tool in request.tools[tools:]:
         tool.group, tool.namespace = group, entry["name"]

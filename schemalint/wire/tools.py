@@ -1,5 +1,6 @@
 """Tools and requests, apart from any API's envelope."""
 
+import sys
 from typing import Any
 
 import msgspec
@@ -29,6 +30,7 @@ class Tool(msgspec.Struct, gc=False):
     model: Any = None  # the Pydantic class that it came from
     home: Home | None = None
     file: str | None = None
+    size: int = sys.maxsize  # its JSON is no longer than this
 
 
 class BuiltIn(msgspec.Struct):

@@ -22,8 +22,6 @@ from schemalint.schema.keywords import (
     CONSTRAINTS,
     COUNTS,
     DEFINITIONS,
-    HOLD_NAMED,
-    HOLD_SCHEMAS,
     IDENTIFIERS,
     UNIONS,
     is_null,
@@ -202,17 +200,21 @@ def misplaced_keyword(shape: Shape) -> Hits:
             yield Hit(f'"{keyword}" on type {quoted(shape.types)}', help, keyword, keyword)
 
 
-@node_check("boolean-schema", having(*HOLD_SCHEMAS - {"additionalProperties"}))
-def boolean_schema(node: Json, shape: Shape, subject: Subject) -> Hits:
-    help = f"give it a type, or {CONVERT} rewrite it"
-    for keyword in ("properties", "items", "anyOf"):
-        held = node.get(keyword)
-        if type(held) is bool and not shape.has("prefixItems"):
-            yield Hit(f'{show(held)} as the schema of "{keyword}"', help, keyword, keyword)
-        elif type(held) is dict and keyword in HOLD_NAMED and bool in map(type, held.values()):
-            for name in (name for name, child in held.items() if type(child) is bool):
-                below = f"/{keyword}/{escape(name)}"
-                yield Hit(f"{show(held[name])} as a schema", help, None, keyword, below=below)
+_GIVE_A_TYPE = f"give it a type, or {CONVERT} rewrite it"
+
+
+@node_check("boolean-schema", lambda shape: shape.has("items") and not shape.has("prefixItems"))
+def boolean_items(node: Json, shape: Shape, subject: Subject) -> Hits:
+    if type(node["items"]) is bool:
+        yield Hit(f'{show(node["items"])} as the schema of "items"', _GIVE_A_TYPE, "items", "items")
+
+
+@node_check("boolean-schema", having("properties"))
+def boolean_property(node: Json, shape: Shape, subject: Subject) -> Hits:
+    for name, child in node["properties"].items() if type(node["properties"]) is dict else ():
+        if type(child) is bool:
+            below = f"/properties/{escape(name)}"
+            yield Hit(f"{show(child)} as a schema", _GIVE_A_TYPE, None, "properties", below=below)
 
 
 def _beside(keyword: str, rule: str, shape: Shape, subject: Subject, help: str) -> Hits:

@@ -9,11 +9,11 @@ from schemalint.linting.registry import (
     Hits,
     Shape,
     Subject,
-    schema_check,
+    reference_check,
     shape_check,
 )
 from schemalint.schema import graph
-from schemalint.schema.keywords import DEFINITIONS, REFERENCES
+from schemalint.schema.keywords import DEFINITIONS
 from schemalint.schema.references import Reference, is_foreign
 from schemalint.text import nearest, show
 
@@ -27,7 +27,7 @@ def _failed(subject: Subject, *failures: str) -> Iterator[Reference]:
     return (ref for ref in subject.schema.references.values() if ref.failure in failures)
 
 
-@schema_check("dangling-reference", *REFERENCES)
+@reference_check("dangling-reference")
 def dangling_reference(subject: Subject) -> Hits:
     defined = None
     for reference in _failed(subject, "dangling", "unreadable"):
@@ -37,14 +37,14 @@ def dangling_reference(subject: Subject) -> Hits:
         yield _hit(reference, "the reference REF, which leads nowhere", reference.reason or help)
 
 
-@schema_check("remote-reference", *REFERENCES)
+@reference_check("remote-reference")
 def remote_reference(subject: Subject) -> Hits:
     for reference in _failed(subject, "remote"):
         subject_text = "the reference REF, which is outside the schema and is never fetched"
         yield _hit(reference, subject_text, 'copy what it names into "$defs"')
 
 
-@schema_check("file-reference", *REFERENCES)
+@reference_check("file-reference")
 def file_reference(subject: Subject) -> Hits:
     for reference in subject.schema.references.values():
         if is_foreign(reference.target_pointer) and not is_foreign(reference.pointer):
@@ -52,7 +52,7 @@ def file_reference(subject: Subject) -> Hits:
             yield _hit(reference, text, f"{CONVERT} bundle it before you send the tool")
 
 
-@schema_check("circular-reference", *REFERENCES)
+@reference_check("circular-reference")
 def circular_reference(subject: Subject) -> Hits:
     for knot in graph.cycles(subject.schema, graph.in_place):
         text = (
@@ -61,7 +61,7 @@ def circular_reference(subject: Subject) -> Hits:
         yield _hit(knot[0], text, "make one of the definitions say what the value is")
 
 
-@schema_check("recursive-schema", *REFERENCES)
+@reference_check("recursive-schema")
 def recursive_schema(subject: Subject) -> Hits:
     for knot in graph.cycles(subject.schema):
         inside = [ref for ref in knot if ref.pointer.lstrip("/").split("/")[0] in DEFINITIONS]
@@ -71,14 +71,14 @@ def recursive_schema(subject: Subject) -> Hits:
         yield _hit((inside or knot)[0], "the recursive reference REF", help, value)
 
 
-@schema_check("endless-recursion", *REFERENCES)
+@reference_check("endless-recursion")
 def endless_recursion(subject: Subject) -> Hits:
     for knot in graph.cycles(subject.schema, graph.unavoidable):
         help = f"make a property in the loop optional, or {CONVERT} do it and check it on return"
         yield _hit(knot[0], "the reference REF, in a loop with no optional step", help)
 
 
-@schema_check("nested-reference", "$ref")
+@reference_check("nested-reference")
 def nested_reference(subject: Subject) -> Hits:
     for reference in subject.schema.references.values():
         text = reference.node[reference.keyword]

@@ -7,11 +7,12 @@ from schemalint.jsondata import TYPE_NAMES, Json, objects, same, section, type_o
 from schemalint.linting.registry import Hit, Hits, Shape, Subject, having, node_check, shape_check
 from schemalint.schema import validity
 from schemalint.schema.keywords import (
+    BEYOND_LITERALS,
     BOUNDS,
-    CONSTRAINTS,
     OPENAPI_SPELLINGS,
     STANDARD,
     UNIONS,
+    is_null,
     literals_of,
     names_in,
     words,
@@ -22,7 +23,6 @@ from schemalint.text import nearest, quoted, show
 _KNOWN = STANDARD | words("example nullable discriminator propertyOrdering optional strict name")
 _PAIRS = [(f"min{what}", f"max{what}") for what in ("Length", "Items", "Properties", "Contains")]
 _PAIRS += [(low, high) for low in BOUNDS[::2] for high in BOUNDS[1::2]]
-_BEYOND_TYPE = CONSTRAINTS - {"type", "enum", "const", "format"}
 _JSON_SCHEMA_DIALECTS = frozenset({"2020-12", "declared"})
 
 
@@ -81,13 +81,13 @@ def crossed_types(node: Json, shape: Shape, subject: Subject) -> Hits:
 
 def _misfits(values: list[Any], node: Json, shape: Shape, subject: Subject) -> list[Any]:
     """The values that fail the node's own keywords, literals aside."""
-    if shape.types and any(TYPE_NAMES[type(value)] not in shape.types for value in values):
+    if shape.types and not {TYPE_NAMES[type(value)] for value in values}.issubset(shape.types):
         allowed = declared_types(node)
         if wrong := [value for value in values if type_of(value) not in allowed]:
             return wrong
-    if _BEYOND_TYPE.isdisjoint(shape.keywords):
+    if shape.bare:
         return []
-    own = {key: node[key] for key in shape.keywords if key in _BEYOND_TYPE}
+    own = {key: node[key] for key in shape.keywords if key in BEYOND_LITERALS}
     accepts = validity.acceptor(own, subject.schema.draft)
     return [v for v in values if not accepts(v) and v is not None] if accepts else []
 
@@ -115,8 +115,11 @@ def invalid_enum_member(node: Json, shape: Shape, subject: Subject) -> Hits:
 @node_check("invalid-default", having("default"))
 def invalid_default(node: Json, shape: Shape, subject: Subject) -> Hits:
     default = node["default"]
+    if shape.bare and TYPE_NAMES[type(default)] in shape.types and literals_of(node) is None:
+        return
     if default is None:
-        if "null" not in possible_types(node, subject.schema.target_of):
+        offered = any(is_null(branch) for _, branch in objects(node.get("anyOf")))
+        if not offered and "null" not in possible_types(node, subject.schema.target_of):
             help = "remove the default, or allow null"
             yield Hit("a default of null where null is not allowed", help, "default", "null")
         return

@@ -13,7 +13,7 @@ from schemalint.linting.registry import (
     budget_check,
     having,
     node_check,
-    schema_check,
+    size_check,
 )
 from schemalint.schema import measure
 from schemalint.text import series
@@ -39,18 +39,22 @@ def _size_hits(
     return _over(subject.panel, rule, amount, what, f"{CONVERT} make it fit", value)
 
 
-@schema_check("too-deep")
+@size_check("too-deep")
 def too_deep(subject: Subject) -> Hits:
     nodes = subject.schema.nodes
     for value in ("objects", "schemas"):
-        if len(nodes) > subject.panel.limit("too-deep", value):
+        limit = subject.panel.limit("too-deep", value)
+        # Each level takes at least one step of a pointer, and each object two.
+        if len(nodes) > limit and max([p.count("/") for _, p, _ in nodes]) >= limit * (
+            1 + (value == "objects")
+        ):
             depth, pointer = measure.deepest(nodes, objects_only=value == "objects")
             for hit in _size_hits(subject, "too-deep", depth, f"levels of nested {value}", value):
                 hit.pointer = pointer
                 yield hit
 
 
-@schema_check("too-many-properties")
+@size_check("too-many-properties")
 def too_many_properties(subject: Subject) -> Hits:
     if len(subject.schema.nodes) <= subject.panel.limit("too-many-properties"):
         return ()
@@ -58,17 +62,19 @@ def too_many_properties(subject: Subject) -> Hits:
     return _size_hits(subject, "too-many-properties", most, "properties in one schema")
 
 
-@schema_check("too-many-enum-values", "enum")
+@size_check("too-many-enum-values")
 def too_many_enum_values(subject: Subject) -> Hits:
+    if "enum" not in subject.schema.keywords:
+        return ()
     count = measure.enum_values(subject.schema.nodes)
     return _size_hits(subject, "too-many-enum-values", count, "enum values in one schema")
 
 
-@schema_check("too-much-text")
+@size_check("too-much-text")
 def too_much_text(subject: Subject) -> Hits:
     schema = subject.schema
-    if len(schema.nodes) < 50 and schema.keywords.isdisjoint(("enum", "const")):
-        return ()  # so few names cannot come near any limit
+    if subject.tool.size <= subject.panel.limit("too-much-text") and not schema.files:
+        return ()
     size = measure.text_size(schema.nodes)
     return _size_hits(subject, "too-much-text", size, "characters in names and literals")
 
@@ -81,7 +87,7 @@ def long_enum(node: Json, shape: Shape, subject: Subject) -> Hits:
         yield from _size_hits(subject, "long-enum", size, what)
 
 
-@schema_check("too-complex", "properties")
+@size_check("too-complex")
 def too_complex(subject: Subject) -> Hits:
     nodes, panel = subject.schema.nodes, subject.panel
     if len(nodes) <= panel.limit("too-complex", "unions"):

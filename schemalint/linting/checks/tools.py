@@ -4,7 +4,15 @@ import re
 
 from schemalint.jsondata import escape, objects
 from schemalint.linting.panel import Panel, limit_text
-from schemalint.linting.registry import CONVERT, Hit, Hits, Subject, schema_check, tool_check
+from schemalint.linting.registry import (
+    CONVERT,
+    Hit,
+    Hits,
+    Subject,
+    field_check,
+    schema_check,
+    tool_check,
+)
 from schemalint.schema import measure, validity
 from schemalint.text import clip, quoted, show
 from schemalint.wire import WIRES
@@ -71,7 +79,7 @@ def _owners(tool: Tool, panel: Panel) -> list[str]:
     return [facts.name for facts in panel.members if WIRES[facts.target.api].target == owner]
 
 
-@tool_check("unknown-field")
+@field_check("unknown-field")
 def unknown_field(tool: Tool, panel: Panel) -> Hits:
     for field in tool.extras:
         path, owners = f"{tool.path}/{escape(field)}", frozenset(_owners(tool, panel))
@@ -80,7 +88,7 @@ def unknown_field(tool: Tool, panel: Panel) -> Hits:
         )
 
 
-@tool_check("two-schemas")
+@field_check("two-schemas")
 def two_schemas(tool: Tool, panel: Panel) -> Hits:
     for field in ("parameters", "parametersJsonSchema", "parameters_json_schema"):
         if field in tool.extras and tool.dialect:
@@ -88,7 +96,7 @@ def two_schemas(tool: Tool, panel: Panel) -> Hits:
             yield Hit("a tool with two schemas", 'keep only "parametersJsonSchema"', path=path)
 
 
-@tool_check("invalid-example")
+@field_check("invalid-example")
 def invalid_example(tool: Tool, panel: Panel) -> Hits:
     if "input_examples" not in tool.extras:
         return
@@ -103,7 +111,7 @@ def invalid_example(tool: Tool, panel: Panel) -> Hits:
             yield Hit(subject, "correct the example", path=path)
 
 
-@schema_check("strict-unset", "properties")
+@schema_check("strict-unset")
 def strict_unset(subject: Subject) -> Hits:
     tool = subject.tool
     optional = [
