@@ -83,7 +83,7 @@ def check(
     items = inputs.gather(config, servers)
     if fix or diff:
         _fix(items, config, diff)
-    outcome = run_check(progress(items, "files"), config, excerpts=form == "text")
+    outcome = run_check(items, config, form == "text", lambda items: progress(items, "files"))
     apply_config(outcome, config, whole_project)
     apply_baseline(outcome, config.baseline, bool(flags["baseline"]), update_baseline)
     for error in outcome.unreadable:

@@ -35,7 +35,7 @@ class Hit(msgspec.Struct, gc=False):
     file: str | None = None
 
 
-class Shape(NamedTuple):
+class Shape(msgspec.Struct, frozen=True):
     """What many nodes have in common. Checks that need no more run once for each shape."""
 
     keywords: tuple[str, ...]

@@ -1,7 +1,10 @@
 """One run of `schemalint check`."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+import os
+from collections.abc import Callable, Iterable
+from functools import partial
+
+import msgspec
 
 from schemalint.errors import InputError
 from schemalint.linting.engine import Linter
@@ -9,81 +12,122 @@ from schemalint.linting.findings import SEVERITIES, Finding
 from schemalint.project import inputs
 from schemalint.project.config import Config
 from schemalint.project.inputs import Input
+from schemalint.project.workers import in_batches
 from schemalint.sources import checking, files
 from schemalint.sources.checking import Checker, Excerpts
 from schemalint.sources.files import Found, Reader, Source
 from schemalint.targets import get_targets
 
 
-@dataclass
-class Outcome:
-    findings: list[Finding] = field(default_factory=list)
-    unreadable: list[InputError] = field(default_factory=list)
-    files: dict[str, int] = field(default_factory=dict)  # each one checked, and its tool count
-    covered: set[str] = field(default_factory=set)  # other files that findings could be in
+class Outcome(msgspec.Struct):
+    findings: list[Finding] = []
+    unreadable: list[InputError] = []
+    files: dict[str, int] = {}  # each one checked, and its tool count
+    covered: set[str] = set()  # other files that findings could be in
     skipped: int = 0
-    chosen: list[str] = field(default_factory=list)  # the targets named, and their variants
-    targets: list[str] = field(default_factory=list)
-    excerpts: Excerpts = field(default_factory=dict)
+    chosen: list[str] = []  # the targets named, and their variants
+    targets: list[str] = []  # those that judged some tool
+    excerpts: Excerpts = {}
     baselined: int = 0
-    remarks: list[str] = field(default_factory=list)  # about the run, not about a tool
+    remarks: list[str] = []  # about the run, not about a tool
 
     def summary(self) -> dict[str, int]:
         severities = [finding.severity for finding in self.findings]
         counts = {f"{severity}s": severities.count(severity) for severity in SEVERITIES}
         return {"files": len(self.files), "tools": sum(self.files.values()), **counts}
 
-    def failing(self, fail_on: str) -> list[Finding]:
-        return [finding for finding in self.findings if finding.severity in ("error", fail_on)]
-
     def exit_status(self, fail_on: str) -> int:
-        return 2 if self.unreadable or not self.files else int(bool(self.failing(fail_on)))
+        if self.unreadable or not self.files:
+            return 2
+        return int(any(finding.severity in ("error", fail_on) for finding in self.findings))
+
+
+class _Checked(msgspec.Struct):
+    """What is kept of one source."""
+
+    name: str
+    findings: list[Finding]
+    tools: int
+    bare: bool
+    sole_name: str | None
+    source: Source | None  # only where it is needed again, since it is large
+
+
+class _Batch(msgspec.Struct):
+    checked: list[_Checked] = []
+    unreadable: list[InputError] = []
+    skipped: int = 0
+    referred: set[str] = set()  # real paths
+    covered: set[str] = set()
+    targets: list[str] = []
+    excerpts: Excerpts = {}
 
 
 def linter_for(config: Config) -> Linter:
     return Linter(get_targets(config.targets), None, config.model, config.name_prefix)
 
 
-def check(items: Iterable[Input], config: Config, excerpts: bool = False) -> Outcome:
-    """Checks each input, and goes on past those that cannot be read."""
-    outcome, reader = Outcome(), Reader(config.root)
-    checker = Checker(linter_for(config), reader, outcome.excerpts if excerpts else None)
-    by_file: dict[str, list[Finding]] = {}
-    kept: list[Source] = []  # only as long as they are needed, since they are large
-    names: list[tuple[str, str | None]] = []
-    bare: list[str] = []
+def _check_batch(config: Config, excerpts: bool, items: Iterable[Input]) -> _Batch:
+    batch, reader = _Batch(), Reader(config.root)
+    checker = Checker(linter_for(config), reader, batch.excerpts if excerpts else None)
     for item in items:
         try:
-            source = inputs.read(item, reader)
-            if source is None:
-                outcome.skipped += 1
+            if (source := inputs.read(item, reader)) is None:
+                batch.skipped += 1
                 continue
-            while source.name in by_file:  # two servers can have the same label
-                source = source._replace(name=source.name + "+")
-            by_file[source.name] = checker.check(source)
+            findings = checker.check(source)
         except InputError as error:
-            outcome.unreadable.append(error)
+            batch.unreadable.append(error)
             continue
-        outcome.files[source.name] = sum([len(request.tools) for request in source.requests])
-        outcome.covered.update(file for file, _ in (source.places or {}).values())
-        if files.is_bare(source):
-            bare.append(source.name)
-        elif not config.one_request:
-            names.append((source.name, checking.sole_name(source)))
-        if config.one_request or source.name == files.STDIN:
-            kept.append(source)
+        if source.places:
+            batch.covered.update(file for file, _ in source.places.values())
+        tools = sum([len(request.tools) for request in source.requests])
+        bare, sole_name = files.is_bare(source), checking.sole_name(source)
+        kept = source if config.one_request or source.name == files.STDIN else None
+        batch.checked.append(_Checked(source.name, findings, tools, bare, sole_name, kept))
+    batch.referred, batch.targets = set(reader.referred), checker.linter.targets_used()
+    batch.covered.update(document.name for document in reader.referred.values())
+    return batch
 
-    for name in filter(reader.was_referred, bare):  # a shared definition, not a tool
-        del by_file[name], outcome.files[name]
-    for file, other in checking.name_clashes(names):
-        source = next((s for s in kept if s.name == file), None) or reader.read(Found(file, True))
-        by_file[file] += checker.shared_name(source, other)
-    findings = [finding for found in by_file.values() for finding in found]
+
+def check(
+    items: list[Input],
+    config: Config,
+    excerpts: bool = False,
+    progress: Callable[[list[Input]], Iterable[Input]] = iter,
+) -> Outcome:
+    """Checks each input, and goes on past those that cannot be read."""
+    outcome, checked, referred = Outcome(), list[_Checked](), set[str]()
+    checker = Checker(linter_for(config), Reader(config.root), outcome.excerpts)
+    divisible = not config.one_request and all(type(i) is Found and i.path != "-" for i in items)
+    for batch in in_batches(partial(_check_batch, config, excerpts), items, divisible, progress):
+        checked += batch.checked
+        referred |= batch.referred
+        outcome.unreadable += batch.unreadable
+        outcome.skipped += batch.skipped
+        outcome.covered |= batch.covered
+        outcome.excerpts.update(batch.excerpts)
+        outcome.targets = list(dict.fromkeys(outcome.targets + batch.targets))
+    if referred:  # a bare schema that others refer to is a shared definition, not a tool
+        checked = [c for c in checked if not (c.bare and os.path.realpath(c.name) in referred)]
+    if not config.one_request:
+        _add_shared_names(checked, checker)
+    for each in checked:
+        outcome.files[each.name] = outcome.files.get(each.name, 0) + each.tools
+        outcome.findings += each.findings
     if config.one_request:
-        findings = [finding for finding in findings if finding.rule not in checking.REQUEST_WIDE]
-        findings += checker.check_together([source for source in kept if source.name in by_file])
-    outcome.findings = checking.distinct(findings) if reader.referred else findings
-    outcome.targets = checker.linter.targets_used()
+        outcome.findings = [f for f in outcome.findings if f.rule not in checking.REQUEST_WIDE]
+        outcome.findings += checker.check_together([c.source for c in checked if c.source])
+    if referred:
+        outcome.findings = checking.distinct(outcome.findings)
     outcome.chosen = [name for target in checker.linter.targets for name in target.family()]
-    outcome.covered.update(document.name for document in reader.referred.values())
     return outcome
+
+
+def _add_shared_names(checked: list[_Checked], checker: Checker) -> None:
+    named = {each.name: each for each in checked if each.sole_name}
+    for file, other in checking.name_clashes(
+        (name, each.sole_name) for name, each in named.items()
+    ):
+        source = named[file].source or checker.reader.read(Found(file, True))
+        named[file].findings += checker.shared_name(source, other)

@@ -3,7 +3,8 @@
 import os
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+
+import msgspec
 
 from schemalint.errors import InputError, NotToolsError, UsageError
 from schemalint.project.config import Config
@@ -12,16 +13,16 @@ from schemalint.sources.files import Found, Reader, Source
 from schemalint.sources.objects import combine
 from schemalint.wire.tools import Request
 
-_IN_CODE = re.compile(r"(.+\.py|[^\W\d]\w*(?:\.\w+)*):([^\W\d][\w.]*)")
+_IN_CODE = r"(.+\.py|[^\W\d]\w*(?:\.\w+)*):([^\W\d][\w.]*)"
 
 
-class Server(NamedTuple):
+class Server(msgspec.Struct):
     command: str | None
     url: str | None
     timeout: float
 
 
-class InCode(NamedTuple):
+class InCode(msgspec.Struct):
     module: str  # a dotted name or a file
     name: str
 
@@ -34,7 +35,7 @@ def gather(config: Config, servers: list[Server]) -> list[Input]:
     in_code = {
         path: InCode(*found.groups())
         for path in paths
-        if ":" in path and (found := _IN_CODE.fullmatch(path)) and not os.path.exists(path)
+        if ":" in path and (found := re.fullmatch(_IN_CODE, path)) and not os.path.exists(path)
     }
     for path in paths:
         if path.endswith(".py"):
@@ -56,10 +57,10 @@ def read(item: Input, reader: Reader) -> Source | None:
     if isinstance(item, InCode):
         from schemalint.sources.code import read_code
 
-        return read_code(*item, reader.root)
+        return read_code(item.module, item.name, reader.root)
     from schemalint.sources.servers import read_server
 
-    return read_server(*item)
+    return read_server(item.command, item.url, item.timeout)
 
 
 def read_sources(config: Config, servers: list[Server]) -> list[Source]:

@@ -1,9 +1,9 @@
 """One module for each output format. Only these and the commands print."""
 
-from typing import NamedTuple
+import msgspec
 
 
-class Style(NamedTuple):
+class Style(msgspec.Struct, frozen=True):
     """How the user wants the findings of a check shown."""
 
     notes: bool = False

@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Callable, Container, Iterator
-from typing import Any, NamedTuple
+from typing import Any
+
+import msgspec
 
 from schemalint.jsondata import Json, distinct, lookup, to_steps
 from schemalint.schema import drafts
@@ -32,7 +34,7 @@ _TYPE_ALIASES = {
 _REMOVE: Any = object()
 
 
-class Slip(NamedTuple):
+class Slip(msgspec.Struct, frozen=True):
     kind: str
     keyword: str
     subject: str

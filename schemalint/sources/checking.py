@@ -2,8 +2,8 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
 
+import msgspec
 from msgspec.structs import force_setattr
 
 from schemalint.linting.engine import Linter, report
@@ -28,7 +28,7 @@ REQUEST_WIDE = frozenset(
 )
 
 
-class Excerpt(NamedTuple):
+class Excerpt(msgspec.Struct, frozen=True):
     """The offending key and a little of its value. The rest of the line may hold secrets."""
 
     indent: str
@@ -91,6 +91,8 @@ class Checker:
         if source.document is None:
             return [_placed_in_code(finding, source) for finding in findings]
         own, name = source.document, source.name
+        if not findings:
+            return findings
         if not self.reader.referred:
             return self._stamp([(own.span(finding.path), finding) for finding in findings], own)
         spans: dict[Document, list[tuple[Span, Finding]]] = {own: []}

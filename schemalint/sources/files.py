@@ -6,8 +6,10 @@ import stat
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 from urllib.parse import quote, unquote, urlsplit
+
+import msgspec
 
 from schemalint import limits
 from schemalint.errors import InputError, NotToolsError
@@ -55,7 +57,7 @@ def find_config() -> str | None:
     return None
 
 
-class Found(NamedTuple):
+class Found(msgspec.Struct, frozen=True):
     path: str
     named: bool  # by the user, rather than met in a folder
 
@@ -134,7 +136,7 @@ def parse_text(text: str, name: str) -> Document:
     return JsonLinesDocument(text, name) if is_lines else JsonDocument(text, name)
 
 
-class Source(NamedTuple):
+class Source(msgspec.Struct, frozen=True):
     """A file, a Python object or a server, and the requests that it holds."""
 
     name: str

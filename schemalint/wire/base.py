@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, ClassVar, Literal, NamedTuple
 
+import msgspec
+
 from schemalint import jsondata
 from schemalint.errors import UsageError
 from schemalint.jsondata import Json
@@ -23,7 +25,7 @@ class RawCall(NamedTuple):
     free_text: bool = False  # a custom tool's input, which has no schema
 
 
-class Result(NamedTuple):
+class Result(msgspec.Struct, frozen=True):
     call: RawCall
     output: Any  # plain JSON
     failed: bool = False
@@ -38,7 +40,7 @@ class Result(NamedTuple):
         return f"Error: {self.text}" if self.failed else self.text
 
 
-class Entry(NamedTuple):
+class Entry(msgspec.Struct, frozen=True):
     """A part of one message of a conversation."""
 
     kind: Literal["call", "result", "text"]
@@ -49,7 +51,7 @@ class Entry(NamedTuple):
     arguments_path: str | None = None
 
 
-class Choice(NamedTuple):
+class Choice(msgspec.Struct, frozen=True):
     """A request's tool choice."""
 
     mode: str  # "auto", "none", "required" or "named"

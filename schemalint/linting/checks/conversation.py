@@ -2,7 +2,8 @@
 
 from collections import deque
 from collections.abc import Iterator
-from typing import NamedTuple
+
+import msgspec
 
 from schemalint.jsondata import TYPE_NAMES, Json, objects
 from schemalint.linting.panel import Panel
@@ -13,7 +14,7 @@ from schemalint.wire.base import Entry, Wire
 from schemalint.wire.tools import Request
 
 
-class Turn(NamedTuple):
+class Turn(msgspec.Struct, frozen=True):
     message: Json
     path: str
     entries: list[Entry]

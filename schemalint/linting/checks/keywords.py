@@ -32,6 +32,7 @@ from schemalint.schema.values import all_disjoint, literal_traits
 from schemalint.text import quoted, series, show
 
 _INLINED = ("$ref", *DEFINITIONS)
+_ABOUT_KEYWORDS = ("unsupported-keyword", "unenforced-keyword")
 _COMPANIONS = {"then": "if", "else": "if", "minContains": "contains", "maxContains": "contains"}
 _HELP = {
     "oneOf": f'use "anyOf", or {CONVERT} do it',
@@ -84,7 +85,9 @@ def unenforced_keyword(shape: Shape) -> Hits:
 def reference_keyword(node: Json, shape: Shape, subject: Subject) -> Hits:
     schema = subject.schema
     for keyword in shape.keywords:
-        if keyword not in _INLINED:
+        if keyword not in _INLINED or not any(
+            subject.panel.verdicts(rule, keyword) for rule in _ABOUT_KEYWORDS
+        ):
             continue
         own = schema.references.get(id(node)) if keyword == "$ref" else None
         concerned = [own] if own else schema.references.values()
