@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from schemalint.library.toolsets import Toolset, validate
     from schemalint.linting.findings import Finding
     from schemalint.sources.objects import Namespace
-    from schemalint.toolset.loop import Stream
+    from schemalint.toolset.stream import Stream
 
 __version__ = "0.1.0"
 __all__ = [
@@ -46,7 +46,7 @@ _HOMES = {
     "Finding": "linting.findings",
     "Namespace": "sources.objects",
     "Problem": "arguments.call",
-    "Stream": "toolset.loop",
+    "Stream": "toolset.stream",
     "Toolset": "library.toolsets",
     "lint": "library.linting",
     "validate": "library.toolsets",

@@ -137,7 +137,7 @@ def _reshape(modern: Modern, policy: Policy, inline: bool) -> tuple[Rewriter, Pa
         try:
             _, part = _started(reshaper)
         except TooLarge:
-            if attempt.retreat():
+            if attempt.retreat(reshaper.deepest_reached):
                 continue
             most = f"{graph.inlining_allowance(modern.schema):,}"
             raise ConversionError(f"it expands to more than {most} subschemas", None, "") from None
@@ -147,10 +147,14 @@ def _reshape(modern: Modern, policy: Policy, inline: bool) -> tuple[Rewriter, Pa
         shown = attach_definitions(part.shown, reshaper.definitions)
         if not policy.limited or reshaper.is_small() or not (rule := attempt.excess(shown)):
             return reshaper, part, shown
-        if policy.takes_references and (limit := policy.facts.allowance("too-deep", "objects")):
+        if (
+            rule == "too-deep"
+            and policy.takes_references
+            and (limit := policy.facts.allowance("too-deep", "objects"))
+        ):
             hoist_deep_objects(reshaper, limit)
             shown = attach_definitions(reshaper.definitions[ROOT], reshaper.definitions)
             if not (rule := attempt.excess(shown)):
                 return reshaper, part, shown
-        if not attempt.shrink(shown, rule):
+        if not attempt.shrink(shown, rule, reshaper.deepest_reached):
             raise ConversionError(f"it cannot be made to pass the rule {rule}", None, "")

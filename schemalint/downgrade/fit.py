@@ -23,13 +23,14 @@ class Attempt:
     def __init__(self, policy: Policy, inline: bool) -> None:
         self.policy, self.inline = policy, inline
         self.deepest, self.longest_enum = DEEPEST, sys.maxsize
+        self._far_over = False
 
-    def retreat(self) -> bool:
-        """Makes the next attempt smaller. False if it cannot be."""
+    def retreat(self, reached: int) -> bool:
+        """Makes the next attempt smaller than one that `reached` a depth. False if it cannot be."""
         if self.inline and self.policy.takes_references:
             self.inline = False
             return True
-        shallower = [depth for depth in _SHALLOWER if depth < self.deepest]
+        shallower = [depth for depth in _SHALLOWER if depth < min(self.deepest, reached)]
         self.deepest = shallower[0] if shallower else 0
         return bool(shallower)
 
@@ -44,11 +45,12 @@ class Attempt:
             ("too-much-text", None): lambda: measure.text_size(nodes),
         }
         for (rule, value), amount in amounts.items():
-            if (limit := allowance(rule, value)) is not None and amount() > limit:
+            if (limit := allowance(rule, value)) is not None and (found := amount()) > limit:
+                self._far_over = found > 4 * limit
                 return rule
         return None
 
-    def shrink(self, shown: Json, rule: str) -> bool:
+    def shrink(self, shown: Json, rule: str, reached: int) -> bool:
         """Prepares the next attempt after one that passed a limit. False if there is none."""
         if rule in ("too-many-enum-values", "too-much-text") and not (
             self.inline and self.policy.takes_references
@@ -57,7 +59,7 @@ class Attempt:
             if shorter is not None:
                 self.longest_enum = shorter
                 return True
-        return self.retreat()
+        return self.retreat(reached // 3 + 1 if self._far_over else reached)
 
     def _without_longest_enums(self, nodes: list[Node]) -> int | None:
         sizes = sorted(

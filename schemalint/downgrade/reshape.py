@@ -76,7 +76,7 @@ class Reshaper(Rewriter):
         self._waiting: list[str] = []
         self._opened: list[str] = []  # the references being spelt out
         self.text_size = 0  # at least the characters, and the number, of names and literals
-        self._depth = self._nesting = self._deepest_reached = 0
+        self._depth = self._nesting = self.deepest_reached = 0
         self._room = self._allowance = graph.inlining_allowance(modern.schema)
 
     def run(self, root: Json) -> Part:
@@ -96,7 +96,7 @@ class Reshaper(Rewriter):
 
     def is_small(self) -> bool:
         """Whether the result is plainly too small to come near a limit of the target's."""
-        return self.policy.roomy and self._deepest_reached < 4 and self.text_size < 1000
+        return self.policy.roomy and self.deepest_reached < 4 and self.text_size < 1000
 
     def closed_object(self, properties: Json) -> Json:
         closed = {"additionalProperties": False} if self.policy.can_close else {}
@@ -117,8 +117,8 @@ class Reshaper(Rewriter):
         opened = len(self._opened)
         self._depth += 1
         self._nesting += 1
-        if self._depth > self._deepest_reached:
-            self._deepest_reached = self._depth
+        if self._depth > self.deepest_reached:
+            self.deepest_reached = self._depth
         part = self._lower_compound(node, at)
         self._depth -= 1
         self._nesting -= 1

@@ -13,6 +13,7 @@ from schemalint.targets import get_target
 from schemalint.text import unknown
 from schemalint.toolset.catalogue import Catalogue, Options
 from schemalint.toolset.loop import Loop
+from schemalint.toolset.stream import MALFORMED
 from schemalint.wire import WIRES
 from schemalint.wire.base import RawCall
 from schemalint.wire.tools import Request
@@ -46,11 +47,11 @@ def _checked(loop: Loop, path: str, tool: str | None) -> Iterator[Checked]:
             continue
         try:
             calls = _calls_in(jsondata.parse(text.encode()))
-        except ValueError as error:
+        except (ValueError, *MALFORMED) as error:
             yield Checked(name, line, None, str(error))
             continue
         for raw in calls:
-            yield Checked(name, line, loop._checked(raw))
+            yield Checked(name, line, loop.check_call(raw))
 
 
 def _calls_in(record: Any) -> list[RawCall]:

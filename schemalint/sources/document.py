@@ -6,6 +6,14 @@ from typing import Any, NamedTuple
 from schemalint import limits
 from schemalint.errors import InputError, LimitError
 
+_SLIPS = {
+    "```": "remove the Markdown fence",
+    "\t": "a tab cannot stand here",
+    **dict.fromkeys(("//", "/*", "#"), "JSON has no comments"),
+    **dict.fromkeys("'\u2018\u201c\u201d", "use plain double quotes"),
+    **dict.fromkeys(("NaN", "Infinity", "True", "False", "None"), "JSON has no such value"),
+}
+
 
 class Span(NamedTuple):
     """Where a member stands in the text, as offsets. An item of a list has an empty key."""
@@ -50,6 +58,13 @@ class Document:
 
     def position(self, offset: int) -> tuple[int, int]:
         return self.text.count("\n", 0, offset) + 1, offset - self.text.rfind("\n", 0, offset)
+
+    def syntax_error(self, reason: str, offset: int) -> InputError:
+        """With the likely cause, where the text at `offset` is a well-known slip."""
+        line = self.text[max(self.text.rfind("\n", 0, offset), offset - 200) + 1 : offset + 1]
+        hints = [hint for start, hint in _SLIPS.items() if self.text.startswith(start, offset)]
+        hints += ["this line has a no-break space"] * ("\xa0" in line)
+        return self.error(f"{reason} ({hints[0]})" if hints else reason, offset)
 
     def error(self, reason: str, offset: int, kind: type[InputError] = InputError) -> InputError:
         return kind(reason, file=self.name, position=self.position(offset))

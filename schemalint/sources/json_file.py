@@ -14,10 +14,11 @@ _SCALAR = rf"({_STRING}|[^\s,\]}}\[{{]++)?"
 _MEMBER = re.compile(rf"[\s,]*+({_STRING})\s*+:\s*+{_SCALAR}").match
 _ITEM = re.compile(rf"[\s,]*+(?=[^\]])(){_SCALAR}").match
 _skip_value = json.JSONDecoder().raw_decode
-_HINTS = {"/": "JSON has no comments", "'": "JSON needs double quotes"}
 
 
 class JsonDocument(Document):
+    kind = "JSON"
+
     def __init__(self, text: str, name: str) -> None:
         super().__init__(text, name)
         self.duplicates = []
@@ -46,8 +47,7 @@ class JsonDocument(Document):
         offset += len(before.decode(errors="ignore"))
         if reason.startswith("recursion limit"):
             return self.error(jsondata.TOO_DEEP, offset, LimitError)
-        hint = _HINTS.get(self.text[offset : offset + 1])
-        return self.error(f"not valid JSON: {reason}" + (f" ({hint})" if hint else ""), offset)
+        return self.syntax_error(f"not valid {self.kind}: {reason}", offset)
 
     def _find_duplicates(self, start: int, pointer: str) -> None:
         seen = set()
@@ -85,6 +85,8 @@ class JsonDocument(Document):
 
 class JsonLinesDocument(JsonDocument):
     """Reads as the list of its lines' values."""
+
+    kind = "JSON Lines, which has one whole value a line"
 
     def __init__(self, text: str, name: str) -> None:
         Document.__init__(self, text, name)

@@ -51,8 +51,7 @@ class YamlDocument(Document):
                 self._take(event)
         except yaml.MarkedYAMLError as error:
             offset = error.problem_mark.index if error.problem_mark else 0
-            tab = " (YAML cannot indent with tabs)" if text[offset : offset + 1] == "\t" else ""
-            raise self.error(f"not valid YAML: {error.problem}{tab}", offset) from None
+            raise self.syntax_error(f"not valid YAML: {error.problem}", offset) from None
         except yaml.reader.ReaderError as error:
             offset = len(text.encode()[: error.position].decode(errors="ignore"))
             raise self.error(f"not valid YAML: {error.reason}", offset) from None

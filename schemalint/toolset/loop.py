@@ -18,6 +18,7 @@ from schemalint.jsondata import Json
 from schemalint.text import unknown
 from schemalint.toolset.catalogue import Catalogue, Skipped
 from schemalint.toolset.entry import Entry
+from schemalint.toolset.stream import MALFORMED, Stream, as_json
 from schemalint.wire.base import RawCall, Result
 
 Handlers = Mapping[str, Callable[..., Any]] | Callable[[Call], Any]
@@ -101,11 +102,18 @@ class Loop:
         return plain
 
     def _calls(self, reply: Json) -> list[Call]:
-        return [self._checked(raw) for raw in self._catalogue.wire.calls(reply)]
+        try:
+            found = self._catalogue.wire.calls(reply)
+        except MALFORMED as error:
+            raise InputError(
+                f"this reply is not in the format of {self._catalogue.wire.name}"
+            ) from error
+        return [self.check_call(raw) for raw in found]
 
-    def _checked(self, raw: RawCall) -> Call:
-        catalogue = self._catalogue
-        entry = catalogue.by_sent_name.get((raw.group, raw.name)) or catalogue.by_name.get(raw.name)
+    def check_call(self, raw: RawCall) -> Call:
+        """Checks one call that is already out of its reply."""
+        catalogue, group = self._catalogue, raw.group if type(raw.group) is str else None
+        entry = catalogue.by_sent_name.get((group, raw.name)) or catalogue.by_name.get(raw.name)
         if raw.failure:
             name, namespace = (entry.tool.name, entry.tool.namespace) if entry else (raw.name, None)
             problems, text = (
@@ -125,9 +133,9 @@ class Loop:
         call.id, call.sent_name, call.free_text = raw.id, raw.name, raw.free_text
         return call
 
-    def stream(self) -> "Stream":
+    def stream(self) -> Stream:
         """A collector for one streamed reply."""
-        return Stream(self)
+        return Stream(self._catalogue.wire, self.calls)
 
     def results(self, pairs: Iterable[tuple[Call, Any]]) -> list[Any]:
         """The messages that answer `(call, output)` pairs. A ToolError marks a failure."""
@@ -160,37 +168,6 @@ class Loop:
         plain = self._plain(reply)
         jobs = [(call, _job(call, handlers)) for call in self._calls(plain)]
         return self._catalogue.wire.turn(deepcopy(plain)), jobs
-
-
-class Stream:
-    """Assembles the events of one streamed reply."""
-
-    def __init__(self, loop: Loop) -> None:
-        self._loop, self._assembler = loop, loop._catalogue.wire.assembler()
-
-    def feed(self, event: Any) -> None:
-        self._assembler.feed(as_json(event))
-
-    def reply(self) -> Json:
-        """The reply so far, as `calls` and `run` take it."""
-        return deepcopy(self._assembler.reply())
-
-    def calls(self) -> list[Call]:
-        return self._loop.calls(self.reply())
-
-
-def as_json(value: Any) -> Json:
-    """A reply or an event, given as JSON or as an SDK's object."""
-    if type(value) is dict:
-        return value
-    try:
-        is_text = isinstance(value, str | bytes)
-        plain = msgspec.json.decode(value) if is_text else jsondata.dump_object(value)
-    except (TypeError, ValueError, RecursionError) as error:
-        raise InputError(f"expected a reply or an event: {error}") from None
-    if type(plain) is not dict:
-        raise InputError("expected a reply or an event, as an object")
-    return plain
 
 
 def _job(call: Call, handlers: Handlers) -> Callable[[], Any]:

@@ -43,8 +43,10 @@ def test_a_merged_key_may_be_overridden_but_not_repeated():
     [
         ("a.json", '{\n"é": 1,}', "a.json:2:8: not valid JSON: trailing comma"),
         ("a.json", "// note\n{}", "a.json:1:1: .*no comments"),
+        ("a.json", '{"a":\xa01}', "a.json:1:6: .*no-break space"),
+        ("a.yaml", "```yaml\na: 1\n```", "a.yaml:1:1: .*Markdown fence"),
         ("a.jsonl", '{}\n\n{"a" 1}', "a.jsonl:3:6: "),
-        ("a.yaml", "a:\n\tb: 1", "a.yaml:2:1: .*tabs"),
+        ("a.yaml", "a:\n\tb: 1", "a.yaml:2:1: .*a tab"),
         ("a.yaml", "a: !!python/object:os.system x", "a.yaml:1:4: .*no meaning in JSON"),
         ("a.yaml", "a: &x [*x]", "a.yaml:1:8: .*alias"),
     ],

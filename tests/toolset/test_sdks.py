@@ -118,17 +118,26 @@ def test_the_loop(server, api, target, stream):
 )
 def test_the_example(server, provider, api, arguments):
     server.api, server.calls = api, [("c1", "update_issue", arguments)]
+    assert run_python(server, "examples/agent.py", provider) == "OPS-7: {'assignee': None}\n"
+
+
+def test_the_readmes_loop(server):
+    server.api, server.calls = "openai-chat", [("c1", "update_issue", {"key": "OPS-7"})]
+    run_python(
+        server, "-c", (ROOT / "README.md").read_text("utf-8").split("```python")[1].split("```")[0]
+    )
+    assert server.requests[1]["messages"][-1]["content"] == '{"updated":"OPS-7"}'
+
+
+def run_python(server, *arguments):
     # Nothing is inherited, so that no real key or address can be used.
     environment = {"PATH": os.environ["PATH"], "PYTHONPATH": str(ROOT)}
     environment |= {f"{name}_API_KEY": "none" for name in ("OPENAI", "ANTHROPIC", "GOOGLE")}
     environment |= {
         f"{name}_BASE_URL": server.url for name in ("OPENAI", "ANTHROPIC", "GOOGLE_GEMINI")
     }
-    command = [sys.executable, ROOT / "examples/agent.py", provider]
-    assert (
-        subprocess.check_output(command, env=environment, text=True)
-        == "OPS-7: {'assignee': None}\n"
-    )
+    command = [sys.executable, *arguments]
+    return subprocess.check_output(command, env=environment, cwd=ROOT, text=True)
 
 
 def test_bedrocks_shapes_pass_botocores_validator():

@@ -1,0 +1,28 @@
+name: schemalint
+description: Check tool schemas against what each provider takes, and annotate the pull request.
+inputs:
+  args:
+    description: Arguments for `schemalint check`, separated by spaces. By default the config decides.
+    default: ""
+  working-directory:
+    description: The folder to run in.
+    default: .
+runs:
+  using: composite
+  steps:
+    - id: python
+      uses: actions/setup-python@v5
+      with:
+        python-version: "3.13"
+        update-environment: false
+    - shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      env:
+        ARGS: ${{ inputs.args }}
+        PYTHON: ${{ steps.python.outputs.python-path }}
+      run: |
+        "$PYTHON" -m venv "$RUNNER_TEMP/schemalint"
+        bin=$(echo "$RUNNER_TEMP"/schemalint/[bS][ic]*)  # bin, or Scripts on Windows
+        "$bin/python" -m pip install --quiet "$GITHUB_ACTION_PATH"
+        read -r -d '' -a arguments <<< "$ARGS" || true
+        "$bin/schemalint" check --format github "${arguments[@]}"

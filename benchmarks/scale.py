@@ -1,0 +1,142 @@
+"""Times each job at its usual size and at ten times that: python benchmarks/scale.py [FOLDER]"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import yaml
+from inputs import arguments_for, load_tools
+
+import schemalint
+
+STRICT = ["-t", "openai-strict", "-t", "anthropic-strict"]
+TOOLS = [
+    tool
+    for tool in load_tools(sys.argv[1] if sys.argv[1:] else None)
+    if "type" in tool["input_schema"]
+]
+SOUND = [tool for tool in TOOLS if schemalint.Toolset(tool, "mcp", on_error="skip").tools]
+# Memory is read in a small process, since a child starts with its parent's peak.
+MEASURE = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+done = subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024, done.returncode)
+"""
+
+
+def command(*arguments):
+    measured = [sys.executable, "-c", MEASURE, sys.executable, "-m", "schemalint", *arguments]
+    seconds, megabytes, status = subprocess.check_output(measured).split()
+    assert status in (b"0", b"1"), arguments
+    return float(seconds), float(megabytes)
+
+
+def files(times, suffix="json"):
+    for tool in TOOLS:
+        text = (
+            json.dumps(tool, indent=2)
+            if suffix == "json"
+            else yaml.dump(tool, Dumper=yaml.CSafeDumper)
+        )
+        for copy in range(times):
+            Path(str(copy)).mkdir(exist_ok=True)
+            Path(str(copy), f"{tool['name']}.{suffix}").write_text(text, encoding="utf-8")
+
+
+def check(*options, suffix="json"):
+    def job(times):
+        files(times, suffix)
+        return command("check", *options)
+
+    return job
+
+
+def big_schema(*arguments):
+    def job(times):
+        properties, size = {}, 0
+        plain = [
+            tool for tool in SOUND if "$" not in json.dumps(tool["input_schema"].get("properties"))
+        ]
+        while size < times * 500_000:
+            properties[f"p{len(properties)}"] = member = plain[len(properties) % len(plain)][
+                "input_schema"
+            ]
+            size += len(json.dumps(member))
+        Path("big.json").write_text(json.dumps({"type": "object", "properties": properties}))
+        return command(*arguments, "big.json")
+
+    return job
+
+
+def convert(times):
+    tools = [tool | {"name": f"{tool['name']}_{n}"} for n in range(times) for tool in SOUND]
+    Path("tools.json").write_text(json.dumps(tools))
+    return command("convert", "tools.json", "-t", "anthropic-strict")
+
+
+def log(valid):
+    def job(times):
+        Path("tools.json").write_text(json.dumps(tools := SOUND[:100]))
+        values = [
+            arguments_for(tool["input_schema"]) if valid else {"nothing": 1} for tool in tools
+        ]
+        calls = [
+            {"name": tool["name"], "arguments": json.dumps(v)}
+            for tool, v in zip(tools, values, strict=True)
+        ]
+        Path("log.jsonl").write_text(
+            "".join(f"{json.dumps(call)}\n" for call in calls) * 1000 * times
+        )
+        return command("validate", "tools.json", "log.jsonl")
+
+    return job
+
+
+def stream(times):
+    def chunk(reason=None, **function):
+        delta = {"tool_calls": [{"index": 0, "id": "c", "function": function}]}
+        return {"choices": [{"delta": delta, "finish_reason": reason}]}
+
+    note = {"name": "note", "parameters": {"properties": {"text": {"type": "string"}}}}
+    events = [
+        chunk(name="note", arguments='{"text": "'),
+        *[chunk(arguments="word ")] * 10_000 * times,
+    ]
+    start, collector = time.perf_counter(), schemalint.Toolset(note, "openai").stream()
+    for event in [*events, chunk("stop", arguments='"}')]:
+        collector.feed(event)
+    assert collector.calls()[0].ok
+    return time.perf_counter() - start, None
+
+
+JOBS = {
+    f"check, {len(TOOLS):,} files, JSON output": check(*STRICT, "--format", "json"),
+    "  text output": check(*STRICT),
+    "  SARIF output": check(*STRICT, "--format", "sarif"),
+    "  YAML files": check(*STRICT, suffix="yaml"),
+    "  --fix": check("--fix"),
+    "check, a 0.5 MB schema": big_schema("check", *STRICT),
+    "convert, a 0.5 MB schema": big_schema("convert", "-t", "openai-strict"),
+    f"convert, {len(SOUND):,} tools": convert,
+    "validate, a log of 100,000 valid calls": log(valid=True),
+    "validate, a log of 100,000 invalid calls": log(valid=False),
+    "a stream of 10,000 events": stream,
+}
+
+print(f"{'job':44}{'usual':>9}{'ten times':>12}{'peak':>10}")
+for title, job in JOBS.items():
+    results = []
+    for times in (1, 10):
+        with tempfile.TemporaryDirectory() as folder:
+            os.chdir(folder)
+            results.append(job(times))
+            os.chdir(os.sep)
+    (usual, _), (large, peak) = results
+    print(
+        f"{title:44}{usual:7.2f} s{large:10.2f} s" + (f"{peak:7.0f} MB" if peak else ""), flush=True
+    )
