@@ -4,7 +4,7 @@ import json
 import random
 from pathlib import Path
 
-WORDS = "query limit path owner title status labels filter cursor since format body".split()
+WORDS = ["query", "limit", "path", "owner", "title", "status", "labels", "filter", "since", "body"]
 
 
 def load_tools(folder, count=3300):

@@ -47,5 +47,5 @@ for tool in TOOLS:
         converted += 1
         accepted += not decoder_refuses(schema_in(entry))
 print(
-    f"llguidance agrees on {agreed} of {len(TOOLS)} tools, and takes {accepted} of {converted} converted"
+    f"llguidance agrees on {agreed} of {len(TOOLS)}, and takes {accepted} of {converted} converted"
 )

@@ -261,7 +261,7 @@ def get_target(name: "str | os.PathLike[str]") -> Target:
         raise UsageError(f"a target is a name or a path, not {name!r}")
     path = os.fspath(name)
     if not path.lower().endswith(".toml"):
-        return _built_in(path)
+        return _built_in(path.lstrip("_"))
     try:
         with open(path, encoding="utf-8-sig") as file:
             return _custom(path, file.read())

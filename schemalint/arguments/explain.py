@@ -185,7 +185,7 @@ class Explainer:
             case "pattern" if hasattr(kind, "pattern"):
                 return f"expected text that matches /{kind.pattern}/, got {show(value)}"
             case "pattern":
-                return "took too long to match against its pattern, which is a limit; send simpler text"
+                return "passes the limit on the time to match its pattern; send simpler text"
             case "format":
                 return f"expected the format {kind.format}, got {show(value)}"
             case "uniqueItems":
@@ -195,8 +195,8 @@ class Explainer:
             case "propertyNames":
                 inner = self._worded(kind.error.kind, kind.error.instance)
                 return f"has a wrong key: {inner[0].message}"
-            case "not" if type(kind.schema) is dict and kind.schema.keys() == {"required"}:
-                return f"expected no {quoted(kind.schema['required'])} together with the rest"
+            case "not" if kind.schema not in ({}, True):
+                return f"breaks this rule: {self.describer.sentence('not', {'not': kind.schema})}"
             case "additionalItems" | "unevaluatedItems":
                 return f"has more items than allowed ({len(value)})"
         return f"is not allowed here, got {_shown(value)}"

@@ -100,8 +100,9 @@ class Place:
             pending += [(part, firm) for part in certain]
             # Those that may not apply wait, so that a node met both ways counts as certain.
             pending[:0] = [(part, False) for part in optional_parts(node)]
-            branches = (branch for union in UNIONS for branch in node.get(union, ()))
-            self._alternatives += [branch for branch in branches if id(branch) not in ruled_out]
+            if not node.get("properties"):  # beside properties, a branch only refines them
+                branches = (branch for union in UNIONS for branch in node.get(union, ()))
+                self._alternatives += [b for b in branches if id(b) not in ruled_out]
 
     def _is_closed(self) -> bool:
         for node, _ in self.parts:
@@ -115,7 +116,7 @@ class Place:
         return not self._is_free("object", "properties")
 
     def _is_free(self, kind: str, *keywords: str) -> bool:
-        """Whether some alternative takes a container of this kind and says nothing of its members."""
+        """Whether some alternative takes such a container and says nothing of its members."""
         if self.is_root or any(firm and any(map(node.get, keywords)) for node, firm in self.parts):
             return False
         return any(self._says_nothing(node, kind, keywords, set()) for node in self._alternatives)

@@ -14,7 +14,7 @@ _TOKEN = re.compile(
     r"""(?sx) (?P<space>\s+) | (?P<escaped>\\[nrt]) | (?P<double>"[^"\\]*+(?:\\.[^"\\]*+)*+")
     | (?P<single>'[^'\\]*+(?:\\.[^'\\]*+)*+') | (?P<word>[\w$.+-]+) | (?P<mark>.)"""
 ).match
-_LEAD = re.compile(r"""\s*+(?P<fence>[^{}\[\]"'`]*+```[\w-]*+\s*+)?(?=[{\[])""").match
+_LEAD = re.compile(r"""[\s\ufeff]*+(?P<fence>[^{}\[\]"'`]*+```[\w-]*+\s*+)?(?=[{\[])""").match
 # Leftovers that cannot be, or continue, another value.
 _TAIL = re.compile(r"""[\s"'}\]]*+(?:```)?\s*+(?:(?<=\s)[^\W\d_][^{}\[\]":=]*+)?""").fullmatch
 _PYTHON = {"True": "true", "False": "false", "None": "null"}

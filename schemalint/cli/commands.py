@@ -10,7 +10,8 @@ from schemalint.cli.output import complain, progress, remark, wants_colour, writ
 
 if TYPE_CHECKING:
     from schemalint.project.check import Outcome
-    from schemalint.project.inputs import Server
+    from schemalint.project.config import Config
+    from schemalint.project.inputs import Input, Server
 
 Command = Callable[..., None]
 _TARGET_HELP = "A name from `schemalint targets`, or your own target file."
@@ -28,17 +29,19 @@ def _format(*formats: str) -> Callable[[Command], Command]:
 
 
 def _sources(command: Command) -> Command:
-    for option in (
-        click.option("--mcp-timeout", metavar="SECONDS", type=click.FloatRange(0, min_open=True), default=30.0, show_default=True, help="How long to wait for a server."),
-        click.option("--mcp-url", metavar="URL", multiple=True, help="List the tools of this MCP server."),
-        click.option("--mcp", metavar="COMMAND", multiple=True, help="Start this MCP server and list its tools."),
-        click.argument("paths", nargs=-1),
-    ):  # fmt: skip
-        command = option(command)
-    return command
+    timeout = click.option(
+        "--mcp-timeout",
+        metavar="SECONDS",
+        type=click.FloatRange(0, min_open=True),
+        default=30.0,
+        help="How long to wait for a server.  [default: 30]",
+    )
+    url = click.option("--mcp-url", metavar="URL", multiple=True, help="Read this MCP server.")
+    stdio = click.option("--mcp", metavar="COMMAND", multiple=True, help="Start and read this one.")
+    return click.argument("paths", nargs=-1)(url(stdio(timeout(command))))
 
 
-def _project(flags: dict[str, Any]) -> "tuple[Any, list[Server]]":
+def _project(flags: dict[str, Any]) -> "tuple[Config, list[Server]]":
     """The config with the flags applied, and the servers that they name."""
     from schemalint.project.config import load_config
     from schemalint.project.inputs import Server
@@ -99,7 +102,7 @@ def check(
     raise SystemExit(outcome.exit_status(config.fail_on))
 
 
-def _fix(items: Any, config: Any, diff: bool) -> None:
+def _fix(items: "list[Input]", config: "Config", diff: bool) -> None:
     from schemalint.project.fix import fix_files
 
     for edit in fix_files(progress(items, "files"), config, write=not diff):

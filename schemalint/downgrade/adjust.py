@@ -7,7 +7,7 @@ from schemalint.downgrade.objects import Fields
 from schemalint.downgrade.policy import Policy
 from schemalint.downgrade.rewriter import Rewriter
 from schemalint.downgrade.unions import join_strings
-from schemalint.jsondata import Json
+from schemalint.jsondata import Json, section
 from schemalint.schema import graph
 from schemalint.schema.keywords import HOLD_SCHEMAS, UNIONS, types_of
 from schemalint.schema.merge import MAYBE, merge, schema_for_key, without
@@ -20,6 +20,12 @@ from schemalint.text import quoted
 # Under these, a subschema that accepts more can make the whole accept less.
 _NEGATING = ("not", "if", "contains", "oneOf")
 _UNEVALUATED = ("unevaluatedProperties", "unevaluatedItems")
+
+
+def drop_mapping(node: Json) -> None:
+    """An OpenAPI discriminator's mapping names definitions, which inlining takes away."""
+    if "mapping" in section(node, "discriminator"):
+        node["discriminator"] = without(node["discriminator"], "mapping")
 
 
 class Adjuster(Rewriter):
@@ -53,6 +59,8 @@ class Adjuster(Rewriter):
                 return {"not": {}} if not self.policy.drops("not") else False
         out, before = dict(node), self.loosened
         out.pop(MAYBE, None)
+        if "discriminator" in out and self.inline:
+            drop_mapping(out)
         if "$ref" in node:
             self._want(name_in(node["$ref"]))
         if not HOLD_SCHEMAS.isdisjoint(node):

@@ -21,7 +21,7 @@ class Fault:
 
 
 class Decoding:
-    """One value's way back. `rescue` reads JSON text that is not quite JSON, or raises ValueError."""
+    """One value's way back. `rescue` reads text that is not quite JSON, or raises ValueError."""
 
     faulty = False
     rescue: Callable[[str], Any] | None = None
@@ -36,7 +36,7 @@ class Encoding:
 
 
 class Codec:
-    """Null, and any value of an unexpected type, passes through decoding for the validator to judge."""
+    """Null, and a value of an unexpected type, pass through decoding for the validator to judge."""
 
     label = ""  # a key to wrap such a value in
     keeps_shape = False  # whether only its members are translated, each on its own

@@ -63,7 +63,7 @@ class Describer:
         if type(node) is not dict:
             return "any value" if node else "nothing"
         if (literals := literals_of(node)) is not None:
-            return series([show(literal) for literal in literals], "or", 12 * (depth + 1))
+            return series([show(literal) for literal in literals], "or", 12 * max(depth + 1, 1))
         noun = series([_NOUNS[name] for name in types_of(node)], "or")
         branches = node.get("anyOf") or node.get("oneOf")
         if branches and "properties" not in node and depth >= 0:
@@ -83,10 +83,8 @@ class Describer:
     def _members(self, node: Json, depth: int) -> str:
         declared, required = node.get("properties", {}), node.get("required", ())
         names = list(dict.fromkeys([*declared, *required]))
-        members = [
-            f"{name} ({'required; ' * (name in required)}{self._sketch(declared.get(name, True), depth - 1)})"
-            for name in names[:20]
-        ]
+        sketches = {name: self._sketch(declared.get(name, True), depth - 1) for name in names[:20]}
+        members = [f"{n} ({'required; ' * (n in required)}{text})" for n, text in sketches.items()]
         return ", ".join(members) + ", and more" * (len(names) > 20)
 
     def _condition(self, node: Any, depth: int) -> str:
@@ -114,6 +112,7 @@ class Describer:
                 f"{name} is left out" if flat[name] is False else f"{name} is {sketch}"
                 for name in others
                 if (sketch := self._sketch(flat[name], depth - 1)) != "any value"
+                if not (name in required and sketch in _NOUNS.values())
             ]
         if rest := self._phrase("not", node, depth - 1) if "not" in node else None:
             clauses.append(rest)

@@ -3,13 +3,14 @@
 from typing import Any
 
 from schemalint import jsondata
+from schemalint.downgrade.adjust import drop_mapping
 from schemalint.jsondata import Json, lookup, to_steps
 from schemalint.linting.findings import Finding
 from schemalint.schema import drafts, graph, slips, validity
-from schemalint.schema.keywords import CONSTRAINTS, DEFINITIONS, HOLD_SCHEMAS
+from schemalint.schema.keywords import CONSTRAINTS, DEFINITIONS, HOLD_SCHEMAS, IN_PLACE
 from schemalint.schema.merge import merge, without
 from schemalint.schema.references import Schema
-from schemalint.schema.walk import map_held
+from schemalint.schema.walk import children, map_held
 
 
 def fixed(root: Json, findings: list[Finding], keep_definitions: bool) -> Json:
@@ -51,6 +52,8 @@ def _inlined(node: Any, schema: Schema, sites: set[str | None], everywhere: bool
         else held
         for key, held in node.items()
     }
+    if "discriminator" in out and not any("$ref" in part for part in children(out, IN_PLACE)):
+        drop_mapping(out)
     reference = schema.references.get(id(node))
     if not (reference and (everywhere or reference.pointer in sites)):
         return out

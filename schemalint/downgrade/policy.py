@@ -64,6 +64,7 @@ class Policy:
         self.roomy = all((facts.allowance(*key) or least) >= least for key, least in _ROOMY.items())
         self._name_tests = self._test("invalid-name")
         self._key_tests = {place: self._test("property-key", place) for place in self.checks_keys}
+        self.longest_description = facts.allowance("description-too-long")
         self._longest_name = facts.allowance("name-too-long") or sys.maxsize
         by_value = {"$schema", "pattern", "patternProperties", "format"}
         by_value.update(key for key in (*COUNTS, *BOUNDS) if facts.about("large-bound", key))
@@ -75,10 +76,10 @@ class Policy:
         return [re.compile(fact.pattern).fullmatch for fact in facts if fact.pattern is not None]
 
     def allows_name(self, name: str) -> bool:
-        return len(name) <= self._longest_name and all([test(name) for test in self._name_tests])
+        return len(name) <= self._longest_name and all(test(name) for test in self._name_tests)
 
     def allows_key(self, place: str, key: str) -> bool:
-        return all([test(key) for test in self._key_tests[place]])
+        return all(test(key) for test in self._key_tests[place])
 
     def _has(self, rule: str) -> bool:
         return any(fact.avoided for fact in self.facts.by_rule.get(rule, ()))

@@ -13,7 +13,7 @@ from schemalint.downgrade.objects import lower_object
 from schemalint.downgrade.policy import Policy
 from schemalint.downgrade.rewriter import Rewriter
 from schemalint.downgrade.widen import CONDITIONAL, optional_parts, widen
-from schemalint.jsondata import Json
+from schemalint.jsondata import Json, distinct
 from schemalint.schema import graph
 from schemalint.schema.keywords import (
     ANNOTATIONS,
@@ -205,7 +205,7 @@ class Reshaper(Rewriter):
         self._depth, self._opened = outer
 
     def without_conditions(self, node: Json, at: str) -> Json:
-        """The node widened to what its optional parts declare, which the description then tells."""
+        """The node widened to what its optional parts declare. The rest is told."""
         out = widen(node, self.follow)
         types = [name for name in TYPES if name in possible_types(node, self.follow)]
         if len(types) < len(declared_types(node)):
@@ -242,13 +242,13 @@ class Reshaper(Rewriter):
                 self.note(at, "checked-locally", 'wrote "oneOf" as "anyOf"')
         if base:
             self.note(at, "equivalent", f'moved what stood beside "{keyword}" into its branches')
-        parts = [self.lower(self._within(base, branch), at) for branch in branches]
+        parts = [self.lower(self._within(base, branch), at) for branch in distinct(branches)]
         if None in parts:
             self.note(at, "equivalent", "dropped a branch that no value satisfies")
         return unions.union_of(self, [part for part in parts if part], outer, at)
 
     def _with_mixins_joined(self, branches: list[Any], at: str) -> list[Any]:
-        """Open objects that require nothing can all apply at once, which closing each would forbid."""
+        """Open objects that require nothing can apply at once, which closing each would forbid."""
         flat = [resolved(branch, self.follow) for branch in branches]
         mixins = [b for b, node in zip(branches, flat, strict=True) if _is_mixin(node)]
         if len(mixins) < 2 or not self.policy.closes:
@@ -306,7 +306,7 @@ class Reshaper(Rewriter):
         parts = [
             self._finished(self._lower_as(bare | {"type": name}, name, at), at) for name in implied
         ]
-        others = f"only for a value that is no {' or '.join(implied)}"
+        others = f"any value other than an {' or '.join(implied)}"
         parts.append(
             as_text(self, {}, at, 'it has no "type", so any other value is valid too', others)
         )

@@ -13,7 +13,7 @@ from schemalint.sources.objects import fingerprint, read_objects, reads_files
 from schemalint.targets import get_target
 from schemalint.toolset.catalogue import Catalogue, Options
 from schemalint.toolset.loop import Loop
-from schemalint.wire.envelopes import is_tool
+from schemalint.wire.requests import is_tool
 from schemalint.wire.tools import Tool
 
 _catalogues: Cache[Catalogue] = Cache()

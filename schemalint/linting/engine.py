@@ -18,7 +18,7 @@ from schemalint.schema.references import Schema, split_foreign
 from schemalint.schema.walk import Node
 from schemalint.targets import Situation, Target, facts_for, get_target
 from schemalint.wire import WIRES, get_wire
-from schemalint.wire.envelopes import implied_targets
+from schemalint.wire.requests import implied_targets
 from schemalint.wire.tools import Request, Tool
 
 _UNPLANNED: Any = object()

@@ -1,4 +1,4 @@
-"""How a check is declared. A check says what it sees; the targets' facts say how much it matters."""
+"""How a check is declared. It says what it sees; the targets' facts say how much that matters."""
 
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar

@@ -73,7 +73,8 @@ def _summary(outcome: Outcome, notes: bool) -> Iterator[str]:
         yield f"{target:{width}}  {tally}"
     summary = outcome.summary()
     tally = ", ".join(counted(summary[f"{severity}s"], severity) for severity in SEVERITIES)
-    yield f"Checked {counted(summary['tools'], 'tool')} in {counted(summary['files'], 'file')}: {tally}."
+    tools, files = counted(summary["tools"], "tool"), counted(summary["files"], "file")
+    yield f"Checked {tools} in {files}: {tally}."
     if summary["notes"] and not notes:
         yield "Use --notes to show the notes."
     if fixable := sum(f.fixable for f in outcome.findings if f.severity != "note"):

@@ -1,5 +1,6 @@
 """Regular expressions: the features that they use, and how to enforce lenient ones."""
 
+import math
 import re
 import warnings
 from collections.abc import Callable
@@ -77,6 +78,17 @@ def _compiles_in_python(pattern: str) -> bool:
     except (re.error, OverflowError, RecursionError):
         return False
     return True
+
+
+@lru_cache(maxsize=1024)
+def lengths(pattern: str) -> tuple[int, float]:
+    """The least and the greatest length of a text that matches, as far as Python can tell."""
+    found = features(pattern)
+    if "not-python" in found:
+        return 0, math.inf
+    with warnings.catch_warnings(action="ignore"):
+        shortest, longest = re._parser.parse(pattern).getwidth()  # type: ignore[attr-defined]
+    return shortest, math.inf if "unanchored" in found or "inline-flags" in found else longest
 
 
 def respell(pattern: str) -> str:

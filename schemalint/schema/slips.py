@@ -20,7 +20,7 @@ from schemalint.schema.keywords import (
 from schemalint.schema.references import Schema, is_foreign
 from schemalint.text import show
 
-_TYPE_ALIASES = {
+TYPE_ALIASES = {
     **{name: name for name in TYPES},
     **dict.fromkeys(("int", "long", "int32", "int64"), "integer"),
     **dict.fromkeys(("float", "double", "decimal"), "number"),
@@ -63,7 +63,7 @@ def _write(kind: str, keyword: str, value: Any, meant: Any) -> Slip:
 def _type(node: Json, keyword: str, value: Any, draft: int) -> Slip | None:
     written = value if type(value) is list else [value]
     meant = [
-        "null" if name is None else _TYPE_ALIASES.get(str(name).lower(), "") for name in written
+        "null" if name is None else TYPE_ALIASES.get(str(name).lower(), "") for name in written
     ]
     if "" in meant or not meant:
         return None
@@ -152,7 +152,7 @@ def apply(node: Json, edits: Json) -> None:
 
 
 def can_upgrade(schema: Schema) -> bool:
-    """Whether a schema keeps its meaning under the latest draft, once its slips there are mended."""
+    """Whether a schema means the same under the latest draft, once its slips there are mended."""
     if schema.draft == drafts.LATEST:
         return True
     changed = drafts.IGNORED_IN[schema.draft] | {"dependencies", "$recursiveRef"}

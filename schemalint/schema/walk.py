@@ -37,8 +37,10 @@ def _descend(node: Json, pointer: str, holders: frozenset[str], found: list[Node
             if type(child) is dict:
                 if name is None:
                     below = f"{pointer}/{keyword}"
+                elif "/" in name or "~" in name:
+                    below = f"{pointer}/{keyword}/{escape(name)}"
                 else:
-                    below = f"{pointer}/{keyword}/{escape(name) if '/' in name or '~' in name else name}"
+                    below = f"{pointer}/{keyword}/{name}"
                 found.append((child, below, keyword))
                 if not holders.isdisjoint(child):
                     _descend(child, below, holders, found)

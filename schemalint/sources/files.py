@@ -16,8 +16,8 @@ from schemalint.errors import InputError, NotToolsError
 from schemalint.schema.references import Schema
 from schemalint.sources.document import Document, decode
 from schemalint.sources.json_file import JsonDocument, JsonLinesDocument
-from schemalint.wire.envelopes import read_request, read_stream
-from schemalint.wire.tools import Request
+from schemalint.wire.requests import read_request, read_stream
+from schemalint.wire.tools import ABSENT, Request
 
 STDIN = "<stdin>"
 LINES_SUFFIXES = (".jsonl", ".ndjson")
@@ -161,7 +161,10 @@ class Reader:
         text = decode(read_bytes(found.path, regular_only=not found.named), name)
         if not text or text.isspace():
             raise NotToolsError("the file is empty", file=name)
-        return self.interpret(parse_text(text, name))
+        source = self.interpret(parse_text(text, name))
+        if not (found.named or any(map(_is_unmistakable, source.requests))):
+            raise NotToolsError("not a tool file", file=name)
+        return source
 
     def interpret(self, document: Document) -> Source:
         name = document.name
@@ -196,6 +199,14 @@ class Reader:
             name = os.path.relpath(real)
             self.referred[real] = parse_text(decode(read_bytes(real, True), name), name)
         return self.referred[real].value
+
+
+def _is_unmistakable(request: Request) -> bool:
+    """Whether it is more than names with descriptions, as many other files hold."""
+    tools = request.tools
+    return bool(request.api or request.outputs or "messages" in (request.body or ())) or any(
+        t.api or t.schema is not ABSENT for t in tools
+    )
 
 
 class _Home:

@@ -7,7 +7,7 @@ from typing import Any
 
 from schemalint import jsondata
 from schemalint.errors import InputError, UsageError
-from schemalint.wire.envelopes import read_request
+from schemalint.wire.requests import read_request
 from schemalint.wire.tools import Request, Tool
 
 
@@ -86,7 +86,9 @@ def _declared(model: Any) -> tuple[str | None, Any]:
         schema = model.model_json_schema()
     except Exception as error:
         raise InputError(f"{model.__name__} has no JSON Schema: {error}") from error
-    return schema.pop("description", None), schema
+    # A model that contains itself is all in a definition.
+    own = schema["$defs"].get(schema["$ref"].rpartition("/")[2], {}) if "$ref" in schema else schema
+    return own.pop("description", None), schema
 
 
 def combine(requests: Iterable[Request]) -> Request:

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from schemalint import jsondata
 from schemalint.errors import InputError, UsageError
 from schemalint.sources.files import Source
-from schemalint.wire.envelopes import read_request
+from schemalint.wire.requests import read_request
 
 
 def read_server(command: str | None, url: str | None, timeout: float) -> Source:

@@ -97,10 +97,8 @@ class Catalogue:
     def _add(self, tool: Tool) -> Json:
         if type(tool.name) is not str or not tool.name:
             raise ConversionError("it has no name")
-        if tool.description is not None and (
-            type(tool.description) is not str
-            or (len(tool.description) > 1024 and self.ordinary.avoids("description-too-long", None, len(tool.description)))
-        ):  # fmt: skip
+        text, longest = tool.description or "", self.ordinary.longest_description
+        if type(text) is not str or (longest and len(text) > longest):
             raise ConversionError("its description is not a string that the target takes")
         original, options = Original(tool), self.options
         notes: list[Note] = []
@@ -188,6 +186,10 @@ class Catalogue:
 
     def _check_count(self) -> None:
         count = len(self.entries)
+        fields = [e.tool.extras for e in self.entries] + [b.entry for b in self.built_ins]
+        deferred = fields and all(own.get("defer_loading") is True for own in fields)
+        if deferred and self.ordinary.avoids("all-tools-deferred"):
+            raise ConversionError("every tool has defer_loading; at least one has to load at once")
         if count > 1 and (most := self.ordinary.facts.allowance("too-many-tools")) and count > most:
             reason = f"{self.options.target.name} takes at most {most} tools, and there are {count}"
             raise ConversionError(reason, self.entries[most].tool.name)

@@ -77,6 +77,7 @@ class Wire:
     has_strict: ClassVar[bool] = True
     has_groups: ClassVar[bool] = False  # namespaces of its own
     history_key: ClassVar[str] = "messages"
+    content_key: ClassVar[str] = "content"  # of a message
     roles: ClassVar[tuple[str | None, ...]] = ()
     call_role: ClassVar[str | None] = "assistant"
     result_roles: ClassVar[tuple[str | None, ...]] = ("user",)
@@ -96,10 +97,6 @@ class Wire:
 
     def entries(self, message: Json, path: str) -> Iterator[Entry]:
         return iter(())
-
-    def marks(self, message: Json) -> bool:
-        """Whether a message without calls or results is still unmistakably this API's."""
-        return False
 
     def lacks_tool_list(self, body: Json) -> bool:
         """Whether a body without tools is one that has to list some."""

@@ -33,6 +33,7 @@ class Gemini(base.Wire):
     target = "gemini"
     has_strict = False
     history_key = "contents"
+    content_key = "parts"
     roles = (None, "user", "model", "function", "tool")
     call_role = "model"
     result_roles = (None, "user", "function", "tool")
@@ -68,9 +69,6 @@ class Gemini(base.Wire):
                 yield Entry("result", here, result.get("id"), result.get("name"), response, place)
             else:
                 yield Entry("text", here)
-
-    def marks(self, message: Json) -> bool:
-        return "parts" in message and "content" not in message
 
     def write_tool(self, tool: Tool) -> Json:
         key = "parameters" if tool.dialect == "openapi" else "parametersJsonSchema"

@@ -166,3 +166,10 @@ def test_references_to_files_are_bundled(write):
     toolset = Toolset(path.parent, "anthropic")
     assert list(sent(toolset)[1]["$defs"]) == ["place", "N"] and len(toolset.tools) == 1
     assert restored(toolset, {"at": {"row": 1}}) and restored(toolset, {"at": {"row": []}}) is None
+
+
+def test_inlining_leaves_no_discriminator_that_names_a_lost_definition():
+    tagged = {"propertyName": "kind", "mapping": {"a": "#/$defs/A"}}
+    schema = obj(pet={"oneOf": [{"$ref": "#/$defs/A"}], "discriminator": tagged})
+    toolset, _ = converted(schema | {"$defs": {"A": obj(kind=STRING)}}, "openai")
+    assert "$defs" not in json.dumps(toolset.tools)

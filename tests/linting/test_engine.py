@@ -174,3 +174,38 @@ def test_a_malformed_schema_is_a_finding_where_jsonschema_finds_it_so():
         assert invalid != metaschema.is_valid(schema), seed
         toolset = schemalint.Toolset(tool(schema), rng.choice(target_names()), on_error="skip")
         assert bool(toolset.tools) != bool(toolset.skipped)
+
+
+@pytest.mark.parametrize(
+    ("node", "rule"),
+    [
+        (STRING | {"pattern": "^a{5}$", "maxLength": 2}, "unsatisfiable"),
+        (STRING | {"pattern": "^a{1,2}$", "minLength": 3}, "unsatisfiable"),
+        (STRING | {"pattern": "a{1,2}", "minLength": 3}, None),
+        (obj(["b"], b=False), "unsatisfiable"),
+        (STRING | {"anyOf": [INTEGER]}, "unsatisfiable"),
+        ({"allOf": [closed(b=STRING), closed(c=STRING)]}, "unsatisfiable"),
+        ({"$ref": "#/$defs/Side", "default": "up"}, "invalid-default"),
+        ({"anyOf": [INTEGER, NULL], "default": "5"}, "invalid-default"),
+        ({"$ref": "#/$defs/Side", "default": "left"}, None),
+        (STRING | {"nullable": True}, "misspelt-keyword"),
+    ],
+)
+def test_schemas_that_cannot_work(node, rule):
+    schema = obj(a=node) | {"$defs": {"Side": {"enum": ["left", "right"]}}}
+    assert [found[0] for found in summary(tool(schema), "anthropic")] == [rule] * bool(rule)
+
+
+@pytest.mark.parametrize(
+    ("tools", "rule"),
+    [
+        (tool(None), "missing-schema"),
+        (tool(obj()) | {"description": 3}, "invalid-description"),
+        ({"type": "dict"}, "invalid-schema"),
+        ({"messages": [], "tools": [tool(obj())], "tool_choice": "auto"}, "wrong-envelope"),
+        ({"messages": [], "tools": [{"type": "function", "name": "a"}]}, "wrong-envelope"),
+        ({"contents": [{"role": "user", "content": "Hello"}]}, "foreign-message"),
+    ],
+)
+def test_malformed_tools_and_requests_are_findings(tools, rule):
+    assert rule in [name for name, _ in errors(tools, None)]

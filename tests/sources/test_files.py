@@ -80,9 +80,10 @@ def test_a_walk_skips_what_is_not_tools_and_goes_on_past_what_is_broken(write, c
     )
     write("ci.yaml", "name: CI\non: push\nparameters: {a: 1}")
     write("tsconfig.json", "// comments\n{}")
+    write("plugin.json", {"name": "My plugin", "description": "Not a tool"})
     write("good.json", tool(obj()))
     result = cli("check")
-    assert result.exit_code == 0 and "Skipped 3 files" in result.stdout
+    assert result.exit_code == 0 and "Skipped 4 files" in result.stdout
     write("bad.json", {"name": "b", "input_shema": obj()})
     result = cli("check")
     assert (

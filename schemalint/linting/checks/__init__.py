@@ -1,17 +1,7 @@
 """The checks. Where two report the same keyword equally gravely, the earlier one is heard."""
 
-# isort: off
-from schemalint.linting.checks import validity, tools, references, keywords, objects, sense, sizes
-from schemalint.linting.checks import requests, conversation
+from importlib import import_module
 
-__all__ = [
-    "conversation",
-    "keywords",
-    "objects",
-    "references",
-    "requests",
-    "sense",
-    "sizes",
-    "tools",
-    "validity",
-]
+_IN_ORDER = "validity tools references keywords literals siblings objects sense sizes requests"
+for _name in _IN_ORDER.split():
+    import_module(f"{__name__}.{_name}")

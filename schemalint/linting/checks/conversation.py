@@ -42,10 +42,11 @@ def _speaks(wire: Wire, message: Json) -> bool:
 def _foreign(wire: Wire, message: Json) -> Wire | None:
     if _speaks(wire, message):
         return None
-    others = (other for other in WIRES.values() if other is not wire)
-    return next(
-        (other for other in others if _speaks(other, message) or other.marks(message)), None
-    )
+    others = [other for other in WIRES.values() if other is not wire]
+    speaking = [other for other in others if _speaks(other, message)]
+    if not speaking and wire.content_key not in message:
+        speaking = [other for other in others if other.content_key in message]
+    return speaking[0] if speaking else None
 
 
 def _turns(request: Request, panel: Panel) -> Iterator[tuple[Wire, Turn]]:

@@ -1,8 +1,8 @@
-"""Keywords, formats, patterns and literals that a provider refuses or ignores."""
+"""Keywords, formats and patterns that a provider refuses or ignores."""
 
 import sys
 
-from schemalint.jsondata import Json, escape, objects
+from schemalint.jsondata import Json, escape
 from schemalint.linting.checks.sense import meant_keyword
 from schemalint.linting.panel import limit_text
 from schemalint.linting.registry import (
@@ -22,14 +22,11 @@ from schemalint.schema.keywords import (
     CONSTRAINTS,
     COUNTS,
     DEFINITIONS,
-    IDENTIFIERS,
-    UNIONS,
     is_null,
-    literals_of,
 )
 from schemalint.schema.sound import patterns_in
-from schemalint.schema.values import all_disjoint, literal_traits
-from schemalint.text import quoted, series, show
+from schemalint.schema.values import all_disjoint
+from schemalint.text import show
 
 _INLINED = ("$ref", *DEFINITIONS)
 _ABOUT_KEYWORDS = ("unsupported-keyword", "unenforced-keyword")
@@ -41,15 +38,6 @@ _HELP = {
     "additionalProperties": f"remove it, or {CONVERT} carry extra keys as a list and check them",
     "patternProperties": f"{CONVERT} carry those keys as a list and check them on return",
     "nullable": f'allow "null" in the type, or {CONVERT} do it',
-}
-_TRAITS = {
-    "newline": "a line break",
-    "quote": "a double quote",
-    "empty": "the empty string",
-    "number": "a number",
-    "boolean": "a boolean",
-    "null": "null",
-    "complex": "an object or array",
 }
 
 
@@ -118,14 +106,6 @@ def nullable_union(node: Json, shape: Shape, subject: Subject) -> Hits:
         yield Hit('"anyOf" with null, without enforcing it', help, "anyOf")
 
 
-@node_check("split-enum", having(*UNIONS))
-def split_enum(node: Json, shape: Shape, subject: Subject) -> Hits:
-    for keyword in UNIONS:
-        if sum(literals_of(branch) is not None for _, branch in objects(node.get(keyword))) > 1:
-            help = f'list the values in one "enum", or {CONVERT} do it'
-            yield Hit(f'constants as the branches of "{keyword}"', help, keyword)
-
-
 @node_check("overlapping-one-of", having("oneOf"))
 def overlapping_one_of(node: Json, shape: Shape, subject: Subject) -> Hits:
     branches = node["oneOf"]  # a grammar is built without looking through references
@@ -161,46 +141,11 @@ def large_bound(node: Json, shape: Shape, subject: Subject) -> Hits:
             yield Hit(f'"{keyword}": {show(bound)}', help, keyword, keyword, size)
 
 
-@node_check("unsupported-enum", having("enum", "const", "format"))
-def unsupported_enum(node: Json, shape: Shape, subject: Subject) -> Hits:
-    members, keyword = literals_of(node), "const" if "const" in node else "enum"
-    if not members:
-        if node.get("format") == "enum":
-            yield Hit(
-                'format "enum" without members', "list them, or remove it", "format", "missing"
-            )
-        elif members is not None:
-            yield Hit('an empty "enum"', "list the allowed values", keyword, "no-members")
-        return
-    help = f"change it, or {CONVERT} respell it and map it back"
-    traits = {trait: member for member in reversed(members) for trait in literal_traits(member)}
-    for trait, member in traits.items():
-        example = f" ({show(member, 30)})" if trait not in ("empty", "null") else ""
-        yield Hit(f'{_TRAITS[trait]} in "{keyword}"{example}', help, keyword, trait)
-    if shape.types and "string" not in shape.types:
-        yield Hit(f'"{keyword}" on type {quoted(shape.types)}', help, keyword, "mistyped")
-
-
 @shape_check("type-list")
 def type_list(shape: Shape) -> Hits:
     if shape.type_list:
         help = f'use "nullable": true or "anyOf", or {CONVERT} do it'
         yield Hit('a list as "type"', help, "type")
-
-
-@shape_check("enum-type-list")
-def enum_type_list(shape: Shape) -> Hits:
-    if shape.type_list and shape.has("enum"):
-        help = f'use "anyOf" with one type in each branch, or {CONVERT} do it'
-        yield Hit('"enum" beside a list of types', help, "enum")
-
-
-@shape_check("misplaced-keyword")
-def misplaced_keyword(shape: Shape) -> Hits:
-    for keyword, owner in (("properties", "object"), ("items", "array")):
-        if shape.has(keyword) and shape.types and owner not in shape.types:
-            help = f'remove it, or make the type "{owner}"'
-            yield Hit(f'"{keyword}" on type {quoted(shape.types)}', help, keyword, keyword)
 
 
 _GIVE_A_TYPE = f"give it a type, or {CONVERT} rewrite it"
@@ -218,36 +163,3 @@ def boolean_property(node: Json, shape: Shape, subject: Subject) -> Hits:
         if type(child) is bool:
             below = f"/properties/{escape(name)}"
             yield Hit(f"{show(child)} as a schema", _GIVE_A_TYPE, None, "properties", below=below)
-
-
-def _beside(keyword: str, rule: str, shape: Shape, subject: Subject, help: str) -> Hits:
-    # The root holds the definitions and its dialect whatever else it is.
-    siblings = [k for k in shape.keywords if k != keyword and k not in DEFINITIONS | IDENTIFIERS]
-    objected = [sibling for sibling in siblings if subject.panel.verdicts(rule, sibling)]
-    for sibling in objected if shape.role else ():
-        yield Hit(
-            f'{series([show(k) for k in objected])} beside "{keyword}"', help, keyword, sibling
-        )
-
-
-@node_check("beside-ref", lambda shape: shape.has("$ref") and len(shape.keywords) > 1)
-def beside_ref(node: Json, shape: Shape, subject: Subject) -> Hits:
-    reference = subject.schema.references.get(id(node))
-    help = f'inline the definition, or put the reference alone in an "anyOf", or {CONVERT} do it'
-    for hit in _beside("$ref", "beside-ref", shape, subject, help):
-        hit.fixable = reference is not None and graph.can_inline(subject.schema, reference)
-        yield hit
-
-
-@node_check("beside-any-of", lambda shape: shape.has("anyOf") and len(shape.keywords) > 1)
-def beside_any_of(node: Json, shape: Shape, subject: Subject) -> Hits:
-    help = f"move what stands beside it into each branch, or {CONVERT} do it"
-    return _beside("anyOf", "beside-any-of", shape, subject, help)
-
-
-@node_check("nested-all-of", having("allOf"))
-def nested_all_of(node: Json, shape: Shape, subject: Subject) -> Hits:
-    members = [member for _, member in objects(node["allOf"])]
-    nested = [key for key in ("$ref", "anyOf", "allOf") if any(key in m for m in members)]
-    if len(members) > 1 and nested:
-        yield Hit(f'{quoted(nested)} in an "allOf" of several members', _HELP["allOf"], "allOf")

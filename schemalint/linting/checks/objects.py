@@ -93,7 +93,8 @@ def implicitly_closed(node: Json, shape: Shape, subject: Subject) -> Hits:
 def optional_property(node: Json, shape: Shape, subject: Subject) -> Hits:
     if names := measure.optional_names(node):
         several = len(names) > 1
-        help = f"require {'them' if several else 'it'} and allow null, or {CONVERT} do it and map null back"
+        them = "them" if several else "it"
+        help = f"require {them} and allow null, or {CONVERT} do it and map null back"
         text = f"the optional {'properties' if several else 'property'} {quoted(names, most=4)}"
         yield Hit(text, help, "required", absent="required" not in node, names=tuple(names))
 

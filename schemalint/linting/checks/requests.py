@@ -4,6 +4,7 @@ from schemalint.linting.checks.conversation import wire_of
 from schemalint.linting.panel import Panel, limit_text
 from schemalint.linting.registry import Hit, Hits, request_check
 from schemalint.text import nearest, show
+from schemalint.wire import WIRES
 from schemalint.wire.tools import Request
 
 
@@ -43,6 +44,21 @@ def empty_tool_list(request: Request, panel: Panel) -> Hits:
     if wire and not listed and wire.lacks_tool_list(request.body or {}):
         help = "list the tools again whenever the conversation holds a call"
         yield Hit("a request that uses tools but lists none", help, path=request.path)
+
+
+@request_check("wrong-envelope")
+def wrong_envelope(request: Request, panel: Panel) -> Hits:
+    if request.api is None or request.body is None:
+        return
+    help = f"write it as {request.api} does"
+    for tool in request.tools:
+        if tool.api not in (None, request.api):
+            yield Hit(f"a tool in the format of {tool.api}", help, path=tool.path, tool=tool)
+    if WIRES[request.api].choice(request.body) is None:
+        for other in WIRES.values():
+            if choice := other.choice(request.body):
+                yield Hit(f"a tool choice in the format of {other.name}", help, path=choice.path)
+                return
 
 
 @request_check("unknown-tool-choice")

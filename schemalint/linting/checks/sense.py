@@ -1,11 +1,12 @@
 """Schemas that are valid but cannot mean what their author meant."""
 
+import math
 from functools import lru_cache
 from typing import Any
 
 from schemalint.jsondata import TYPE_NAMES, Json, objects, same, section, type_of
 from schemalint.linting.registry import Hit, Hits, Shape, Subject, having, node_check, shape_check
-from schemalint.schema import validity
+from schemalint.schema import patterns, validity
 from schemalint.schema.keywords import (
     BEYOND_LITERALS,
     BOUNDS,
@@ -17,7 +18,7 @@ from schemalint.schema.keywords import (
     names_in,
     words,
 )
-from schemalint.schema.values import declared_types, possible_types
+from schemalint.schema.values import declared_types, possible_types, resolved
 from schemalint.text import nearest, quoted, show
 
 _KNOWN = STANDARD | words("example nullable discriminator propertyOrdering optional strict name")
@@ -33,6 +34,13 @@ def meant_keyword(keyword: str) -> str | None:
         return None
     short = {"min": "minimum", "max": "maximum", "desc": "description", "regex": "pattern"}
     return short.get(keyword) or nearest(keyword.replace("_", ""), sorted(STANDARD - {"id"}), 0.8)
+
+
+@node_check("misspelt-keyword", having("nullable"))
+def openapi_nullable(node: Json, shape: Shape, subject: Subject) -> Hits:
+    if node["nullable"] is True and "null" not in shape.types:
+        text = '"nullable", which is OpenAPI and has no effect in JSON Schema'
+        yield Hit(text, 'add "null" to the types instead', "nullable", only=_JSON_SCHEMA_DIALECTS)
 
 
 @shape_check("misspelt-keyword")
@@ -79,6 +87,25 @@ def crossed_types(node: Json, shape: Shape, subject: Subject) -> Hits:
             yield _impossible(keyword, why, "merge the parts into one object")
 
 
+@node_check(
+    "unsatisfiable", lambda shape: shape.has("pattern") and shape.has("minLength", "maxLength")
+)
+def crossed_lengths(node: Json, shape: Shape, subject: Subject) -> Hits:
+    least, most = node.get("minLength", 0), node.get("maxLength", math.inf)
+    if type(node["pattern"]) is str and type(least) is int and type(most) in (int, float):
+        shortest, longest = patterns.lengths(node["pattern"])
+        if shortest > most or longest < least:
+            yield _impossible("pattern", "its pattern needs another length", "correct one of them")
+
+
+@node_check("unsatisfiable", lambda shape: shape.has("required") and shape.has("properties"))
+def required_but_false(node: Json, shape: Shape, subject: Subject) -> Hits:
+    declared = section(node, "properties")
+    if False in declared.values():
+        for name in (name for name in names_in(node["required"]) if declared.get(name) is False):
+            yield _impossible("required", f"{show(name)} is required and forbidden", "choose one")
+
+
 def _misfits(values: list[Any], node: Json, shape: Shape, subject: Subject) -> list[Any]:
     """The values that fail the node's own keywords, literals aside."""
     if shape.types and not {TYPE_NAMES[type(value)] for value in values}.issubset(shape.types):
@@ -123,9 +150,12 @@ def invalid_default(node: Json, shape: Shape, subject: Subject) -> Hits:
             help = "remove the default, or allow null"
             yield Hit("a default of null where null is not allowed", help, "default", "null")
         return
-    literals = literals_of(node)
-    if (literals and not any(same(default, literal) for literal in literals)) or _misfits(
-        [default], node, shape, subject
+    follow = subject.schema.target_of
+    literals = literals_of(resolved(node, follow))
+    if (
+        (literals and not any(same(default, literal) for literal in literals))
+        or (shape.has("$ref", *UNIONS) and type_of(default) not in possible_types(node, follow))
+        or _misfits([default], node, shape, subject)
     ):
         text = f"the default {show(default, 40)}, which its own schema does not allow"
         yield Hit(text, "correct it, since a model may copy it", "default", "value")

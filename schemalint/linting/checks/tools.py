@@ -38,16 +38,23 @@ def name_too_long(tool: Tool, panel: Panel) -> Hits:
         length = len(panel.prefix) + len(tool.name)
         if length > panel.limit("name-too-long"):
             prefix = f" with the prefix {show(panel.prefix)}" if panel.prefix else ""
-            help = f"keep it within {limit_text(panel, 'name-too-long', length)}, or {CONVERT} shorten it"
+            limit = limit_text(panel, "name-too-long", length)
+            help = f"keep it within {limit}, or {CONVERT} shorten it"
             subject = f"a name of {length} characters{prefix}"
             yield Hit(subject, help, amount=length, path=f"{tool.path}/name")
 
 
-@tool_check("empty-description")
-def empty_description(tool: Tool, panel: Panel) -> Hits:
-    if tool.description == "":
-        help = "describe the tool, or leave the field out"
-        yield Hit("an empty description", help, "description", path=f"{tool.path}/description")
+@tool_check("invalid-description")
+def invalid_description(tool: Tool, panel: Panel) -> Hits:
+    text = tool.description
+    if text == "" or not (text is None or type(text) is str):
+        subject, value = (
+            (f"{show(text)} as a description", "other")
+            if text != ""
+            else ("an empty description", "empty")
+        )
+        help = "describe the tool in a string, or leave the field out"
+        yield Hit(subject, help, "description", value, path=f"{tool.path}/description")
 
 
 @tool_check("description-too-long")
@@ -119,7 +126,7 @@ def strict_unset(subject: Subject) -> Hits:
     ]
     if optional:
         yield Hit(
-            f'optional properties ({quoted(optional, most=3)}) on a tool that leaves "strict" unsaid',
+            f'optional properties ({quoted(optional, most=3)}) with "strict" unsaid',
             'add "strict": false, or the server makes them required and the model invents values',
             path=tool.path,
         )
