@@ -93,7 +93,9 @@ def test_definitions_that_double_on_one_value(write, keyword):
 
 
 @pytest.mark.parametrize(
-    "link", [lambda ref: ref, lambda ref: obj(next=ref)], ids=["bare", "nested"]
+    "link",
+    [lambda ref: ref, lambda ref: obj(next=ref), lambda ref: ref | STRING],
+    ids=["bare", "nested", "typed"],
 )
 def test_long_chains_of_references(write, link):
     write("a.json", chain(20_000, link))

@@ -19,12 +19,12 @@ class Call(msgspec.Struct):
     arguments: Any = None  # None unless ok
     raw: Any = None  # as the model sent them
     namespace: str | None = None
+    sent_name: str | None = None  # the name that the model knows the tool by
     parsed: Any = None  # the instance, where the tool was a Pydantic model
     id: Any = None
     problems: list[Problem] = []
     repairs: list[str] = []
     feedback: str = ""  # for the model; empty when ok
-    sent_name: str | None = None  # the name that the model used
     free_text: bool = False  # a custom tool's input, which has no schema
 
 

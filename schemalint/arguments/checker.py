@@ -49,7 +49,7 @@ class Checker:
             validator = validity.compile_schema(
                 self.modern.standalone(self.modern.root), formats=formats
             )
-        self.is_valid = validator.is_valid
+        self.is_valid, self._conform = validator.is_valid, self.guide.root.conform
 
     @cached_property
     def explainer(self) -> Explainer:
@@ -57,8 +57,10 @@ class Checker:
 
     def check(self, raw: Any, may_repair: bool = True) -> Call:
         try:
-            short = type(raw) is str and len(raw) < _SURELY_SMALL
-            sent = jsondata.parse(raw.encode()) if short else _parsed(raw)
+            if type(raw) is str and len(raw) < _SURELY_SMALL:
+                sent = jsondata.parse(raw.encode())
+            else:
+                sent = _parsed(raw)
         except (ValueError, InputError) as error:
             return self._check_unparsed(raw, error, may_repair)
         try:
@@ -68,12 +70,8 @@ class Checker:
                 if self.codec:
                     value = self.codec.decode(sent, decoding := Decoding())
                     value = None if decoding.faulty else value
-                if (
-                    type(value) is dict
-                    and self.is_valid(value)
-                    and not self.guide.root.conform(value)
-                ):
-                    return Call(self.name, True, value, raw, self.namespace)
+                if type(value) is dict and self.is_valid(value) and not self._conform(value):
+                    return Call(self.name, True, value, raw, self.namespace, self.sent_name)
             return self._check_closely(raw, sent, [], may_repair)
         except RecursionError:
             return self._refusal(raw, [Issue((), "json", jsondata.TOO_DEEP)], [])
@@ -118,7 +116,9 @@ class Checker:
         repairs = list(dict.fromkeys(repairs))
         if issues:
             return self._refusal(raw, issues, repairs, sent)
-        return Call(self.name, True, value, raw, self.namespace, parsed, repairs=repairs)
+        return Call(
+            self.name, True, value, raw, self.namespace, self.sent_name, parsed, repairs=repairs
+        )
 
     def _examine(self, sent: Any, repairs: list[str] | None) -> tuple[Any, list[Issue]]:
         """The restored value, and everything that is wrong with it."""
@@ -196,7 +196,17 @@ class Checker:
             )
         text = feedback.for_problems(self.sent_name, shown, len(issues))
         return Call(
-            self.name, False, None, raw, self.namespace, None, None, problems, repairs, text
+            self.name,
+            False,
+            None,
+            raw,
+            self.namespace,
+            self.sent_name,
+            None,
+            None,
+            problems,
+            repairs,
+            text,
         )
 
 

@@ -16,13 +16,15 @@ from schemalint.schema import validity
 from schemalint.schema.keywords import UNIONS, literals_of, types_of
 from schemalint.schema.merge import pattern_schemas
 from schemalint.schema.modern import Modern
-from schemalint.schema.values import declared_types, possible_types
+from schemalint.schema.values import declared_types, possible_types, resolved
+from schemalint.schema.walk import children
 from schemalint.text import nearest
 
 # A schema that applies at some place in a value: for certain, or only in some cases.
 Applying = tuple[Any, bool]
 _NEEDS_A_LOOK = frozenset((dict, list, float))
 UNKNOWN_KEY = "unknown-key"
+_CONDITIONAL = frozenset(("then", "else", "dependentSchemas"))
 _EXACT_FLOATS = 2**53
 _MOST_REMEMBERED = 10_000
 
@@ -85,6 +87,18 @@ class Place:
             for union in UNIONS
             if len(branches := [b for b in node.get(union, ()) if guide.takes_containers(b)]) > 1
         ]
+        self.conditionals = [
+            (node, parts)
+            for node, _ in (() if ruled_out else self.parts)
+            if (
+                parts := [
+                    part
+                    for part in children(node, _CONDITIONAL)
+                    if "properties" in resolved(part, guide.modern.follow)
+                ]
+            )
+        ]
+        self.varies = bool(self.forks or self.conditionals)
         self._fixed = max((len(node.get("prefixItems", ())) for node, _ in self.parts), default=0)
 
     def _collect(self, ruled_out: frozenset[int]) -> None:
@@ -151,11 +165,14 @@ class Place:
         return any(firm and name in node.get("required", ()) for node, firm in self.parts)
 
     def chosen_by(self, value: Any) -> "Place":
-        """This place without the branches that the value fails, which so declare nothing."""
+        """This place without the branches and conditionals that the value fails."""
         failed: set[int] = set()
         for branches in self.forks:
             own = [id(branch) for branch in branches if not self.guide.fits(branch, value)]
             failed.update(own if len(own) < len(branches) else ())
+        for node, parts in self.conditionals:
+            own = [id(part) for part in parts if not self.guide.fits(part, value)]
+            failed.update(own if own and self.guide.fits(node, value) else ())
         if not (out := frozenset(failed)):
             return self
         if (view := self._views.get(out)) is None:
@@ -197,12 +214,16 @@ class Place:
 
     def conform(self, value: Any) -> list[Issue] | None:
         """Mends the numbers in a container in place, and returns what is wrong in it."""
-        issues, members = None, value.items() if type(value) is dict else enumerate(value)
-        place = self.chosen_by(value) if self.forks else self
-        if place.closed and type(value) is dict and not place.declared.issuperset(value):
-            issues = place.undeclared(value)
-        for step, item in members:
-            if type(item) not in _NEEDS_A_LOOK:
+        issues = None
+        place = self.chosen_by(value) if self.varies else self
+        if type(value) is dict:
+            if place.closed and not place.declared.issuperset(value):
+                issues = place.undeclared(value)
+            steps: Any = value
+        else:
+            steps = range(len(value))
+        for step in steps:
+            if type(item := value[step]) not in _NEEDS_A_LOOK:
                 continue
             below = place._below.get(step) or place.below(step)
             if type(item) is float:

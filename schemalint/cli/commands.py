@@ -149,7 +149,9 @@ def convert(
 
     config, servers = _project(flags)
     options = Options(get_target(target), api, config.model, inline_refs or None, lossless=lossless)
-    catalogue = Catalogue(read_together(config, servers), options)
+    catalogue = Catalogue(
+        read_together(config, servers), options, lambda tools: progress(tools, "tools")
+    )
     if output and output != "-":
         write_atomically(output, conversion.render_tools(catalogue))
     else:

@@ -69,10 +69,11 @@ def convert(original: Original, policy: Policy, inline: bool | None) -> Converte
     notes += rewriter.notes
     if modern.root is not original.schema.root:
         notes += [(at, "equivalent", "dropped this unused definition") for at in modern.unused()]
-        for reference in modern.unresolved:
-            notes.append((reference.pointer, "checked-locally", "dropped a dynamic reference"))
     if not (notes or policy.reshapes) and _goes_as_written(original.schema, policy):
         return Converted(original.schema.root, None, [], {})
+    for reference in modern.unresolved:
+        reason = "a dynamic reference with several anchors to choose from cannot be rewritten"
+        raise ConversionError(reason, None, reference.pointer)
     notes += [(at, "equivalent", text) for at, text in (*modern.restated, *modern.moved)]
     if "$schema" in original.schema.root:
         notes.append(("", "equivalent", 'dropped "$schema"'))
@@ -145,7 +146,7 @@ def _reshape(modern: Modern, policy: Policy, inline: bool) -> tuple[Rewriter, Pa
             translated |= misjudged
             continue
         shown = attach_definitions(part.shown, reshaper.definitions)
-        if not policy.limited or reshaper.is_small() or not (rule := attempt.excess(shown)):
+        if reshaper.is_small() or not (rule := attempt.excess(shown)):
             return reshaper, part, shown
         if (
             rule == "too-deep"

@@ -48,7 +48,12 @@ class Attempt:
             if (limit := allowance(rule, value)) is not None and (found := amount()) > limit:
                 self._far_over = found > 4 * limit
                 return rule
-        return None
+        # Wrappers and lists of entries add levels, which a second downgrade would count.
+        return (
+            "too-deep"
+            if len(nodes) > DEEPEST and amounts["too-deep", "schemas"]() > DEEPEST
+            else None
+        )
 
     def shrink(self, shown: Json, rule: str, reached: int) -> bool:
         """Prepares the next attempt after one that passed a limit. False if there is none."""

@@ -141,7 +141,7 @@ def lower_object(reshaper: "Reshaper", node: Json, at: str, root: bool = False) 
     if others is False and not (root or policy.can_close or fields.sent_as):
         return as_text(reshaper, node, at, "the target has no empty object", "exactly {}")
     if others is False:
-        _close(reshaper, out, at)
+        _close(reshaper, out, at, empty=not (root or fields.sent_as))
     else:
         _lower_others(reshaper, out, fields, others, at)
     if fields.nullable:
@@ -202,7 +202,7 @@ def _lower_properties(reshaper: "Reshaper", out: Json, fields: Fields, at: str, 
         out["required"] = [renamed.get(name, name) for name in required]
 
 
-def _close(reshaper: "Reshaper", out: Json, at: str) -> None:
+def _close(reshaper: "Reshaper", out: Json, at: str, empty: bool) -> None:
     policy = reshaper.policy
     said = "additionalProperties" in out or "unevaluatedProperties" in out
     if "propertyNames" in out or "patternProperties" in out:
@@ -211,7 +211,7 @@ def _close(reshaper: "Reshaper", out: Json, at: str) -> None:
         out |= {} if closed is None else {"additionalProperties": closed}
     if out.pop("unevaluatedProperties", None) is not None:
         reshaper.note(at, "equivalent", 'wrote "unevaluatedProperties" as "additionalProperties"')
-    if said or policy.closes:
+    if said or policy.closes or empty:  # left open, an empty one would take any key
         out["additionalProperties"] = False
     if not said and (policy.closes or policy.avoids("implicitly-closed")):
         reshaper.note(at, "narrowed", "closed the object to undeclared keys")
@@ -219,8 +219,9 @@ def _close(reshaper: "Reshaper", out: Json, at: str) -> None:
 
 def _lower_others(reshaper: "Reshaper", out: Json, fields: Fields, others: Any, at: str) -> None:
     if reshaper.policy.takes_maps:
-        part = reshaper.lower(others, at) if not is_free(others) else None
-        if others is not True and is_free(others):
+        anything = others in (True, {}) or (is_free(others) and reshaper.policy.needs_types)
+        part = None if anything else reshaper.lower(others, at)
+        if anything and others is not True:
             reshaper.note(at, "equivalent", 'wrote "additionalProperties" as true')
         reshaper.tell(out, ["propertyNames", "patternProperties"], at)
         if "additionalProperties" not in out or out.get("unevaluatedProperties") is not None:

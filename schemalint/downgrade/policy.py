@@ -60,7 +60,6 @@ class Policy:
         self.checks_keys = {
             place: bool(facts.about("property-key", place)) for place in ("root", "nested")
         }
-        self.limited = any(rule.startswith("too-") for rule in _STRUCTURAL_RULES if self._has(rule))
         self.roomy = all((facts.allowance(*key) or least) >= least for key, least in _ROOMY.items())
         self._name_tests = self._test("invalid-name")
         self._key_tests = {place: self._test("property-key", place) for place in self.checks_keys}

@@ -77,7 +77,7 @@ class Reshaper(Rewriter):
         self._opened: list[str] = []  # the references being spelt out
         self.text_size = 0  # at least the characters, and the number, of names and literals
         self._depth = self._nesting = self.deepest_reached = 0
-        self._room = self._allowance = graph.inlining_allowance(modern.schema)
+        self._room = graph.inlining_allowance(modern.schema)
 
     def run(self, root: Json) -> Part:
         self.links[ROOT] = Link()

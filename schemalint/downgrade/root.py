@@ -4,7 +4,7 @@ from schemalint.downgrade.rewriter import Rewriter
 from schemalint.downgrade.widen import CONDITIONAL, widen
 from schemalint.errors import ConversionError
 from schemalint.jsondata import Json
-from schemalint.schema.keywords import FOR_TYPE, TYPED, UNIONS, literals_of
+from schemalint.schema.keywords import FOR_TYPE, TYPED, literals_of
 from schemalint.schema.merge import MAYBE, flatten, without
 from schemalint.schema.modern import ROOT, Modern, name_in
 from schemalint.schema.values import ANY_TYPE, possible_types
@@ -85,11 +85,7 @@ def _without_combinations(rewriter: Rewriter, root: Json) -> Json:
     if keys:
         declared = root.get("properties", {})
         root["properties"] = declared | {key: {} for key in keys if key not in declared}
-    out = widen(root, rewriter.follow, hints=rewriter.policy.reshapes)
-    branches = (flatten(b, rewriter.follow) for union in UNIONS for b in root.get(union, ()))
-    for name in (name for b in branches if type(b) is dict for name in b.get("required", ())):
-        if name not in out.get("properties", ()) and out.get("additionalProperties") is not False:
-            out["properties"] = out.get("properties", {}) | {name: {}}
+    out = widen(root, rewriter.follow, hints=rewriter.policy.reshapes, root=True)
     if out.get("unevaluatedProperties") is not None and not rewriter.policy.reshapes:
         rewriter.tell(out, ["unevaluatedProperties"], "")
     keeps = () if rewriter.policy.reshapes else ("dependentRequired",)
@@ -116,5 +112,5 @@ def attach_definitions(root: Json, definitions: Json) -> Json:
             if "$ref" in below and (name := name_in(below["$ref"])) not in reached:
                 reached[name] = definitions[name]
                 pending.append(reached[name])
-    kept = {name: shown for name, shown in definitions.items() if name in reached and name != ROOT}
+    kept = without(reached, ROOT)
     return root | {"$defs": kept} if kept else root

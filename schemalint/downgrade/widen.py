@@ -72,7 +72,7 @@ def _hinted(schema: Any, hints: list[Any]) -> Any:
     return own | {MAYBE: distinct([*own.get(MAYBE, ()), *hints])}
 
 
-def widen(node: Json, follow: Follow, hints: bool = True) -> Json:
+def widen(node: Json, follow: Follow, hints: bool = True, root: bool = False) -> Json:
     """`node` with the keys and items that its optional parts declare. Those parts stay in it."""
     parts = _gathered(node, follow)
     out = without(node, MAYBE)
@@ -93,9 +93,12 @@ def widen(node: Json, follow: Follow, hints: bool = True) -> Json:
         elif (own := schema_for_key(node, name)) is not False:
             also = [] if own is True and others is None else [own]
             declared[name] = any_of([*schemas, *also, *invited])
-    for name in (name for part in parts for name in part.get("required", ())):
-        if declared and name not in declared and (own := schema_for_key(node, name)) is not False:
-            declared[name] = own
+    # An object that declares nothing takes any key as it is, but a root takes none.
+    for name in (
+        (name for part in parts for name in part.get("required", ())) if declared or root else ()
+    ):
+        if name not in declared and (own := schema_for_key(node, name)) is not False:
+            declared[name] = {} if own is True else own
     if declared:
         out["properties"] = declared
     if others is None:

@@ -45,7 +45,7 @@ class Panel:
     ) -> None:
         self.members, self.api, self.prefix = members, api, prefix
         self.chosen = chosen  # whether the user named the targets
-        self.dialects = frozenset(facts.target.dialect for facts in members)
+        self.dialects = sorted({facts.target.dialect for facts in members})
         self.rules = {
             rule
             for facts in members

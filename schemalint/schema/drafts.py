@@ -16,7 +16,7 @@ _INTRODUCED = {
     6: "const contains propertyNames",
     7: "if then else",
     2019: """dependentRequired dependentSchemas minContains maxContains unevaluatedItems
-          unevaluatedProperties $recursiveRef""",
+          unevaluatedProperties contentSchema $recursiveRef""",
     2020: "prefixItems $dynamicRef",
 }
 IGNORED_IN = {

@@ -4,13 +4,14 @@ import re
 from typing import Any
 
 from schemalint.jsondata import Json, to_steps
-from schemalint.schema import drafts, graph
+from schemalint.schema import drafts, graph, validity
 from schemalint.schema.keywords import (
     ANNOTATIONS,
     DEFINITIONS,
     HOLD_SCHEMAS,
     IDENTIFIERS,
     REFERENCES,
+    words,
 )
 from schemalint.schema.merge import MAYBE
 from schemalint.schema.references import Reference, Schema, is_foreign, split_foreign
@@ -18,6 +19,9 @@ from schemalint.schema.walk import map_held
 
 ROOT = "#"
 _NONE = frozenset[str]()
+_LATER_ANNOTATIONS = words(
+    "deprecated examples readOnly writeOnly $comment contentEncoding contentMediaType"
+)
 _PREFIX = "#/$defs/"
 _DROPPED = IDENTIFIERS | DEFINITIONS | {"additionalItems", "dependencies", *REFERENCES}
 _NEEDS_RESTATING = {
@@ -59,10 +63,8 @@ class Modern:
         schema = self.schema
         if schema.draft == 4 or not _NEEDS_RESTATING[schema.draft].isdisjoint(schema.keywords):
             return True
-        return (
-            schema.draft != drafts.LATEST
-            and "items" in schema.keywords
-            and any(type(node.get("items")) is list for node, _, _ in schema.nodes)
+        return schema.draft != drafts.LATEST and not validity.is_valid_throughout(
+            schema, drafts.LATEST
         )
 
     def with_root_as_definition(self) -> "Modern":
@@ -102,7 +104,11 @@ class Modern:
                 self._refer(node, out)
             elif keyword in _DROPPED or (alone and keyword not in ANNOTATIONS):
                 continue
-            elif keyword in ignored or self._holds_definitions(node, keyword):
+            elif (
+                keyword in ignored
+                or self._holds_definitions(node, keyword)
+                or _is_stray(keyword, value, draft)
+            ):
                 self.moved.append((at, f'dropped "{keyword}", which has no effect here'))
             elif keyword in HOLD_SCHEMAS:
                 out[keyword] = map_held(keyword, value, self._restate)
@@ -173,6 +179,12 @@ class Modern:
             count += 1
             name = f"{base}_{count}"
         return name
+
+
+def _is_stray(keyword: str, value: Any, draft: int) -> bool:
+    """Whether an older draft's free annotation has a value that the latest draft would refuse."""
+    later = keyword in _LATER_ANNOTATIONS and draft < drafts.LATEST
+    return later and not validity.is_valid_node({keyword: value}, drafts.LATEST)
 
 
 def standalone(node: Any, definitions: Json) -> Any:

@@ -54,12 +54,15 @@ def _metaschema(dialect: int) -> jsonschema_rs.Validator:
 
 def is_valid_throughout(schema: Schema, dialect: int) -> bool:
     # A reference may lead where the metaschema does not look: another file, an unknown keyword.
-    return _is_valid(schema.root, dialect) and not (
-        schema.outlying and not all(_is_valid(node, dialect) for node in schema.outlying)
+    unseen = schema.outlying
+    if OPENAPI < dialect <= 7 and "$defs" in schema.keywords:
+        unseen = [node for node, _, role in schema.nodes if role == "$defs"]
+    return is_valid_node(schema.root, dialect) and not (
+        unseen and not all(is_valid_node(node, dialect) for node in unseen)
     )
 
 
-def _is_valid(node: Json, dialect: int) -> bool:
+def is_valid_node(node: Json, dialect: int) -> bool:
     if dialect == OPENAPI or type(node.get("$schema", "")) is not str:
         return _metaschema(dialect).is_valid(node)
     # This one comes compiled. It goes by "$schema", so that is set to one that it has at hand.

@@ -25,10 +25,10 @@ def is_never(node: Json) -> bool:
 
 
 def possible_types(
-    node: Any, follow: Follow, known: dict[int, Any] | None = None
+    node: Any, follow: Follow, known: dict[int, Any] | None = None, depth: int = 100
 ) -> frozenset[str]:
     """The types that a valid value can have. It may err only towards too many."""
-    if type(node) is not dict:
+    if type(node) is not dict or not depth:
         return frozenset() if node is False else ANY_TYPE
     known = {} if known is None else known
     if id(node) not in known:
@@ -37,10 +37,12 @@ def possible_types(
         if (literals := literals_of(node)) is not None:
             types &= set(map(type_of, literals))
         for part in (follow(node), *members_of("allOf", node.get("allOf", []))):
-            types &= possible_types(part, follow, known)
+            types &= possible_types(part, follow, known, depth - 1)
         for union in UNIONS:
             if type(branches := node.get(union)) is list:
-                types &= frozenset().union(*(possible_types(b, follow, known) for b in branches))
+                types &= frozenset().union(
+                    *(possible_types(b, follow, known, depth - 1) for b in branches)
+                )
         known[id(node)] = types
     found: frozenset[str] = known[id(node)]
     return found

@@ -40,7 +40,6 @@ class YamlDocument(Document):
     def __init__(self, text: str, name: str) -> None:
         super().__init__(text, name)
         self.duplicates = []
-        self.has_aliases = False
         self.scalars: list[tuple[int, int]] = []
         self._members_at: dict[tuple[int, int], dict[str, Span]] = {}
         self._anchors: dict[str, _Node] = {}
@@ -122,7 +121,6 @@ class YamlDocument(Document):
             raise self.error(reason, start, LimitError)
         if len(self._open) + original.height > limits.NESTING:
             raise self.error(jsondata.TOO_DEEP, start, LimitError)
-        self.has_aliases = True
         node = _Node(jsondata.copy(original.value), start, end, None)
         node.size, node.height, node.members = original.size, original.height, original.members
         self._members_at[start, end] = original.members
@@ -151,7 +149,6 @@ class YamlDocument(Document):
         parent.value[key.value], parent.members[key.value] = node.value, span
 
     def _merge(self, parent: _Node, node: _Node, span: Span) -> None:
-        self.has_aliases = True
         for merged in node.value if type(node.value) is list else [node.value]:
             if type(merged) is not dict:
                 raise self.error('"<<" can merge only mappings', span.key_start)

@@ -1,6 +1,7 @@
 """A request's tools, converted for one target. It never changes, so it can be shared."""
 
 from collections import Counter
+from collections.abc import Callable, Iterable
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
@@ -56,7 +57,12 @@ def _policies(target: Target, api: str, model: str | None) -> tuple[Policy, Poli
 
 
 class Catalogue:
-    def __init__(self, request: Request, options: Options) -> None:
+    def __init__(
+        self,
+        request: Request,
+        options: Options,
+        progress: Callable[[list[Tool]], Iterable[Tool]] = iter,
+    ) -> None:
         if options.extra not in ("forbid", "allow") or options.on_error not in ("raise", "skip"):
             raise UsageError('extra is "forbid" or "allow", and on_error is "raise" or "skip"')
         self.options, self.wire = options, get_wire(options.api or options.target.api)
@@ -68,7 +74,7 @@ class Catalogue:
         self._notes: list[tuple[str, list[Note]]] = []
         self._spent: Counter[str] | None = None
         schemas = []
-        for tool in request.tools:
+        for tool in progress(request.tools):
             try:
                 schemas.append(self._add(tool))
             except (ConversionError, InputError) as error:

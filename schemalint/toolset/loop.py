@@ -50,12 +50,11 @@ class Loop:
 
     def validate(self, name: str, arguments: Any, repair: bool = True) -> Call:
         """Parses and restores arguments as the model sent them, and checks them."""
-        entry = self._catalogue.by_name.get(name) if isinstance(name, str) else None
-        if entry is None:
+        try:
+            entry = self._catalogue.by_name[name]
+        except (KeyError, TypeError):
             return self._unknown_tool(str(name), arguments)
-        call = entry.checker.check(arguments, repair)
-        call.sent_name = entry.sent_name
-        return call
+        return entry.checker.check(arguments, repair)
 
     def _unknown_tool(self, name: str, arguments: Any) -> Call:
         text = feedback.for_unknown_tool(name, (e.sent_name for e in self._catalogue.entries))
@@ -206,7 +205,8 @@ def _result(call: Call, output: Any) -> Result:
     raw = RawCall(call.id, name, call.raw, free_text=call.free_text)
     if isinstance(output, BaseException):
         text = str(output) if isinstance(output, ToolError) else _PLAIN_FAILURE
-        return Result(raw, text or "The tool failed.", failed=True)
+        unknown_tool = any(problem.cause == "unknown-tool" for problem in call.problems)
+        return Result(raw, text or "The tool failed.", True, unknown_tool)
     if type(output) is str:
         return Result(raw, output)
     return Result(raw, jsondata.copy(output, jsondata.encode(output, _output_as_json)))

@@ -29,6 +29,7 @@ class Result(msgspec.Struct, frozen=True):
     call: RawCall
     output: Any  # plain JSON
     failed: bool = False
+    unknown_tool: bool = False
 
     @property
     def text(self) -> str:

@@ -7,6 +7,8 @@ from schemalint.wire import base
 from schemalint.wire.base import RawCall, Result
 from schemalint.wire.tools import Tool
 
+_INVALID_PARAMS = -32602
+
 
 class Mcp(base.Wire):
     name = "mcp"
@@ -43,4 +45,7 @@ def _response(result: Result) -> Json:
         body["structuredContent"] = result.output
     if result.call.id is None:  # the call came as bare parameters
         return body
-    return {"jsonrpc": "2.0", "id": result.call.id, "result": body}
+    error = {"error": {"code": _INVALID_PARAMS, "message": result.text}}
+    return {"jsonrpc": "2.0", "id": result.call.id} | (
+        error if result.unknown_tool else {"result": body}
+    )

@@ -75,6 +75,17 @@ def test_a_key_that_only_a_failed_branch_declares_is_undeclared():
     assert restored(toolset, {"a": {"n": "garbage"}}) is None
 
 
+def test_a_key_of_a_condition_that_does_not_apply_is_not_let_through_unchecked():
+    conditional = {"if": {"required": ["pay"]}, "then": obj(cents=INTEGER)}
+    toolset, _ = converted(obj(pay=STRING) | conditional, "anthropic")
+    assert restored(toolset, {"cents": 1}) and restored(toolset, {"cents": []}) is None
+
+
+def test_keys_that_only_a_root_condition_names_can_be_given():
+    toolset, fields = converted({"type": "object", "dependentRequired": {"a": ["b"]}})
+    assert list(fields) == ["a", "b"] and toolset.encode("act", {"b": 1}) == {"a": None, "b": "1"}
+
+
 def test_branches_that_require_nothing_can_be_given_together():
     toolset, _ = converted(closed(a={"anyOf": [obj(x=INTEGER), obj(y=INTEGER)]}))
     assert restored(toolset, toolset.encode("act", {"a": {"x": 1, "y": 2}})) == {
@@ -116,6 +127,12 @@ def test_references_are_kept_or_inlined_as_asked_and_unused_ones_go():
 )
 def test_slips_and_older_forms(written, meant):
     assert converted(obj(a=written), "anthropic")[1]["a"] == meant
+
+
+def test_an_older_drafts_free_annotation_does_not_become_invalid():
+    assert (
+        converted(obj(a=STRING | {"deprecated": "Use b."}) | DRAFT_7, "anthropic")[1]["a"] == STRING
+    )
 
 
 def test_a_valid_mcp_tool_goes_as_written():

@@ -196,6 +196,7 @@ def test_an_mcp_request_gets_a_json_rpc_response():
     request = {"id": 0, "method": "tools/call", "params": {"name": "find", "arguments": {"q": "x"}}}
     [response] = Toolset(FIND, "mcp").run(request, {"find": lambda q: {"hits": 1}})
     assert (response["id"], response["result"]["structuredContent"]) == (0, {"hits": 1})
+    assert Toolset([], "mcp").run(request, {})[0]["error"]["code"] == -32602
 
 
 def test_results_take_any_output():

@@ -139,15 +139,18 @@ def property_key(node: Json, shape: Shape, subject: Subject) -> Hits:
 @node_check("invalid-header", having("x-mcp-header"))
 def invalid_header(node: Json, shape: Shape, subject: Subject) -> Hits:
     header = node["x-mcp-header"]
-    marked = [(other, at) for other, at, _ in subject.schema.nodes if "x-mcp-header" in other]
-    index = next(index for index, (other, _) in enumerate(marked) if other is node)
+    if invalid_header not in (derived := subject.schema.derived):
+        marked = [(n, at) for n, at, _ in reversed(subject.schema.nodes) if "x-mcp-header" in n]
+        first_with = {str(n["x-mcp-header"]).lower(): n for n, _ in marked}
+        derived[invalid_header] = first_with, {id(n): at for n, at in marked}
+    first_with, pointers = derived[invalid_header]
     if type(header) is not str or not re.fullmatch(r"[\w!#$%&'*+.^`|~-]+", header, re.ASCII):
         help = "name it with an HTTP token"
     elif not shape.types or not {"string", "integer", "boolean", "null"}.issuperset(shape.types):
         help = "use it only on a string, an integer or a boolean"
-    elif not re.fullmatch("(/properties/[^/]*)+", marked[index][1]):
+    elif not re.fullmatch("(/properties/[^/]*)+", pointers[id(node)]):
         help = 'use it only on a property that is reached through "properties" alone'
-    elif header.lower() in (str(other["x-mcp-header"]).lower() for other, _ in marked[:index]):
+    elif first_with[header.lower()] is not node:
         help = "give each property its own header name"
     else:
         return

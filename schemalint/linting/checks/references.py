@@ -30,9 +30,11 @@ def _failed(subject: Subject, *failures: str) -> Iterator[Reference]:
 @reference_check("dangling-reference")
 def dangling_reference(subject: Subject) -> Hits:
     defined = None
-    for reference in _failed(subject, "dangling", "unreadable"):
+    for index, reference in enumerate(_failed(subject, "dangling", "unreadable")):
         defined = defined or [f"#{p}" for _, p, role in subject.schema.nodes if role in DEFINITIONS]
-        near = nearest(reference.node[reference.keyword], defined[:200], 0.85)
+        near = (
+            nearest(reference.node[reference.keyword], defined[:200], 0.85) if index < 20 else None
+        )
         help = f"did you mean {show(near)}?" if near else "define it, or correct the reference"
         yield _hit(reference, "the reference REF, which leads nowhere", reference.reason or help)
 
