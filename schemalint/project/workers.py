@@ -26,16 +26,29 @@ def in_batches(
     if not divisible or len(items) < WORTH_SPREADING or cores < 2:
         yield work(progress(items))
         return
-    import signal
     from concurrent.futures import ProcessPoolExecutor
 
     batches = [items[start : start + _BATCH] for start in range(0, len(items), _BATCH)]
     shown = iter(progress(items))
-    ignore_interrupts = (signal.SIGINT, signal.SIG_IGN)  # this process reports them
-    pool = ProcessPoolExecutor(min(cores, _MOST_WORKERS), None, signal.signal, ignore_interrupts)
+    pool = ProcessPoolExecutor(min(cores, _MOST_WORKERS), initializer=_follow_parent)
     try:
         for result in pool.map(work, batches):
             list(islice(shown, _BATCH))
             yield result
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _follow_parent() -> None:
+    """Leaves interrupts to the parent, and ends this worker if the parent is killed."""
+    import multiprocessing
+    import signal
+    import threading
+
+    def exit_after_parent() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=exit_after_parent, daemon=True).start()
