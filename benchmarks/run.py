@@ -115,7 +115,7 @@ def validation(tools, target):
         (lambda call: call[0].validate(call[1], call[2]), ours),
         (lambda call: call[0].validate(json.loads(call[1])), theirs),
     )
-    return tuple(min(seconds(work, calls) for _ in range(3)) / len(calls) for work, calls in sides)
+    return tuple(min(seconds(work, calls) for _ in range(20)) / len(calls) for work, calls in sides)
 
 
 IN_PROCESS = {

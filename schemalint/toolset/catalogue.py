@@ -12,7 +12,7 @@ from schemalint.downgrade.convert import Converted, Original, convert
 from schemalint.downgrade.names import rename
 from schemalint.downgrade.policy import Policy, policy_for
 from schemalint.errors import ConversionError, InputError, UsageError
-from schemalint.jsondata import Json, section
+from schemalint.jsondata import Json
 from schemalint.schema import measure
 from schemalint.schema.walk import walk
 from schemalint.targets import Situation, Target, facts_for
@@ -212,10 +212,9 @@ class Catalogue:
     def _as_sent(self, entry: Entry, schema: Json) -> Tool:
         tool = entry.tool
         asked = tool.strict is not None or self.options.target.is_strict
-        description = tool.description if tool.named else section(tool.schema).get("description")
         return Tool(
             entry.sent_name,
-            description,
+            tool.description,
             schema,
             strict=entry.strict if asked and self.strict and self.wire.has_strict else None,
             dialect="openapi" if self.ordinary.openapi else None,

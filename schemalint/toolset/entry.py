@@ -3,6 +3,9 @@
 from functools import cached_property
 from typing import Any
 
+import msgspec
+from msgspec.structs import replace
+
 from schemalint import jsondata
 from schemalint.arguments.checker import Checker
 from schemalint.downgrade.codec import Encoding, Unfit, encode
@@ -11,7 +14,7 @@ from schemalint.errors import ConversionError, InputError
 from schemalint.jsondata import Json
 from schemalint.schema import validity
 from schemalint.schema.modern import ROOT, standalone
-from schemalint.wire.tools import Tool
+from schemalint.wire.tools import ABSENT, Tool
 
 
 class Entry:
@@ -20,15 +23,24 @@ class Entry:
     def __init__(
         self, tool: Tool, converted: Converted, strict: bool, forbid: bool, formats: bool
     ) -> None:
-        self.tool, self.strict, self.forbid, self.formats = tool, strict, forbid, formats
-        self.codec, self.definitions = converted.codec, converted.definitions
+        self.strict, self.forbid, self.formats = strict, forbid, formats
+        self.codec = converted.codec
+        # As bytes, which are small and give the garbage collector nothing to go through.
+        self._written = None if tool.schema is ABSENT else jsondata.encode(tool.schema)
+        self._shown = jsondata.encode(converted.definitions)
+        self.tool = replace(tool, schema=ABSENT)
         self.sent_name: str = tool.name
         self._shown_validators: dict[int, Any] = {}
 
     @cached_property
     def checker(self) -> Checker:
-        original = Original(self.tool)
+        written = ABSENT if self._written is None else msgspec.json.decode(self._written)
+        original = Original(replace(self.tool, schema=written))
         return Checker(self.tool, original, self.codec, self.sent_name, self.forbid, self.formats)
+
+    @cached_property
+    def definitions(self) -> Json:
+        return msgspec.json.decode(self._shown, type=Json)
 
     def _fits(self, shown: Json, value: Any) -> bool:
         if id(shown) not in self._shown_validators:

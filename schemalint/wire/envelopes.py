@@ -52,7 +52,8 @@ def is_schema(value: Json) -> bool:
 def bare_tool(schema: Json, path: str, name: str | None) -> Tool:
     written = schema.get("name") or schema.get("title")
     name = name or (written if type(written) is str else None) or "tool"
-    return Tool(name, None, schema, path, path, named=False)
+    text = schema.get("description")
+    return Tool(name, text if type(text) is str and text else None, schema, path, path, named=False)
 
 
 def looks_like_tool(entry: Json) -> bool:
