@@ -45,7 +45,7 @@ class Toolset(Loop):
             catalogue = Catalogue(read_objects(tools, content), Options(*options))
             if not reads_files(content[1]):
                 _catalogues.put((content, options), catalogue, len(content[0]))
-        self._catalogue = catalogue
+        super().__init__(catalogue)
 
 
 def validate(

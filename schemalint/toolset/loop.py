@@ -12,6 +12,7 @@ import msgspec
 from schemalint import jsondata
 from schemalint.arguments import feedback
 from schemalint.arguments.call import Call, Problem
+from schemalint.arguments.checker import Checker
 from schemalint.downgrade.changes import Change
 from schemalint.errors import InputError, ToolError, UsageError
 from schemalint.jsondata import Json
@@ -31,6 +32,7 @@ class Loop:
 
     def __init__(self, catalogue: Catalogue) -> None:
         self._catalogue = catalogue
+        self._checkers: dict[str, Checker] = {}  # the shortest way to those in use
 
     @cached_property
     def tools(self) -> list[Any]:
@@ -51,10 +53,12 @@ class Loop:
     def validate(self, name: str, arguments: Any, repair: bool = True) -> Call:
         """Parses and restores arguments as the model sent them, and checks them."""
         try:
-            entry = self._catalogue.by_name[name]
+            checker = self._checkers[name]
         except (KeyError, TypeError):
-            return self._unknown_tool(str(name), arguments)
-        return entry.checker.check(arguments, repair)
+            if not isinstance(name, str) or name not in self._catalogue.by_name:
+                return self._unknown_tool(str(name), arguments)
+            checker = self._checkers[name] = self._catalogue.by_name[name].checker
+        return checker.check(arguments, repair)
 
     def _unknown_tool(self, name: str, arguments: Any) -> Call:
         text = feedback.for_unknown_tool(name, (e.sent_name for e in self._catalogue.entries))
