@@ -19,6 +19,7 @@ from schemalint.wire.tools import Tool
 
 _MOST_ROUNDS = 5  # of repair; each can uncover another, as with a string inside a string
 _SURELY_SMALL = limits.ARGUMENT_BYTES // 4  # characters
+_NOTHING = "took nothing for no arguments"
 _TOO_LARGE = f"they are larger than {limits.ARGUMENT_BYTES >> 20} MiB, which is the limit"
 
 
@@ -78,19 +79,16 @@ class Checker:
 
     def _check_unparsed(self, raw: Any, error: Exception, may_repair: bool) -> Call:
         reason = str(error)
-        if isinstance(error, ValueError) and isinstance(raw, str | bytes | bytearray):
-            if may_repair:
-                try:
-                    text = raw if isinstance(raw, str) else raw.decode()
-                    sent, made = lenient.read(text) if text else (None, [])
-                    if text or self.is_valid({}) or not self.is_valid(None):
-                        return self._check_closely(
-                            raw, {} if not text else sent, made or [_NOTHING], True
-                        )
-                except (ValueError, RecursionError) as later:
-                    reason = str(later) if "recursion" in str(later) else reason
-            reason = _why_not_json(reason)
-        return self._refusal(raw, [Issue((), "json", reason)], [])
+        if isinstance(error, InputError):
+            return self._refusal(raw, [Issue((), "json", reason)], [])
+        if may_repair:
+            try:
+                text = raw if isinstance(raw, str) else raw.decode()
+                sent, made = lenient.read(text) if text else ({}, [_NOTHING])
+                return self._check_closely(raw, sent, made, may_repair)
+            except (ValueError, RecursionError) as later:
+                reason = str(later) if "recursion" in str(later) else reason
+        return self._refusal(raw, [Issue((), "json", _why_not_json(reason))], [])
 
     def _check_closely(self, raw: Any, sent: Any, repairs: list[str], may_repair: bool) -> Call:
         for _ in range(_MOST_ROUNDS):
@@ -208,9 +206,6 @@ class Checker:
             repairs,
             text,
         )
-
-
-_NOTHING = "took nothing for no arguments"
 
 
 def _parsed(raw: Any) -> Any:

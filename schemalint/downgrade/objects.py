@@ -19,6 +19,7 @@ from schemalint.downgrade.maps import OTHER_KEYS, lower_map
 from schemalint.downgrade.names import unused_name
 from schemalint.downgrade.widen import any_of, is_free
 from schemalint.jsondata import Json, Steps
+from schemalint.schema.measure import misplaced_optional
 from schemalint.schema.merge import schema_for_key
 from schemalint.text import quoted, show
 
@@ -171,6 +172,9 @@ def _lower_properties(reshaper: "Reshaper", out: Json, fields: Fields, at: str, 
     if missing := [name for name in required if name not in declared]:
         declared = declared | {name: schema_for_key(out, name) for name in missing}
         reshaper.note(at, "equivalent", f"declared {quoted(missing)}, which it requires")
+    if policy.required_first and misplaced_optional(out | {"properties": declared}) is not None:
+        declared = dict(sorted(declared.items(), key=lambda entry: entry[0] not in required))
+        reshaper.note(at, "equivalent", "listed the required properties first")
     reshaper.text_size += len("".join(declared)) + len(declared)
     renamed = reshaper.new_keys(declared, "root" if root else "nested", at)
     needed, shown_properties = set(required), {}

@@ -54,6 +54,7 @@ class Policy:
         self.can_close = not self.drops("additionalProperties")
         self.takes_maps = self.can_close and not (self.closes or facts.avoids("map-object"))
         self.requires_all = facts.avoids("optional-property")
+        self.required_first = facts.avoids("optional-first")
         self.needs_types = facts.avoids("missing-type", "none")
         self.types_beside_enum = not facts.avoids("enum-type-list")
         self.null_in_enum = self.openapi or not facts.avoids("unsupported-enum", "null")

@@ -61,6 +61,13 @@ def optional_names(node: Json) -> list[str]:
     return [name for name in declared if name not in names]
 
 
+def misplaced_optional(node: Json) -> str | None:
+    """The first optional property, if a required one comes after it."""
+    optional = optional_names(node)
+    last = list(section(node, "properties"))[-len(optional) :]
+    return optional[0] if optional and optional != last else None
+
+
 def parameter_counts(nodes: list[Node], definitions: bool) -> tuple[int, int]:
     """How many properties are optional, and how many are unions."""
     optional = unions = 0

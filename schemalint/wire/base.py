@@ -50,6 +50,7 @@ class Entry(msgspec.Struct, frozen=True):
     name: Any = None
     arguments: Any = None
     arguments_path: str | None = None
+    flaw: str | None = None  # a value of the rule invalid-part
 
 
 class Choice(msgspec.Struct, frozen=True):

@@ -51,7 +51,8 @@ class Bedrock(base.Wire):
                 place = f"{here}/toolUse/input"
                 yield Entry("call", here, call_id, use.get("name"), use.get("input"), place)
             elif result and call_id not in served:
-                yield Entry("result", here, call_id)
+                is_mute = result.get("status") == "error" and not result.get("content")
+                yield Entry("result", here, call_id, flaw="empty-error" if is_mute else None)
             elif "text" in block:
                 yield Entry("text", here)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Any
 
-from schemalint.jsondata import Json, objects, section
+from schemalint.jsondata import Json, encode, objects, section
 from schemalint.wire import base
 from schemalint.wire.base import Choice, Entry, RawCall, Result
 from schemalint.wire.tools import Tool
@@ -57,18 +57,26 @@ class Gemini(base.Wire):
         return Choice("named", f"/{key}", names) if type(names) is list else None
 
     def entries(self, message: Json, path: str) -> Iterator[Entry]:
+        is_first_call = True
         for index, part in objects(message.get("parts")):
             here = f"{path}/parts/{index}"
             if call := section(_field(part, "functionCall")):
                 place = f"{here}/{key_of(part, 'functionCall')}/args"
                 arguments = call.get("args") or {}
-                yield Entry("call", here, call.get("id"), call.get("name"), arguments, place)
+                unsigned = is_first_call and not _field(part, "thoughtSignature")
+                flaw, is_first_call = "unsigned" if unsigned else None, False
+                yield Entry("call", here, call.get("id"), call.get("name"), arguments, place, flaw)
             elif result := section(_field(part, "functionResponse")):
                 place = f"{here}/{key_of(part, 'functionResponse')}/response"
                 response = result.get("response") or {}
-                yield Entry("result", here, result.get("id"), result.get("name"), response, place)
+                flaw = "reference" if _refers(response) and not result.get("parts") else None
+                name = result.get("name")
+                yield Entry("result", here, result.get("id"), name, response, place, flaw)
             else:
                 yield Entry("text", here)
+
+    def lacks_tool_list(self, body: Json) -> bool:
+        return _field(section(_field(body, "toolConfig")), "functionCallingConfig") is not None
 
     def write_tool(self, tool: Tool) -> Json:
         key = "parameters" if tool.dialect == "openapi" else "parametersJsonSchema"
@@ -124,12 +132,17 @@ def _first_candidate(reply: Json) -> Json:
     return next((candidate for _, candidate in candidates if not candidate.get("index")), {})
 
 
+def _refers(response: Any) -> bool:
+    """Gemini takes a "$ref" key anywhere in a response for a link to an attachment."""
+    text = encode(response)
+    return b'{"$ref":' in text or b',"$ref":' in text
+
+
 def _response(result: Result) -> Json:
     call = result.call
     if not call.name:
         return {"text": result.text}
-    # Gemini takes a "$ref" key anywhere in a response for a link to an attachment.
-    output = result.text if '"$ref":' in result.text else result.output
+    output = result.text if _refers(result.output) else result.output
     response = {"name": call.name, "response": {"error" if result.failed else "output": output}}
     return {"functionResponse": ({"id": call.id} if call.id else {}) | response}
 

@@ -172,3 +172,18 @@ def invalid_call_id(request: Request, panel: Panel) -> Hits:
         if wire.pairs_by == "id" and not panel.test("invalid-call-id")(text := str(call.id or "")):
             help = 'use letters, digits, "_" and "-" in the call and in its result'
             yield Hit(f"the call id {show(call.id)}", help, amount=text, path=call.path)
+
+
+_FLAWS = {
+    "unsigned": ("a call without its thought signature", "send the model's turn back unchanged"),
+    "reference": ('a "$ref" key in a result', "send the result as JSON text"),
+    "empty-error": ("an error result with no content", "say what went wrong"),
+}
+
+
+@request_check("invalid-part")
+def invalid_part(request: Request, panel: Panel) -> Hits:
+    for _, turn in _turns(request, panel):
+        for entry in turn.entries:
+            if entry.flaw:
+                yield Hit(*_FLAWS[entry.flaw], value=entry.flaw, path=entry.path)

@@ -99,6 +99,13 @@ def optional_property(node: Json, shape: Shape, subject: Subject) -> Hits:
         yield Hit(text, help, "required", absent="required" not in node, names=tuple(names))
 
 
+@node_check("optional-first", lambda shape: shape.has("properties") and shape.has("required"))
+def optional_first(node: Json, shape: Shape, subject: Subject) -> Hits:
+    if (early := measure.misplaced_optional(node)) is not None:
+        help = f"list the required properties first, or {CONVERT} do it"
+        yield Hit(f"the optional {show(early)} before a required property", help, "properties")
+
+
 @node_check("undeclared-required", having("required"))
 def undeclared_required(node: Json, shape: Shape, subject: Subject) -> Hits:
     declared = section(node, "properties")

@@ -42,7 +42,7 @@ def empty_tool_list(request: Request, panel: Panel) -> Hits:
     wire = wire_of(request, panel)
     listed = request.tools or request.built_ins
     if wire and not listed and wire.lacks_tool_list(request.body or {}):
-        help = "list the tools again whenever the conversation holds a call"
+        help = "list the tools in every request"
         yield Hit("a request that uses tools but lists none", help, path=request.path)
 
 
