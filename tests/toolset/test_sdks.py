@@ -167,6 +167,8 @@ anthropic.Anthropic().messages.create(model="m", max_tokens=1, messages=[], tool
 types.GenerateContentConfig(tools=toolset.tools)
 """
     )
-    command = [sys.executable, "-m", "mypy", "--strict", tmp_path / "user.py"]
+    # Silent, as mypy is about an installed package: a user has no stubs for our dependencies.
+    options = ["--strict", "--follow-imports=silent"]
+    command = [sys.executable, "-m", "mypy", *options, tmp_path / "user.py"]
     done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout
