@@ -28,6 +28,14 @@ _LIMITS = {
     "exclusiveMaximum": "less than",
     "multipleOf": "a multiple of",
 }
+# A name alone does not tell a model that a time needs its seconds and its offset.
+_SAMPLES = {
+    "date-time": "2025-01-31T09:30:00+01:00",
+    "date": "2025-01-31",
+    "time": "09:30:00+01:00",
+    "duration": "P1DT2H30M",
+    "uri": "https://example.com/page",
+}
 _UNITS = {"Length": "character", "Items": "item", "Properties": "key", "Contains": "matching item"}
 
 
@@ -187,7 +195,8 @@ class Explainer:
             case "pattern":
                 return "passes the limit on the time to match its pattern; send simpler text"
             case "format":
-                return f"expected the format {kind.format}, got {show(value)}"
+                like = f' (like "{_SAMPLES[kind.format]}")' if kind.format in _SAMPLES else ""
+                return f"expected the format {kind.format}{like}, got {show(value)}"
             case "uniqueItems":
                 return "expected no item to repeat"
             case "contains":

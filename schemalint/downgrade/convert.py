@@ -23,8 +23,9 @@ from schemalint.schema import drafts, graph, validity
 from schemalint.schema.keywords import DEFINITIONS
 from schemalint.schema.modern import ROOT, Modern
 from schemalint.schema.references import Schema, split_foreign
+from schemalint.schema.slips import stray_properties
 from schemalint.schema.sound import sound_schema
-from schemalint.text import show
+from schemalint.text import quoted, show
 from schemalint.wire.tools import ABSENT, Tool
 
 _NONE_KNOWN = frozenset[str]()
@@ -60,6 +61,8 @@ def convert(original: Original, policy: Policy, inline: bool | None) -> Converte
     modern = original.modern
     if original.schema.references:
         _check_references(modern)
+    elif names := stray_properties(original.schema.root):
+        raise ConversionError(f'{quoted(names, most=3)} has to be inside "properties"', None, "")
     inline = not policy.takes_references or (policy.prefers_inlining if inline is None else inline)
     try:
         rewriter, part, shown = (_reshape if policy.reshapes else _adjust)(modern, policy, inline)

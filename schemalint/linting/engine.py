@@ -115,7 +115,8 @@ _panel = lru_cache(maxsize=256)(Panel)
 def _lint_tool(tool: Tool, panel: Panel, out: list[Finding]) -> Subject | None:
     found: list[Finding] = []
     checks = panel.checks
-    for rule, _, run, _ in checks["tool"] + checks["fields"] if tool.extras else checks["tool"]:
+    unusual = tool.extras or tool.wrapper is not None
+    for rule, _, run, _ in checks["tool"] + checks["fields"] if unusual else checks["tool"]:
         for hit in run(tool, panel):
             _report(rule, (hit,), panel, tool, None, found)
     subject = None

@@ -115,7 +115,7 @@ def tool_check(rule: str) -> Callable[[ToolCheck], ToolCheck]:
 
 
 def field_check(rule: str) -> Callable[[ToolCheck], ToolCheck]:
-    """Runs on a tool that has fields beyond its name, description and schema."""
+    """Runs on a tool that has other fields than its envelope's usual ones."""
     return _declare(rule, "fields")
 
 

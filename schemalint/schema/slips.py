@@ -32,6 +32,7 @@ TYPE_ALIASES = {
     "none": "null",
 }
 _REMOVE: Any = object()
+_DECLARING = CONSTRAINTS - {"type", "properties", "required", "additionalProperties"}
 
 
 class Slip(msgspec.Struct, frozen=True):
@@ -50,6 +51,20 @@ def slips_in(node: Json, draft: int) -> Iterator[Slip]:
                 yield _slip("null", keyword, value, "remove it", {keyword: _REMOVE})
         elif (find := _FINDERS.get(keyword)) and (slip := find(node, keyword, value, draft)):
             yield slip
+
+
+def stray_properties(root: Json) -> list[str]:
+    """Parameters written straight into a root that declares none. They count for nothing."""
+    if root.get("properties") or not _DECLARING.isdisjoint(root):
+        return []
+    return [
+        key
+        for key, value in root.items()
+        if type(value) is dict
+        and key not in STANDARD
+        and not key.startswith(("x-", "_"))
+        and any(name in TYPE_ALIASES for name in types_of(value))
+    ]
 
 
 def _slip(kind: str, keyword: str, value: Any, help: str, edits: Json) -> Slip:

@@ -218,7 +218,7 @@ class Catalogue:
             schema,
             strict=entry.strict if asked and self.strict and self.wire.has_strict else None,
             dialect="openapi" if self.ordinary.openapi else None,
-            extras=self._extras(entry) if tool.extras else {},
+            extras=self._extras(entry) if tool.extras or tool.wrapper else {},
         )
 
     def _extras(self, entry: Entry) -> Json:
@@ -229,17 +229,15 @@ class Catalogue:
             for key, value in tool.extras.items()
             if own
             and not key.startswith("parameters")
+            and key != "strict"
             and not self.ordinary.avoids("unknown-field", key)
         }
         if type(examples := kept.get("input_examples")) is list:
             kept["input_examples"] = [entry.encode(example) for example in examples]
-        if dropped := [key for key in tool.extras if key not in kept]:
-            note: Note = (
-                None,
-                "equivalent",
-                f"dropped {quoted(dropped)}, which {self.wire.name} has no field for",
-            )
-            self._notes.append((tool.name, [note]))
+        dropped = [key for key in tool.extras if key not in kept]
+        if dropped := dropped + [key for key in tool.wrapper or () if key != "type"]:
+            message = f"dropped {quoted(dropped)}, which {self.wire.name} does not read as written"
+            self._notes.append((tool.name, [(None, "equivalent", message)]))
         return kept
 
     @cached_property

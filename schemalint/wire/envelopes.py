@@ -91,8 +91,12 @@ def read_entry(entry: Json, path: str, request: Request) -> bool:
     kind = entry.get("type")
     if type(entry.get("function")) is dict:
         tool = _function(entry["function"], f"{path}/function", CHAT)
+        if kind != "function" or len(entry) > 2:
+            _note_wrapper(tool, entry, "function", path)
     elif type(entry.get("toolSpec")) is dict:
         tool = _function(entry["toolSpec"], f"{path}/toolSpec", BEDROCK)
+        if len(entry) > 1:
+            _note_wrapper(tool, entry, "toolSpec", path)
     elif not _DECLARATIONS.isdisjoint(entry):
         _read_declarations(entry, path, request)
         return True
@@ -113,6 +117,13 @@ def read_entry(entry: Json, path: str, request: Request) -> bool:
         return False
     request.tools.append(tool)
     return True
+
+
+def _note_wrapper(tool: Tool, entry: Json, holder: str, path: str) -> None:
+    tool.wrapper = {k: value for k, value in entry.items() if k != holder and value is not None}
+    for key in _SCHEMA_KEYS if tool.schema is ABSENT else ():
+        if key in tool.wrapper:
+            raise InputError(f'"{key}" has to be inside "{holder}"', path=f"{path}/{key}")
 
 
 def _is_function(entry: Json) -> bool:
@@ -187,6 +198,8 @@ def _function(fields: Json, path: str, api: str | None) -> Tool:
             tool.extras[key] = value
     if type(strict := fields.get("strict")) is bool:
         tool.strict = strict
+    elif strict is not None:
+        tool.extras["strict"] = strict
     if tool.schema is ABSENT and (wrong := _near_miss(fields)):
         meant = nearest(wrong, _SCHEMA_KEYS, 0.5) or "parameters"
         reason = (

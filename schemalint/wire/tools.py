@@ -23,6 +23,7 @@ class Tool(msgspec.Struct, gc=False):
     strict: bool | None = None
     dialect: str | None = None  # "openapi" or "json-schema", where the envelope decides
     extras: Json = {}  # its other fields, such as cache_control
+    wrapper: Json | None = None  # the entry around its fields, where that is not the plain one
     output: bool = False
     named: bool = True  # False if the name is ours, as for a bare schema
     group: Json | None = None  # the API's own namespace around it

@@ -180,3 +180,10 @@ def test_every_invalid_value_gets_a_specific_problem():
         schema = Schemas(rng).root()
         call = validate(schema, json.dumps(candidate(rng, schema, schema)), repair=False)
         assert call.ok or all(problem.cause != "schema" for problem in call.problems), seed
+
+
+@pytest.mark.parametrize("name", ["date-time", "date", "time", "duration", "uri"])
+def test_feedback_on_a_format_shows_a_value_that_passes(name):
+    schema = STRING | {"format": name}
+    sample = schemalint.validate(schema, '"soon"').feedback.partition("(like ")[2].partition(")")[0]
+    assert schemalint.validate(schema, sample).ok

@@ -2,21 +2,30 @@
 
 import re
 
-from schemalint.jsondata import escape, objects
+from schemalint.jsondata import Json, escape, objects
 from schemalint.linting.panel import Panel, limit_text
 from schemalint.linting.registry import (
     CONVERT,
     Hit,
     Hits,
+    Shape,
     Subject,
     field_check,
+    node_check,
     schema_check,
+    shape_check,
     tool_check,
 )
 from schemalint.schema import measure, validity
+from schemalint.schema.keywords import DEFINITIONS, STANDARD
+from schemalint.schema.slips import stray_properties
 from schemalint.text import clip, quoted, show
 from schemalint.wire import WIRES
+from schemalint.wire.envelopes import CHAT
 from schemalint.wire.tools import ABSENT, Tool
+
+_OF_A_SCHEMA = DEFINITIONS | {"properties", "required", "additionalProperties"}
+_MOVE_IN = "move it into the schema"
 
 
 @tool_check("invalid-name")
@@ -89,10 +98,49 @@ def _owners(tool: Tool, panel: Panel) -> list[str]:
 @field_check("unknown-field")
 def unknown_field(tool: Tool, panel: Panel) -> Hits:
     for field in tool.extras:
-        path, owners = f"{tool.path}/{escape(field)}", frozenset(_owners(tool, panel))
-        yield Hit(
-            f"the field {show(field)} on a tool", "remove it", field, field, path=path, only=owners
-        )
+        if field != "strict":
+            path, owners = f"{tool.path}/{escape(field)}", frozenset(_owners(tool, panel))
+            help = _MOVE_IN if field in _OF_A_SCHEMA else "remove it"
+            subject = f"the field {show(field)} on a tool"
+            yield Hit(subject, help, field, field, path=path, only=owners)
+
+
+@field_check("invalid-field")
+def invalid_field(tool: Tool, panel: Panel) -> Hits:
+    if "strict" in tool.extras:
+        subject, path = f'"strict": {show(tool.extras["strict"], 30)}', f"{tool.path}/strict"
+        yield Hit(subject, "write true or false, without quotes", "strict", "strict", path=path)
+    if tool.api == CHAT and tool.wrapper is not None and tool.wrapper.get("type") != "function":
+        subject, help = 'a tool without "type": "function"', 'put that beside "function"'
+        yield Hit(subject, help, "type", "type", path=tool.path)
+
+
+@field_check("misplaced-field")
+def misplaced_field(tool: Tool, panel: Panel) -> Hits:
+    for field in tool.extras:
+        if field in _OF_A_SCHEMA:
+            subject = f'"{field}" outside the schema, where it has no effect'
+            yield Hit(subject, _MOVE_IN, field, path=f"{tool.path}/{field}")
+    outer, _, holder = tool.path.rpartition("/")
+    inside = {"name": tool.name, "description": tool.description, "strict": tool.strict}
+    for field, value in (tool.wrapper or {}).items():
+        if inside.get(field, value) != value:
+            subject = f'"{field}" outside "{holder}", where it has no effect'
+            yield Hit(subject, f'move it into "{holder}"', field, path=f"{outer}/{field}")
+
+
+@shape_check("misplaced-field")
+def strict_in_the_schema(shape: Shape) -> Hits:
+    if not shape.role and shape.has("strict"):
+        subject = '"strict" inside the schema, where it has no effect'
+        yield Hit(subject, 'move it out, beside "name"', "strict")
+
+
+@node_check("misplaced-field", lambda shape: not (shape.role or set(shape.keywords) <= STANDARD))
+def parameters_in_the_root(node: Json, shape: Shape, subject: Subject) -> Hits:
+    if names := stray_properties(node):
+        text = f'{quoted(names, most=3)} outside "properties", so the tool takes no arguments'
+        yield Hit(text, 'move each parameter into "properties"', names[0])
 
 
 @field_check("two-schemas")
