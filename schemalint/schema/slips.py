@@ -60,11 +60,14 @@ def stray_properties(root: Json) -> list[str]:
     return [
         key
         for key, value in root.items()
-        if type(value) is dict
-        and key not in STANDARD
-        and not key.startswith(("x-", "_"))
-        and any(name in TYPE_ALIASES for name in types_of(value))
+        if key not in STANDARD and not key.startswith(("x-", "_")) and _is_parameter(key, value)
     ]
+
+
+def _is_parameter(key: str, value: Any) -> bool:
+    if type(value) is dict:
+        return any(name in TYPE_ALIASES for name in types_of(value))
+    return key != "name" and value in TYPES  # a bare schema's name may be any word
 
 
 def _slip(kind: str, keyword: str, value: Any, help: str, edits: Json) -> Slip:

@@ -200,7 +200,7 @@ def _function(fields: Json, path: str, api: str | None) -> Tool:
         tool.strict = strict
     elif strict is not None:
         tool.extras["strict"] = strict
-    if tool.schema is ABSENT and (wrong := _near_miss(fields)):
+    if tool.schema is ABSENT and (wrong := _near_miss(fields) or _parameter_list(fields)):
         meant = nearest(wrong, _SCHEMA_KEYS, 0.5) or "parameters"
         reason = (
             f"{show(wrong)} is not a field that holds a tool's schema; did you mean {show(meant)}?"
@@ -219,6 +219,12 @@ def adopt(tool: Tool, api: str) -> None:
     tool.api = api
     if api == GEMINI and tool.schema is not ABSENT:
         tool.dialect = "openapi" if tool.schema_path.endswith("/parameters") else "json-schema"
+
+
+def _parameter_list(fields: Json) -> str | None:
+    """The key of parameters in no API's format. Other kinds of file use these words too."""
+    keys = ("properties", "params", "args", "arguments", "inputs", "parameter_definitions")
+    return next((key for key in keys if fields.get(key)), None)
 
 
 def _near_miss(fields: Json) -> str | None:

@@ -21,6 +21,8 @@ def chat(outside=None, **inside):
         (chat(required=["q"]), "misplaced-field", "/function/required"),
         (chat(parameters=SCHEMA | {"strict": True}), "misplaced-field", "/function/parameters/strict"),
         (chat(parameters={"type": "object", "properties": {}, "q": STRING}), "misplaced-field", "/function/parameters/q"),
+        (chat(parameters=None, inputSchema=SCHEMA), "misplaced-field", "/function/inputSchema"),
+        ({"type": "function", "name": "find", "strict": False, "input_schema": SCHEMA}, "unknown-field", "/input_schema"),
         (chat(strict="yes"), "invalid-field", "/function/strict"),
         (chat({"type": "tool"}), "invalid-field", "/function"),
         ({"toolSpec": {"name": "find", "inputSchema": {"json": SCHEMA}}, "strict": True}, "misplaced-field", "/strict"),
@@ -54,5 +56,9 @@ def test_a_field_that_is_not_sent_is_listed(entry):
 def test_misplaced_parameters_never_become_a_tool_without_arguments():
     with pytest.raises(InputError, match='inside "function"'):
         Toolset({"type": "function", "function": {"name": "find"}, "parameters": SCHEMA}, "openai")
-    with pytest.raises(ConversionError, match='inside "properties"'):
-        Toolset(chat(parameters={"q": STRING}), "openai-strict")
+    for field in ("properties", "args"):
+        with pytest.raises(InputError, match=field):
+            Toolset(chat(parameters=None, **{field: {"q": STRING}}), "openai")
+    for parameter in (STRING, "string"):
+        with pytest.raises(ConversionError, match='inside "properties"'):
+            Toolset(chat(parameters={"q": parameter}), "openai-strict")

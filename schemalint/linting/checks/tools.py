@@ -21,10 +21,15 @@ from schemalint.schema.keywords import DEFINITIONS, STANDARD
 from schemalint.schema.slips import stray_properties
 from schemalint.text import clip, quoted, show
 from schemalint.wire import WIRES
-from schemalint.wire.envelopes import CHAT
+from schemalint.wire.envelopes import CHAT, GEMINI, RESPONSES
 from schemalint.wire.tools import ABSENT, Tool
 
 _OF_A_SCHEMA = DEFINITIONS | {"properties", "required", "additionalProperties"}
+_SCHEMA_FIELDS = {
+    CHAT: ("parameters",),
+    RESPONSES: ("parameters",),
+    GEMINI: ("parametersJsonSchema", "parameters_json_schema", "parameters"),
+}
 _MOVE_IN = "move it into the schema"
 
 
@@ -105,6 +110,17 @@ def unknown_field(tool: Tool, panel: Panel) -> Hits:
             yield Hit(subject, help, field, field, path=path, only=owners)
 
 
+@tool_check("misplaced-field")
+@tool_check("unknown-field")
+def foreign_schema_field(tool: Tool, panel: Panel) -> Hits:
+    if tool.api in _SCHEMA_FIELDS and tool.schema is not ABSENT and not tool.output:
+        field, own = tool.schema_path.rpartition("/")[2], _SCHEMA_FIELDS[tool.api]
+        if field not in own and tool.schema_path != tool.path:
+            subject = f'a schema under "{field}", which {tool.api} does not read'
+            help, owners = f'rename the field to "{own[0]}"', frozenset(_owners(tool, panel))
+            yield Hit(subject, help, field, field, path=tool.schema_path, only=owners)
+
+
 @field_check("invalid-field")
 def invalid_field(tool: Tool, panel: Panel) -> Hits:
     if "strict" in tool.extras:
@@ -133,7 +149,7 @@ def misplaced_field(tool: Tool, panel: Panel) -> Hits:
 def strict_in_the_schema(shape: Shape) -> Hits:
     if not shape.role and shape.has("strict"):
         subject = '"strict" inside the schema, where it has no effect'
-        yield Hit(subject, 'move it out, beside "name"', "strict")
+        yield Hit(subject, 'remove it, or put it beside "name" to ask for strict mode', "strict")
 
 
 @node_check("misplaced-field", lambda shape: not (shape.role or set(shape.keywords) <= STANDARD))
