@@ -149,9 +149,8 @@ def convert(
 
     config, servers = _project(flags)
     options = Options(get_target(target), api, config.model, inline_refs or None, lossless=lossless)
-    catalogue = Catalogue(
-        read_together(config, servers), options, lambda tools: progress(tools, "tools")
-    )
+    request = read_together(config, servers, output)
+    catalogue = Catalogue(request, options, lambda tools: progress(tools, "tools"))
     if output and output != "-":
         write_atomically(output, conversion.render_tools(catalogue))
     else:

@@ -63,18 +63,16 @@ def read(item: Input, reader: Reader) -> Source | None:
     return read_server(item.command, item.url, item.timeout)
 
 
-def read_sources(config: Config, servers: list[Server]) -> list[Source]:
-    """Everything that was named. Raises for the first input that cannot be read."""
+def read_together(config: Config, servers: list[Server], output: str | None = None) -> Request:
+    """Everything that was named. Raises for an input that cannot be read, or that is `output`."""
     reader = Reader(config.root)
     sources = [source for item in gather(config, servers) if (source := read(item, reader))]
     sources = files.without_shared_parts(sources, reader)
     if not any(request.tools for request in _requests(sources)):
         raise InputError("found no tools")
-    return sources
-
-
-def read_together(config: Config, servers: list[Server]) -> Request:
-    return combine(_requests(read_sources(config, servers)))
+    if output and files.is_input(output, sources, reader):
+        raise UsageError(f"{output} is an input, and calls are validated against the originals")
+    return combine(_requests(sources))
 
 
 def _requests(sources: list[Source]) -> Iterator[Request]:

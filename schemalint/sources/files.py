@@ -237,13 +237,28 @@ def read_all(paths: "list[os.PathLike[str]]", reader: Reader) -> list[Source]:
 
 def without_shared_parts(sources: list[Source], reader: Reader) -> list[Source]:
     """The sources, less the bare schemas that are only there for others to refer to."""
-    for source in sources if any(map(is_bare, sources)) else ():
-        for tool in (tool for request in source.requests for tool in request.tools):
-            if type(tool.schema) is dict:
-                Schema(tool.schema, tool.home)  # resolving its references fills `referred`
+    if any(map(is_bare, sources)):
+        _follow_references(sources)
     return [
         source for source in sources if not (is_bare(source) and reader.was_referred(source.name))
     ]
+
+
+def is_input(path: str, sources: list[Source], reader: Reader) -> bool:
+    """Whether a file is one of the sources, or one that they refer to."""
+    if not os.path.exists(path):
+        return False
+    _follow_references(sources)
+    own = {os.path.realpath(source.name) for source in sources}
+    return os.path.realpath(path) in own or reader.was_referred(path)
+
+
+def _follow_references(sources: list[Source]) -> None:
+    """Fills the reader's `referred`."""
+    for request in (request for source in sources for request in source.requests):
+        for tool in request.tools:
+            if type(tool.schema) is dict:
+                Schema(tool.schema, tool.home)
 
 
 def is_bare(source: Source) -> bool:

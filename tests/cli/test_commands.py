@@ -19,6 +19,18 @@ def test_convert_prints_the_tools_and_lists_the_changes(write, cli):
     assert cli("check", "out.json").exit_code == 0
 
 
+@pytest.mark.parametrize("output", ["./tools/find.json", "tools/part.json"])
+def test_convert_never_overwrites_an_input(write, cli, output):
+    paths = [
+        write("tools/find.json", tool(obj(a={"$ref": "part.json"}))),
+        write("tools/part.json", STRING),
+    ]
+    before = [path.read_bytes() for path in paths]
+    result = cli("convert", "tools/find.json", "-t", "openai", "-o", output)
+    assert result.exit_code == 2 and "is an input" in result.stderr
+    assert [path.read_bytes() for path in paths] == before
+
+
 def test_convert_fails_without_writing(write, cli):
     path = write("bad.json", tool(obj(a={"$ref": "#/nowhere"})))
     result = cli("convert", "bad.json", "-t", "openai", "-o", "out.json")
