@@ -183,29 +183,20 @@ class Checker:
     def _refusal(self, raw: Any, issues: list[Issue], repairs: list[str], sent: Any = None) -> Call:
         issues = issues[:MOST_ISSUES]
         problems = [
-            Problem(to_pointer(i.steps), _with_hint(i.message, i.near), i.cause) for i in issues
+            Problem(to_pointer(i.steps), feedback.with_hint(i.message, i.near), i.cause)
+            for i in issues
         ]
         shown = []
-        for issue in issues[:10]:
+        for issue in issues[: feedback.MOST_PROBLEMS]:
             near = issue.near and locate(self.codec, sent, (*issue.steps[:-1], issue.near))[-1:]
-            message = _with_hint(issue.message, str(near[0]) if near else None)
+            message = feedback.with_hint(issue.message, str(near[0]) if near else None)
             shown.append(
                 (locate(self.codec, sent, issue.steps) if sent is not None else (), message)
             )
         text = feedback.for_problems(self.sent_name, shown, len(issues))
-        return Call(
-            self.name,
-            False,
-            None,
-            raw,
-            self.namespace,
-            self.sent_name,
-            None,
-            None,
-            problems,
-            repairs,
-            text,
-        )
+        call = Call(self.name, False, None, raw, self.namespace, self.sent_name)
+        call.problems, call.repairs, call.feedback = problems, repairs, text
+        return call
 
 
 def _parsed(raw: Any) -> Any:
@@ -230,10 +221,6 @@ def _why_not_json(reason: str) -> str:
     if reason.startswith("trailing characters"):
         return "more follows the JSON value; send one object for each call"
     return f"not valid JSON: {clip(reason, 160)}"
-
-
-def _with_hint(message: str, near: str | None) -> str:
-    return f"{message}; did you mean {show(near)}?" if near else message
 
 
 def _take_faults(container: Any, steps: Steps, faults: list[Issue]) -> None:

@@ -5,15 +5,16 @@ from typing import Any
 
 from schemalint import limits
 from schemalint.arguments.call import Issue
+from schemalint.arguments.feedback import with_hint
 from schemalint.arguments.guide import UNKNOWN_KEY
 from schemalint.downgrade.describe import Describer
 from schemalint.jsondata import Json, Steps, distinct, lookup, same, type_of
 from schemalint.schema import validity
-from schemalint.schema.keywords import HOLD_SCHEMAS, UNIONS, literals_of
+from schemalint.schema.keywords import UNIONS, literals_of
 from schemalint.schema.merge import flatten
 from schemalint.schema.modern import Modern, name_in, standalone
 from schemalint.schema.values import declared_types, possible_types, resolved
-from schemalint.schema.walk import map_held
+from schemalint.schema.walk import map_children
 from schemalint.text import counted, nearest, quoted, series, show
 
 MOST_ISSUES = 10_000
@@ -54,10 +55,7 @@ class Explainer:
     def _forked(self, node: Any) -> Any:
         if type(node) is not dict:
             return node
-        out = {
-            key: map_held(key, held, self._forked) if key in HOLD_SCHEMAS else held
-            for key, held in node.items()
-        }
+        out = map_children(node, self._forked)
         forks = [key for key in UNIONS if key in out]
         if "$ref" in out and name_in(out["$ref"]) in self.modern.recursive:
             forks.append("$ref")
@@ -241,8 +239,7 @@ def _shown(value: Any) -> str:
 def _not_among(options: list[Any], value: Any, steps: Steps) -> Issue:
     texts = [option for option in options if type(option) is str]
     near = nearest(value, texts[:2000], 0.6) if type(value) is str else None
-    hint = f"; did you mean {show(near)}?" if near else ""
     one_of = "one of " * (len(options) > 1)
-    message = f"expected {one_of}{quoted(options, 'or', 12)}, got {show(value)}{hint}"
+    message = with_hint(f"expected {one_of}{quoted(options, 'or', 12)}, got {show(value)}", near)
     types = frozenset(map(type_of, options))
     return Issue(steps, "enum", message, frozenset() if type_of(value) in types else types)

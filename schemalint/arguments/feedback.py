@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from schemalint.jsondata import Steps
 from schemalint.text import clip, nearest, series, show
 
-_MOST_PROBLEMS = 8
+MOST_PROBLEMS = 8
 _LINE_WIDTH = 220
 
 
@@ -18,10 +18,12 @@ def place_text(steps: Steps) -> str:
     return text if len(text) <= 80 else "…" + text[-79:]
 
 
+def with_hint(message: str, near: str | None) -> str:
+    return f"{message}; did you mean {show(near)}?" if near else message
+
+
 def for_problems(name: str, problems: list[tuple[Steps, str]], total: int) -> str:
-    lines = [
-        f"- {place_text(at)}: {clip(text, _LINE_WIDTH)}" for at, text in problems[:_MOST_PROBLEMS]
-    ]
+    lines = [f"- {place_text(at)}: {clip(text, _LINE_WIDTH)}" for at, text in problems]
     if total > len(lines):
         lines.append(f"- and {total - len(lines):,} more")
     return "\n".join([f"{clip(name, 128)} was not run. Correct this and call it again:", *lines])

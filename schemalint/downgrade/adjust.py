@@ -13,7 +13,7 @@ from schemalint.schema.keywords import HOLD_SCHEMAS, UNIONS, types_of
 from schemalint.schema.merge import MAYBE, merge, schema_for_key, without
 from schemalint.schema.modern import ROOT, Modern, name_in
 from schemalint.schema.references import Schema
-from schemalint.schema.values import all_disjoint
+from schemalint.schema.values import all_disjoint, as_object
 from schemalint.schema.walk import map_held
 from schemalint.text import quoted
 
@@ -127,7 +127,7 @@ class Adjuster(Rewriter):
     def _spell_booleans(self, out: Json, at: str) -> None:
         for name, child in out["properties"].items():
             if type(child) is bool:
-                out["properties"][name] = {} if child else {"not": {}}
+                out["properties"][name] = as_object(child)
                 self.note(at, "equivalent", f"wrote the schema of {quoted([name])} as an object")
 
     def _declare_required(self, out: Json, at: str) -> None:

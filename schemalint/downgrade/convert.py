@@ -25,10 +25,9 @@ from schemalint.schema.modern import ROOT, Modern
 from schemalint.schema.references import Schema, split_foreign
 from schemalint.schema.slips import stray_properties
 from schemalint.schema.sound import sound_schema
+from schemalint.schema.values import as_object
 from schemalint.text import quoted, show
 from schemalint.wire.tools import ABSENT, Tool
-
-_NONE_KNOWN = frozenset[str]()
 
 
 class Original:
@@ -38,8 +37,7 @@ class Original:
         root: Any = {"type": "object", "properties": {}} if tool.schema is ABSENT else tool.schema
         if tool.file:  # a number too large for a float parses as infinity
             root = jsondata.copy(root)
-        if type(root) is bool:
-            root = {} if root else {"not": {}}
+        root = as_object(root)
         if type(root) is not dict:
             raise ConversionError(f"expected a schema, but found {show(root, 30)}", None, "")
         self.schema, self.mended = sound_schema(
@@ -133,7 +131,7 @@ def _adjust(modern: Modern, policy: Policy, inline: bool) -> tuple[Rewriter, Par
 
 
 def _reshape(modern: Modern, policy: Policy, inline: bool) -> tuple[Rewriter, Part, Json]:
-    attempt, translated = Attempt(policy, inline), _NONE_KNOWN
+    attempt, translated = Attempt(policy, inline), frozenset[str]()
     while True:
         reshaper = Reshaper(
             modern, policy, attempt.inline, attempt.deepest, attempt.longest_enum, translated

@@ -12,7 +12,7 @@ from schemalint.jsondata import Json
 from schemalint.schema import measure
 from schemalint.schema.keywords import DEFINITIONS, HOLD_SCHEMAS
 from schemalint.schema.modern import reference_to
-from schemalint.schema.walk import Node, map_held, walk
+from schemalint.schema.walk import Node, map_children, walk
 
 _SHALLOWER = (DEEPEST, 20, 14, 10, 8, 6, 5, 4, 3, 2, 1, 0)
 
@@ -84,7 +84,7 @@ class Attempt:
 def hoist_deep_objects(rewriter: Rewriter, limit: int) -> None:
     """Moves objects past the depth limit into definitions, each of which is measured anew."""
     definitions = rewriter.definitions
-    pending = list(definitions)
+    pending, applied = list(definitions), HOLD_SCHEMAS - DEFINITIONS
 
     def visit(node: Any, level: int) -> Any:
         if type(node) is not dict or HOLD_SCHEMAS.isdisjoint(node):
@@ -96,12 +96,7 @@ def hoist_deep_objects(rewriter: Rewriter, limit: int) -> None:
             pending.append(name)
             rewriter.note("", "equivalent", f"moved a deep object to {reference_to(name)}")
             return {"$ref": reference_to(name)}
-        return {
-            key: map_held(key, held, lambda child: visit(child, level))
-            if key in HOLD_SCHEMAS - DEFINITIONS
-            else held
-            for key, held in node.items()
-        }
+        return map_children(node, lambda child: visit(child, level), applied)
 
     for name in pending:
         definitions[name] = visit(definitions[name], 0)

@@ -7,10 +7,10 @@ from schemalint.downgrade.adjust import drop_mapping
 from schemalint.jsondata import Json, lookup, to_steps
 from schemalint.linting.findings import Finding
 from schemalint.schema import drafts, graph, slips, validity
-from schemalint.schema.keywords import CONSTRAINTS, DEFINITIONS, HOLD_SCHEMAS, IN_PLACE
+from schemalint.schema.keywords import CONSTRAINTS, DEFINITIONS, IN_PLACE
 from schemalint.schema.merge import merge, without
 from schemalint.schema.references import Schema
-from schemalint.schema.walk import children, map_held
+from schemalint.schema.walk import children, map_children
 
 
 def fixed(root: Json, findings: list[Finding], keep_definitions: bool) -> Json:
@@ -46,12 +46,7 @@ def _mend(schema: Schema, places: set[tuple[str | None, str | None]]) -> None:
 def _inlined(node: Any, schema: Schema, sites: set[str | None], everywhere: bool) -> Any:
     if type(node) is not dict:
         return node
-    out = {
-        key: map_held(key, held, lambda child: _inlined(child, schema, sites, everywhere))
-        if key in HOLD_SCHEMAS
-        else held
-        for key, held in node.items()
-    }
+    out = map_children(node, lambda child: _inlined(child, schema, sites, everywhere))
     if "discriminator" in out and not any("$ref" in part for part in children(out, IN_PLACE)):
         drop_mapping(out)
     reference = schema.references.get(id(node))

@@ -9,7 +9,7 @@ from schemalint.jsondata import TYPE_NAMES, Json, distinct, same, type_of
 from schemalint.schema import validity
 from schemalint.schema.keywords import CONSTRAINTS, literals_of
 from schemalint.schema.merge import MAYBE, without
-from schemalint.schema.values import declared_types, literal_traits
+from schemalint.schema.values import declared_types, fewest_types, literal_traits
 from schemalint.text import quoted, show
 
 if TYPE_CHECKING:
@@ -83,8 +83,7 @@ def _told(reshaper: "Reshaper", node: Json, members: list[Any], at: str) -> Part
 
 
 def _types(values: list[Any]) -> list[str]:
-    types = list(dict.fromkeys(TYPE_NAMES[type(value)] for value in values))
-    return [name for name in types if not (name == "integer" and "number" in types)]
+    return fewest_types(list(dict.fromkeys(TYPE_NAMES[type(value)] for value in values)))
 
 
 def _spelt(reshaper: "Reshaper", base: Json, values: list[Any], at: str) -> Part:

@@ -1,6 +1,5 @@
 """Rebuilds a schema for a target that constrains decoding, and so takes only some shapes."""
 
-import sys
 from typing import Any
 
 from schemalint.downgrade import unions
@@ -12,7 +11,7 @@ from schemalint.downgrade.literals import Labelled, lower_literals
 from schemalint.downgrade.objects import lower_object
 from schemalint.downgrade.policy import Policy
 from schemalint.downgrade.rewriter import Rewriter
-from schemalint.downgrade.widen import CONDITIONAL, optional_parts, widen
+from schemalint.downgrade.widen import CONDITIONAL, is_free, optional_parts, widen
 from schemalint.jsondata import Json, distinct
 from schemalint.schema import graph
 from schemalint.schema.keywords import (
@@ -30,6 +29,7 @@ from schemalint.schema.modern import ROOT, Modern, name_in
 from schemalint.schema.values import (
     all_disjoint,
     declared_types,
+    fewest_types,
     is_never,
     possible_types,
     resolved,
@@ -60,9 +60,9 @@ class Reshaper(Rewriter):
         modern: Modern,
         policy: Policy,
         inline: bool,
-        deepest: int = DEEPEST,
-        longest_enum: int = sys.maxsize,
-        translated: frozenset[str] = frozenset(),
+        deepest: int,
+        longest_enum: int,
+        translated: frozenset[str],
     ) -> None:
         super().__init__(modern, policy)
         self.inline, self.deepest, self.longest_enum = inline, deepest, longest_enum
@@ -97,10 +97,6 @@ class Reshaper(Rewriter):
     def is_small(self) -> bool:
         """Whether the result is plainly too small to come near a limit of the target's."""
         return self.policy.roomy and self.deepest_reached < 4 and self.text_size < 1000
-
-    def closed_object(self, properties: Json) -> Json:
-        closed = {"additionalProperties": False} if self.policy.can_close else {}
-        return {"type": "object", "properties": properties, "required": list(properties), **closed}
 
     def lower(self, node: Any, at: str) -> Part | None:
         """The node as it is shown, or None if no value satisfies it."""
@@ -209,7 +205,7 @@ class Reshaper(Rewriter):
         out = widen(node, self.follow)
         types = [name for name in TYPES if name in possible_types(node, self.follow)]
         if len(types) < len(declared_types(node)):
-            out["type"] = [name for name in types if name != "integer" or "number" not in types]
+            out["type"] = fewest_types(types)
         self.tell(out, CONDITIONAL, at)
         return out
 
@@ -320,4 +316,4 @@ def _is_mixin(node: Json) -> bool:
 
 def _only(node: Json, keyword: str) -> bool:
     """Whether nothing else in the node constrains a value."""
-    return all(key == keyword or (key not in CONSTRAINTS and key != MAYBE) for key in node)
+    return is_free(without(node, keyword))

@@ -14,6 +14,7 @@ from schemalint.jsondata import Json, escape, same
 from schemalint.schema import patterns
 from schemalint.schema.keywords import BOUNDS, CONSTRAINTS, COUNTS, STANDARD, types_of
 from schemalint.schema.modern import Modern
+from schemalint.schema.values import as_object
 from schemalint.text import clip, show
 
 # Once a keyword goes, these would say something else, or nothing.
@@ -50,6 +51,10 @@ class Rewriter:
     @property
     def describer(self) -> Describer:
         return Describer(self.follow)
+
+    def closed_object(self, properties: Json) -> Json:
+        closed = {"additionalProperties": False} if self.policy.can_close else {}
+        return {"type": "object", "properties": properties, "required": list(properties), **closed}
 
     def say(self, out: Json, *sentences: str) -> None:
         out["description"] = with_notes(out.get("description"), list(sentences))
@@ -160,7 +165,7 @@ class Rewriter:
 
     def renamed_property(self, shown: Any, old: str) -> Json:
         """A property's schema, telling the name that other descriptions may use for it."""
-        out: Json = dict(shown) if type(shown) is dict else {} if shown else {"not": {}}
+        out: Json = dict(as_object(shown))
         if "$ref" in out and self.policy.avoids("beside-ref", "description"):
             out = {"anyOf": [out]}
         self.say(out, f"Stands for {as_json(old)}.")

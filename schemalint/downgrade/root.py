@@ -38,9 +38,7 @@ def plain_root(rewriter: Rewriter) -> tuple[Json, bool]:
     modern, policy, root = rewriter.modern, rewriter.policy, rewriter.modern.root
     if not takes_objects(modern):
         rewriter.note("", "reversible", f'wrapped the value in an object, under "{WRAPPER}"')
-        closed = {"additionalProperties": False} if policy.can_close else {}
-        wrapper = {"type": "object", "properties": {WRAPPER: root}, "required": [WRAPPER]}
-        return wrapper | closed, True
+        return rewriter.closed_object({WRAPPER: root}), True
     if root is True or root.get("type") != "object":
         rewriter.note("", "equivalent", 'gave the root "type": "object"')
         root = {"type": "object"} | without(root if type(root) is dict else {}, "type")

@@ -64,7 +64,7 @@ def validate(
     if (checker := _checkers.get((content, formats, extra))) is None:
         if extra not in ("forbid", "allow"):
             raise UsageError('extra is "forbid" or "allow"')
-        checker = checker_for(_sole_tool(tool, content), extra == "forbid", formats)
+        checker = _checker_for(_sole_tool(tool, content), extra == "forbid", formats)
         if not reads_files(content[1]):
             _checkers.put((content, formats, extra), checker, len(content[0]))
     return checker.check(arguments, repair)
@@ -82,7 +82,7 @@ def _sole_tool(value: Any, content: tuple[bytes, tuple[Any, ...]]) -> Tool:
     return tools[0]
 
 
-def checker_for(tool: Tool, forbid: bool, formats: bool) -> Checker:
+def _checker_for(tool: Tool, forbid: bool, formats: bool) -> Checker:
     try:
         return Checker(tool, Original(tool, nullable=False), forbid=forbid, formats=formats)
     except ConversionError as error:

@@ -2,6 +2,8 @@
 
 import msgspec
 
+from schemalint.linting.findings import Finding
+
 
 class Style(msgspec.Struct, frozen=True):
     """How the user wants the findings of a check shown."""
@@ -9,3 +11,6 @@ class Style(msgspec.Struct, frozen=True):
     notes: bool = False
     colour: bool = False
     fail_on: str = "error"
+
+    def shows(self, finding: Finding) -> bool:
+        return self.notes or finding.severity != "note"

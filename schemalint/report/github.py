@@ -16,7 +16,7 @@ def render(outcome: Outcome, style: Style) -> Iterator[str]:
         line, column = error.position or (None, None)
         yield _command("error", error.reason, error.file, line=line, col=column)
     for f in outcome.findings:
-        if style.notes or f.severity != "note":
+        if style.shows(f):
             text = f"{f.message} ({context_of(f)}). Help: {f.help}"
             kind = _COMMANDS[f.severity]
             yield _command(kind, text, f.file, line=f.line, col=f.column, title=f.rule)

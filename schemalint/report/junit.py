@@ -13,7 +13,7 @@ from schemalint.text import counted, printable
 def render(outcome: Outcome, style: Style) -> Iterator[bytes]:
     by_file: dict[str, list[Finding]] = {file: [] for file in outcome.files}
     for finding in outcome.findings:
-        if style.notes or finding.severity != "note":
+        if style.shows(finding):
             by_file.setdefault(finding.file or "", []).append(finding)
     root = Element("testsuites")
     suite = SubElement(root, "testsuite", name="schemalint")

@@ -24,7 +24,7 @@ _SCHEMA = (
 
 
 def render(outcome: Outcome, style: Style) -> Iterator[bytes]:
-    findings = [f for f in outcome.findings if style.notes or f.severity != "note"]
+    findings = [f for f in outcome.findings if style.shows(f)]
     pages = rule_pages()
     rules = [
         {

@@ -25,7 +25,7 @@ def painter(colour: bool) -> Paint:
 def render(outcome: Outcome, style: Style) -> Iterator[str]:
     paint = painter(style.colour)
     for finding in outcome.findings:
-        if style.notes or finding.severity != "note":
+        if style.shows(finding):
             excerpt = outcome.excerpts.get((finding.file, finding.line, finding.column))
             yield _finding(finding, excerpt, paint)
     if outcome.files:

@@ -5,7 +5,7 @@ from typing import Any
 from schemalint.jsondata import Json, same
 from schemalint.schema import patterns
 from schemalint.schema.keywords import CONSTRAINTS, IN_PLACE, TYPES, literals_of
-from schemalint.schema.values import Follow, declared_types
+from schemalint.schema.values import Follow, declared_types, fewest_types
 
 # Schemas that may also apply. They constrain nothing, but the keys that they name are declared.
 MAYBE = "\0maybe"
@@ -77,7 +77,7 @@ def merge(outer: Any, inner: Any) -> Any:
 
 def _shared_types(a: Json, b: Json) -> list[str]:
     shared = declared_types(a) & declared_types(b)
-    return [t for t in TYPES if t in shared and not (t == "integer" and "number" in shared)]
+    return fewest_types([name for name in TYPES if name in shared])
 
 
 def _join_group(group: tuple[str, ...], outer: Json, inner: Json) -> Json | None:

@@ -56,6 +56,7 @@ def is_valid_throughout(schema: Schema, dialect: int) -> bool:
     # A reference may lead where the metaschema does not look: another file, an unknown keyword.
     unseen = schema.outlying
     if OPENAPI < dialect <= 7 and "$defs" in schema.keywords:
+        # These drafts have no "$defs". The outlying targets have this role too.
         unseen = [node for node, _, role in schema.nodes if role == "$defs"]
     return is_valid_node(schema.root, dialect) and not (
         unseen and not all(is_valid_node(node, dialect) for node in unseen)

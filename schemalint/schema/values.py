@@ -19,6 +19,16 @@ def declared_types(node: Json) -> frozenset[str]:
     return types | {"integer"} if "number" in types else types
 
 
+def fewest_types(types: list[str]) -> list[str]:
+    """The same types, without "integer" where "number" covers it."""
+    return [name for name in types if name != "integer" or "number" not in types]
+
+
+def as_object(schema: Any) -> Any:
+    """A schema that may be `true` or `false`, as an object."""
+    return ({} if schema else {"not": {}}) if type(schema) is bool else schema
+
+
 def is_never(node: Json) -> bool:
     """Whether a node is `{"not": {}}`, as generators write `false`."""
     return node.get("not") in ({}, True)

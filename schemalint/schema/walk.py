@@ -60,6 +60,15 @@ def children(node: Json, keywords: frozenset[str] = HOLD_SCHEMAS - DEFINITIONS) 
             yield from (child for child in members_of(keyword, held) if type(child) is dict)
 
 
+def map_children(
+    node: Json, change: Callable[[Any], Any], keywords: frozenset[str] = HOLD_SCHEMAS
+) -> Json:
+    """A copy of a node with each subschema directly under `keywords` changed."""
+    return {
+        key: map_held(key, held, change) if key in keywords else held for key, held in node.items()
+    }
+
+
 def map_held(keyword: str, held: Any, change: Callable[[Any], Any]) -> Any:
     """A keyword's value with each subschema changed."""
     if keyword in _NAMED:

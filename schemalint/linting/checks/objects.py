@@ -14,7 +14,7 @@ from schemalint.linting.registry import (
     shape_check,
 )
 from schemalint.schema import measure, patterns
-from schemalint.schema.keywords import IN_PLACE, REFERENCES, words
+from schemalint.schema.keywords import IN_PLACE, REFERENCES, names_in, words
 from schemalint.text import nearest, quoted, show
 
 # A node in one of these places only refines another, and its keyword has a finding of its own.
@@ -109,8 +109,7 @@ def optional_first(node: Json, shape: Shape, subject: Subject) -> Hits:
 @node_check("undeclared-required", having("required"))
 def undeclared_required(node: Json, shape: Shape, subject: Subject) -> Hits:
     declared = section(node, "properties")
-    required = node["required"] if type(node["required"]) is list else ()
-    names = [name for name in required if type(name) is str and name not in declared]
+    names = [name for name in names_in(node["required"]) if name not in declared]
     if not names:
         return
     keyed = section(node, "patternProperties")

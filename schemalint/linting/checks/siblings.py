@@ -18,6 +18,9 @@ from schemalint.schema.keywords import (
 )
 from schemalint.text import quoted, series, show
 
+# The root holds the definitions and its dialect whatever else it is.
+_ALWAYS_ALLOWED = DEFINITIONS | IDENTIFIERS
+
 
 @shape_check("misplaced-keyword")
 def misplaced_keyword(shape: Shape) -> Hits:
@@ -28,8 +31,7 @@ def misplaced_keyword(shape: Shape) -> Hits:
 
 
 def _beside(keyword: str, rule: str, shape: Shape, subject: Subject, help: str) -> Hits:
-    # The root holds the definitions and its dialect whatever else it is.
-    siblings = [k for k in shape.keywords if k != keyword and k not in DEFINITIONS | IDENTIFIERS]
+    siblings = [k for k in shape.keywords if k != keyword and k not in _ALWAYS_ALLOWED]
     objected = [sibling for sibling in siblings if subject.panel.verdicts(rule, sibling)]
     for sibling in objected if shape.role else ():
         yield Hit(
