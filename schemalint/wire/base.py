@@ -76,6 +76,9 @@ class Wire:
 
     name: ClassVar[str]
     target: ClassVar[str]  # the target that its envelope implies
+    # Where the envelope is known without it: the fields that may hold the schema, the best first.
+    schema_keys: ClassVar[tuple[str, ...]] = ()
+    wrapper_type: ClassVar[str | None] = None  # the "type" due on the entry around a tool's fields
     has_strict: ClassVar[bool] = True
     has_groups: ClassVar[bool] = False  # namespaces of its own
     history_key: ClassVar[str] = "messages"

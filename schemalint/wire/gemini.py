@@ -31,6 +31,7 @@ def _field(holder: Json, name: str) -> Any:
 class Gemini(base.Wire):
     name = "gemini-generate-content"
     target = "gemini"
+    schema_keys = ("parametersJsonSchema", "parameters_json_schema", "parameters")
     has_strict = False
     history_key = "contents"
     content_key = "parts"

@@ -13,6 +13,8 @@ from schemalint.wire.tools import Tool
 class OpenAIChat(base.Wire):
     name = "openai-chat"
     target = "openai"
+    schema_keys = ("parameters",)
+    wrapper_type = "function"
     roles = ("system", "developer", "user", "assistant", "tool", "function")
     result_roles = ("tool",)
     arguments_type = str

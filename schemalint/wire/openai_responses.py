@@ -15,6 +15,7 @@ _ARGUMENTS_KEY = {"function_call": "arguments", "custom_tool_call": "input"}
 class OpenAIResponses(base.Wire):
     name = "openai-responses"
     target = "openai"
+    schema_keys = ("parameters",)
     has_groups = True
     history_key = "input"
     roles = (None, "system", "developer", "user", "assistant")

@@ -2,6 +2,7 @@
 
 from importlib import import_module
 
-_IN_ORDER = "validity tools references keywords literals siblings objects sense sizes requests"
+_IN_ORDER = """validity tools fields references keywords literals siblings objects sense sizes
+    requests"""
 for _name in _IN_ORDER.split():
     import_module(f"{__name__}.{_name}")

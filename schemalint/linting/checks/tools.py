@@ -1,36 +1,16 @@
-"""A tool's name, description and other fields."""
+"""A tool's name and description."""
 
 import re
 
-from schemalint.jsondata import Json, escape, objects
 from schemalint.linting.panel import Panel, limit_text
 from schemalint.linting.registry import (
     CONVERT,
     Hit,
     Hits,
-    Shape,
-    Subject,
-    field_check,
-    node_check,
-    schema_check,
-    shape_check,
     tool_check,
 )
-from schemalint.schema import measure, validity
-from schemalint.schema.keywords import DEFINITIONS, STANDARD
-from schemalint.schema.slips import stray_properties
-from schemalint.text import clip, quoted, show
-from schemalint.wire import WIRES
-from schemalint.wire.envelopes import CHAT, GEMINI, RESPONSES
-from schemalint.wire.tools import ABSENT, Tool
-
-_OF_A_SCHEMA = DEFINITIONS | {"properties", "required", "additionalProperties"}
-_SCHEMA_FIELDS = {
-    CHAT: ("parameters",),
-    RESPONSES: ("parameters",),
-    GEMINI: ("parametersJsonSchema", "parameters_json_schema", "parameters"),
-}
-_MOVE_IN = "move it into the schema"
+from schemalint.text import show
+from schemalint.wire.tools import Tool
 
 
 @tool_check("invalid-name")
@@ -82,115 +62,4 @@ def description_too_long(tool: Tool, panel: Panel) -> Hits:
             "description",
             amount=length,
             path=f"{tool.path}/description",
-        )
-
-
-@tool_check("missing-schema")
-def missing_schema(tool: Tool, panel: Panel) -> Hits:
-    # In another API's envelope, no schema is that API's way to say "no arguments".
-    if tool.schema is ABSENT and _owners(tool, panel):
-        help = 'for a tool with no arguments, give it {"type": "object", "properties": {}}'
-        yield Hit("a tool without a schema", help, path=tool.path)
-
-
-def _owners(tool: Tool, panel: Panel) -> list[str]:
-    """The names of the panel's targets whose provider owns the tool's envelope."""
-    api = tool.api or panel.api
-    owner = WIRES[api].target if api else None
-    return [facts.name for facts in panel.members if WIRES[facts.target.api].target == owner]
-
-
-@field_check("unknown-field")
-def unknown_field(tool: Tool, panel: Panel) -> Hits:
-    for field in tool.extras:
-        if field != "strict":
-            path, owners = f"{tool.path}/{escape(field)}", frozenset(_owners(tool, panel))
-            help = _MOVE_IN if field in _OF_A_SCHEMA else "remove it"
-            subject = f"the field {show(field)} on a tool"
-            yield Hit(subject, help, field, field, path=path, only=owners)
-
-
-@tool_check("misplaced-field")
-@tool_check("unknown-field")
-def foreign_schema_field(tool: Tool, panel: Panel) -> Hits:
-    if tool.api in _SCHEMA_FIELDS and tool.schema is not ABSENT and not tool.output:
-        field, own = tool.schema_path.rpartition("/")[2], _SCHEMA_FIELDS[tool.api]
-        if field not in own and tool.schema_path != tool.path:
-            subject = f'a schema under "{field}", which {tool.api} does not read'
-            help, owners = f'rename the field to "{own[0]}"', frozenset(_owners(tool, panel))
-            yield Hit(subject, help, field, field, path=tool.schema_path, only=owners)
-
-
-@field_check("invalid-field")
-def invalid_field(tool: Tool, panel: Panel) -> Hits:
-    if "strict" in tool.extras:
-        subject, path = f'"strict": {show(tool.extras["strict"], 30)}', f"{tool.path}/strict"
-        yield Hit(subject, "write true or false, without quotes", "strict", "strict", path=path)
-    if tool.api == CHAT and tool.wrapper is not None and tool.wrapper.get("type") != "function":
-        subject, help = 'a tool without "type": "function"', 'put that beside "function"'
-        yield Hit(subject, help, "type", "type", path=tool.path)
-
-
-@field_check("misplaced-field")
-def misplaced_field(tool: Tool, panel: Panel) -> Hits:
-    for field in tool.extras:
-        if field in _OF_A_SCHEMA:
-            subject = f'"{field}" outside the schema, where it has no effect'
-            yield Hit(subject, _MOVE_IN, field, path=f"{tool.path}/{field}")
-    outer, _, holder = tool.path.rpartition("/")
-    inside = {"name": tool.name, "description": tool.description, "strict": tool.strict}
-    for field, value in (tool.wrapper or {}).items():
-        if inside.get(field, value) != value:
-            subject = f'"{field}" outside "{holder}", where it has no effect'
-            yield Hit(subject, f'move it into "{holder}"', field, path=f"{outer}/{field}")
-
-
-@shape_check("misplaced-field")
-def strict_in_the_schema(shape: Shape) -> Hits:
-    if not shape.role and shape.has("strict"):
-        subject = '"strict" inside the schema, where it has no effect'
-        yield Hit(subject, 'remove it, or put it beside "name" to ask for strict mode', "strict")
-
-
-@node_check("misplaced-field", lambda shape: not (shape.role or set(shape.keywords) <= STANDARD))
-def parameters_in_the_root(node: Json, shape: Shape, subject: Subject) -> Hits:
-    if names := stray_properties(node):
-        text = f'{quoted(names, most=3)} outside "properties", so the tool takes no arguments'
-        yield Hit(text, 'move each parameter into "properties"', names[0])
-
-
-@field_check("two-schemas")
-def two_schemas(tool: Tool, panel: Panel) -> Hits:
-    for field in ("parameters", "parametersJsonSchema", "parameters_json_schema"):
-        if field in tool.extras and tool.dialect:
-            path = f"{tool.path}/{field}"
-            yield Hit("a tool with two schemas", 'keep only "parametersJsonSchema"', path=path)
-
-
-@field_check("invalid-example")
-def invalid_example(tool: Tool, panel: Panel) -> Hits:
-    if "input_examples" not in tool.extras:
-        return
-    try:
-        validator = validity.compile_schema(tool.schema)
-    except (ValueError, TypeError):
-        return
-    for index, example in objects(tool.extras["input_examples"]):
-        if not validator.is_valid(example):
-            path = f"{tool.path}/input_examples/{index}"
-            subject = f"the example {clip(show(example), 40)}, which the schema does not allow"
-            yield Hit(subject, "correct the example", path=path)
-
-
-@schema_check("strict-unset")
-def strict_unset(subject: Subject) -> Hits:
-    tool = subject.tool
-    optional = [
-        name for node, _, _ in subject.schema.nodes for name in measure.optional_names(node)
-    ]
-    if optional:
-        yield Hit(
-            f'optional properties ({quoted(optional, most=3)}) with "strict" unsaid',
-            'add "strict": false, or the server makes them required and the model invents values',
-            path=tool.path,
         )
