@@ -1,31 +1,25 @@
 """Tools and arguments for the benchmarks."""
 
-import json
 import random
 from pathlib import Path
+
+from schemalint.sources.objects import read_objects
 
 WORDS = ["query", "limit", "path", "owner", "title", "status", "labels", "filter", "since", "body"]
 
 
 def load_tools(folder, count=3300):
-    """The tools in a folder of MCP tool lists, or else generated ones. No two have one name."""
+    """The tools in a folder, or else generated ones. No two have one name."""
+    rng = random.Random(0)
     if folder is None:
-        rng = random.Random(0)
-        found = [
-            {"description": "Does something. " * 8, "inputSchema": _object(rng, 2)}
-            for _ in range(count)
-        ]
+        found = [("Does something. " * 8, _object(rng, 2)) for _ in range(count)]
     else:
-        files = sorted(Path(folder).glob("*.json"))
-        found = [tool for file in files for tool in json.loads(file.read_bytes())["tools"]]
-        random.Random(0).shuffle(found)
+        tools = read_objects(Path(folder)).tools
+        found = [(tool.description, tool.schema) for tool in tools if type(tool.schema) is dict]
+        rng.shuffle(found)
     return [
-        {
-            "name": f"tool_{index}",
-            "description": tool.get("description"),
-            "input_schema": tool["inputSchema"],
-        }
-        for index, tool in enumerate(found)
+        {"name": f"tool_{index}", "description": description, "input_schema": schema}
+        for index, (description, schema) in enumerate(found)
     ]
 
 

@@ -1,6 +1,6 @@
 """Times each job beside its fastest Python peer: python benchmarks/run.py [FOLDER]
 
-FOLDER holds JSON files of tools. Without one, tools are generated.
+FOLDER holds tool files. Without one, tools are generated.
 """
 
 import argparse
@@ -157,6 +157,8 @@ def main():
     parser.add_argument("--job", choices=IN_PROCESS, help=argparse.SUPPRESS)
     options = parser.parse_args()
     tools = load_tools(options.folder)
+    if len(tools) <= WARM_UP:
+        parser.error(f"it takes more than {WARM_UP} tools, since that many only warm up")
     if options.job:
         print(json.dumps(IN_PROCESS[options.job](tools)))
         return
