@@ -1,5 +1,7 @@
 """Random schemas, and values that they may accept."""
 
+from functools import reduce
+
 NAMES = ["a", "b", "kind", "type", "value", "$x", "a b", "set_to_null", "required", "json", "名"]
 STRINGS = ["", "x", "abc", "42", "null", "true", '{"a": 1}', 'q"\n', "上海", "2027-01-02"]
 SCALARS = [*STRINGS, 0, 1, 2, 7, -3, 1.5, True, False, None]
@@ -32,7 +34,13 @@ class Schemas:
         kinds = [self.scalar] * 4 + [self.literals, self.free, self.reference]
         if depth > 0:
             kinds += [self.object] * 3 + [self.array, self.tuple, self.map, self.union, self.union]
-            kinds += [self.object_union, self.all_of, self.nullable, self.nullable]
+            kinds += [
+                self.object_union,
+                self.overlapping,
+                self.all_of,
+                self.nullable,
+                self.nullable,
+            ]
         schema = self.rng.choice(kinds)(depth)
         if type(schema) is dict and self.rng.random() < 0.2:
             schema["description"] = "Some words"
@@ -112,12 +120,33 @@ class Schemas:
         return {self.rng.choice(["anyOf", "oneOf"]): branches}
 
     def object_union(self, depth):
-        branches = [self.object(depth - 1) for _ in range(2)]
-        if self.rng.random() < 0.6:
-            for tag, branch in zip("xy", branches, strict=True):
+        branches = [self.object(depth - 1) for _ in range(self.rng.choice([2, 2, 3]))]
+        if self.rng.random() < 0.5:
+            for tag, branch in zip("xyz", branches, strict=False):
                 branch["properties"]["tag"] = {"const": tag}
                 branch["required"] = [*branch["required"], "tag"]
         return {self.rng.choice(["anyOf", "oneOf"]): branches}
+
+    def overlapping(self, depth):
+        """Branches of one shape with few names, so that a value often fits several."""
+        rng = self.rng
+        shape = [rng.choice(["object", "object", "array", "map"]) for _ in range(rng.randint(0, 2))]
+
+        def branch(shape):
+            if shape and shape[0] != "object":
+                key = "items" if shape[0] == "array" else "additionalProperties"
+                return {"type": shape[0].replace("map", "object"), key: branch(shape[1:])}
+            names = rng.sample(NAMES[:4], rng.randint(1, 2))
+            members = {n: self.any(0) if rng.random() < 0.3 else {"type": "string"} for n in names}
+            members |= {"in": branch(shape[1:])} if shape else {}
+            required = [name for name in members if rng.random() < 0.5]
+            schema = {"type": "object", "properties": members, "required": required}
+            return self.sometimes(schema, additionalProperties=rng.choice([False, self.any(0)]))
+
+        branches = [branch(shape) for _ in range(rng.choice([2, 2, 3, 4]))]
+        if rng.random() < 0.2:
+            branches[:2] = [{rng.choice(["anyOf", "oneOf"]): branches[:2]}]
+        return {"anyOf": branches}
 
     def all_of(self, depth):
         members = [self.object(depth - 1) for _ in range(self.rng.randint(1, 2))]
@@ -142,7 +171,9 @@ def candidate(rng, node, root, depth=0):
         ]
         return {key: item for value in values if type(value) is dict for key, item in value.items()}
     if "properties" not in node and (branches := node.get("anyOf") or node.get("oneOf")):
-        return candidate(rng, rng.choice(branches), root, depth + 1)
+        count = min(len(branches), rng.choice([1, 1, 2, 3]))
+        values = [candidate(rng, branch, root, depth + 1) for branch in rng.sample(branches, count)]
+        return reduce(_mixed, values)
     if "const" in node or "enum" in node:
         return rng.choice(node.get("enum") or [node["const"]])
     kind = node.get("type", "any")
@@ -154,6 +185,15 @@ def candidate(rng, node, root, depth=0):
         return [candidate(rng, item, root, depth + 1) for item in fixed]
     pools = {"string": STRINGS, "integer": [0, 1, 3], "number": [1, 1.5], "boolean": [True, False]}
     return rng.choice((pools | {"null": [None]}).get(kind, ANYTHING))
+
+
+def _mixed(a, b):
+    """A value with the keys of both, at every depth."""
+    if type(a) is type(b) is dict:
+        return b | {key: _mixed(item, b.get(key)) for key, item in a.items()}
+    if type(a) is type(b) is list:
+        return [*map(_mixed, a, b), *a[len(b) :]]
+    return a
 
 
 def _object(rng, node, root, depth):

@@ -75,6 +75,8 @@ class Outline(NamedTuple):
 
 
 class Union(Codec):
+    __eq__ = object.__eq__  # its branches may yet be wrapped
+
     def __init__(self, branches: list[Part], reshaper: "Reshaper", at: str) -> None:
         self.branches, self.at = branches, at
         self.is_spliced = False  # its branches went into a larger union
@@ -155,7 +157,9 @@ class Union(Codec):
             except Unfit:
                 continue
             own = (o for o in self._by_kind.get(_KIND[type(sent)], ()) if o.branch.shown is shown)
-            if any(outline.matches(sent) for outline in own) and encoding.fits(shown, sent):
+            # In an open object, keys that the outline lacks do not keep it from being picked.
+            picked = any(outline.matches(sent) for outline in own) or self._pick(sent) is codec
+            if picked and encoding.fits(shown, sent):
                 return [sent]
         return [None] if value is None else []
 

@@ -41,6 +41,9 @@ class Codec:
     label = ""  # a key to wrap such a value in
     keeps_shape = False  # whether only its members are translated, each on its own
 
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and vars(other) == vars(self)
+
     def member(self, key: str) -> tuple["Codec | None", bool]:
         """The codec under a key as sent, and whether null there means left out."""
         return None, False
@@ -80,6 +83,8 @@ def locate(codec: Codec | None, sent: Any, steps: Steps) -> Steps:
 
 class Link(Codec):
     """The codec of a definition, which may refer to itself."""
+
+    __eq__ = object.__eq__
 
     def __init__(self) -> None:
         self.part = Part({})

@@ -17,7 +17,7 @@ from schemalint.downgrade.codec import (
 from schemalint.downgrade.json_text import as_text
 from schemalint.downgrade.maps import OTHER_KEYS, lower_map
 from schemalint.downgrade.names import unused_name
-from schemalint.downgrade.widen import any_of, is_free
+from schemalint.downgrade.widen import is_free, other_values
 from schemalint.jsondata import Json, Steps
 from schemalint.schema.measure import misplaced_optional
 from schemalint.schema.merge import schema_for_key
@@ -131,7 +131,7 @@ class Fields(Codec):
 def lower_object(reshaper: "Reshaper", node: Json, at: str, root: bool = False) -> Part:
     policy = reshaper.policy
     declared = node.get("properties") or {}
-    others = _other_values(node, bool(declared) or root)
+    others = other_values(node, bool(declared) or root)
     if not (declared or root):
         if others is not False and is_free(others) and not policy.takes_maps:
             return as_text(reshaper, node, at, "any key may hold any value")
@@ -155,15 +155,6 @@ def lower_object(reshaper: "Reshaper", node: Json, at: str, root: bool = False) 
         reshaper.tell(out, ["minProperties", "maxProperties", "propertyOrdering"], at)
     fields.keeps_shape = not (fields.renamed or fields.others or fields.nulls_key)
     return Part(out, fields)
-
-
-def _other_values(node: Json, declares: bool) -> Any:
-    """The schema of the values under undeclared keys, or False if the object invites none."""
-    rest = node.get("additionalProperties", node.get("unevaluatedProperties"))
-    keyed = node.get("patternProperties")
-    if rest is None:
-        rest = not (node.get("properties") if keyed else declares)
-    return any_of([*keyed.values(), rest]) if keyed else rest
 
 
 def _lower_properties(reshaper: "Reshaper", out: Json, fields: Fields, at: str, root: bool) -> None:
@@ -215,9 +206,9 @@ def _close(reshaper: "Reshaper", out: Json, at: str, empty: bool) -> None:
         out |= {} if closed is None else {"additionalProperties": closed}
     if out.pop("unevaluatedProperties", None) is not None:
         reshaper.note(at, "equivalent", 'wrote "unevaluatedProperties" as "additionalProperties"')
-    if said or policy.closes or empty:  # left open, an empty one would take any key
+    if said or policy.narrows or empty:  # left open, an empty one would take any key
         out["additionalProperties"] = False
-    if not said and (policy.closes or policy.avoids("implicitly-closed")):
+    if not said and policy.narrows:
         reshaper.note(at, "narrowed", "closed the object to undeclared keys")
 
 
@@ -225,6 +216,8 @@ def _lower_others(reshaper: "Reshaper", out: Json, fields: Fields, others: Any, 
     if reshaper.policy.takes_maps:
         anything = others in (True, {}) or (is_free(others) and reshaper.policy.needs_types)
         part = None if anything else reshaper.lower(others, at)
+        if part and not part.shown:
+            anything, part = True, None
         if anything and others is not True:
             reshaper.note(at, "equivalent", 'wrote "additionalProperties" as true')
         reshaper.tell(out, ["propertyNames", "patternProperties"], at)

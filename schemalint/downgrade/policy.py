@@ -51,6 +51,7 @@ class Policy:
         self.prefers_inlining = self.drops("$ref")
         self.takes_recursion = not facts.avoids("recursive-schema", "definition")
         self.closes = facts.avoids("open-object")
+        self.narrows = self.closes or facts.avoids("implicitly-closed")
         self.can_close = not self.drops("additionalProperties")
         self.takes_maps = self.can_close and not (self.closes or facts.avoids("map-object"))
         self.requires_all = facts.avoids("optional-property")

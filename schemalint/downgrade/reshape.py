@@ -8,6 +8,7 @@ from schemalint.downgrade.branches import Union
 from schemalint.downgrade.codec import Link, Part
 from schemalint.downgrade.json_text import as_text
 from schemalint.downgrade.literals import Labelled, lower_literals
+from schemalint.downgrade.mixes import with_mixes
 from schemalint.downgrade.objects import lower_object
 from schemalint.downgrade.policy import Policy
 from schemalint.downgrade.rewriter import Rewriter
@@ -32,7 +33,6 @@ from schemalint.schema.values import (
     fewest_types,
     is_never,
     possible_types,
-    resolved,
 )
 
 DEEPEST = 32  # levels of shown schema before the rest goes as JSON text
@@ -225,9 +225,6 @@ class Reshaper(Rewriter):
             base = without(base, *CONDITIONAL) | {MAYBE: hints}
             outer |= told
             self.tell(outer, CONDITIONAL, at)
-        branches = (
-            node[keyword] if keyword == "oneOf" else self._with_mixins_joined(node[keyword], at)
-        )
         if keyword == "oneOf":
             if all_disjoint(node[keyword], self.follow):
                 self.note(
@@ -238,20 +235,17 @@ class Reshaper(Rewriter):
                 self.note(at, "checked-locally", 'wrote "oneOf" as "anyOf"')
         if base:
             self.note(at, "equivalent", f'moved what stood beside "{keyword}" into its branches')
-        parts = [self.lower(self._within(base, branch), at) for branch in distinct(branches)]
+        branches = [self._within(base, branch) for branch in distinct(node[keyword])]
+        mixes = keyword == "anyOf"
+        if mixes and self.policy.narrows:
+            branches = with_mixes(self, branches, at)
+        parts = [self.lower(branch, at) for branch in branches]
+        if mixes and not self.policy.narrows and any(part and part.codec for part in parts):
+            # The branches stay open, but none can restore the keys of another.
+            parts += [self.lower(mix, at) for mix in with_mixes(self, branches, at)[len(parts) :]]
         if None in parts:
             self.note(at, "equivalent", "dropped a branch that no value satisfies")
         return unions.union_of(self, [part for part in parts if part], outer, at)
-
-    def _with_mixins_joined(self, branches: list[Any], at: str) -> list[Any]:
-        """Open objects that require nothing can apply at once, which closing each would forbid."""
-        flat = [resolved(branch, self.follow) for branch in branches]
-        mixins = [b for b, node in zip(branches, flat, strict=True) if _is_mixin(node)]
-        if len(mixins) < 2 or not self.policy.closes:
-            return branches
-        self.note(at, "checked-locally", "joined the branches that can be given together")
-        joined = {"type": "object", MAYBE: mixins}
-        return [joined, *(b for b, node in zip(branches, flat, strict=True) if not _is_mixin(node))]
 
     def _within(self, base: Json, branch: Any) -> Any:
         if not base or (
@@ -307,11 +301,6 @@ class Reshaper(Rewriter):
             as_text(self, {}, at, 'it has no "type", so any other value is valid too', others)
         )
         return unions.union_of(self, parts, outer, at)
-
-
-def _is_mixin(node: Json) -> bool:
-    asks = {key for key in node if key in CONSTRAINTS and node[key] != []} - {"$ref"}
-    return asks == {"type", "properties"} and node["type"] == "object" and bool(node["properties"])
 
 
 def _only(node: Json, keyword: str) -> bool:

@@ -64,6 +64,15 @@ def any_of(schemas: list[Any]) -> Any:
     return {"anyOf": distinct(schemas)}
 
 
+def other_values(node: Json, declares: bool) -> Any:
+    """The schema of the values under undeclared keys, or False if the object invites none."""
+    rest = node.get("additionalProperties", node.get("unevaluatedProperties"))
+    keyed = node.get("patternProperties")
+    if rest is None:
+        rest = not (node.get("properties") if keyed else declares)
+    return any_of([*keyed.values(), rest]) if keyed else rest
+
+
 def _hinted(schema: Any, hints: list[Any]) -> Any:
     hints = [hint for hint in hints if type(hint) is dict and not _STRUCTURE.isdisjoint(hint)]
     if not hints or schema is False:

@@ -1,6 +1,7 @@
 """What can be told about a schema's values without running a validator."""
 
 from collections.abc import Callable
+from itertools import combinations
 from typing import Any
 
 from schemalint.jsondata import Json, same, section, type_of
@@ -8,6 +9,7 @@ from schemalint.schema.keywords import TYPES, UNIONS, literals_of, names_in, typ
 from schemalint.schema.walk import members_of
 
 ANY_TYPE = frozenset(TYPES)
+MOST_COMPARED = 64  # branches of a union, each with each
 Follow = Callable[[Json], Any]  # gives the target of a node's reference, or None
 
 
@@ -90,11 +92,24 @@ def _schema_of(node: Json, name: str) -> Any:
     return section(node, "properties").get(name, others)
 
 
+def are_tagged(branches: list[Any], follow: Follow) -> bool:
+    """Whether all are objects that require one key, each with strings of its own for it."""
+    nodes = [resolved(branch, follow) for branch in branches]
+    if not nodes or any(node.get("type") != "object" for node in nodes):
+        return False
+    for name in set.intersection(*(set(names_in(node.get("required"))) for node in nodes)):
+        own = [literals_of(resolved(_schema_of(node, name), follow)) or [None] for node in nodes]
+        tags = [tag for literals in own for tag in literals]
+        if all(type(tag) is str for tag in tags) and len(set(tags)) == len(tags):
+            return True
+    return False
+
+
 def all_disjoint(branches: list[Any], follow: Follow) -> bool:
-    """Whether a `oneOf` of these means the same as an `anyOf`. Very long ones are not examined."""
-    return len(branches) <= 64 and all(
-        are_disjoint(a, b, follow) for index, a in enumerate(branches) for b in branches[:index]
-    )
+    """Whether a `oneOf` of these means the same as an `anyOf`."""
+    if len(branches) > MOST_COMPARED:
+        return are_tagged(branches, follow)
+    return all(are_disjoint(a, b, follow) for a, b in combinations(branches, 2))
 
 
 def literal_traits(value: Any) -> tuple[str, ...]:

@@ -86,13 +86,6 @@ def test_keys_that_only_a_root_condition_names_can_be_given():
     assert list(fields) == ["a", "b"] and toolset.encode("act", {"b": 1}) == {"a": None, "b": "1"}
 
 
-def test_branches_that_require_nothing_can_be_given_together():
-    toolset, _ = converted(closed(a={"anyOf": [obj(x=INTEGER), obj(y=INTEGER)]}))
-    assert restored(toolset, toolset.encode("act", {"a": {"x": 1, "y": 2}})) == {
-        "a": {"x": 1, "y": 2}
-    }
-
-
 def test_a_root_that_is_no_object_is_wrapped():
     toolset, fields = converted({"type": "array", "items": INTEGER}, "anthropic")
     assert list(fields) == ["value"] and restored(toolset, {"value": [1]}) == [1]

@@ -1,0 +1,198 @@
+"""Values that fit several branches of an `anyOf` at once, and take keys from more than one.
+
+Closing each branch to undeclared keys would forbid such a value, so it gets a branch of its own.
+"""
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import combinations
+from typing import TYPE_CHECKING, Any
+
+from schemalint.downgrade.widen import any_of, is_free, other_values, widen
+from schemalint.jsondata import Json, same
+from schemalint.schema.keywords import ANNOTATIONS, CONSTRAINTS, UNIONS
+from schemalint.schema.merge import MAYBE, flatten, schema_for_key, without
+from schemalint.schema.modern import Modern, name_in
+from schemalint.schema.values import MOST_COMPARED, Follow, are_disjoint, are_tagged, possible_types
+from schemalint.schema.walk import walk
+
+if TYPE_CHECKING:
+    from schemalint.downgrade.reshape import Reshaper
+
+_CONTAINERS = ("object", "array")
+_PLAIN = frozenset(("type", "properties", "required", "items"))
+_MOST_STEPS = 2000  # into two branches, before they are taken to mix
+_DEEPEST_MERGE = 4
+_ADVICE = "Only to combine several of the other forms, with all that each one needs."
+
+
+def with_mixes(reshaper: "Reshaper", branches: list[Any], at: str) -> list[Any]:
+    """The branches, and one more for each kind of container that can mix them."""
+    follow = reshaper.follow
+    types = [possible_types(branch, follow) for branch in branches]
+    kept, added = branches, []
+    for kind in _CONTAINERS:
+        rivals = [branch for branch, own in zip(branches, types, strict=True) if kind in own]
+        if len(rivals) < 2 or len(group := _mixing(rivals, kind, follow)) < 2:
+            continue
+        flat = [flatten(branch, follow) for branch in group]
+        # Spelt out, such a mix would hold itself, or be larger than all its branches together.
+        unwieldy = len(group) > MOST_COMPARED or _recurs(group, reshaper.modern)
+        if not unwieldy and reshaper.policy.narrows and all(map(_requires_nothing, flat)):
+            reshaper.note(at, "checked-locally", "joined the branches that can be given together")
+            joined = set(map(id, group))
+            kept = [branch for branch in kept if id(branch) not in joined]
+            added.append({"type": kind, MAYBE: group})
+        elif not unwieldy and len(group) == 2 and _merge_whole(group[0], group[1], follow):
+            reshaper.note(at, "equivalent", "added a branch for a value that fits two at once")
+            both = [without(branch, *ANNOTATIONS) for branch in flat]
+            added.append({"allOf": both, "description": "Both forms at once."})
+        else:
+            reshaper.note(at, "checked-locally", "added a branch for a value that fits several")
+            pooled = {} if unwieldy else _pooled(flat, kind, follow)
+            added.append({"type": kind, "description": _ADVICE} | pooled)
+    return [*kept, *added]
+
+
+def _recurs(group: list[Any], modern: Modern) -> bool:
+    nodes = walk({"anyOf": group}) if modern.recursive else ()
+    return any(name_in(node.get("$ref", "")) in modern.recursive for node, _, _ in nodes)
+
+
+def _mixing(rivals: list[Any], kind: str, follow: Follow) -> list[Any]:
+    """The branches that share with another a value for which neither has a place alone."""
+    if are_tagged(rivals, follow) or any(_takes_all(flatten(b, follow)) for b in rivals):
+        return []
+    if len(rivals) > MOST_COMPARED:
+        return [branch for branch in rivals if _lacks_place(branch, True, kind, follow)]
+    found: set[int] = set()
+    for a, b in combinations(rivals, 2):
+        pair = {id(a), id(b)}
+        if pair - found and _lacks_place(a, b, kind, follow) and _lacks_place(b, a, kind, follow):
+            found |= pair
+    return [branch for branch in rivals if id(branch) in found]
+
+
+def _takes_all(node: Any) -> bool:
+    if type(node) is not dict:
+        return bool(node)
+    free = [key for key in ("additionalProperties", "items") if is_free(node.get(key))]
+    return is_free(without(node, "type", *free))
+
+
+def _lacks_place(ours: Any, theirs: Any, kind: str, follow: Follow) -> bool:
+    """Whether a value of both may hold a key that `theirs` takes, and closing `ours` forbids."""
+    pending: list[tuple[Any, Any, tuple[str, ...]]] = [(ours, theirs, (kind,))]
+    seen = set()
+    for a, b, kinds in pending:
+        key = tuple(n["$ref"] if type(n) is dict and _is_alias(n) else id(n) for n in (a, b))
+        if key[0] == key[1] or key in seen:
+            continue
+        seen.add(key)
+        shared = possible_types(a, follow) & possible_types(b, follow) & set(kinds)
+        if not shared or are_disjoint(a, b, follow):
+            continue
+        if len(seen) > _MOST_STEPS:
+            return True
+        a, b = (flatten(node, follow) for node in (a, b))
+        if a is False or b is False or is_free(a):
+            continue
+        b = {} if b is True else b
+        if (left := _branches(a)) or _branches(b):
+            pairs = [(x, b) for x in left] or [(a, y) for y in _branches(b)]
+            pending += [(x, y, kinds) for x, y in pairs]
+            continue
+        a, b = widen(a, follow), widen(b, follow)
+        if "object" in shared and _closing_forbids(a, b):
+            return True
+        pending += [(x, y, _CONTAINERS) for x, y in _members(a, b, shared)]
+    return False
+
+
+def _is_alias(node: Json) -> bool:
+    return "$ref" in node and is_free(without(node, "$ref"))
+
+
+def _branches(node: Json) -> list[Any]:
+    """The branches of a union that is shown as one, each with what stands beside it."""
+    for union in () if node.get("properties") else UNIONS:
+        if union in node:
+            rest = without(node, union)
+            return [b if is_free(rest) else {"allOf": [rest, b]} for b in node[union]]
+    return []
+
+
+def _names(node: Json) -> list[str]:
+    return [*node.get("properties", ()), *node.get("required", ())]
+
+
+def _closing_forbids(ours: Json, theirs: Json) -> bool:
+    if not ours.get("properties") or ours.get("additionalProperties") is not None:
+        return False
+    if "unevaluatedProperties" in ours:
+        return False
+    invites = other_values(theirs, bool(theirs.get("properties"))) is not False
+    return invites or not set(_names(ours)).issuperset(_names(theirs))
+
+
+def _members(a: Json, b: Json, kinds: frozenset[str]) -> Iterator[tuple[Any, Any]]:
+    """The pairs of schemas that apply to one member of a container."""
+    if "array" in kinds:
+        ours, theirs = ([*n.get("prefixItems", ()), n.get("items", True)] for n in (a, b))
+        for index in range(max(len(ours), len(theirs))):
+            yield ours[min(index, len(ours) - 1)], theirs[min(index, len(theirs) - 1)]
+    if "object" in kinds:
+        for name in dict.fromkeys([*_names(a), *_names(b)]):
+            yield schema_for_key(a, name), schema_for_key(b, name)
+        yield other_values(a, bool(a.get("properties"))), other_values(b, bool(b.get("properties")))
+
+
+def _asks(node: Json) -> set[str]:
+    return {key for key in node if (key in CONSTRAINTS or key == MAYBE) and node[key] != []}
+
+
+def _requires_nothing(node: Json) -> bool:
+    return _asks(node) == {"type", "properties"} and node["type"] == "object"
+
+
+def _merge_whole(a: Any, b: Any, follow: Follow, depth: int = _DEEPEST_MERGE) -> bool:
+    """Whether merging two schemas leaves a place for each key that either one takes."""
+    if (possible_types(a, follow) & possible_types(b, follow)).isdisjoint(_CONTAINERS):
+        return True
+    if type(a) is not dict or type(b) is not dict:
+        return a is b
+    if same(without(a, *ANNOTATIONS), without(b, *ANNOTATIONS)):
+        return True
+    a, b = flatten(a, follow), flatten(b, follow)
+    if not (depth and a and b and _PLAIN.issuperset(_asks(a) | _asks(b))):
+        return False
+    if a.get("type") == b.get("type") == "array":
+        return _merge_whole(a.get("items", True), b.get("items", True), follow, depth - 1)
+    ours, theirs = a.get("properties"), b.get("properties")
+    if not (ours and theirs and a.get("type") == b.get("type") == "object"):
+        return False
+    shared = set(_names(a)).intersection(_names(b))
+    return all(
+        _merge_whole(ours.get(name, True), theirs.get(name, True), follow, depth - 1)
+        for name in shared
+    )
+
+
+def _pooled(group: list[Json], kind: str, follow: Follow) -> Json:
+    """Keywords that allow whatever fits two or more of the group."""
+    if kind == "array":
+        return {"items": any_of([item for branch in group for item in _items(branch, follow)])}
+    counts = Counter(name for branch in group for name in branch.get("required", ()))
+    # Of any two branches, one requires a key that all but one require.
+    return {MAYBE: group, "required": [n for n, count in counts.items() if count >= len(group) - 1]}
+
+
+def _items(node: Any, follow: Follow, depth: int = _DEEPEST_MERGE) -> list[Any]:
+    """The schemas that an array's items may have."""
+    if "array" not in possible_types(node, follow):
+        return []
+    if type(node := flatten(node, follow)) is not dict or not depth:
+        return [True]
+    if branches := _branches(node):
+        return [item for branch in branches for item in _items(branch, follow, depth - 1)]
+    return [*node.get("prefixItems", ()), node.get("items", True)]
