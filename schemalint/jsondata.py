@@ -80,9 +80,14 @@ def same(a: Any, b: Any) -> bool:
     return bool(a == b) and (type(a) is bool) == (type(b) is bool)
 
 
+def canonical(value: Any) -> bytes:
+    """The same bytes for equal values, whatever the order of their keys."""
+    return msgspec.json.encode(value, order="sorted")
+
+
 def distinct(values: Iterable[Any]) -> list[Any]:
     """The values, in order, without repeats."""
-    return list({msgspec.json.encode(value, order="sorted"): value for value in values}.values())
+    return list({canonical(value): value for value in values}.values())
 
 
 def escape(key: str) -> str:

@@ -204,7 +204,9 @@ def _look(reshaper: "Reshaper", shown: Json, holder: Codec | None, key: str) -> 
     if type(codec) is Union:
         return _ANYTHING  # it may yet be wrapped
     if "$ref" in shown:
-        return _look(reshaper, reshaper.links[name_in(shown["$ref"])].part.shown, None, "")
+        if (name := name_in(shown["$ref"])) not in reshaper.looks:
+            reshaper.looks[name] = _look(reshaper, reshaper.links[name].part.shown, None, "")
+        return reshaper.looks[name]
     if "anyOf" in shown:
         joined: Look = {}
         for look in (_look(reshaper, branch, None, "") for branch in shown["anyOf"]):

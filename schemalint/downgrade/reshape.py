@@ -4,7 +4,7 @@ from typing import Any
 
 from schemalint.downgrade import unions
 from schemalint.downgrade.arrays import lower_array
-from schemalint.downgrade.branches import Union
+from schemalint.downgrade.branches import Look, Union
 from schemalint.downgrade.codec import Link, Part
 from schemalint.downgrade.json_text import as_text
 from schemalint.downgrade.literals import Labelled, lower_literals
@@ -23,6 +23,7 @@ from schemalint.schema.keywords import (
     TYPED,
     TYPES,
     UNIONS,
+    literals_of,
     types_of,
 )
 from schemalint.schema.merge import MAYBE, flatten, merge, without
@@ -37,6 +38,7 @@ from schemalint.schema.values import (
 
 DEEPEST = 32  # levels of shown schema before the rest goes as JSON text
 _UNROLLED = 2  # how often a definition is spelt out inside itself
+_MOST_BRANCHES = 1000  # of a union, since each has to be told from every other
 _MOST_NESTING = 100  # of calls, before a definition waits its turn
 _CONDITIONAL = frozenset((*CONDITIONAL, MAYBE))
 _FOREIGN = {name: TYPED - own for name, own in FOR_TYPE.items()}
@@ -71,6 +73,9 @@ class Reshaper(Rewriter):
         self.translated = translated
         self.links: dict[str, Link] = {}
         self.unions: list[Union] = []
+        # What is known of definitions, each of which many references may ask about.
+        self.types: dict[int, Any] = {}
+        self.looks: dict[str, Look] = {}
         self._unfinished: set[str] = set()
         self._assumed: set[str] = set()
         self._waiting: list[str] = []
@@ -212,6 +217,8 @@ class Reshaper(Rewriter):
     def _lower_union(self, node: Json, keyword: str, at: str) -> Part | None:
         if self.policy.drops("anyOf"):
             return as_text(self, node, at, "the target has no unions")
+        if len(node[keyword]) > _MOST_BRANCHES and not all(map(_is_literal, node[keyword])):
+            return as_text(self, node, at, f"it has more than {_MOST_BRANCHES:,} branches")
         outer = {
             key: value for key, value in node.items() if key not in CONSTRAINTS and key != MAYBE
         }
@@ -301,6 +308,10 @@ class Reshaper(Rewriter):
             as_text(self, {}, at, 'it has no "type", so any other value is valid too', others)
         )
         return unions.union_of(self, parts, outer, at)
+
+
+def _is_literal(node: Any) -> bool:
+    return type(node) is dict and literals_of(node) is not None
 
 
 def _only(node: Json, keyword: str) -> bool:

@@ -6,7 +6,7 @@ from schemalint.downgrade.branches import Union
 from schemalint.downgrade.codec import Decoding, Part
 from schemalint.downgrade.describe import as_json
 from schemalint.downgrade.policy import Policy
-from schemalint.jsondata import Json, distinct
+from schemalint.jsondata import Json, canonical, distinct
 from schemalint.schema.keywords import ANNOTATIONS, is_null, literals_of, types_of
 from schemalint.schema.merge import without
 from schemalint.schema.values import possible_types
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from schemalint.downgrade.reshape import Reshaper
 
 _NULL = {"type": "null"}
+_FEW = 16  # branches, which are quicker to compare than to hash
 _LITERAL = ANNOTATIONS | {"type", "enum", "const"}
 
 
@@ -23,6 +24,8 @@ def admits_null(shown: Json, reshaper: "Reshaper") -> bool:
         return shown["type"] == "null" or (type(shown["type"]) is list and "null" in shown["type"])
     if "anyOf" in shown:
         return any(admits_null(branch, reshaper) for branch in shown["anyOf"])
+    if "$ref" in shown:
+        return "null" in possible_types(reshaper.follow(shown), reshaper.follow, reshaper.types)
     return "null" in possible_types(shown, reshaper.follow)
 
 
@@ -77,10 +80,7 @@ def join_strings(branches: list[Any]) -> tuple[list[Any], list[str]]:
 
 def union_of(reshaper: "Reshaper", parts: list[Part], outer: Json, at: str) -> Part | None:
     """One node for several lowered branches. `outer` holds its annotations."""
-    branches: list[Part] = []
-    for part in (branch for whole in parts for branch in _spliced(reshaper, whole, outer)):
-        if part not in branches:
-            branches.append(part)
+    branches = _unrepeated([branch for part in parts for branch in _spliced(reshaper, part, outer)])
     if not branches:
         return None
     if branches != parts or len(branches) == 1:
@@ -100,6 +100,16 @@ def union_of(reshaper: "Reshaper", parts: list[Part], outer: Json, at: str) -> P
         return Part(out, values[0].codec)
     reshaper.unions.append(union := Union(branches, reshaper, at))
     return Part(out, union)
+
+
+def _unrepeated(parts: list[Part]) -> list[Part]:
+    kept, alike = [], dict[bytes, list[Part]]()
+    for part in parts:
+        earlier = alike.setdefault(canonical(part.shown) if len(parts) > _FEW else b"", [])
+        if part not in earlier:
+            earlier.append(part)
+            kept.append(part)
+    return kept
 
 
 def _one_enum(reshaper: "Reshaper", branches: list[Part], outer: Json, at: str) -> Part | None:

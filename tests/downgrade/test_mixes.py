@@ -83,3 +83,10 @@ def test_a_mix_of_recursive_branches_is_not_spelt_out_inside_itself(target):
     value = {"u": {"a": 1, "b": 2, "next": {"a": 3, "c": 4, "next": {"b": 5, "c": 6}}}}
     assert toolset.validate("act", toolset.encode("act", value)).arguments == value
     assert len(json.dumps(toolset.tools)) < 3000
+
+
+def test_a_union_of_over_a_thousand_objects_goes_as_json_text():
+    toolset, shown = union(*(closed(**{f"k{n}": INTEGER}) for n in range(1001)))
+    assert shown["type"] == "string"
+    assert toolset.validate("act", {"u": '{"k7": 1}'}).arguments == {"u": {"k7": 1}}
+    assert not toolset.validate("act", {"u": '{"k7": "x"}'}).ok
