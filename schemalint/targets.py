@@ -2,12 +2,12 @@
 
 import os
 import re
-import tomllib
 from collections.abc import Iterable
 from functools import cache, lru_cache
 from typing import Any, Literal
 
 import msgspec
+import tomli
 
 from schemalint.errors import UsageError
 from schemalint.text import unknown
@@ -156,8 +156,8 @@ class _TeamTarget(Target):
 
 def _parse(text: str, origin: str) -> _File:
     try:
-        return msgspec.convert(tomllib.loads(text), _File)
-    except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
+        return msgspec.convert(tomli.loads(text), _File)
+    except (tomli.TOMLDecodeError, msgspec.ValidationError) as error:
         raise UsageError(f"{origin}: {error}") from None
 
 
@@ -287,4 +287,4 @@ class RulePage(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 @cache
 def rule_pages() -> dict[str, RulePage]:
     with open(os.path.join(RULES, "explanations.toml"), "rb") as file:
-        return msgspec.convert(tomllib.load(file), dict[str, RulePage])
+        return msgspec.convert(tomli.load(file), dict[str, RulePage])

@@ -1,11 +1,11 @@
 """A project's settings, from `schemalint.toml` or `[tool.schemalint]` in `pyproject.toml`."""
 
 import os
-import tomllib
 from fnmatch import fnmatchcase
 from typing import Any, Literal
 
 import msgspec
+import tomli
 
 from schemalint.errors import UsageError
 from schemalint.linting.engine import rule_names
@@ -71,9 +71,9 @@ def load_config() -> Config:
         return Config()
     name = os.path.relpath(file)
     try:
-        table = tomllib.loads(decode(read_bytes(file), name))
+        table = tomli.loads(decode(read_bytes(file), name))
         return _read(table.get("tool", {}).get("schemalint", table), os.path.dirname(name))
-    except (tomllib.TOMLDecodeError, msgspec.ValidationError, UsageError) as error:
+    except (tomli.TOMLDecodeError, msgspec.ValidationError, UsageError) as error:
         raise UsageError(f"{name}: {error}") from None
 
 
