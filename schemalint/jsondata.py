@@ -58,7 +58,7 @@ def copy(value: Any, encoded: bytes | None = None) -> Any:
         copied = jiter.from_json(encoded)
     except ValueError:
         raise LimitError(TOO_DEEP) from None
-    if copied != value:  # the encoder writes NaN as null
+    if b"null" in encoded and copied != value:  # the encoder writes NaN as null
         try:
             json.dumps(value, allow_nan=False, skipkeys=True, default=lambda _: None)
         except ValueError:

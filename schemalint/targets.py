@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable
 from functools import cache, lru_cache
+from itertools import takewhile
 from typing import Any, Literal
 
 import msgspec
@@ -73,6 +74,10 @@ class Fact(msgspec.Struct, frozen=True, forbid_unknown_fields=True, rename="keba
     def avoided(self) -> bool:
         """Whether a downgrade keeps clear of it."""
         return self.effect in ("refused", "disputed") if self.avoid is None else self.avoid
+
+    @property
+    def accepts_all(self) -> bool:
+        return self.effect == "accepted" and self.values is None and self.all_but is None
 
     def holds_in(self, situation: Situation) -> bool:
         model = situation.model or ""
@@ -174,7 +179,7 @@ class Facts:
         self.by_rule = {
             rule: applying
             for rule, facts in target.facts.items()
-            if (applying := [fact for fact in reversed(facts) if fact.holds_in(situation)])
+            if (applying := _in_force([f for f in reversed(facts) if f.holds_in(situation)]))
         }
         self.avoids = lru_cache(maxsize=4096)(self._avoids)
         self.about = lru_cache(maxsize=4096)(self._about)
@@ -206,6 +211,12 @@ class Facts:
         """The most that a downgrade may use of a limit."""
         bounds = [fact.aim or fact.limit for fact in self.about(rule, value) if fact.avoided]
         return min((bound for bound in bounds if bound is not None), default=None)
+
+
+def _in_force(latest_first: list[Fact]) -> list[Fact]:
+    """The facts that can still object, now that a later one may accept every value."""
+    kept = list(takewhile(lambda fact: not fact.accepts_all, latest_first))
+    return kept if any(fact.effect != "accepted" for fact in kept) else []
 
 
 def _breaks(fact: Fact, amount: int | str | None) -> bool:
@@ -257,7 +268,9 @@ def _custom(path: str, text: str) -> Target:
 
 def get_target(name: "str | os.PathLike[str]") -> Target:
     """A built-in target by name, or a team's own by the path of its file."""
-    if not isinstance(name, str) and not isinstance(name, os.PathLike):
+    if type(name) is str and "." not in name:
+        return _built_in(name.lstrip("_"))
+    if not isinstance(name, str | os.PathLike):
         raise UsageError(f"a target is a name or a path, not {name!r}")
     path = os.fspath(name)
     if not path.lower().endswith(".toml"):

@@ -24,12 +24,15 @@ def show(value: Any, width: int = 60) -> str:
 def series(words: Sequence[str], joiner: str = "and", most: int = 6) -> str:
     """Words as `a, b and c`, with the surplus counted."""
     if len(words) > most + 1:
-        words = [*words[:most], f"{len(words) - most} more"]
+        return f"{', '.join(words[:most])} {joiner} {len(words) - most} more"
     return f"{', '.join(words[:-1])} {joiner} {words[-1]}" if len(words) > 1 else "".join(words)
 
 
 def quoted(values: Iterable[Any], joiner: str = "and", most: int = 6) -> str:
-    return series(list(map(show, values)), joiner, most)
+    words = list(values)
+    for index, value in enumerate(words[: most + 1]):  # the rest are only counted
+        words[index] = show(value)
+    return series(words, joiner, most)
 
 
 def counted(count: int, noun: str) -> str:

@@ -93,8 +93,9 @@ def _spelt(reshaper: "Reshaper", base: Json, values: list[Any], at: str) -> Part
     if types == ["boolean"] and len(values) == 2 and policy.avoids("unsupported-enum", "boolean"):
         reshaper.note(at, "equivalent", "dropped an enum of both booleans")
         return Part(reshaper.sift(without(base, "enum") | {"type": "boolean"}, at))
-    traits = {trait for value in values for trait in literal_traits(value)}
-    refused = {trait for trait in traits if policy.avoids("unsupported-enum", trait)}
+    refused = {
+        trait for trait in literal_traits(values) if policy.avoids("unsupported-enum", trait)
+    }
     if refused:
         members = _labels(values, refused)
         shown = without(base, "const", "format") | {"type": "string", "enum": list(members)}
@@ -121,7 +122,7 @@ def _spelt(reshaper: "Reshaper", base: Json, values: list[Any], at: str) -> Part
 
 def _labels(values: list[Any], refused: set[str]) -> Json:
     """Each member under a string that the target takes. One that it takes keeps its own."""
-    taken = {v for v in values if type(v) is str and refused.isdisjoint(literal_traits(v))}
+    taken = {v for v in values if type(v) is str and refused.isdisjoint(literal_traits([v]))}
     own, members = set(taken), {}
     for value in values:
         if type(value) is str and value in own:

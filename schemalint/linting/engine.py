@@ -13,15 +13,13 @@ from schemalint.linting.findings import SEVERITIES, Finding
 from schemalint.linting.panel import Panel, Verdict
 from schemalint.linting.registry import CHECKS, Hit, Shape, Subject
 from schemalint.schema.graph import used_nodes
-from schemalint.schema.keywords import BEYOND_LITERALS, DEFINITIONS, types_of
+from schemalint.schema.keywords import DEFINITIONS
 from schemalint.schema.references import Schema, split_foreign
 from schemalint.schema.walk import Node
 from schemalint.targets import Situation, Target, facts_for, get_target
 from schemalint.wire import WIRES, get_wire
 from schemalint.wire.requests import implied_targets
 from schemalint.wire.tools import Request, Tool
-
-_UNPLANNED: Any = object()
 
 
 def rule_names() -> list[str]:
@@ -116,9 +114,9 @@ def _lint_tool(tool: Tool, panel: Panel, out: list[Finding]) -> Subject | None:
     found: list[Finding] = []
     checks = panel.checks
     unusual = tool.extras or tool.wrapper is not None
-    for rule, _, run, _ in checks["tool"] + checks["fields"] if unusual else checks["tool"]:
-        for hit in run(tool, panel):
-            _report(rule, (hit,), panel, tool, None, found)
+    for check in checks["tool"] + checks["fields"] if unusual else checks["tool"]:
+        for hit in check.run(tool, panel):
+            _report(check.rule, (hit,), panel, tool, None, found)
     subject = None
     if type(tool.schema) is dict:
         schema = Schema(tool.schema, tool.home, "openapi" in panel.dialects)
@@ -127,9 +125,9 @@ def _lint_tool(tool: Tool, panel: Panel, out: list[Finding]) -> Subject | None:
         has_literals = "enum" in schema.keywords or tool.size > panel.least_text
         if has_literals or len(schema.nodes) > panel.least_nodes:
             whole = whole + checks["size"]
-        for rule, _, run, _ in whole:
-            for hit in run(subject):
-                _report(rule, (hit,), panel, tool, "", found)
+        for check in whole:
+            for hit in check.run(subject):
+                _report(check.rule, (hit,), panel, tool, "", found)
         nodes = schema.nodes
         if panel.for_unused is not panel and not DEFINITIONS.isdisjoint(schema.keywords):
             used = used_nodes(schema)
@@ -153,27 +151,19 @@ def _lint_nodes(nodes: list[Node], subject: Subject, out: list[Finding]) -> None
     for node, pointer, role in nodes:
         declared = node.get("type")
         key = (role, declared if type(declared) is str else repr(declared), *node)
-        plan = plans.get(key, _UNPLANNED)
-        if plan is _UNPLANNED:
-            plan = panel.plan(
-                key,
-                Shape(
-                    tuple(node),
-                    types_of(node),
-                    type(declared) is list,
-                    BEYOND_LITERALS.isdisjoint(node),
-                    role,
-                ),
-            )
+        try:
+            plan = plans[key]
+        except KeyError:
+            plan = panel.plan(key, Shape.of(node, role))
         if plan is None:
             continue
         shape, settled, checks = plan
         for rule, hit, verdicts in settled:
             _add(rule, hit, verdicts, tool, pointer, out)
-        for rule, _, run, _ in checks:
-            for hit in run(node, shape, subject):
-                if verdicts := panel.verdicts(rule, hit.value, hit.amount, hit.only):
-                    _add(rule, hit, verdicts, tool, pointer, out)
+        for check in checks:
+            for hit in check.run(node, shape, subject):
+                if verdicts := panel.verdicts(check.rule, hit.value, hit.amount, hit.only):
+                    _add(check.rule, hit, verdicts, tool, pointer, out)
 
 
 def _report(

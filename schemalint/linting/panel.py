@@ -4,7 +4,7 @@ import re
 import sys
 from collections.abc import Callable
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 from schemalint.linting.findings import SEVERITIES, Severity
 from schemalint.linting.registry import CHECKS, Check, Hit, Shape
@@ -25,18 +25,10 @@ EFFECTS: dict[str, tuple[Severity, str, str]] = {
 _MOST_PLANS = 20_000
 
 
-class Verdict(NamedTuple):
-    severity: Severity
-    targets: tuple[str, ...]
-    lead: str  # the start of the message
-
-
-class Plan(NamedTuple):
-    """What to do at any node of one shape."""
-
-    shape: Shape
-    settled: tuple[tuple[str, Hit, tuple[Verdict, ...]], ...]
-    checks: tuple[Check, ...]
+# A severity, the targets that give it, and the start of the message.
+Verdict = tuple[Severity, tuple[str, ...], str]
+# What to do at any node of one shape: the hits that are settled, and the checks to run.
+Plan = tuple[Shape, list[tuple[str, Hit, tuple[Verdict, ...]]], list[Check]]
 
 
 class Panel:
@@ -46,15 +38,11 @@ class Panel:
         self.members, self.api, self.prefix = members, api, prefix
         self.chosen = chosen  # whether the user named the targets
         self.dialects = sorted({facts.target.dialect for facts in members})
-        self.rules = {
-            rule
-            for facts in members
-            for rule, known in facts.by_rule.items()
-            if any(fact.effect != "accepted" for fact in known)
-        }
+        self.rules = {rule for facts in members for rule in facts.by_rule}
         self.checks: dict[str, list[Check]] = {check.scope: [] for check in CHECKS}
         for check in CHECKS:
-            if check.rule in self.rules:
+            covered = check.value is None or any(m.about(check.rule, check.value) for m in members)
+            if check.rule in self.rules and covered:
                 self.checks[check.scope].append(check)
         readers = tuple(facts for facts in members if not facts.target.skips_unused)
         # Those of the targets that also read definitions which nothing refers to.
@@ -103,16 +91,16 @@ class Panel:
 
     def plan(self, key: tuple[Any, ...], shape: Shape) -> Plan | None:
         """Works out and keeps the plan for a shape. None means that there is nothing to do."""
-        settled = tuple(
+        settled = [
             (check.rule, hit, verdicts)
             for check in self.checks["shape"]
             for hit in check.run(shape)
             if (verdicts := self.verdicts(check.rule, hit.value, hit.amount, hit.only))
-        )
-        checks = tuple(check for check in self.checks["node"] if check.when(shape))
+        ]
+        checks = [check for check in self.checks["node"] if check.when(shape)]
         if len(self.plans) > _MOST_PLANS:
             self.plans.clear()
-        plan = self.plans[key] = Plan(shape, settled, checks) if settled or checks else None
+        plan = self.plans[key] = (shape, settled, checks) if settled or checks else None
         return plan
 
 
@@ -124,7 +112,7 @@ def _verdict(severity: Severity, by_effect: dict[str, list[str]]) -> Verdict:
     ]
     lead = ", and ".join(clauses) + ("," if len(clauses) > 1 else "") if clauses else "found"
     targets = tuple(name for names in by_effect.values() for name in names)
-    return Verdict(severity, targets, lead + " ")
+    return severity, targets, lead + " "
 
 
 def limit_text(panel: Panel, rule: str, amount: int, value: str | None = None) -> str:

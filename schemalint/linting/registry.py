@@ -1,11 +1,12 @@
 """How a check is declared. It says what it sees; the targets' facts say how much that matters."""
 
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import msgspec
 
 from schemalint.jsondata import Json
+from schemalint.schema.keywords import BEYOND_LITERALS, types_of
 from schemalint.schema.references import Schema
 from schemalint.wire.tools import Request, Tool
 
@@ -39,13 +40,19 @@ class Shape(msgspec.Struct, frozen=True):
     """What many nodes have in common. Checks that need no more run once for each shape."""
 
     keywords: tuple[str, ...]
+    present: frozenset[str]  # the same, for looking up
     types: tuple[str, ...]
     type_list: bool
     bare: bool  # nothing but its type and literals constrains it
     role: str  # the keyword that holds the node; "" for the root
 
+    @staticmethod
+    def of(node: Json, role: str) -> "Shape":
+        is_list, bare = type(node.get("type")) is list, BEYOND_LITERALS.isdisjoint(node)
+        return Shape(tuple(node), frozenset(node), types_of(node), is_list, bare, role)
+
     def has(self, *keywords: str) -> bool:
-        return any(keyword in self.keywords for keyword in keywords)
+        return not self.present.isdisjoint(keywords)
 
 
 class Subject(msgspec.Struct, gc=False):
@@ -62,19 +69,22 @@ Hits = Iterable[Hit]
 Function = TypeVar("Function", bound=Callable[..., Hits])
 
 
-class Check(NamedTuple):
+class Check(msgspec.Struct, frozen=True):
     rule: str
     scope: str
     run: Callable[..., Hits]
     when: Any
+    value: str | None  # of all its hits, so that it need not run where no fact covers that
 
 
 CHECKS: list[Check] = []
 
 
-def _declare(rule: str, scope: str, when: Any = None) -> Callable[[Function], Function]:
+def _declare(
+    rule: str, scope: str, when: Any = None, value: str | None = None
+) -> Callable[[Function], Function]:
     def register(run: Function) -> Function:
-        CHECKS.append(Check(rule, scope, run, when))
+        CHECKS.append(Check(rule, scope, run, when, value))
         return run
 
     return register
@@ -92,8 +102,10 @@ def shape_check(rule: str) -> Callable[[ShapeCheck], ShapeCheck]:
     return _declare(rule, "shape")
 
 
-def node_check(rule: str, when: Callable[[Shape], bool]) -> Callable[[NodeCheck], NodeCheck]:
-    return _declare(rule, "node", when)
+def node_check(
+    rule: str, when: Callable[[Shape], bool], value: str | None = None
+) -> Callable[[NodeCheck], NodeCheck]:
+    return _declare(rule, "node", when, value)
 
 
 def schema_check(rule: str) -> Callable[[SchemaCheck], SchemaCheck]:
@@ -130,4 +142,4 @@ def request_check(rule: str) -> Callable[[RequestCheck], RequestCheck]:
 
 
 def having(*keywords: str) -> Callable[[Shape], bool]:
-    return lambda shape: shape.has(*keywords)
+    return lambda shape: not shape.present.isdisjoint(keywords)

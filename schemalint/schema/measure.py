@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import repeat
+from operator import itemgetter
 
 from schemalint.jsondata import Json, section
 from schemalint.schema.keywords import DEFINITIONS, literals_of, names_in
@@ -25,6 +27,13 @@ def deepest(nodes: list[Node], objects_only: bool) -> tuple[int, str]:
     """The greatest depth, and the first node at it."""
     entry, level, _ = max(_with_levels(nodes, objects_only), key=lambda found: found[1])
     return level, entry[1]
+
+
+def may_nest_beyond(nodes: list[Node], limit: int, objects_only: bool) -> bool:
+    """A quick test. Each level takes at least one step of a pointer, and each object two."""
+    pointers = map(itemgetter(1), nodes)
+    steps = limit * (1 + objects_only)
+    return max(map(str.count, pointers, repeat("/"))) >= steps
 
 
 def property_counts(nodes: list[Node]) -> Counter[str]:
@@ -59,6 +68,14 @@ def optional_names(node: Json) -> list[str]:
         return list(declared)
     names = required if len(required) < 20 else set(names_in(required))
     return [name for name in declared if name not in names]
+
+
+def undeclared_names(node: Json) -> list[str]:
+    declared, required, names = node.get("properties"), node.get("required"), []
+    for name in required if type(required) is list else ():
+        if type(name) is str and (type(declared) is not dict or name not in declared):
+            names.append(name)
+    return names
 
 
 def misplaced_optional(node: Json) -> str | None:

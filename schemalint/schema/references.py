@@ -1,8 +1,12 @@
 """Resolves references, within a schema and to neighbouring files. Nothing is ever fetched."""
 
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from operator import itemgetter
+from typing import TYPE_CHECKING, Any, Protocol
 from urllib.parse import unquote
+
+import msgspec
+from msgspec.structs import replace
 
 from schemalint.errors import InputError
 from schemalint.jsondata import Json, copy, escape, lookup, section, to_steps
@@ -14,6 +18,7 @@ if TYPE_CHECKING:
     from referencing._core import Resolver
 
 IN_MEMORY = "urn:schemalint:tool"
+_NODE = itemgetter(0)
 _REFERRING = frozenset(REFERENCES)
 
 
@@ -27,7 +32,7 @@ class Home(Protocol):
         """A file that the schema refers to. Raises InputError if it may not be read."""
 
 
-class Reference(NamedTuple):
+class Reference(msgspec.Struct, frozen=True, gc=False):
     node: Json
     pointer: str
     keyword: str
@@ -50,7 +55,7 @@ class Schema:
         self.root, self.home = root, home
         self.draft = drafts.draft_of(root) if "$schema" in root else drafts.LATEST
         self.nodes = walk(root, "", "", holders)
-        self.keywords: set[str] = set().union(*[node[0] for node in self.nodes])
+        self.keywords: set[str] = set().union(*map(_NODE, self.nodes))
         self.references: dict[int, Reference] = {}  # by the id of the node that refers
         self.derived: dict[Any, Any] = {}  # what other modules work out from it
         self.outlying: list[Json] = []  # the targets that lie outside the walked positions
@@ -72,7 +77,7 @@ class _Resolution:
         self.schema, self.holders = schema, holders
         self.pointers = {id(node): pointer for node, pointer, _ in schema.nodes}
         self.id_keyword = "id" if schema.draft == 4 else "$id"
-        self.scoped = any(
+        self.scoped = self.id_keyword in schema.keywords and any(
             type(name := node.get(self.id_keyword)) is str and not name.startswith("#")
             for node, _, _ in schema.nodes[1:]
         )
@@ -81,7 +86,7 @@ class _Resolution:
     def run(self) -> None:
         # A target outside the walked positions adds nodes, which this loop then reaches.
         for node, pointer, _ in self.schema.nodes:
-            for keyword in REFERENCES:
+            for keyword in () if _REFERRING.isdisjoint(node) else REFERENCES:
                 if type(node.get(keyword)) is str:
                     reference = self._resolve(Reference(node, pointer, keyword))
                     self.schema.references[id(node)] = reference
@@ -110,7 +115,7 @@ class _Resolution:
         except LookupError:
             target = None
         if type(target) not in (dict, bool):
-            return site._replace(failure="dangling")
+            return replace(site, failure="dangling")
         return Reference(site.node, site.pointer, site.keyword, target, pointer)
 
     def _resolve_by_uri(self, site: Reference, text: str) -> Reference:
@@ -120,16 +125,16 @@ class _Resolution:
             target = self._resolver_at(site.pointer).lookup(text).contents
         except Unresolvable as error:
             if not isinstance(error.__cause__, Unretrievable):
-                return site._replace(failure="dangling")
+                return replace(site, failure="dangling")
             cause = error.__cause__.__cause__
             if isinstance(cause, InputError):
-                return site._replace(failure="unreadable", reason=str(cause))
-            return site._replace(failure="remote")
+                return replace(site, failure="unreadable", reason=str(cause))
+            return replace(site, failure="remote")
         except (AttributeError, TypeError, ValueError):  # `referencing` expects a valid schema
-            return site._replace(failure="dangling")
+            return replace(site, failure="dangling")
         if type(target) not in (dict, bool):
-            return site._replace(failure="dangling")
-        return site._replace(target=target, target_pointer=self._pointer_to(target))
+            return replace(site, failure="dangling")
+        return replace(site, target=target, target_pointer=self._pointer_to(target))
 
     def _resolver_at(self, pointer: str) -> "Resolver[Any]":
         """A resolver whose base URI is that of the node at `pointer`."""

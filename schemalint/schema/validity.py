@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Iterator
 from functools import cache, lru_cache
-from typing import Any, NamedTuple
+from itertools import repeat
+from typing import Any
 
 import jsonschema_rs
+import msgspec
 
 from schemalint import jsondata, limits
 from schemalint.jsondata import Json, Steps
@@ -58,19 +60,21 @@ def is_valid_throughout(schema: Schema, dialect: int) -> bool:
     if OPENAPI < dialect <= 7 and "$defs" in schema.keywords:
         # These drafts have no "$defs". The outlying targets have this role too.
         unseen = [node for node, _, role in schema.nodes if role == "$defs"]
-    return is_valid_node(schema.root, dialect) and not (
-        unseen and not all(is_valid_node(node, dialect) for node in unseen)
-    )
+    if unseen and not all(map(is_valid_node, unseen, repeat(dialect))):
+        return False
+    return is_valid_node(schema.root, dialect)
 
 
 def is_valid_node(node: Json, dialect: int) -> bool:
-    if dialect == OPENAPI or type(node.get("$schema", "")) is not str:
+    declared = node.get("$schema", drafts.URIS[drafts.LATEST])
+    if dialect == OPENAPI or type(declared) is not str:
         return _metaschema(dialect).is_valid(node)
     # This one comes compiled. It goes by "$schema", so that is set to one that it has at hand.
-    return jsonschema_rs.meta.is_valid(node | {"$schema": drafts.URIS[dialect]})
+    uri = drafts.URIS[dialect]
+    return jsonschema_rs.meta.is_valid(node if declared == uri else node | {"$schema": uri})
 
 
-class Fault(NamedTuple):
+class Fault(msgspec.Struct, frozen=True):
     """A keyword that fails the metaschema."""
 
     node: Json

@@ -4,11 +4,12 @@ from collections.abc import Callable
 from itertools import combinations
 from typing import Any
 
-from schemalint.jsondata import Json, same, section, type_of
+from schemalint.jsondata import TYPE_NAMES, Json, same, section, type_of
 from schemalint.schema.keywords import TYPES, UNIONS, literals_of, names_in, types_of
 from schemalint.schema.walk import members_of
 
 ANY_TYPE = frozenset(TYPES)
+_TRAITS = TYPE_NAMES | {int: "number", dict: "complex", list: "complex"}
 MOST_COMPARED = 64  # branches of a union, each with each
 Follow = Callable[[Json], Any]  # gives the target of a node's reference, or None
 
@@ -112,11 +113,17 @@ def all_disjoint(branches: list[Any], follow: Follow) -> bool:
     return all(are_disjoint(a, b, follow) for a, b in combinations(branches, 2))
 
 
-def literal_traits(value: Any) -> tuple[str, ...]:
-    """What about an enum member a provider might object to."""
-    if type(value) is str:
-        if not value:
-            return ("empty",)
-        return ("newline",) * ("\n" in value) + ("quote",) * ('"' in value)
-    kind = type_of(value)
-    return ({"integer": "number", "object": "complex", "array": "complex"}.get(kind, kind),)
+def literal_traits(members: list[Any]) -> dict[str, Any]:
+    """What about an enum's members a provider might object to, each with the first that has it."""
+    traits = {}
+    for member in reversed(members):
+        if type(member) is not str:
+            traits[_TRAITS[type(member)]] = member
+            continue
+        if not member:
+            traits["empty"] = member
+        if "\n" in member:
+            traits["newline"] = member
+        if '"' in member:
+            traits["quote"] = member
+    return traits

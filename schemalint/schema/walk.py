@@ -22,27 +22,27 @@ def walk(
 
 def _descend(node: Json, pointer: str, holders: frozenset[str], found: list[Node]) -> None:
     # The hottest loop in the package, hence no generator and no call for a leaf.
+    is_leaf = holders.isdisjoint
     for keyword in node:
         if keyword not in holders:
             continue
         held = node[keyword]
         members: Any
-        if type(held) is dict:
-            members = held.items() if keyword in _NAMED else ((None, held),)
+        if type(held) is dict and keyword in _NAMED:
+            prefix, members, names = f"{pointer}/{keyword}/", held.items(), "".join(held)
+            if "/" in names or "~" in names:
+                members = zip(map(escape, held), held.values(), strict=True)
+        elif type(held) is dict:
+            prefix, members = f"{pointer}/", ((keyword, held),)
         elif type(held) is list and keyword not in _NAMED:
-            members = zip(map(str, range(len(held))), held, strict=True)
+            prefix, members = f"{pointer}/{keyword}/", enumerate(held)
         else:
             continue
-        for name, child in members:
+        for step, child in members:
             if type(child) is dict:
-                if name is None:
-                    below = f"{pointer}/{keyword}"
-                elif "/" in name or "~" in name:
-                    below = f"{pointer}/{keyword}/{escape(name)}"
-                else:
-                    below = f"{pointer}/{keyword}/{name}"
+                below = f"{prefix}{step}"
                 found.append((child, below, keyword))
-                if not holders.isdisjoint(child):
+                if not is_leaf(child):
                     _descend(child, below, holders, found)
 
 

@@ -52,9 +52,9 @@ def unknown_field(tool: Tool, panel: Panel) -> Hits:
 @tool_check("misplaced-field")
 @tool_check("unknown-field")
 def foreign_schema_field(tool: Tool, panel: Panel) -> Hits:
-    if tool.api and tool.schema is not ABSENT and not tool.output:
-        field, own = tool.schema_path.rpartition("/")[2], WIRES[tool.api].schema_keys
-        if own and field not in own and tool.schema_path != tool.path:
+    if tool.api and (own := WIRES[tool.api].schema_keys) and tool.schema is not ABSENT:
+        field = tool.schema_path.rpartition("/")[2]
+        if not tool.output and field not in own and tool.schema_path != tool.path:
             subject = f'a schema under "{field}", which {tool.api} does not read'
             help, owners = f'rename the field to "{own[0]}"', frozenset(_owners(tool, panel))
             yield Hit(subject, help, field, field, path=tool.schema_path, only=owners)

@@ -92,7 +92,7 @@ def _is_nullable_idiom(node: Json) -> bool:
     return type(branches) is list and len(branches) == 2 and any(map(is_null, branches))
 
 
-@node_check("unenforced-keyword", having("anyOf"))
+@node_check("unenforced-keyword", having("anyOf"), "anyOf")
 def unenforced_union(node: Json, shape: Shape, subject: Subject) -> Hits:
     if not _is_nullable_idiom(node):
         help = "validate the arguments on return, or send the tool in strict mode"
@@ -157,9 +157,10 @@ def boolean_items(node: Json, shape: Shape, subject: Subject) -> Hits:
         yield Hit(f'{show(node["items"])} as the schema of "items"', _GIVE_A_TYPE, "items", "items")
 
 
-@node_check("boolean-schema", having("properties"))
+@node_check("boolean-schema", having("properties"), "properties")
 def boolean_property(node: Json, shape: Shape, subject: Subject) -> Hits:
-    for name, child in node["properties"].items() if type(node["properties"]) is dict else ():
-        if type(child) is bool:
+    declared = node["properties"]
+    for name in declared if type(declared) is dict else ():
+        if type(child := declared[name]) is bool:
             below = f"/properties/{escape(name)}"
             yield Hit(f"{show(child)} as a schema", _GIVE_A_TYPE, None, "properties", below=below)

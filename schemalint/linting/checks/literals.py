@@ -49,8 +49,7 @@ def unsupported_enum(node: Json, shape: Shape, subject: Subject) -> Hits:
             yield Hit('an empty "enum"', "list the allowed values", keyword, "no-members")
         return
     help = f"change it, or {CONVERT} respell it and map it back"
-    traits = {trait: member for member in reversed(members) for trait in literal_traits(member)}
-    for trait, member in traits.items():
+    for trait, member in literal_traits(members).items():
         example = f" ({show(member, 30)})" if trait not in ("empty", "null") else ""
         yield Hit(f'{_TRAITS[trait]} in "{keyword}"{example}', help, keyword, trait)
     if shape.types and "string" not in shape.types:

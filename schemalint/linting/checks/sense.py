@@ -13,7 +13,6 @@ from schemalint.schema.keywords import (
     OPENAPI_SPELLINGS,
     STANDARD,
     UNIONS,
-    is_null,
     literals_of,
     names_in,
     words,
@@ -100,18 +99,19 @@ def crossed_lengths(node: Json, shape: Shape, subject: Subject) -> Hits:
 
 @node_check("unsatisfiable", lambda shape: shape.has("required") and shape.has("properties"))
 def required_but_false(node: Json, shape: Shape, subject: Subject) -> Hits:
-    declared = section(node, "properties")
-    if False in declared.values():
+    declared = node["properties"]
+    if type(declared) is dict and False in declared.values():
         for name in (name for name in names_in(node["required"]) if declared.get(name) is False):
             yield _impossible("required", f"{show(name)} is required and forbidden", "choose one")
 
 
 def _misfits(values: list[Any], node: Json, shape: Shape, subject: Subject) -> list[Any]:
     """The values that fail the node's own keywords, literals aside."""
-    if shape.types and not {TYPE_NAMES[type(value)] for value in values}.issubset(shape.types):
-        allowed = declared_types(node)
-        if wrong := [value for value in values if type_of(value) not in allowed]:
-            return wrong
+    for kind in set(map(type, values)) if shape.types else ():
+        if TYPE_NAMES[kind] not in shape.types:
+            allowed = declared_types(node)
+            if wrong := [value for value in values if type_of(value) not in allowed]:
+                return wrong
     if shape.bare:
         return []
     own = {key: node[key] for key in shape.keywords if key in BEYOND_LITERALS}
@@ -142,16 +142,19 @@ def invalid_enum_member(node: Json, shape: Shape, subject: Subject) -> Hits:
 @node_check("invalid-default", having("default"))
 def invalid_default(node: Json, shape: Shape, subject: Subject) -> Hits:
     default = node["default"]
-    if shape.bare and TYPE_NAMES[type(default)] in shape.types and literals_of(node) is None:
+    literals = literals_of(node)
+    listed = literals is None or (type(default) is str and default in literals)
+    if listed and shape.bare and TYPE_NAMES[type(default)] in shape.types:
         return
     if default is None:
-        offered = any(is_null(branch) for _, branch in objects(node.get("anyOf")))
+        offered = type(branches := node.get("anyOf")) is list and {"type": "null"} in branches
         if not offered and "null" not in possible_types(node, subject.schema.target_of):
             help = "remove the default, or allow null"
             yield Hit("a default of null where null is not allowed", help, "default", "null")
         return
     follow = subject.schema.target_of
-    literals = literals_of(resolved(node, follow))
+    if subject.schema.references:
+        literals = literals_of(resolved(node, follow))
     if (
         (literals and not any(same(default, literal) for literal in literals))
         or (shape.has("$ref", *UNIONS) and type_of(default) not in possible_types(node, follow))

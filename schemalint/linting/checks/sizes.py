@@ -44,10 +44,7 @@ def too_deep(subject: Subject) -> Hits:
     nodes = subject.schema.nodes
     for value in ("objects", "schemas"):
         limit = subject.panel.limit("too-deep", value)
-        # Each level takes at least one step of a pointer, and each object two.
-        if len(nodes) > limit and max([p.count("/") for _, p, _ in nodes]) >= limit * (
-            1 + (value == "objects")
-        ):
+        if len(nodes) > limit and measure.may_nest_beyond(nodes, limit, value == "objects"):
             depth, pointer = measure.deepest(nodes, objects_only=value == "objects")
             for hit in _size_hits(subject, "too-deep", depth, f"levels of nested {value}", value):
                 hit.pointer = pointer

@@ -15,11 +15,14 @@ from schemalint.wire.tools import Tool
 
 @tool_check("invalid-name")
 def invalid_name(tool: Tool, panel: Panel) -> Hits:
-    name, path = tool.name, f"{tool.path}/name"
+    name = tool.name
+    if type(name) is str and (not tool.named or panel.test("invalid-name")(name)):
+        return
+    path = f"{tool.path}/name"
     if type(name) is not str:
         subject = "a tool without a name" if name is None else f"{show(name)} as a name"
         yield Hit(subject, 'give it a "name" that is a string', "name", amount="", path=path)
-    elif tool.named and not panel.test("invalid-name")(name):
+    else:
         plain = re.sub(r"[^A-Za-z0-9_-]+", "_", name).strip("_")
         example = f", as in {show(plain)}" if plain[:1].isalpha() else ""
         help = f'use letters, digits, "_" and "-", a letter first{example}, or {CONVERT} rename it'

@@ -55,7 +55,7 @@ def _holds_a_whole_schema(node: Json) -> bool:
 
 
 def _explained(fault: validity.Fault, dialect: int) -> Hit:
-    node, pointer, keyword, steps = fault
+    node, pointer, keyword, steps = fault.node, fault.pointer, fault.keyword, fault.steps
     for slip in slips_in(node, dialect or drafts.LATEST):
         if slip.keyword == keyword:
             return Hit(slip.subject, slip.help, keyword, slip.kind, pointer=pointer, fixable=True)
