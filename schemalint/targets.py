@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cache, lru_cache
 from itertools import takewhile
 from typing import Any, Literal
@@ -217,6 +217,12 @@ def _in_force(latest_first: list[Fact]) -> list[Fact]:
     """The facts that can still object, now that a later one may accept every value."""
     kept = list(takewhile(lambda fact: not fact.accepts_all, latest_first))
     return kept if any(fact.effect != "accepted" for fact in kept) else []
+
+
+def pattern_test(facts: Iterable[Fact]) -> Callable[[str], object]:
+    """Whether a text matches every fact's pattern."""
+    tests = [re.compile(p).fullmatch for p in {fact.pattern for fact in facts} if p is not None]
+    return tests[0] if len(tests) == 1 else lambda text: all(test(text) for test in tests)
 
 
 def _breaks(fact: Fact, amount: int | str | None) -> bool:

@@ -145,7 +145,8 @@ def convert(
     from schemalint.project.writing import write_atomically
     from schemalint.report import conversion
     from schemalint.targets import get_target
-    from schemalint.toolset.catalogue import Catalogue, Options
+    from schemalint.toolset.catalogue import Catalogue
+    from schemalint.toolset.options import Options
 
     config, servers = _project(flags)
     options = Options(get_target(target), api, config.model, inline_refs or None, lossless=lossless)

@@ -1,6 +1,8 @@
 """Converts one schema for one target."""
 
-from typing import Any, NamedTuple
+from typing import Any
+
+import msgspec
 
 from schemalint import jsondata
 from schemalint.downgrade import openapi
@@ -46,7 +48,7 @@ class Original:
         self.modern = Modern(self.schema)
 
 
-class Converted(NamedTuple):
+class Converted(msgspec.Struct):
     schema: Json  # as it is sent
     codec: Codec | None
     notes: list[Note]

@@ -37,23 +37,19 @@ class Attempt:
     def excess(self, shown: Json) -> str | None:
         """The limit that a result passes, if any."""
         nodes, allowance = walk(shown), self.policy.facts.allowance
-        amounts: dict[tuple[str, str | None], Callable[[], int]] = {
-            ("too-deep", "objects"): lambda: measure.deepest(nodes, True)[0],
-            ("too-deep", "schemas"): lambda: measure.deepest(nodes, False)[0],
-            ("too-many-properties", None): lambda: sum(measure.property_counts(nodes).values()),
-            ("too-many-enum-values", None): lambda: measure.enum_values(nodes),
-            ("too-much-text", None): lambda: measure.text_size(nodes),
+        amounts: dict[tuple[str, str | None], Callable[[int], int]] = {
+            ("too-deep", "objects"): lambda limit: measure.depth_beyond(nodes, limit, True)[0],
+            ("too-deep", "schemas"): lambda limit: measure.depth_beyond(nodes, limit, False)[0],
+            ("too-many-properties", None): lambda _: measure.property_total(nodes),
+            ("too-many-enum-values", None): lambda _: measure.enum_values(nodes),
+            ("too-much-text", None): lambda _: measure.text_size(nodes),
         }
         for (rule, value), amount in amounts.items():
-            if (limit := allowance(rule, value)) is not None and (found := amount()) > limit:
+            if (limit := allowance(rule, value)) is not None and (found := amount(limit)) > limit:
                 self._far_over = found > 4 * limit
                 return rule
         # Wrappers and lists of entries add levels, which a second downgrade would count.
-        return (
-            "too-deep"
-            if len(nodes) > DEEPEST and amounts["too-deep", "schemas"]() > DEEPEST
-            else None
-        )
+        return "too-deep" if measure.depth_beyond(nodes, DEEPEST, False)[0] else None
 
     def shrink(self, shown: Json, rule: str, reached: int) -> bool:
         """Prepares the next attempt after one that passed a limit. False if there is none."""

@@ -29,7 +29,7 @@ _ADVICE = "Only to combine several of the other forms, with all that each one ne
 def with_mixes(reshaper: "Reshaper", branches: list[Any], at: str) -> list[Any]:
     """The branches, and one more for each kind of container that can mix them."""
     follow = reshaper.follow
-    types = [possible_types(branch, follow) for branch in branches]
+    types = [reshaper.types_of(branch) for branch in branches]
     kept, added = branches, []
     for kind in _CONTAINERS:
         rivals = [branch for branch, own in zip(branches, types, strict=True) if kind in own]

@@ -1,12 +1,11 @@
 """What a target's facts ask of a downgrade, worked out once."""
 
-import re
 import sys
 from collections.abc import Callable
 from functools import lru_cache
 
 from schemalint.schema.keywords import BOUNDS, COUNTS, STANDARD
-from schemalint.targets import Facts
+from schemalint.targets import Facts, pattern_test
 
 # A target that objects to any of these needs values in another shape, not only fewer keywords.
 _STRUCTURAL_RULES = [
@@ -63,7 +62,7 @@ class Policy:
             place: bool(facts.about("property-key", place)) for place in ("root", "nested")
         }
         self.roomy = all((facts.allowance(*key) or least) >= least for key, least in _ROOMY.items())
-        self._name_tests = self._test("invalid-name")
+        self._name_test = self._test("invalid-name")
         self._key_tests = {place: self._test("property-key", place) for place in self.checks_keys}
         self.longest_description = facts.allowance("description-too-long")
         self._longest_name = facts.allowance("name-too-long") or sys.maxsize
@@ -72,15 +71,14 @@ class Policy:
         # The keywords that stay whatever their value.
         self.plain = frozenset(k for k in STANDARD - by_value if not self.drops(k))
 
-    def _test(self, rule: str, value: str | None = None) -> list[Callable[[str], object]]:
-        facts = (fact for fact in self.facts.about(rule, value) if fact.avoided)
-        return [re.compile(fact.pattern).fullmatch for fact in facts if fact.pattern is not None]
+    def _test(self, rule: str, value: str | None = None) -> Callable[[str], object]:
+        return pattern_test(fact for fact in self.facts.about(rule, value) if fact.avoided)
 
     def allows_name(self, name: str) -> bool:
-        return len(name) <= self._longest_name and all(test(name) for test in self._name_tests)
+        return len(name) <= self._longest_name and bool(self._name_test(name))
 
     def allows_key(self, place: str, key: str) -> bool:
-        return all(test(key) for test in self._key_tests[place])
+        return bool(self._key_tests[place](key))
 
     def _has(self, rule: str) -> bool:
         return any(fact.avoided for fact in self.facts.by_rule.get(rule, ()))

@@ -1,5 +1,6 @@
 """Rebuilds a schema for a target that constrains decoding, and so takes only some shapes."""
 
+from functools import lru_cache
 from typing import Any
 
 from schemalint.downgrade import unions
@@ -16,7 +17,6 @@ from schemalint.downgrade.widen import CONDITIONAL, is_free, optional_parts, wid
 from schemalint.jsondata import Json, distinct
 from schemalint.schema import graph
 from schemalint.schema.keywords import (
-    ANNOTATIONS,
     CONSTRAINTS,
     FOR_TYPE,
     SCALARS,
@@ -42,10 +42,11 @@ _MOST_BRANCHES = 1000  # of a union, since each has to be told from every other
 _MOST_NESTING = 100  # of calls, before a definition waits its turn
 _CONDITIONAL = frozenset((*CONDITIONAL, MAYBE))
 _FOREIGN = {name: TYPED - own for name, own in FOR_TYPE.items()}
-_NOT_A_LEAF = {
+_NOT_A_LEAF: dict[Any, frozenset[str]] = {
     name: _FOREIGN[name] | _CONDITIONAL | {"$ref", "enum", "const", "contentSchema"}
     for name in SCALARS
 }
+_SAMPLES = dict.fromkeys(("default", "examples", "example"))
 _IMPLIED_TYPES = {
     "object": ("properties", "patternProperties", "additionalProperties"),
     "array": ("items", "prefixItems"),
@@ -74,8 +75,9 @@ class Reshaper(Rewriter):
         self.links: dict[str, Link] = {}
         self.unions: list[Union] = []
         # What is known of definitions, each of which many references may ask about.
-        self.types: dict[int, Any] = {}
+        self._types: dict[int, Any] = {}
         self.looks: dict[str, Look] = {}
+        self._plain_leaves = _plain_leaves(policy)
         self._unfinished: set[str] = set()
         self._assumed: set[str] = set()
         self._waiting: list[str] = []
@@ -99,6 +101,12 @@ class Reshaper(Rewriter):
     def misjudged(self) -> set[str]:
         return {name for name in self._assumed if self.links[name].part.codec}
 
+    def types_of(self, node: Any) -> frozenset[str]:
+        """At least the types that a node's values can have."""
+        if type(node) is dict and "$ref" in node and _only(node, "$ref"):
+            return possible_types(self.follow(node), self.follow, self._types)
+        return possible_types(node, self.follow)
+
     def is_small(self) -> bool:
         """Whether the result is plainly too small to come near a limit of the target's."""
         return self.policy.roomy and self.deepest_reached < 4 and self.text_size < 1000
@@ -108,9 +116,12 @@ class Reshaper(Rewriter):
         if type(node) is not dict:
             self.note(at, "equivalent", "wrote a boolean schema in another way")
             return self._lower_typeless({}, at) if node else None
-        at = self.origins.get(id(node), at)
         declared = node.get("type")
-        if type(declared) is str and declared in SCALARS and _NOT_A_LEAF[declared].isdisjoint(node):
+        is_scalar = type(declared) is str and declared in SCALARS
+        if is_scalar and self._plain_leaves[declared].issuperset(node):
+            return Part(node.copy())
+        at = self.origins.get(id(node), at)
+        if is_scalar and _NOT_A_LEAF[declared].isdisjoint(node):
             return Part(self.sift(node.copy(), at))
         self._room -= 1
         if self._room < 0:
@@ -128,11 +139,9 @@ class Reshaper(Rewriter):
 
     def _finished(self, part: Part, at: str) -> Part:
         shown, codec = part.shown, part.codec
-        if codec and not ANNOTATIONS.isdisjoint(shown):
+        if codec and not _SAMPLES.keys().isdisjoint(shown):
             # These hold values in the original shape, which the model must not copy as they are.
-            stale = [
-                key for key in ("default", "examples", "example") if shown.get(key) is not None
-            ]
+            stale = [key for key in _SAMPLES if shown.get(key) is not None]
             self.tell(
                 shown, [k for k in stale if k != "default" or type(codec) is not Labelled], at
             )
@@ -167,10 +176,10 @@ class Reshaper(Rewriter):
             return lower_literals(self, node, at)
         if self._depth > self.deepest and not SCALARS.issuperset(possible_types(node, self.follow)):
             return as_text(self, node, at, "the schema would grow too deep or too large")
-        union = next((key for key in UNIONS if key in node), None)
-        if union and not node.get("properties"):
-            return self._lower_union(node, union, at)
         if not _CONDITIONAL.isdisjoint(node):
+            for union in () if node.get("properties") else UNIONS:
+                if union in node:
+                    return self._lower_union(node, union, at)
             node = self.without_conditions(node, at)
         return self._lower_typed(node, at) if "type" in node else self._lower_typeless(node, at)
 
@@ -242,8 +251,10 @@ class Reshaper(Rewriter):
                 self.note(at, "checked-locally", 'wrote "oneOf" as "anyOf"')
         if base:
             self.note(at, "equivalent", f'moved what stood beside "{keyword}" into its branches')
-        branches = [self._within(base, branch) for branch in distinct(node[keyword])]
-        mixes = keyword == "anyOf"
+        branches = distinct(node[keyword])
+        if base:
+            branches = [self._within(base, branch) for branch in branches]
+        mixes = keyword == "anyOf" and len(branches) - sum(map(_is_scalar, branches)) > 1
         if mixes and self.policy.narrows:
             branches = with_mixes(self, branches, at)
         parts = [self.lower(branch, at) for branch in branches]
@@ -255,13 +266,13 @@ class Reshaper(Rewriter):
         return unions.union_of(self, [part for part in parts if part], outer, at)
 
     def _within(self, base: Json, branch: Any) -> Any:
-        if not base or (
-            base.keys() == {"type"} and possible_types(branch, self.follow) <= declared_types(base)
-        ):
+        if base.keys() == {"type"} and possible_types(branch, self.follow) <= declared_types(base):
             return branch
         return merge(branch, base)
 
     def _lower_typed(self, node: Json, at: str) -> Part | None:
+        if type(node["type"]) is str:
+            return self._lower_as(node, node["type"], at)
         types = types_of(node)
         if len(types) == 1:
             return self._lower_as(node, types[0], at)
@@ -308,6 +319,16 @@ class Reshaper(Rewriter):
             as_text(self, {}, at, 'it has no "type", so any other value is valid too', others)
         )
         return unions.union_of(self, parts, outer, at)
+
+
+@lru_cache(maxsize=256)
+def _plain_leaves(policy: Policy) -> dict[Any, frozenset[str]]:
+    """By type, the keywords of a node that is sent as it is."""
+    return {name: policy.plain - keywords for name, keywords in _NOT_A_LEAF.items()}
+
+
+def _is_scalar(node: Any) -> bool:
+    return type(node) is dict and type(node.get("type")) is str and node["type"] in SCALARS
 
 
 def _is_literal(node: Any) -> bool:

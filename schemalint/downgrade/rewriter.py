@@ -142,9 +142,8 @@ class Rewriter:
 
     def _pattern_stays(self, out: Json, at: str) -> bool:
         written = out["pattern"]
-        for spelling in dict.fromkeys(
-            (patterns.enforceable(written) or written, patterns.respell(written))
-        ):
+        for spell in (patterns.enforceable, patterns.respell):
+            spelling = spell(written) or written
             if self._takes_pattern(out, spelling):
                 if spelling != written:
                     out["pattern"] = spelling

@@ -9,7 +9,6 @@ from schemalint.downgrade.policy import Policy
 from schemalint.jsondata import Json, canonical, distinct
 from schemalint.schema.keywords import ANNOTATIONS, is_null, literals_of, types_of
 from schemalint.schema.merge import without
-from schemalint.schema.values import possible_types
 
 if TYPE_CHECKING:
     from schemalint.downgrade.reshape import Reshaper
@@ -24,9 +23,7 @@ def admits_null(shown: Json, reshaper: "Reshaper") -> bool:
         return shown["type"] == "null" or (type(shown["type"]) is list and "null" in shown["type"])
     if "anyOf" in shown:
         return any(admits_null(branch, reshaper) for branch in shown["anyOf"])
-    if "$ref" in shown:
-        return "null" in possible_types(reshaper.follow(shown), reshaper.follow, reshaper.types)
-    return "null" in possible_types(shown, reshaper.follow)
+    return "null" in reshaper.types_of(shown)
 
 
 def nullable(shown: Json, policy: Policy) -> Json:

@@ -11,8 +11,9 @@ from schemalint.downgrade.convert import Original
 from schemalint.errors import ConversionError, InputError, UsageError
 from schemalint.sources.objects import fingerprint, read_objects, reads_files
 from schemalint.targets import get_target
-from schemalint.toolset.catalogue import Catalogue, Options
+from schemalint.toolset.catalogue import Catalogue
 from schemalint.toolset.loop import Loop
+from schemalint.toolset.options import Options
 from schemalint.wire.requests import is_tool
 from schemalint.wire.tools import Tool
 
@@ -43,7 +44,7 @@ class Toolset(Loop):
         content = fingerprint(tools)
         if (catalogue := _catalogues.get((content, options))) is None:
             catalogue = Catalogue(read_objects(tools, content), Options(*options))
-            if not reads_files(content[1]):
+            if not (content[1] and reads_files(content[1])):
                 _catalogues.put((content, options), catalogue, len(content[0]))
         super().__init__(catalogue)
 

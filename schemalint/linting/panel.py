@@ -1,6 +1,5 @@
 """The targets that judge a tool together, so that one walk serves them all."""
 
-import re
 import sys
 from collections.abc import Callable
 from functools import lru_cache
@@ -9,7 +8,7 @@ from typing import Any
 from schemalint.linting.findings import SEVERITIES, Severity
 from schemalint.linting.registry import CHECKS, Check, Hit, Shape
 from schemalint.schema.keywords import OPENAPI_SPELLINGS
-from schemalint.targets import Facts
+from schemalint.targets import Facts, pattern_test
 from schemalint.text import series
 
 # By effect: the severity, and the verb for one target and for several.
@@ -84,10 +83,7 @@ class Panel:
         return min((fact.limit for fact in facts if fact.limit is not None), default=sys.maxsize)
 
     def _test(self, rule: str, value: str | None = None) -> Callable[[str], object]:
-        """Whether a text matches every target's pattern."""
-        facts = [fact for member in self.members for fact in member.about(rule, value)]
-        tests = [re.compile(p).fullmatch for p in {fact.pattern for fact in facts} if p is not None]
-        return tests[0] if len(tests) == 1 else lambda text: all(test(text) for test in tests)
+        return pattern_test(fact for member in self.members for fact in member.about(rule, value))
 
     def plan(self, key: tuple[Any, ...], shape: Shape) -> Plan | None:
         """Works out and keeps the plan for a shape. None means that there is nothing to do."""

@@ -11,8 +11,9 @@ from schemalint.sources.files import STDIN
 from schemalint.sources.logs import records
 from schemalint.targets import get_target
 from schemalint.text import unknown
-from schemalint.toolset.catalogue import Catalogue, Options
+from schemalint.toolset.catalogue import Catalogue
 from schemalint.toolset.loop import Loop
+from schemalint.toolset.options import Options
 from schemalint.toolset.stream import MALFORMED
 from schemalint.wire import WIRES
 from schemalint.wire.base import RawCall

@@ -10,7 +10,8 @@ from schemalint.errors import SchemalintError
 from schemalint.linting.engine import Linter
 from schemalint.project.config import Config
 from schemalint.targets import get_targets, target_names
-from schemalint.toolset.catalogue import Catalogue, Options
+from schemalint.toolset.catalogue import Catalogue
+from schemalint.toolset.options import Options
 from schemalint.wire.tools import Request, Tool
 
 Status = Literal["as-is", "converted", "local-checks", "cannot"]

@@ -23,17 +23,18 @@ def _with_levels(nodes: list[Node], objects_only: bool) -> Iterator[tuple[Node, 
         yield entry, level, unit
 
 
-def deepest(nodes: list[Node], objects_only: bool) -> tuple[int, str]:
-    """The greatest depth, and the first node at it."""
-    entry, level, _ = max(_with_levels(nodes, objects_only), key=lambda found: found[1])
-    return level, entry[1]
+def depth_beyond(nodes: list[Node], limit: int, objects_only: bool) -> tuple[int, str]:
+    """The greatest depth and the first node at it, or 0 if that is within the limit."""
+    # Each level takes at least one step of a pointer, and each object two.
+    steps = map(str.count, map(itemgetter(1), nodes), repeat("/"))
+    if len(nodes) <= limit or max(steps) < limit * (1 + objects_only):
+        return 0, ""
+    entry, level, _ = max(_with_levels(nodes, objects_only), key=itemgetter(1))
+    return (level, entry[1]) if level > limit else (0, "")
 
 
-def may_nest_beyond(nodes: list[Node], limit: int, objects_only: bool) -> bool:
-    """A quick test. Each level takes at least one step of a pointer, and each object two."""
-    pointers = map(itemgetter(1), nodes)
-    steps = limit * (1 + objects_only)
-    return max(map(str.count, pointers, repeat("/"))) >= steps
+def property_total(nodes: list[Node]) -> int:
+    return sum([len(node["properties"]) for node, _, _ in nodes if "properties" in node])
 
 
 def property_counts(nodes: list[Node]) -> Counter[str]:

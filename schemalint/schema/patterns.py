@@ -117,12 +117,12 @@ def _respell_token(token: str) -> str:
 
 @lru_cache(maxsize=1024)
 def _compiled(pattern: str) -> tuple[str, Callable[[Any], bool]] | None:
-    for spelling in (pattern, respell(pattern)):
+    for spell in (str, respell):
         try:
-            validator = jsonschema_rs.validator_for({"pattern": spelling}, offline=True)
+            validator = jsonschema_rs.validator_for({"pattern": spell(pattern)}, offline=True)
         except ValueError:
             continue
-        return spelling, validator.is_valid
+        return spell(pattern), validator.is_valid
     return None
 
 

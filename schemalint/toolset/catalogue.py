@@ -2,23 +2,21 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable
-from functools import cached_property, lru_cache
-from typing import Any, NamedTuple
+from functools import cached_property
+from typing import Any
 
 import msgspec
 
 from schemalint.downgrade.changes import LOSSY, Change, Note
 from schemalint.downgrade.convert import Converted, Original, convert
 from schemalint.downgrade.names import rename
-from schemalint.downgrade.policy import Policy, policy_for
-from schemalint.errors import ConversionError, InputError, UsageError
+from schemalint.errors import ConversionError, InputError
 from schemalint.jsondata import Json
 from schemalint.schema import measure
 from schemalint.schema.walk import walk
-from schemalint.targets import Situation, Target, facts_for
 from schemalint.text import quoted, show
 from schemalint.toolset.entry import Entry
-from schemalint.wire import get_wire
+from schemalint.toolset.options import Options, setting
 from schemalint.wire.tools import BuiltIn, Request, Tool
 
 _BUDGETS = {
@@ -28,32 +26,10 @@ _BUDGETS = {
 }
 
 
-class Options(NamedTuple):
-    target: Target
-    api: str | None = None
-    model: str | None = None
-    inline_refs: bool | None = None
-    extra: str = "forbid"
-    formats: bool = True
-    lossless: bool = False
-    on_error: str = "raise"
-    as_written: bool = False  # no conversion, for checking calls alone
-
-
 class Skipped(msgspec.Struct, frozen=True):
     tool: str | None
     pointer: str | None
     message: str
-
-
-@lru_cache(maxsize=256)
-def _policies(target: Target, api: str, model: str | None) -> tuple[Policy, Policy | None]:
-    """The policy for ordinary tools, and the one for strict tools if the provider has those."""
-    strict = target if target.is_strict else target.variant("strict")
-    ordinary = policy_for(facts_for(target.variant("ordinary"), Situation(api, model, "off")))
-    return ordinary, policy_for(
-        facts_for(strict, Situation(api, model, "on"))
-    ) if strict.is_strict else None
 
 
 class Catalogue:
@@ -63,11 +39,8 @@ class Catalogue:
         options: Options,
         progress: Callable[[list[Tool]], Iterable[Tool]] = iter,
     ) -> None:
-        if options.extra not in ("forbid", "allow") or options.on_error not in ("raise", "skip"):
-            raise UsageError('extra is "forbid" or "allow", and on_error is "raise" or "skip"')
-        self.options, self.wire = options, get_wire(options.api or options.target.api)
-        model = options.model or request.model
-        self.ordinary, self.strict = _policies(options.target, self.wire.name, model)
+        self.options = options
+        self.wire, self.ordinary, self.strict = setting(options, options.model or request.model)
         self.entries: list[Entry] = []
         self.skipped: list[Skipped] = []
         self.built_ins: list[BuiltIn] = []
@@ -107,9 +80,12 @@ class Catalogue:
         if type(text) is not str or (longest and len(text) > longest):
             raise ConversionError("its description is not a string that the target takes")
         original, options = Original(tool), self.options
+        if options.as_written:
+            self.entries.append(Entry(tool, None, True, options))
+            return original.schema.root
         notes: list[Note] = []
-        converted = Converted(original.schema.root, None, [], {}) if options.as_written else None
-        if not converted and (tool.strict or options.target.is_strict):
+        converted = None
+        if tool.strict or options.target.is_strict:
             try:
                 converted = self._strictly(original)
             except ConversionError as error:
@@ -123,8 +99,8 @@ class Catalogue:
             raise ConversionError(
                 f"it cannot be converted without loss: {lossy[0][2]}", None, lossy[0][0]
             )
-        forbid = options.extra == "forbid"
-        self.entries.append(Entry(tool, converted, is_strict, forbid, options.formats))
+        policy = self.strict if is_strict else self.ordinary
+        self.entries.append(Entry(tool, policy, is_strict, options))
         self._notes.append((tool.name, notes))
         return converted.schema
 
@@ -136,7 +112,7 @@ class Catalogue:
             )
         converted = convert(original, self.strict, self.options.inline_refs)
         facts = self.strict.facts
-        if not _BUDGETS.keys().isdisjoint(facts.by_rule):
+        if not facts.by_rule.keys().isdisjoint(_BUDGETS):
             counts = (1, *measure.parameter_counts(walk(converted.schema), definitions=True))
             spent = (self._spent or Counter()) + Counter(dict(zip(_BUDGETS, counts, strict=True)))
             for rule, what in _BUDGETS.items():
@@ -160,25 +136,23 @@ class Catalogue:
         return tool.group if self.wire.has_groups else None
 
     def _name_entries(self) -> None:
-        wanted: dict[tuple[str | None, str], Entry] = {}
+        allowed, seen, awkward = self.ordinary.allows_name, set(), []
+        reserved = [built_in.name for built_in in self.built_ins if not built_in.group]
         for entry in self.entries:
-            key = (entry.tool.namespace, entry.tool.name)
-            if wanted.setdefault(key, entry) is not entry:
-                raise ConversionError(
-                    "another tool has the same name; use Namespace to combine sets", key[1]
-                )
-        allowed = self.ordinary.allows_name
-
-        taken = {built_in.name for built_in in self.built_ins if not built_in.group}
-        awkward = []
-        for entry in self.entries:
-            tool = entry.tool
-            if tool.namespace is None and tool.name in taken:
-                raise ConversionError("a built-in tool has the same name", tool.name)
-            if (tool.namespace and not self.group_of(tool)) or not allowed(tool.name):
+            namespace, name = key = entry.tool.namespace, entry.tool.name
+            if key in seen:
+                reason = "another tool has the same name; use Namespace to combine sets"
+                raise ConversionError(reason, name)
+            if namespace is None and name in reserved:
+                raise ConversionError("a built-in tool has the same name", name)
+            seen.add(key)
+            if (namespace and not self.group_of(entry.tool)) or not allowed(name):
                 awkward.append(entry)
-            elif not tool.namespace:
-                taken.add(tool.name)
+        if awkward:
+            self._rename(awkward, {*reserved, *(name for space, name in seen if not space)})
+
+    def _rename(self, awkward: list[Entry], taken: set[str]) -> None:
+        allowed = self.ordinary.allows_name
         for entry in awkward:
             tool = entry.tool
             prefixed = tool.namespace and not self.group_of(tool)
@@ -192,10 +166,11 @@ class Catalogue:
 
     def _check_count(self) -> None:
         count = len(self.entries)
-        fields = [e.tool.extras for e in self.entries] + [b.entry for b in self.built_ins]
-        deferred = fields and all(own.get("defer_loading") is True for own in fields)
-        if deferred and self.ordinary.avoids("all-tools-deferred"):
-            raise ConversionError("every tool has defer_loading; at least one has to load at once")
+        if self.ordinary.avoids("all-tools-deferred"):
+            fields = [e.tool.extras for e in self.entries] + [b.entry for b in self.built_ins]
+            if fields and all(own.get("defer_loading") is True for own in fields):
+                reason = "every tool has defer_loading; at least one has to load at once"
+                raise ConversionError(reason)
         if count > 1 and (most := self.ordinary.facts.allowance("too-many-tools")) and count > most:
             reason = f"{self.options.target.name} takes at most {most} tools, and there are {count}"
             raise ConversionError(reason, self.entries[most].tool.name)

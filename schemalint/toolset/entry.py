@@ -1,5 +1,6 @@
 """One tool of a toolset, converted."""
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -9,44 +10,55 @@ from msgspec.structs import replace
 from schemalint import jsondata
 from schemalint.arguments.checker import Checker
 from schemalint.downgrade.codec import Encoding, Unfit, encode
-from schemalint.downgrade.convert import Converted, Original
+from schemalint.downgrade.convert import Original, convert
+from schemalint.downgrade.policy import Policy
 from schemalint.errors import ConversionError, InputError
 from schemalint.jsondata import Json
 from schemalint.schema import validity
 from schemalint.schema.modern import ROOT, standalone
+from schemalint.toolset.options import Options
 from schemalint.wire.tools import ABSENT, Tool
 
 
-class Entry:
-    """It keeps only what the way back needs, since most tools are sent far more than called."""
+class Shown:
+    """The schema that the model sees, for telling which of its nodes a value fits."""
 
-    def __init__(
-        self, tool: Tool, converted: Converted, strict: bool, forbid: bool, formats: bool
-    ) -> None:
-        self.strict, self.forbid, self.formats = strict, forbid, formats
-        self.codec = converted.codec
+    def __init__(self, definitions: Json) -> None:
+        self.definitions = definitions
+        self._tests: dict[int, Callable[[Any], bool]] = {}
+
+    def fits(self, node: Json, value: Any) -> bool:
+        if id(node) not in self._tests:
+            whole = standalone(node, self.definitions)
+            self._tests[id(node)] = validity.compile_schema(whole).is_valid
+        return self._tests[id(node)](value)
+
+
+class Entry:
+    """The way back is built at its first use, since most tools are sent far more than called."""
+
+    def __init__(self, tool: Tool, policy: Policy | None, strict: bool, options: Options) -> None:
+        self.policy, self.strict, self.options = policy, strict, options
         # As bytes, which are small and give the garbage collector nothing to go through.
-        self._written = None if tool.schema is ABSENT else jsondata.encode(tool.schema)
-        self._shown = jsondata.encode(converted.definitions)
+        self._written = None if tool.schema is ABSENT else msgspec.json.encode(tool.schema)
         self.tool = replace(tool, schema=ABSENT)
         self.sent_name: str = tool.name
-        self._shown_validators: dict[int, Any] = {}
 
     @cached_property
-    def checker(self) -> Checker:
+    def _way_back(self) -> tuple[Checker, Shown]:
         written = ABSENT if self._written is None else msgspec.json.decode(self._written)
-        original = Original(replace(self.tool, schema=written))
-        return Checker(self.tool, original, self.codec, self.sent_name, self.forbid, self.formats)
+        original, options = Original(replace(self.tool, schema=written)), self.options
+        codec, definitions = None, {}
+        if self.policy:
+            converted = convert(original, self.policy, options.inline_refs)
+            codec, definitions = converted.codec, converted.definitions
+        forbid = options.extra == "forbid"
+        checker = Checker(self.tool, original, codec, self.sent_name, forbid, options.formats)
+        return checker, Shown(definitions)
 
-    @cached_property
-    def definitions(self) -> Json:
-        return msgspec.json.decode(self._shown, type=Json)
-
-    def _fits(self, shown: Json, value: Any) -> bool:
-        if id(shown) not in self._shown_validators:
-            whole = standalone(shown, self.definitions)
-            self._shown_validators[id(shown)] = validity.compile_schema(whole).is_valid
-        return bool(self._shown_validators[id(shown)](value))
+    @property
+    def checker(self) -> Checker:
+        return self._way_back[0]
 
     def encode(self, arguments: Any) -> Any:
         """Valid original arguments as the model would send them. Raises rather than lose any."""
@@ -54,16 +66,17 @@ class Entry:
             value = jsondata.copy(arguments)
         except InputError as error:
             raise ConversionError(error.reason, self.tool.name) from None
-        if issues := self.checker.issues_of(value):
+        checker, shown = self._way_back
+        if issues := checker.issues_of(value):
             pointer, message = jsondata.to_pointer(issues[0].steps), issues[0].message
             raise ConversionError(
                 f"the arguments are not valid: {message}", self.tool.name, pointer
             )
-        codec, definitions = self.codec, self.definitions
+        codec, definitions = checker.codec, shown.definitions
         try:
-            sent = encode(codec, value, Encoding(self._fits))
-            fits = not definitions or self._fits(definitions[ROOT], sent)
-            if fits and (codec is None or jsondata.same(self.checker.restore(sent), value)):
+            sent = encode(codec, value, Encoding(shown.fits))
+            fits = not definitions or shown.fits(definitions[ROOT], sent)
+            if fits and (codec is None or jsondata.same(checker.restore(sent), value)):
                 return sent
         except (Unfit, RecursionError):
             pass

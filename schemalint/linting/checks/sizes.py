@@ -44,8 +44,8 @@ def too_deep(subject: Subject) -> Hits:
     nodes = subject.schema.nodes
     for value in ("objects", "schemas"):
         limit = subject.panel.limit("too-deep", value)
-        if len(nodes) > limit and measure.may_nest_beyond(nodes, limit, value == "objects"):
-            depth, pointer = measure.deepest(nodes, objects_only=value == "objects")
+        depth, pointer = measure.depth_beyond(nodes, limit, objects_only=value == "objects")
+        if depth:
             for hit in _size_hits(subject, "too-deep", depth, f"levels of nested {value}", value):
                 hit.pointer = pointer
                 yield hit
