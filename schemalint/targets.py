@@ -8,7 +8,7 @@ from itertools import takewhile
 from typing import Any, Literal
 
 import msgspec
-import tomli
+import rtoml
 
 from schemalint.errors import UsageError
 from schemalint.text import unknown
@@ -161,8 +161,8 @@ class _TeamTarget(Target):
 
 def _parse(text: str, origin: str) -> _File:
     try:
-        return msgspec.convert(tomli.loads(text), _File)
-    except (tomli.TOMLDecodeError, msgspec.ValidationError) as error:
+        return msgspec.convert(rtoml.loads(text), _File)
+    except (rtoml.TomlParsingError, msgspec.ValidationError) as error:
         raise UsageError(f"{origin}: {error}") from None
 
 
@@ -305,5 +305,5 @@ class RulePage(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 @cache
 def rule_pages() -> dict[str, RulePage]:
-    with open(os.path.join(RULES, "explanations.toml"), "rb") as file:
-        return msgspec.convert(tomli.load(file), dict[str, RulePage])
+    with open(os.path.join(RULES, "explanations.toml"), encoding="utf-8") as file:
+        return msgspec.convert(rtoml.loads(file.read()), dict[str, RulePage])

@@ -63,6 +63,6 @@ def as_json_schema(node):
 def schemalint_process(*arguments, **options):
     """Runs the command line in a process of its own."""
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "timeout": 120} | options
-    environment = os.environ | {"PYTHONPATH": str(ROOT)}
+    environment = os.environ | {"PYTHONPATH": str(ROOT), "PYTHONUNBUFFERED": ""}
     command = [sys.executable, "-m", "schemalint", *arguments]
     return subprocess.run(command, env=environment, text=True, check=False, **options)

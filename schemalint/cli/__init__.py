@@ -1,6 +1,5 @@
 """The command line. Each command imports what it needs when it runs, to keep start-up short."""
 
-import gc
 import os
 import sys
 
@@ -35,12 +34,3 @@ class _Group(click.Group):
 @click.version_option(__version__, prog_name="schemalint", message="%(prog)s %(version)s")
 def main() -> None:
     """Lint, downgrade and validate the JSON Schemas of language-model tools."""
-
-
-def run() -> None:
-    # Our data has few cycles, so looking for them at the usual rate only costs time.
-    gc.set_threshold(200_000)
-    try:
-        main(prog_name="schemalint")
-    finally:
-        gc.freeze()

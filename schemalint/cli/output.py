@@ -15,9 +15,13 @@ Item = TypeVar("Item")
 
 def write(chunks: Iterable[str | bytes]) -> None:
     stream = sys.stdout.buffer
-    for chunk in chunks:
-        stream.write(chunk if isinstance(chunk, bytes) else chunk.encode(errors="backslashreplace"))
-    stream.flush()
+    try:
+        for chunk in chunks:
+            stream.write(
+                chunk.encode(errors="backslashreplace") if isinstance(chunk, str) else chunk
+            )
+    finally:
+        stream.flush()  # the program may end without doing so
 
 
 def remark(text: str) -> None:

@@ -8,7 +8,7 @@ from urllib.parse import unquote, urlsplit
 from msgspec.structs import replace
 
 from schemalint.jsondata import escape
-from schemalint.linting import checks as _checks  # noqa: F401 (importing registers them)
+from schemalint.linting.checks import request_checks
 from schemalint.linting.findings import SEVERITIES, Finding
 from schemalint.linting.panel import Panel, Verdict
 from schemalint.linting.registry import CHECKS, Hit, Shape, Subject
@@ -23,8 +23,9 @@ from schemalint.wire.tools import Request, Tool
 
 
 def rule_names() -> list[str]:
+    checked = {check.rule for check in request_checks() + CHECKS}
     # These two need a file's text or its neighbours, so the sources report them.
-    return sorted({"duplicate-key", "shared-name", *(check.rule for check in CHECKS)})
+    return sorted({"duplicate-key", "shared-name", *checked})
 
 
 def held_to(target: Target, tool: Tool) -> Target:
@@ -87,7 +88,7 @@ class Linter:
             self._lint_budgets(subjects, request, findings)
         if len(request.tools) > 1 or request.body is not None:
             panel = self.request_panel(request)
-            for check in panel.checks["request"]:
+            for check in filter(panel.needs, request_checks()):
                 _report(check.rule, check.run(request, panel), panel, None, None, findings)
         return findings
 

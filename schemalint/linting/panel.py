@@ -39,10 +39,8 @@ class Panel:
         self.dialects = sorted({facts.target.dialect for facts in members})
         self.rules = {rule for facts in members for rule in facts.by_rule}
         self.checks: dict[str, list[Check]] = {check.scope: [] for check in CHECKS}
-        for check in CHECKS:
-            covered = check.value is None or any(m.about(check.rule, check.value) for m in members)
-            if check.rule in self.rules and covered:
-                self.checks[check.scope].append(check)
+        for check in filter(self.needs, CHECKS):
+            self.checks[check.scope].append(check)
         readers = tuple(facts for facts in members if not facts.target.skips_unused)
         # Those of the targets that also read definitions which nothing refers to.
         self.for_unused = self if readers == members else Panel(readers, api, prefix, chosen)
@@ -56,6 +54,12 @@ class Panel:
         )
         self.least_text = self.limit("too-much-text")
         self.test = lru_cache(maxsize=None)(self._test)
+
+    def needs(self, check: Check) -> bool:
+        """Whether some target has a fact about what the check can see."""
+        return check.rule in self.rules and (
+            check.value is None or any(m.about(check.rule, check.value) for m in self.members)
+        )
 
     def _verdicts(
         self,

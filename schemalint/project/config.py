@@ -5,7 +5,7 @@ from fnmatch import fnmatchcase
 from typing import Any, Literal
 
 import msgspec
-import tomli
+import rtoml
 
 from schemalint.errors import UsageError
 from schemalint.linting.engine import rule_names
@@ -71,9 +71,9 @@ def load_config() -> Config:
         return Config()
     name = os.path.relpath(file)
     try:
-        table = tomli.loads(decode(read_bytes(file), name))
+        table = rtoml.loads(decode(read_bytes(file), name))
         return _read(table.get("tool", {}).get("schemalint", table), os.path.dirname(name))
-    except (tomli.TOMLDecodeError, msgspec.ValidationError, UsageError) as error:
+    except (rtoml.TomlParsingError, msgspec.ValidationError, UsageError) as error:
         raise UsageError(f"{name}: {error}") from None
 
 

@@ -10,8 +10,7 @@ from schemalint.errors import InputError, NotToolsError, UsageError
 from schemalint.project.config import Config
 from schemalint.sources import files
 from schemalint.sources.files import Found, Reader, Source
-from schemalint.sources.objects import combine
-from schemalint.wire.tools import Request
+from schemalint.wire.tools import Request, combine
 
 _IN_CODE = r"(.+\.py|[^\W\d]\w*(?:\.\w+)*):([^\W\d][\w.]*)"
 

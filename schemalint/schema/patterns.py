@@ -9,6 +9,8 @@ from typing import Any
 
 import jsonschema_rs
 
+from schemalint.jsondata import Json, section
+
 FEATURES = {
     "lookaround": "lookaround",
     "backreference": "a backreference",
@@ -38,6 +40,11 @@ _FEATURE_TOKENS = {
 _PLAIN_SPELLING = {r"\A": "^", r"\Z": "$", r"\z": "$", "{": r"\{", "}": r"\}", r"\e": r"\x1b"}
 
 
+def patterns_in(node: Json) -> list[str]:
+    own = [node["pattern"]] if type(node.get("pattern")) is str else []
+    return [*own, *section(node, "patternProperties")]
+
+
 @lru_cache(maxsize=1024)
 def features(pattern: str) -> tuple[str, ...]:
     """The names, from FEATURES, of what a pattern uses."""
@@ -61,7 +68,7 @@ def features(pattern: str) -> tuple[str, ...]:
     return tuple(name for name in FEATURES if name in found)
 
 
-def features_at(node: dict[str, Any], pattern: str) -> tuple[str, ...]:
+def features_at(node: Json, pattern: str) -> tuple[str, ...]:
     """A pattern's features, with those that come of the keywords beside it."""
     keyed = node.get("patternProperties")
     if type(keyed) is dict and len(keyed) > 1 and pattern in keyed:

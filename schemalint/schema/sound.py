@@ -24,17 +24,12 @@ def sound_schema(
         graph.check_limits(schema)
     if "pattern" in schema.keywords or "patternProperties" in schema.keywords:
         for node, pointer, _ in schema.nodes:
-            for pattern in patterns_in(node):
+            for pattern in patterns.patterns_in(node):
                 if patterns.enforceable(pattern) is None:
                     raise ConversionError(
                         f"{show(pattern)} is no regular expression", None, pointer
                     )
     return schema, mended
-
-
-def patterns_in(node: Json) -> list[str]:
-    own = [node["pattern"]] if type(node.get("pattern")) is str else []
-    return [*own, *jsondata.section(node, "patternProperties")]
 
 
 def _mended(root: Json, home: Home | None, openapi: bool, log: list[tuple[str, str]]) -> Schema:

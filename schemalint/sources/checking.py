@@ -4,16 +4,15 @@ import os
 from collections.abc import Iterable, Iterator
 
 import msgspec
-from msgspec.structs import force_setattr
+from msgspec.structs import astuple, force_setattr
 
 from schemalint.linting.engine import Linter, report
 from schemalint.linting.findings import Finding
 from schemalint.linting.registry import Hit
 from schemalint.sources.document import Document, Span
 from schemalint.sources.files import Reader, Source
-from schemalint.sources.objects import combine
 from schemalint.text import clip, show
-from schemalint.wire.tools import Request, Tool
+from schemalint.wire.tools import Request, Tool, combine
 
 # The rules that count across a request, and so across files when they are one request.
 REQUEST_WIDE = frozenset(
@@ -109,7 +108,7 @@ class Checker:
         pairs.sort(key=_offset)
         text, name, line, line_start, last = document.text, document.name, 1, 0, 0
         for span, finding in pairs:
-            offset = span[0]
+            offset = span.key_start
             if breaks := text.count("\n", last, offset):
                 line, line_start = line + breaks, text.rfind("\n", last, offset) + 1
             last, column = offset, offset - line_start + 1
@@ -122,11 +121,11 @@ class Checker:
 
 
 def _offset(pair: tuple[Span, Finding]) -> int:
-    return pair[0][0]
+    return pair[0].key_start
 
 
 def _excerpt(text: str, span: Span, line_start: int) -> Excerpt:
-    key_start, key_end, start, end = span
+    key_start, key_end, start, end = astuple(span)
     opens_object = text[start : start + 1] == "{" or "{" in text[start : min(end, start + 40)][1:2]
     end = min(end, start + (1 if opens_object else 60))
     shown = text[key_start : max(end, key_end)].partition("\n")[0].rstrip()

@@ -1,7 +1,9 @@
 """A parsed file, and the way from a pointer back to its text."""
 
 import codecs
-from typing import Any, NamedTuple
+from typing import Any
+
+import msgspec
 
 from schemalint import limits
 from schemalint.errors import InputError, LimitError
@@ -15,7 +17,7 @@ _SLIPS = {
 }
 
 
-class Span(NamedTuple):
+class Span(msgspec.Struct, frozen=True, order=True, gc=False):
     """Where a member stands in the text, as offsets. An item of a list has an empty key."""
 
     key_start: int

@@ -62,7 +62,7 @@ class JsonDocument(Document):
         return dict(self._each_member(span.start))
 
     def _each_member(self, start: int) -> Iterator[tuple[str, Span]]:
-        text, new = self.text, tuple.__new__
+        text = self.text
         if text[start] not in "{[":
             return
         is_object = text[start] == "{"
@@ -75,7 +75,7 @@ class JsonDocument(Document):
                 start, end = end, _skip_value(text, end)[1]
             else:
                 start = end - len(scalar)
-            span = new(Span, (*found.span(1), start, end))
+            span = Span(found.start(1), found.end(1), start, end)
             if is_object:
                 yield json.loads(key) if "\\" in key else key[1:-1], span
             else:

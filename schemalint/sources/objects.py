@@ -1,14 +1,13 @@
 """Tools as Python values: plain data, SDK objects, Pydantic models, paths and namespaces."""
 
 import os
-from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
 
 from schemalint import jsondata
 from schemalint.errors import InputError, UsageError
 from schemalint.wire.requests import read_request
-from schemalint.wire.tools import Request, Tool
+from schemalint.wire.tools import Request, Tool, combine
 
 
 class Namespace:
@@ -89,15 +88,3 @@ def _declared(model: Any) -> tuple[str | None, Any]:
     # A model that contains itself is all in a definition.
     own = schema["$defs"].get(schema["$ref"].rpartition("/")[2], {}) if "$ref" in schema else schema
     return own.pop("description", None), schema
-
-
-def combine(requests: Iterable[Request]) -> Request:
-    """One request with the tools of them all."""
-    whole = Request()
-    for request in requests:
-        for built_in in request.built_ins:
-            built_in.after += len(whole.tools)
-        whole.tools += request.tools
-        whole.built_ins += request.built_ins
-        whole.model = whole.model or request.model
-    return whole

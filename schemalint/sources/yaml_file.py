@@ -63,7 +63,7 @@ class YamlDocument(Document):
             self.duplicates = [(pointer[2:], span) for pointer, span in self.duplicates]
 
     def scan(self, span: Span) -> dict[str, Span]:
-        return self._members_at.get(span[2:], {})
+        return self._members_at.get((span.start, span.end), {})
 
     def _take(self, event: Any) -> None:
         kind, start, end = type(event), event.start_mark.index, event.end_mark.index
@@ -144,7 +144,7 @@ class YamlDocument(Document):
             self._merge(parent, node, span)
             return
         earlier = parent.members.get(key.value)
-        if earlier and earlier.key_start >= parent.start and earlier[:2] != earlier[2:]:
+        if earlier and earlier.key_start >= parent.start and earlier.key_start != earlier.start:
             self.duplicates.append((self._pointer(key.value), span))
         parent.value[key.value], parent.members[key.value] = node.value, span
 
@@ -155,7 +155,9 @@ class YamlDocument(Document):
             for key in (key for key in merged if key not in parent.value):
                 own = node.members.get(key) if merged is node.value else None
                 parent.value[key] = merged[key]
-                parent.members[key] = own or Span(*span[:2], *span[:2])
+                parent.members[key] = own or Span(
+                    span.key_start, span.key_end, span.key_start, span.key_end
+                )
 
     def _pointer(self, key: str) -> str:
         steps = [len(n.value) if n.key is None else n.key.value for n in self._open[:-1]]

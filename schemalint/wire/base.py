@@ -1,9 +1,10 @@
 """What every API's module provides, and the neutral forms that they translate to."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, ClassVar, Literal, NamedTuple
+from typing import Any, ClassVar, Literal
 
 import msgspec
+from msgspec.structs import replace
 
 from schemalint import jsondata
 from schemalint.errors import UsageError
@@ -16,7 +17,7 @@ ENDED_EARLY = "the reply ended before this call was complete"
 NOTES = "schemalint"
 
 
-class RawCall(NamedTuple):
+class RawCall(msgspec.Struct, frozen=True):
     id: Any
     name: str
     arguments: Any
@@ -170,9 +171,9 @@ def stopped(calls: list[RawCall], reason: Any, cut_off: bool) -> list[RawCall]:
     """The calls of a reply that stopped abnormally. A length limit spares those that are whole."""
     if not cut_off:
         failure = f"the reply was stopped ({reason}), so this call was not run"
-        return [call._replace(failure=failure) for call in calls]
+        return [replace(call, failure=failure) for call in calls]
     return [
-        call._replace(failure=CUT_OFF) if call is calls[-1] or call.arguments == "" else call
+        replace(call, failure=CUT_OFF) if call is calls[-1] or call.arguments == "" else call
         for call in calls
     ]
 
@@ -180,7 +181,7 @@ def stopped(calls: list[RawCall], reason: Any, cut_off: bool) -> list[RawCall]:
 def with_notes(calls: list[RawCall], reply: Json) -> list[RawCall]:
     """Calls, with the argument text and the failures that an assembler noted."""
     notes = jsondata.section(reply, NOTES)
-    return [call._replace(**notes.get(str(call.id), {})) for call in calls] if notes else calls
+    return [replace(call, **notes.get(str(call.id), {})) for call in calls] if notes else calls
 
 
 def parse_fragments(fragments: list[str], finished: bool) -> tuple[Json, Json]:

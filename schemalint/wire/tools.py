@@ -1,6 +1,7 @@
 """Tools and requests, apart from any API's envelope."""
 
 import sys
+from collections.abc import Iterable
 from typing import Any
 
 import msgspec
@@ -59,3 +60,15 @@ class Request(msgspec.Struct):
     model: str | None = None
     path: str = ""  # of the tool list
     prefix: str = ""  # of the request, where the input holds several
+
+
+def combine(requests: Iterable[Request]) -> Request:
+    """One request with the tools of them all."""
+    whole = Request()
+    for request in requests:
+        for built_in in request.built_ins:
+            built_in.after += len(whole.tools)
+        whole.tools += request.tools
+        whole.built_ins += request.built_ins
+        whole.model = whole.model or request.model
+    return whole

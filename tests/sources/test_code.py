@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 
@@ -46,3 +47,9 @@ def test_an_import_failure_is_a_clear_error(write, code, message):
 def test_a_folder_walk_imports_nothing(write, cli):
     marker = write("tools.py", "open('ran', 'w')").with_name("ran")
     assert cli("check").exit_code == 2 and not marker.exists()
+
+
+def test_a_file_that_the_code_left_open_is_written_out(write):
+    write("tools.py", "LOG = open('log', 'w'); LOG.write('kept'); TOOLS = {'type': 'object'}")
+    schemalint_process("check", "tools.py:TOOLS")
+    assert Path("log").read_text() == "kept"

@@ -24,7 +24,6 @@ from schemalint.schema.keywords import (
     DEFINITIONS,
     is_null,
 )
-from schemalint.schema.sound import patterns_in
 from schemalint.schema.values import all_disjoint
 from schemalint.text import show
 
@@ -122,7 +121,7 @@ def unsupported_format(node: Json, shape: Shape, subject: Subject) -> Hits:
 
 @node_check("unsupported-pattern", having("pattern", "patternProperties"))
 def unsupported_pattern(node: Json, shape: Shape, subject: Subject) -> Hits:
-    for pattern in patterns_in(node):
+    for pattern in patterns.patterns_in(node):
         keyword = "pattern" if pattern == node.get("pattern") else "patternProperties"
         for feature in patterns.features_at(node, pattern):
             text = f"a pattern with {patterns.FEATURES[feature]}"

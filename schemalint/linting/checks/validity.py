@@ -18,7 +18,6 @@ from schemalint.linting.registry import (
 from schemalint.schema import drafts, patterns, validity
 from schemalint.schema.keywords import DEFINITIONS, HOLD_NAMED, TYPES, UNIONS
 from schemalint.schema.slips import can_upgrade, slips_in
-from schemalint.schema.sound import patterns_in
 from schemalint.text import clip, nearest, quoted, show
 from schemalint.wire.tools import ABSENT, Tool
 
@@ -81,7 +80,7 @@ def _explained(fault: validity.Fault, dialect: int) -> Hit:
 
 @node_check("invalid-pattern", having("pattern", "patternProperties"))
 def invalid_pattern(node: Json, shape: Shape, subject: Subject) -> Hits:
-    for pattern in patterns_in(node):
+    for pattern in patterns.patterns_in(node):
         if "not-python" in patterns.features(pattern) and patterns.enforceable(pattern) is None:
             keyword = "pattern" if pattern == node.get("pattern") else "patternProperties"
             text = f"the pattern {show(pattern)}, which is no regular expression"
