@@ -7,28 +7,21 @@ from schemalint import limits
 from schemalint.arguments.call import Issue
 from schemalint.arguments.feedback import with_hint
 from schemalint.arguments.guide import UNKNOWN_KEY
-from schemalint.downgrade.describe import Describer
+from schemalint.downgrade.describe import Describer, bound_phrase
 from schemalint.jsondata import Json, Steps, distinct, lookup, same, type_of
 from schemalint.schema import validity
-from schemalint.schema.keywords import UNIONS, literals_of
+from schemalint.schema.keywords import COUNTS, FOR_TYPE, UNIONS, literals_of
 from schemalint.schema.merge import flatten
 from schemalint.schema.modern import Modern, name_in, standalone
 from schemalint.schema.values import declared_types, possible_types, resolved
 from schemalint.schema.walk import map_children
-from schemalint.text import counted, nearest, quoted, series, show
+from schemalint.text import nearest, quoted, series, show
 
 MOST_ISSUES = 10_000
 MISSING = "is required, but missing"
 # The verdict stops at the first slow pattern, but this goes on to every string.
 _STEPS = limits.PATTERN_STEPS // 100
 _MARK = "schemalint:fork"
-_LIMITS = {
-    "minimum": "at least",
-    "maximum": "at most",
-    "exclusiveMinimum": "more than",
-    "exclusiveMaximum": "less than",
-    "multipleOf": "a multiple of",
-}
 # A name alone does not tell a model that a time needs its seconds and its offset.
 _SAMPLES = {
     "date-time": "2025-01-31T09:30:00+01:00",
@@ -37,7 +30,6 @@ _SAMPLES = {
     "duration": "P1DT2H30M",
     "uri": "https://example.com/page",
 }
-_UNITS = {"Length": "character", "Items": "item", "Properties": "key", "Contains": "matching item"}
 
 
 class Explainer:
@@ -181,12 +173,10 @@ class Explainer:
 
     def _message(self, kind: Any, value: Any) -> str:
         name = kind.name
-        if name in _LIMITS:
-            return f"expected {_LIMITS[name]} {kind.value}, got {show(value)}"
-        if name[3:] in _UNITS:
-            side = "at least" if name.startswith("min") else "at most"
-            got = "" if name.endswith("Contains") else f", got {len(value)}"
-            return f"expected {side} {counted(kind.limit, _UNITS[name[3:]])}{got}"
+        if name in FOR_TYPE["number"]:
+            return f"expected {bound_phrase(name, kind.value)}, got {show(value)}"
+        if name in COUNTS:
+            return f"expected {bound_phrase(name, kind.limit)}, got {len(value)}"
         match name:
             case "pattern" if hasattr(kind, "pattern"):
                 return f"expected text that matches /{kind.pattern}/, got {show(value)}"
@@ -195,6 +185,8 @@ class Explainer:
             case "format":
                 like = f' (like "{_SAMPLES[kind.format]}")' if kind.format in _SAMPLES else ""
                 return f"expected the format {kind.format}{like}, got {show(value)}"
+            case "minContains" | "maxContains":
+                return f"expected {bound_phrase(name, kind.limit)}"
             case "uniqueItems":
                 return "expected no item to repeat"
             case "contains":

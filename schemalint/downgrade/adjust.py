@@ -118,11 +118,7 @@ class Adjuster(Rewriter):
             out["allOf"] = [*out.get("allOf", ()), {"anyOf": out.pop("oneOf")}]
         else:
             out["anyOf"] = out.pop("oneOf")
-        if not same_meaning:
-            self.say(out, "It must fit exactly one of the forms.")
-        self.note(
-            at, "equivalent" if same_meaning else "checked-locally", 'wrote "oneOf" as "anyOf"'
-        )
+        self.note_any_of(out, same_meaning, at)
 
     def _spell_booleans(self, out: Json, at: str) -> None:
         for name, child in out["properties"].items():

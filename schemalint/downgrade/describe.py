@@ -4,7 +4,7 @@ import sys
 from typing import Any
 
 from schemalint.jsondata import Json
-from schemalint.schema.keywords import CONSTRAINTS, UNIONS, literals_of, types_of
+from schemalint.schema.keywords import CONSTRAINTS, COUNTS, UNIONS, literals_of, types_of
 from schemalint.schema.merge import flatten
 from schemalint.schema.values import Follow
 from schemalint.text import clip, counted, series, show
@@ -26,11 +26,18 @@ _BOUNDS = {
     "exclusiveMaximum": "less than",
     "multipleOf": "a multiple of",
 }
-_UNITS = {"Length": "character", "Items": "item", "Properties": "key"}
+_UNITS = {"Length": "character", "Items": "item", "Properties": "key", "Contains": "matching item"}
 
 
 def as_json(value: Any) -> str:
     return show(value, sys.maxsize)
+
+
+def bound_phrase(keyword: str, limit: Any) -> str:
+    if keyword in _BOUNDS:
+        return f"{_BOUNDS[keyword]} {limit}"
+    side = "at least" if keyword.startswith("min") else "at most"
+    return f"{side} {counted(int(limit), _UNITS[keyword[3:]])}"
 
 
 def with_notes(description: Any, notes: list[str]) -> str:
@@ -120,13 +127,9 @@ class Describer:
 
     def _phrase(self, keyword: str, node: Json, depth: int) -> str | None:
         value = node[keyword]
-        if keyword in _BOUNDS:
-            return f"{_BOUNDS[keyword]} {value}"
-        if keyword[3:] in _UNITS and keyword[:3] in ("min", "max"):
-            if keyword.startswith("min") and not value:
-                return None
-            side = "at least" if keyword.startswith("min") else "at most"
-            return f"{side} {counted(int(value), _UNITS[keyword[3:]])}"
+        if keyword in COUNTS or keyword in _BOUNDS:
+            asks_nothing = keyword in COUNTS and keyword.startswith("min") and not value
+            return None if asks_nothing else bound_phrase(keyword, value)
         match keyword:
             case "enum" | "const":
                 return f"one of: {', '.join(map(as_json, literals_of(node) or ()))}"

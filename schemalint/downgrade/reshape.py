@@ -242,13 +242,7 @@ class Reshaper(Rewriter):
             outer |= told
             self.tell(outer, CONDITIONAL, at)
         if keyword == "oneOf":
-            if all_disjoint(node[keyword], self.follow):
-                self.note(
-                    at, "equivalent", 'wrote "oneOf" as "anyOf", since no value fits two branches'
-                )
-            else:
-                self.say(outer, "It must fit exactly one of the forms.")
-                self.note(at, "checked-locally", 'wrote "oneOf" as "anyOf"')
+            self.note_any_of(outer, all_disjoint(node[keyword], self.follow), at)
         if base:
             self.note(at, "equivalent", f'moved what stood beside "{keyword}" into its branches')
         branches = distinct(node[keyword])

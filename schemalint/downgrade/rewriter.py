@@ -59,6 +59,16 @@ class Rewriter:
     def say(self, out: Json, *sentences: str) -> None:
         out["description"] = with_notes(out.get("description"), list(sentences))
 
+    def note_any_of(self, out: Json, same_meaning: bool, at: str) -> None:
+        """Records that `out` has `anyOf` where it had `oneOf`."""
+        if same_meaning:
+            self.note(
+                at, "equivalent", 'wrote "oneOf" as "anyOf", since no value fits two branches'
+            )
+        else:
+            self.say(out, "It must fit exactly one of the forms.")
+            self.note(at, "checked-locally", 'wrote "oneOf" as "anyOf"')
+
     def tell(self, out: Json, keywords: Iterable[str], at: str) -> None:
         """Moves keywords from `out` into its description."""
         present = [keyword for keyword in keywords if keyword in out]
