@@ -6,7 +6,7 @@ integer is due.
 
 import math
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 from schemalint.arguments.call import Issue
@@ -27,6 +27,11 @@ UNKNOWN_KEY = "unknown-key"
 _CONDITIONAL = frozenset(("then", "else", "dependentSchemas"))
 _EXACT_FLOATS = 2**53
 _MOST_REMEMBERED = 10_000
+
+
+@lru_cache(maxsize=256)  # a model tends to repeat its slips
+def _meant(key: str, unused: frozenset[str]) -> str | None:
+    return nearest(key, sorted(unused), 0.6)
 
 
 class Guide:
@@ -73,12 +78,12 @@ class Place:
         self._below: dict[str | int, Place] = {}
         self._views: dict[frozenset[int], Place] = {}
         self._collect(ruled_out)
-        self.declared = {
+        self.declared = frozenset(
             name
             for node, _ in self.parts
             for key in ("properties", "required")
             for name in node.get(key, ())
-        }
+        )
         self.closed = guide.forbid and self._is_closed()
         # The unions in which a container has more than one branch to choose from.
         self.forks = [
@@ -262,6 +267,6 @@ class Place:
         ]
 
     def unknown_key(self, key: str, value: Json, suggest: bool = True) -> Issue:
-        unused = sorted(self.declared - value.keys()) if suggest else []
-        near = nearest(key, unused, 0.6) if unused else None
+        unused = self.declared.difference(value) if suggest else None
+        near = _meant(key[:200], unused) if unused else None
         return Issue((key,), UNKNOWN_KEY, "is not a known property", near=near)
