@@ -5,6 +5,7 @@ FOLDER holds tool files. Without one, tools are generated.
 
 import argparse
 import copy
+import gc
 import json
 import subprocess
 import sys
@@ -33,6 +34,7 @@ def first_sight(ours, theirs, tools):
     schemas = [tool["input_schema"] for tool in tools]
     seconds(ours, tools[:WARM_UP]), seconds(theirs, schemas[:WARM_UP])
     count = len(tools) - WARM_UP
+    gc.collect()  # or one side would pay, by chance, for the collection that the imports made due
     return seconds(ours, tools[WARM_UP:]) / count, seconds(theirs, schemas[WARM_UP:]) / count
 
 
@@ -98,7 +100,8 @@ def convert_again(tools):
 
 
 def validation(tools, target):
-    import jsonschema
+    import gc
+import jsonschema
 
     import schemalint
 

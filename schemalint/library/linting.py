@@ -34,7 +34,7 @@ def lint(
     content = encoded, special = fingerprint(tools)
     if special and reads_files(special):
         return _lint_paths(tools, linter)
-    key = (content, linter)
+    key = (encoded, special, linter)
     if (found := _findings.get(key)) is None:
         found = tuple(linter.lint(read_objects(tools, content)))
         _findings.put(key, found, len(encoded))

@@ -40,12 +40,15 @@ class Toolset(Loop):
         lossless: bool = False,
         on_error: Literal["raise", "skip"] = "raise",
     ) -> None:
-        options = (get_target(target), api, model, inline_refs, extra, formats, lossless, on_error)
-        content = fingerprint(tools)
-        if (catalogue := _catalogues.get((content, options))) is None:
-            catalogue = Catalogue(read_objects(tools, content), Options(*options))
-            if not (content[1] and reads_files(content[1])):
-                _catalogues.put((content, options), catalogue, len(content[0]))
+        options = Options(
+            get_target(target), api, model, inline_refs, extra, formats, lossless, on_error
+        )
+        content = encoded, special = fingerprint(tools)
+        key = (encoded, special, options)
+        if (catalogue := _catalogues.get(key)) is None:
+            catalogue = Catalogue(read_objects(tools, content), options)
+            if not (special and reads_files(special)):
+                _catalogues.put(key, catalogue, len(encoded))
         super().__init__(catalogue)
 
 

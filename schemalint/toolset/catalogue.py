@@ -44,7 +44,7 @@ class Catalogue:
         self.entries: list[Entry] = []
         self.skipped: list[Skipped] = []
         self.built_ins: list[BuiltIn] = []
-        self._notes: list[tuple[str, list[Note]]] = []
+        self._changes: list[Change] = []
         self._spent: Counter[str] | None = None
         schemas = []
         for tool in progress(request.tools):
@@ -60,8 +60,7 @@ class Catalogue:
 
     @cached_property
     def changes(self) -> tuple[Change, ...]:
-        named = ((name, note) for name, notes in self._notes for note in notes)
-        return tuple(Change(name, *note) for name, note in dict.fromkeys(named))
+        return tuple(dict.fromkeys(self._changes))
 
     def _skip_or_raise(self, tool: Tool, error: ConversionError | InputError) -> None:
         name = tool.name if type(tool.name) is str else None
@@ -101,7 +100,8 @@ class Catalogue:
             )
         policy = self.strict if is_strict else self.ordinary
         self.entries.append(Entry(tool, policy, is_strict, options))
-        self._notes.append((tool.name, notes))
+        for pointer, kind, message in notes:
+            self._changes.append(Change(tool.name, pointer, kind, message))
         return converted.schema
 
     def _strictly(self, original: Original) -> Converted:
@@ -129,7 +129,7 @@ class Catalogue:
         message = f"left out, since it is built into {built_in.api}"
         if self.options.lossless:
             raise ConversionError(message, name)
-        self._notes.append((name, [(None, "left-out", message)]))
+        self._changes.append(Change(name, None, "left-out", message))
 
     def group_of(self, tool: Tool) -> Json | None:
         """The namespace that the API itself keeps the tool in."""
@@ -160,9 +160,8 @@ class Catalogue:
             renamed = rename([name], lambda new: new not in taken and allowed(new), "tool")
             entry.sent_name = renamed.get(name, name)
             taken.add(entry.sent_name)
-            self._notes.append(
-                (tool.name, [(None, "reversible", f"sent as {show(entry.sent_name)}")])
-            )
+            message = f"sent as {show(entry.sent_name)}"
+            self._changes.append(Change(tool.name, None, "reversible", message))
 
     def _check_count(self) -> None:
         count = len(self.entries)
@@ -212,7 +211,7 @@ class Catalogue:
         dropped = [key for key in tool.extras if key not in kept]
         if dropped := dropped + [key for key in tool.wrapper or () if key != "type"]:
             message = f"dropped {quoted(dropped)}, which {self.wire.name} does not read as written"
-            self._notes.append((tool.name, [(None, "equivalent", message)]))
+            self._changes.append(Change(tool.name, None, "equivalent", message))
         return kept
 
     @cached_property
