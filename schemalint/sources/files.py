@@ -151,6 +151,7 @@ class Reader:
     def __init__(self, root: str | None = None) -> None:
         self.root = root or project_root()
         self.referred: dict[str, Document] = {}  # by real path
+        self._values: dict[str, Any] = {}  # of the same files, by URI
 
     def read(self, found: Found) -> Source:
         """Raises NotToolsError for a file that is plainly something else."""
@@ -189,6 +190,12 @@ class Reader:
         return bool(self.referred) and os.path.realpath(path) in self.referred
 
     def read_referred(self, uri: str) -> Any:
+        """Read once, so that a toolset outlives changes to the disk and the current folder."""
+        if uri not in self._values:
+            self._values[uri] = self._read_inside_root(uri).value
+        return self._values[uri]
+
+    def _read_inside_root(self, uri: str) -> Document:
         address = urlsplit(uri)
         path = unquote(address.path)
         real = os.path.realpath(path.lstrip("/") if os.name == "nt" else path)
@@ -198,7 +205,7 @@ class Reader:
         if real not in self.referred:
             name = os.path.relpath(real)
             self.referred[real] = parse_text(decode(read_bytes(real, True), name), name)
-        return self.referred[real].value
+        return self.referred[real]
 
 
 def _is_unmistakable(request: Request) -> bool:

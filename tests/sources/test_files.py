@@ -3,6 +3,7 @@ import json
 
 import pytest
 
+from schemalint import Toolset
 from schemalint.errors import InputError
 from schemalint.sources.files import parse_text
 from tests.support import STRING, obj, tool
@@ -117,3 +118,12 @@ def test_one_request_counts_across_files(write, findings):
         "b/tool.json",
         2,
     )
+
+
+def test_a_toolset_outlives_its_files_and_the_current_folder(write, monkeypatch):
+    shared = write("counts.json", {"type": "object", "additionalProperties": {"type": "integer"}})
+    toolset = Toolset(write("t.json", tool(obj(x={"$ref": "counts.json"}))), "openai-strict")
+    shared.unlink()
+    monkeypatch.chdir(write("elsewhere/empty", "").parent)
+    call = toolset.validate("act", {"x": [{"key": "k", "value": 1}]})
+    assert call.arguments == {"x": {"k": 1}}
