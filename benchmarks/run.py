@@ -100,8 +100,7 @@ def convert_again(tools):
 
 
 def validation(tools, target):
-    import gc
-import jsonschema
+    import jsonschema
 
     import schemalint
 
