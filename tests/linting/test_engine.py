@@ -209,3 +209,10 @@ def test_schemas_that_cannot_work(node, rule):
 )
 def test_malformed_tools_and_requests_are_findings(tools, rule):
     assert rule in [name for name, _ in errors(tools, None)]
+
+
+@pytest.mark.parametrize("null", [{"type": "null"}, {"type": "null", "title": "None"}])
+def test_a_null_branch_excuses_a_null_default_however_it_is_annotated(null):
+    field = {"type": "string", "anyOf": [{"minLength": 1}, null], "default": None}
+    tool = {"name": "act", "parameters": {"type": "object", "properties": {"a": field}}}
+    assert "invalid-default" not in [f.rule for f in schemalint.lint(tool, "anthropic")]

@@ -13,6 +13,7 @@ from schemalint.schema.keywords import (
     OPENAPI_SPELLINGS,
     STANDARD,
     UNIONS,
+    is_null,
     literals_of,
     names_in,
     words,
@@ -147,7 +148,7 @@ def invalid_default(node: Json, shape: Shape, subject: Subject) -> Hits:
     if listed and shape.bare and TYPE_NAMES[type(default)] in shape.types:
         return
     if default is None:
-        offered = type(branches := node.get("anyOf")) is list and {"type": "null"} in branches
+        offered = type(branches := node.get("anyOf")) is list and any(map(is_null, branches))
         if not offered and "null" not in possible_types(node, subject.schema.target_of):
             help = "remove the default, or allow null"
             yield Hit("a default of null where null is not allowed", help, "default", "null")
