@@ -274,9 +274,7 @@ def _custom(path: str, text: str) -> Target:
 
 def get_target(name: "str | os.PathLike[str]") -> Target:
     """A built-in target by name, or a team's own by the path of its file."""
-    if type(name) is str and "." not in name:
-        return _built_in(name.lstrip("_"))
-    if not isinstance(name, str | os.PathLike):
+    if not isinstance(name, str) and not isinstance(name, os.PathLike):
         raise UsageError(f"a target is a name or a path, not {name!r}")
     path = os.fspath(name)
     if not path.lower().endswith(".toml"):

@@ -29,10 +29,7 @@ def series(words: Sequence[str], joiner: str = "and", most: int = 6) -> str:
 
 
 def quoted(values: Iterable[Any], joiner: str = "and", most: int = 6) -> str:
-    words = list(values)
-    for index, value in enumerate(words[: most + 1]):  # the rest are only counted
-        words[index] = show(value)
-    return series(words, joiner, most)
+    return series(list(map(show, values)), joiner, most)
 
 
 def counted(count: int, noun: str) -> str:

@@ -9,10 +9,9 @@ from schemalint.arguments.feedback import with_hint
 from schemalint.arguments.guide import UNKNOWN_KEY
 from schemalint.downgrade.describe import Describer, bound_phrase
 from schemalint.jsondata import Json, Steps, distinct, lookup, same, type_of
-from schemalint.schema import validity
 from schemalint.schema.keywords import COUNTS, FOR_TYPE, UNIONS, literals_of
 from schemalint.schema.merge import flatten
-from schemalint.schema.modern import Modern, name_in, standalone
+from schemalint.schema.modern import Modern, NodeValidators, name_in
 from schemalint.schema.values import declared_types, possible_types, resolved
 from schemalint.schema.walk import map_children
 from schemalint.text import nearest, quoted, series, show
@@ -39,10 +38,10 @@ class Explainer:
     """
 
     def __init__(self, modern: Modern, formats: bool) -> None:
-        self.modern, self.formats, self.describer = modern, formats, Describer(modern.follow)
+        self.modern, self.describer = modern, Describer(modern.follow)
         self._forks: list[tuple[str, Any, Json]] = []  # keyword, its value, and its node
         self._definitions = {name: self._forked(node) for name, node in modern.definitions.items()}
-        self._validators: dict[int, Any] = {}
+        self._validators = NodeValidators(self._definitions, formats=formats, steps=_STEPS)
 
     def _forked(self, node: Any) -> Any:
         if type(node) is not dict:
@@ -60,14 +59,6 @@ class Explainer:
             out["allOf"] = [*out.get("allOf", ()), fork]
         return out
 
-    def _validator(self, node: Any) -> Any:
-        if id(node) not in self._validators:
-            whole = standalone(node, self._definitions)
-            self._validators[id(node)] = validity.compile_schema(
-                whole, formats=self.formats, steps=_STEPS
-            )
-        return self._validators[id(node)]
-
     def explain(self, value: Any) -> list[Issue]:
         issues: list[Issue] = []
         pending: list[tuple[Any, Steps]] = [(self._definitions["#"], ())]
@@ -77,7 +68,7 @@ class Explainer:
                 continue
             seen.add((id(node), base))
             here = lookup(value, base)
-            for error in islice(self._validator(node).iter_errors(here), MOST_ISSUES):
+            for error in islice(self._validators.of(node).iter_errors(here), MOST_ISSUES):
                 steps = _true_steps(here, error.instance_path)
                 found, wanted = lookup(here, steps), getattr(error.kind, "expected_value", None)
                 if type(wanted) is dict and _MARK in wanted:
@@ -98,7 +89,7 @@ class Explainer:
         if keyword == "$ref":
             return self._definitions[name_in(held)]
         follow, written = self.modern.follow, node[keyword]
-        if keyword == "oneOf" and any(self._validator(branch).is_valid(value) for branch in held):
+        if keyword == "oneOf" and any(self._validators.fits(branch, value) for branch in held):
             return [
                 Issue(
                     (),

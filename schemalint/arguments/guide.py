@@ -5,17 +5,15 @@ integer is due.
 """
 
 import math
-from collections.abc import Callable
 from functools import cached_property, lru_cache
 from typing import Any
 
 from schemalint.arguments.call import Issue
 from schemalint.downgrade.widen import optional_parts
 from schemalint.jsondata import Json, Steps, type_of
-from schemalint.schema import validity
 from schemalint.schema.keywords import UNIONS, literals_of, types_of
 from schemalint.schema.merge import pattern_schemas
-from schemalint.schema.modern import Modern
+from schemalint.schema.modern import Modern, NodeValidators
 from schemalint.schema.values import declared_types, possible_types, resolved
 from schemalint.schema.walk import children
 from schemalint.text import nearest
@@ -38,16 +36,11 @@ class Guide:
     def __init__(self, modern: Modern, forbid: bool) -> None:
         self.modern, self.forbid = modern, forbid
         self._places: dict[Any, Place] = {}
-        self._tests: dict[int, Callable[[Any], bool]] = {}
+        self.fits = NodeValidators(modern.definitions).fits
         self.root = Place(self, [(modern.root, True)], frozenset(), is_root=True)
 
     def takes_containers(self, node: Any) -> bool:
         return not possible_types(node, self.modern.follow).isdisjoint(("object", "array"))
-
-    def fits(self, node: Any, value: Any) -> bool:
-        if id(node) not in self._tests:
-            self._tests[id(node)] = validity.compile_schema(self.modern.standalone(node)).is_valid
-        return self._tests[id(node)](value)
 
     def place(self, heads: list[Applying]) -> "Place":
         key = frozenset((id(node), firm) for node, firm in heads)

@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from itertools import combinations
 from typing import TYPE_CHECKING, Any
 
-from schemalint.downgrade.widen import any_of, is_free, other_values, widen
+from schemalint.downgrade.widen import any_of, asks_only, is_free, other_values, shown_union, widen
 from schemalint.jsondata import Json, same
-from schemalint.schema.keywords import ANNOTATIONS, CONSTRAINTS, UNIONS
+from schemalint.schema.keywords import ANNOTATIONS, CONSTRAINTS
 from schemalint.schema.merge import MAYBE, flatten, schema_for_key, without
 from schemalint.schema.modern import Modern, name_in
 from schemalint.schema.values import MOST_COMPARED, Follow, are_disjoint, are_tagged, possible_types
@@ -85,7 +85,7 @@ def _lacks_place(ours: Any, theirs: Any, kind: str, follow: Follow) -> bool:
     pending: list[tuple[Any, Any, tuple[str, ...]]] = [(ours, theirs, (kind,))]
     seen = set()
     for a, b, kinds in pending:
-        key = tuple(n["$ref"] if type(n) is dict and _is_alias(n) else id(n) for n in (a, b))
+        key = tuple(n["$ref"] if asks_only(n, "$ref") else id(n) for n in (a, b))
         if key[0] == key[1] or key in seen:
             continue
         seen.add(key)
@@ -109,17 +109,12 @@ def _lacks_place(ours: Any, theirs: Any, kind: str, follow: Follow) -> bool:
     return False
 
 
-def _is_alias(node: Json) -> bool:
-    return "$ref" in node and is_free(without(node, "$ref"))
-
-
 def _branches(node: Json) -> list[Any]:
     """The branches of a union that is shown as one, each with what stands beside it."""
-    for union in () if node.get("properties") else UNIONS:
-        if union in node:
-            rest = without(node, union)
-            return [b if is_free(rest) else {"allOf": [rest, b]} for b in node[union]]
-    return []
+    if not (union := shown_union(node)):
+        return []
+    rest = without(node, union)
+    return [b if is_free(rest) else {"allOf": [rest, b]} for b in node[union]]
 
 
 def _names(node: Json) -> list[str]:

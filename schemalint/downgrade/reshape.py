@@ -1,6 +1,5 @@
 """Rebuilds a schema for a target that constrains decoding, and so takes only some shapes."""
 
-from functools import lru_cache
 from typing import Any
 
 from schemalint.downgrade import unions
@@ -13,7 +12,7 @@ from schemalint.downgrade.mixes import with_mixes
 from schemalint.downgrade.objects import lower_object
 from schemalint.downgrade.policy import Policy
 from schemalint.downgrade.rewriter import Rewriter
-from schemalint.downgrade.widen import CONDITIONAL, is_free, optional_parts, widen
+from schemalint.downgrade.widen import CONDITIONAL, asks_only, optional_parts, shown_union, widen
 from schemalint.jsondata import Json, distinct
 from schemalint.schema import graph
 from schemalint.schema.keywords import (
@@ -22,7 +21,6 @@ from schemalint.schema.keywords import (
     SCALARS,
     TYPED,
     TYPES,
-    UNIONS,
     literals_of,
     types_of,
 )
@@ -42,11 +40,11 @@ _MOST_BRANCHES = 1000  # of a union, since each has to be told from every other
 _MOST_NESTING = 100  # of calls, before a definition waits its turn
 _CONDITIONAL = frozenset((*CONDITIONAL, MAYBE))
 _FOREIGN = {name: TYPED - own for name, own in FOR_TYPE.items()}
-_NOT_A_LEAF: dict[Any, frozenset[str]] = {
+_NOT_A_LEAF = {
     name: _FOREIGN[name] | _CONDITIONAL | {"$ref", "enum", "const", "contentSchema"}
     for name in SCALARS
 }
-_SAMPLES = dict.fromkeys(("default", "examples", "example"))
+_SAMPLES = ("default", "examples", "example")
 _IMPLIED_TYPES = {
     "object": ("properties", "patternProperties", "additionalProperties"),
     "array": ("items", "prefixItems"),
@@ -77,7 +75,6 @@ class Reshaper(Rewriter):
         # What is known of definitions, each of which many references may ask about.
         self._types: dict[int, Any] = {}
         self.looks: dict[str, Look] = {}
-        self._plain_leaves = _plain_leaves(policy)
         self._unfinished: set[str] = set()
         self._assumed: set[str] = set()
         self._waiting: list[str] = []
@@ -103,7 +100,7 @@ class Reshaper(Rewriter):
 
     def types_of(self, node: Any) -> frozenset[str]:
         """At least the types that a node's values can have."""
-        if type(node) is dict and "$ref" in node and _only(node, "$ref"):
+        if asks_only(node, "$ref"):
             return possible_types(self.follow(node), self.follow, self._types)
         return possible_types(node, self.follow)
 
@@ -116,12 +113,8 @@ class Reshaper(Rewriter):
         if type(node) is not dict:
             self.note(at, "equivalent", "wrote a boolean schema in another way")
             return self._lower_typeless({}, at) if node else None
-        declared = node.get("type")
-        is_scalar = type(declared) is str and declared in SCALARS
-        if is_scalar and self._plain_leaves[declared].issuperset(node):
-            return Part(node.copy())
         at = self.origins.get(id(node), at)
-        if is_scalar and _NOT_A_LEAF[declared].isdisjoint(node):
+        if _is_scalar(node) and _NOT_A_LEAF[node["type"]].isdisjoint(node):
             return Part(self.sift(node.copy(), at))
         self._room -= 1
         if self._room < 0:
@@ -139,7 +132,7 @@ class Reshaper(Rewriter):
 
     def _finished(self, part: Part, at: str) -> Part:
         shown, codec = part.shown, part.codec
-        if codec and not _SAMPLES.keys().isdisjoint(shown):
+        if codec and not shown.keys().isdisjoint(_SAMPLES):
             # These hold values in the original shape, which the model must not copy as they are.
             stale = [key for key in _SAMPLES if shown.get(key) is not None]
             self.tell(
@@ -154,10 +147,10 @@ class Reshaper(Rewriter):
     def _lower_compound(self, node: Json, at: str) -> Part | None:
         if "$ref" in node or "allOf" in node:
             sole = node.get("allOf", ())
-            if len(sole) == 1 and type(sole[0]) is dict and _only(node, "allOf"):
+            if len(sole) == 1 and type(sole[0]) is dict and asks_only(node, "allOf"):
                 self.note(at, "equivalent", 'merged "allOf"')
                 return self.lower(sole[0] | without(node, "allOf"), at)
-            if "$ref" in node and _only(node, "$ref") and self._keeps(name_in(node["$ref"])):
+            if asks_only(node, "$ref") and self._keeps(name_in(node["$ref"])):
                 return self._reference(node)
             before = len(self._opened)
             what = "inlined the reference" if "$ref" in node else 'merged "allOf"'
@@ -169,7 +162,7 @@ class Reshaper(Rewriter):
             earlier = self._opened[:before]
             if any(earlier.count(reference) >= _UNROLLED for reference in self._opened[before:]):
                 return as_text(self, flat, at, "the recursion goes on from here")
-            node, at = flat, inner_at if _only(node, "$ref") else at
+            node, at = flat, inner_at if asks_only(node, "$ref") else at
         if is_never(node):
             return None
         if "enum" in node or "const" in node:
@@ -177,9 +170,8 @@ class Reshaper(Rewriter):
         if self._depth > self.deepest and not SCALARS.issuperset(possible_types(node, self.follow)):
             return as_text(self, node, at, "the schema would grow too deep or too large")
         if not _CONDITIONAL.isdisjoint(node):
-            for union in () if node.get("properties") else UNIONS:
-                if union in node:
-                    return self._lower_union(node, union, at)
+            if union := shown_union(node):
+                return self._lower_union(node, union, at)
             node = self.without_conditions(node, at)
         return self._lower_typed(node, at) if "type" in node else self._lower_typeless(node, at)
 
@@ -265,8 +257,6 @@ class Reshaper(Rewriter):
         return merge(branch, base)
 
     def _lower_typed(self, node: Json, at: str) -> Part | None:
-        if type(node["type"]) is str:
-            return self._lower_as(node, node["type"], at)
         types = types_of(node)
         if len(types) == 1:
             return self._lower_as(node, types[0], at)
@@ -315,20 +305,9 @@ class Reshaper(Rewriter):
         return unions.union_of(self, parts, outer, at)
 
 
-@lru_cache(maxsize=256)
-def _plain_leaves(policy: Policy) -> dict[Any, frozenset[str]]:
-    """By type, the keywords of a node that is sent as it is."""
-    return {name: policy.plain - keywords for name, keywords in _NOT_A_LEAF.items()}
-
-
 def _is_scalar(node: Any) -> bool:
     return type(node) is dict and type(node.get("type")) is str and node["type"] in SCALARS
 
 
 def _is_literal(node: Any) -> bool:
     return type(node) is dict and literals_of(node) is not None
-
-
-def _only(node: Json, keyword: str) -> bool:
-    """Whether nothing else in the node constrains a value."""
-    return is_free(without(node, keyword))

@@ -144,6 +144,16 @@ def _always_required(node: Json, follow: Follow) -> list[str]:
     return list(dict.fromkeys(names))
 
 
+def asks_only(node: Any, keyword: str) -> bool:
+    """Whether a schema has this keyword, and nothing else that constrains a value."""
+    return type(node) is dict and keyword in node and is_free(without(node, keyword))
+
+
+def shown_union(node: Json) -> str | None:
+    """The keyword of the union that a node is shown as. Beside properties, one is only told."""
+    return None if node.get("properties") else next((key for key in UNIONS if key in node), None)
+
+
 def is_free(node: Any) -> bool:
     """Whether a schema allows every value."""
     return node is True or (

@@ -71,14 +71,6 @@ def optional_names(node: Json) -> list[str]:
     return [name for name in declared if name not in names]
 
 
-def undeclared_names(node: Json) -> list[str]:
-    declared, required, names = node.get("properties"), node.get("required"), []
-    for name in required if type(required) is list else ():
-        if type(name) is str and (type(declared) is not dict or name not in declared):
-            names.append(name)
-    return names
-
-
 def misplaced_optional(node: Json) -> str | None:
     """The first optional property, if a required one comes after it."""
     optional = optional_names(node)

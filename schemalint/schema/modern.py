@@ -195,3 +195,20 @@ def standalone(node: Any, definitions: Json) -> Any:
     root = definitions.get(ROOT)
     inner = {**root, **home} if type(root) is dict else home
     return {"$ref": "urn:schemalint:root#/$defs/schemalint:node", "$defs": {"root": inner}}
+
+
+class NodeValidators:
+    """Validators for single nodes that refer to `definitions`, each compiled at its first use."""
+
+    def __init__(self, definitions: Json, **options: Any) -> None:
+        self.definitions, self._options = definitions, options
+        self._compiled: dict[int, Any] = {}
+
+    def of(self, node: Any) -> Any:
+        if id(node) not in self._compiled:
+            whole = standalone(node, self.definitions)
+            self._compiled[id(node)] = validity.compile_schema(whole, **self._options)
+        return self._compiled[id(node)]
+
+    def fits(self, node: Any, value: Any) -> bool:
+        return bool(self.of(node).is_valid(value))

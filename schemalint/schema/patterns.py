@@ -125,11 +125,12 @@ def _respell_token(token: str) -> str:
 @lru_cache(maxsize=1024)
 def _compiled(pattern: str) -> tuple[str, Callable[[Any], bool]] | None:
     for spell in (str, respell):
+        spelling = spell(pattern)
         try:
-            validator = jsonschema_rs.validator_for({"pattern": spell(pattern)}, offline=True)
+            validator = jsonschema_rs.validator_for({"pattern": spelling}, offline=True)
         except ValueError:
             continue
-        return spell(pattern), validator.is_valid
+        return spelling, validator.is_valid
     return None
 
 

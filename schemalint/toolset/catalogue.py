@@ -17,7 +17,7 @@ from schemalint.schema.walk import walk
 from schemalint.text import quoted, show
 from schemalint.toolset.entry import Entry
 from schemalint.toolset.options import Options, setting
-from schemalint.wire.tools import BuiltIn, Request, Tool
+from schemalint.wire.tools import BuiltIn, Request, Tool, all_deferred
 
 _BUDGETS = {
     "too-many-strict-tools": "strict tools",
@@ -80,7 +80,7 @@ class Catalogue:
             raise ConversionError("its description is not a string that the target takes")
         original, options = Original(tool), self.options
         if options.as_written:
-            self.entries.append(Entry(tool, None, True, options))
+            self.entries.append(Entry(tool, None, options))
             return original.schema.root
         notes: list[Note] = []
         converted = None
@@ -91,15 +91,14 @@ class Catalogue:
                 notes.append(
                     (error.pointer, "not-strict", f"sent without strict mode: {error.reason}")
                 )
-        is_strict = converted is not None
+        policy = self.strict if converted else self.ordinary
         converted = converted or convert(original, self.ordinary, options.inline_refs)
         notes += converted.notes
         if options.lossless and (lossy := [note for note in notes if note[1] in LOSSY]):
             raise ConversionError(
                 f"it cannot be converted without loss: {lossy[0][2]}", None, lossy[0][0]
             )
-        policy = self.strict if is_strict else self.ordinary
-        self.entries.append(Entry(tool, policy, is_strict, options))
+        self.entries.append(Entry(tool, policy, options))
         for pointer, kind, message in notes:
             self._changes.append(Change(tool.name, pointer, kind, message))
         return converted.schema
@@ -165,11 +164,9 @@ class Catalogue:
 
     def _check_count(self) -> None:
         count = len(self.entries)
-        if self.ordinary.avoids("all-tools-deferred"):
-            fields = [e.tool.extras for e in self.entries] + [b.entry for b in self.built_ins]
-            if fields and all(own.get("defer_loading") is True for own in fields):
-                reason = "every tool has defer_loading; at least one has to load at once"
-                raise ConversionError(reason)
+        tools = (entry.tool for entry in self.entries)
+        if self.ordinary.avoids("all-tools-deferred") and all_deferred(tools, self.built_ins):
+            raise ConversionError("every tool has defer_loading; at least one has to load at once")
         if count > 1 and (most := self.ordinary.facts.allowance("too-many-tools")) and count > most:
             reason = f"{self.options.target.name} takes at most {most} tools, and there are {count}"
             raise ConversionError(reason, self.entries[most].tool.name)
@@ -186,11 +183,12 @@ class Catalogue:
     def _as_sent(self, entry: Entry, schema: Json) -> Tool:
         tool = entry.tool
         asked = tool.strict is not None or self.options.target.is_strict
+        says_strict = asked and self.strict and self.wire.has_strict
         return Tool(
             entry.sent_name,
             tool.description,
             schema,
-            strict=entry.strict if asked and self.strict and self.wire.has_strict else None,
+            strict=entry.policy is self.strict if says_strict else None,
             dialect="openapi" if self.ordinary.openapi else None,
             extras=self._extras(entry) if tool.extras or tool.wrapper else {},
         )

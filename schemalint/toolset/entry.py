@@ -1,6 +1,5 @@
 """One tool of a toolset, converted."""
 
-from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -13,39 +12,23 @@ from schemalint.downgrade.codec import Encoding, Unfit, encode
 from schemalint.downgrade.convert import Original, convert
 from schemalint.downgrade.policy import Policy
 from schemalint.errors import ConversionError, InputError
-from schemalint.jsondata import Json
-from schemalint.schema import validity
-from schemalint.schema.modern import ROOT, standalone
+from schemalint.schema.modern import ROOT, NodeValidators
 from schemalint.toolset.options import Options
 from schemalint.wire.tools import ABSENT, Tool
-
-
-class Shown:
-    """The schema that the model sees, for telling which of its nodes a value fits."""
-
-    def __init__(self, definitions: Json) -> None:
-        self.definitions = definitions
-        self._tests: dict[int, Callable[[Any], bool]] = {}
-
-    def fits(self, node: Json, value: Any) -> bool:
-        if id(node) not in self._tests:
-            whole = standalone(node, self.definitions)
-            self._tests[id(node)] = validity.compile_schema(whole).is_valid
-        return self._tests[id(node)](value)
 
 
 class Entry:
     """The way back is built at its first use, since most tools are sent far more than called."""
 
-    def __init__(self, tool: Tool, policy: Policy | None, strict: bool, options: Options) -> None:
-        self.policy, self.strict, self.options = policy, strict, options
+    def __init__(self, tool: Tool, policy: Policy | None, options: Options) -> None:
+        self.policy, self.options = policy, options
         # As bytes, which are small and give the garbage collector nothing to go through.
         self._written = None if tool.schema is ABSENT else msgspec.json.encode(tool.schema)
         self.tool = replace(tool, schema=ABSENT)
         self.sent_name: str = tool.name
 
     @cached_property
-    def _way_back(self) -> tuple[Checker, Shown]:
+    def _way_back(self) -> tuple[Checker, NodeValidators]:
         written = ABSENT if self._written is None else msgspec.json.decode(self._written)
         original, options = Original(replace(self.tool, schema=written)), self.options
         codec, definitions = None, {}
@@ -54,7 +37,7 @@ class Entry:
             codec, definitions = converted.codec, converted.definitions
         forbid = options.extra == "forbid"
         checker = Checker(self.tool, original, codec, self.sent_name, forbid, options.formats)
-        return checker, Shown(definitions)
+        return checker, NodeValidators(definitions)
 
     @property
     def checker(self) -> Checker:

@@ -62,6 +62,11 @@ class Request(msgspec.Struct):
     prefix: str = ""  # of the request, where the input holds several
 
 
+def all_deferred(tools: Iterable[Tool], built_ins: list[BuiltIn]) -> bool:
+    fields = [tool.extras for tool in tools] + [built_in.entry for built_in in built_ins]
+    return bool(fields) and all(own.get("defer_loading") is True for own in fields)
+
+
 def combine(requests: Iterable[Request]) -> Request:
     """One request with the tools of them all."""
     whole = Request()

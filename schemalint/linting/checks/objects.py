@@ -14,7 +14,7 @@ from schemalint.linting.registry import (
     shape_check,
 )
 from schemalint.schema import measure, patterns
-from schemalint.schema.keywords import IN_PLACE, REFERENCES, words
+from schemalint.schema.keywords import IN_PLACE, REFERENCES, names_in, words
 from schemalint.text import nearest, quoted, show
 
 # A node in one of these places only refines another, and its keyword has a finding of its own.
@@ -108,9 +108,10 @@ def optional_first(node: Json, shape: Shape, subject: Subject) -> Hits:
 
 @node_check("undeclared-required", having("required"))
 def undeclared_required(node: Json, shape: Shape, subject: Subject) -> Hits:
-    if not (names := measure.undeclared_names(node)):
-        return
     declared = section(node, "properties")
+    names = [name for name in names_in(node["required"]) if name not in declared]
+    if not names:
+        return
     keyed = section(node, "patternProperties")
     explained = shape.role in ("not", "if") or all(
         any(patterns.matches(pattern, name) for pattern in keyed) for name in names

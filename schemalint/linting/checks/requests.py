@@ -5,7 +5,7 @@ from schemalint.linting.panel import Panel, limit_text
 from schemalint.linting.registry import Hit, Hits, request_check
 from schemalint.text import nearest, show
 from schemalint.wire import WIRES
-from schemalint.wire.tools import Request
+from schemalint.wire.tools import Request, all_deferred
 
 
 @request_check("duplicate-name")
@@ -31,8 +31,7 @@ def too_many_tools(request: Request, panel: Panel) -> Hits:
 
 @request_check("all-tools-deferred")
 def all_tools_deferred(request: Request, panel: Panel) -> Hits:
-    fields = [tool.extras for tool in request.tools] + [entry.entry for entry in request.built_ins]
-    if fields and all(own.get("defer_loading") is True for own in fields):
+    if all_deferred(request.tools, request.built_ins):
         help = "load one at once, such as the tool search"
         yield Hit("a request whose tools are all deferred", help, path=request.path)
 

@@ -108,11 +108,10 @@ def required_but_false(node: Json, shape: Shape, subject: Subject) -> Hits:
 
 def _misfits(values: list[Any], node: Json, shape: Shape, subject: Subject) -> list[Any]:
     """The values that fail the node's own keywords, literals aside."""
-    for kind in set(map(type, values)) if shape.types else ():
-        if TYPE_NAMES[kind] not in shape.types:
-            allowed = declared_types(node)
-            if wrong := [value for value in values if type_of(value) not in allowed]:
-                return wrong
+    if shape.types and not {TYPE_NAMES[type(value)] for value in values}.issubset(shape.types):
+        allowed = declared_types(node)
+        if wrong := [value for value in values if type_of(value) not in allowed]:
+            return wrong
     if shape.bare:
         return []
     own = {key: node[key] for key in shape.keywords if key in BEYOND_LITERALS}
