@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from schemalint.linting.panel import EFFECTS
+from schemalint.linting.target_set import EFFECTS
 from schemalint.schema.keywords import STANDARD
 from schemalint.targets import Situation, facts_for, get_target, rule_pages, target_names
 

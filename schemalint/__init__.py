@@ -16,10 +16,11 @@ if TYPE_CHECKING:
     from schemalint.arguments.call import Call, Problem
     from schemalint.downgrade.changes import Change
     from schemalint.library.linting import lint
-    from schemalint.library.toolsets import Toolset, validate
+    from schemalint.library.validation import validate
     from schemalint.linting.findings import Finding
     from schemalint.sources.objects import Namespace
     from schemalint.toolset.stream import Stream
+    from schemalint.toolset.toolset import Toolset
 
 __version__ = "0.1.0"
 __all__ = [
@@ -47,9 +48,9 @@ _HOMES = {
     "Namespace": "sources.objects",
     "Problem": "arguments.call",
     "Stream": "toolset.stream",
-    "Toolset": "library.toolsets",
+    "Toolset": "toolset.toolset",
     "lint": "library.linting",
-    "validate": "library.toolsets",
+    "validate": "library.validation",
 }
 
 if not TYPE_CHECKING:

@@ -94,7 +94,7 @@ if __name__ == "__main__":
     import atheris
 
     with atheris.instrument_imports(include=["schemalint"]):
-        import schemalint.library.toolsets
+        import schemalint.library.validation
         import schemalint.sources.files
         import schemalint.sources.yaml_file  # noqa: F401
     target = {"positions": positions, "repair": repair, "streams": streams}[sys.argv.pop(1)]

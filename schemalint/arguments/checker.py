@@ -1,6 +1,5 @@
 """Checks the arguments of one tool: parse, restore, validate against the original."""
 
-import logging
 from functools import cached_property, partial
 from typing import Any
 
@@ -8,14 +7,14 @@ from schemalint import jsondata, limits
 from schemalint.arguments import feedback, lenient, repair
 from schemalint.arguments.call import Call, Issue, Problem
 from schemalint.arguments.explain import MOST_ISSUES, Explainer
-from schemalint.arguments.guide import UNKNOWN_KEY, Guide
+from schemalint.arguments.unknown_keys import UNKNOWN_KEY, Guide
 from schemalint.downgrade.codec import Codec, Decoding, Fault, decode, locate
 from schemalint.downgrade.convert import Original
 from schemalint.errors import ConversionError, InputError
 from schemalint.jsondata import Steps, lookup, to_pointer
 from schemalint.schema import validity
 from schemalint.text import clip, show
-from schemalint.wire.tools import Tool
+from schemalint.wire.tools import Declaration
 
 _MOST_ROUNDS = 5  # of repair; each can uncover another, as with a string inside a string
 _SURELY_SMALL = limits.ARGUMENT_BYTES // 4  # characters
@@ -26,14 +25,14 @@ _TOO_LARGE = f"they are larger than {limits.ARGUMENT_BYTES >> 20} MiB, which is 
 class Checker:
     def __init__(
         self,
-        tool: Tool,
+        tool: Declaration,
         original: Original,
         codec: Codec | None = None,
         sent_name: str | None = None,
         forbid: bool = False,
         formats: bool = True,
     ) -> None:
-        self.name, self.namespace, self.model = str(tool.name), tool.namespace, tool.model
+        self.name, self.namespace, self.binding = str(tool.name), tool.namespace, tool.binding
         self.sent_name, self.codec = sent_name or self.name, codec
         self.modern, self.formats = original.modern, formats
         self.guide = Guide(self.modern, forbid)
@@ -66,7 +65,7 @@ class Checker:
             return self._check_unparsed(raw, error, may_repair)
         try:
             # The everyday case, a valid object, is settled here without building anything.
-            if type(sent) is dict and self.model is None:
+            if type(sent) is dict and self.binding is None:
                 value: Any = sent
                 if self.codec:
                     value = self.codec.decode(sent, decoding := Decoding())
@@ -109,8 +108,8 @@ class Checker:
                 break
             repairs += made
         parsed = None
-        if not issues and self.model:
-            parsed, issues = self._instance(value)
+        if not issues and self.binding:
+            parsed, issues = self.binding.parse(value)
         repairs = list(dict.fromkeys(repairs))
         if issues:
             return self._refusal(raw, issues, repairs, sent)
@@ -166,20 +165,6 @@ class Checker:
         mistyped = {issue.steps: issue for issue in unique.values() if issue.wants}
         return [i for i in unique.values() if mistyped.get(i.steps, i) is i] + own
 
-    def _instance(self, value: Any) -> tuple[Any, list[Issue]]:
-        from pydantic import ValidationError
-
-        try:
-            return self.model.model_validate_json(jsondata.encode(value)), []
-        except ValidationError as error:
-            details = error.errors(include_url=False)
-            return None, [
-                Issue(_present(value, entry["loc"]), "validator", entry["msg"]) for entry in details
-            ]
-        except Exception:
-            logging.getLogger("schemalint").exception("a validator of %s failed", self.name)
-            return None, [Issue((), "validator", "they could not be checked")]
-
     def _refusal(self, raw: Any, issues: list[Issue], repairs: list[str], sent: Any = None) -> Call:
         issues = issues[:MOST_ISSUES]
         problems = [
@@ -231,14 +216,3 @@ def _take_faults(container: Any, steps: Steps, faults: list[Issue]) -> None:
             container[key] = None
         elif type(item) in (dict, list):
             _take_faults(item, (*steps, key), faults)
-
-
-def _present(value: Any, location: tuple[int | str, ...]) -> Steps:
-    """A Pydantic error's location, without the labels that it adds for unions."""
-    steps: Steps = ()
-    for step in location:
-        try:
-            value, steps = lookup(value, [step]), (*steps, step)
-        except LookupError:
-            continue
-    return steps

@@ -6,12 +6,12 @@ from typing import Any
 from schemalint import limits
 from schemalint.arguments.call import Issue
 from schemalint.arguments.feedback import with_hint
-from schemalint.arguments.guide import UNKNOWN_KEY
+from schemalint.arguments.unknown_keys import UNKNOWN_KEY
 from schemalint.downgrade.describe import Describer, bound_phrase
 from schemalint.jsondata import Json, Steps, distinct, lookup, same, type_of
+from schemalint.schema.draft2020 import Draft2020, NodeValidators, name_in
 from schemalint.schema.keywords import COUNTS, FOR_TYPE, UNIONS, literals_of
 from schemalint.schema.merge import flatten
-from schemalint.schema.modern import Modern, NodeValidators, name_in
 from schemalint.schema.values import declared_types, possible_types, resolved
 from schemalint.schema.walk import map_children
 from schemalint.text import nearest, quoted, series, show
@@ -37,7 +37,7 @@ class Explainer:
     we go on down one branch.
     """
 
-    def __init__(self, modern: Modern, formats: bool) -> None:
+    def __init__(self, modern: Draft2020, formats: bool) -> None:
         self.modern, self.describer = modern, Describer(modern.follow)
         self._forks: list[tuple[str, Any, Json]] = []  # keyword, its value, and its node
         self._definitions = {name: self._forked(node) for name, node in modern.definitions.items()}
@@ -192,7 +192,7 @@ class Explainer:
         return f"is not allowed here, got {_shown(value)}"
 
 
-def _tags(node: Json, modern: Modern) -> dict[str, list[Any]]:
+def _tags(node: Json, modern: Draft2020) -> dict[str, list[Any]]:
     """The properties that a branch pins to literals."""
     declared = node.get("properties", {})
     pinned = {name: literals_of(resolved(child, modern.follow)) for name, child in declared.items()}

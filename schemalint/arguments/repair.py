@@ -6,7 +6,7 @@ from typing import Any
 from schemalint import jsondata
 from schemalint.arguments import lenient
 from schemalint.arguments.call import Issue
-from schemalint.arguments.guide import Guide
+from schemalint.arguments.unknown_keys import Guide
 from schemalint.jsondata import Steps, lookup, to_pointer, type_of
 
 _WRAPPERS = ("arguments", "args", "input", "parameters", "params", "properties", "kwargs")

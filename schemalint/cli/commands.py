@@ -9,9 +9,9 @@ import click
 from schemalint.cli.output import complain, progress, remark, wants_colour, write
 
 if TYPE_CHECKING:
-    from schemalint.project.check import Outcome
+    from schemalint.commands.check import Outcome
+    from schemalint.commands.inputs import Input, Server
     from schemalint.project.config import Config
-    from schemalint.project.inputs import Input, Server
 
 Command = Callable[..., None]
 _TARGET_HELP = "A name from `schemalint targets`, or your own target file."
@@ -43,8 +43,8 @@ def _sources(command: Command) -> Command:
 
 def _project(flags: dict[str, Any]) -> "tuple[Config, list[Server]]":
     """The config with the flags applied, and the servers that they name."""
+    from schemalint.commands.inputs import Server
     from schemalint.project.config import load_config
-    from schemalint.project.inputs import Server
 
     timeout = flags.pop("mcp_timeout", 0)
     servers = [Server(command, None, timeout) for command in flags.pop("mcp", ())]
@@ -77,9 +77,9 @@ def check(
 
     PATHS are files, folders, - for standard input, or tools in Python as module:NAME.
     """
-    from schemalint.project import inputs
-    from schemalint.project.check import check as run_check
-    from schemalint.project.filters import apply_baseline, apply_config
+    from schemalint.commands import inputs
+    from schemalint.commands.check import check as run_check
+    from schemalint.commands.filters import apply_baseline, apply_config
 
     whole_project = not any(flags[key] for key in ("paths", "targets", "ignore", "mcp", "mcp_url"))
     config, servers = _project(flags)
@@ -103,7 +103,7 @@ def check(
 
 
 def _fix(items: "list[Input]", config: "Config", diff: bool) -> None:
-    from schemalint.project.fix import fix_files
+    from schemalint.commands.fix import fix_files
 
     for edit in fix_files(progress(items, "files"), config, write=not diff):
         if edit.refusal:
@@ -141,7 +141,7 @@ def convert(
     **flags: Any,
 ) -> None:
     """Print the tools as TARGET takes them, and the changes on standard error."""
-    from schemalint.project.inputs import read_together
+    from schemalint.commands.inputs import read_together
     from schemalint.project.writing import write_atomically
     from schemalint.report import conversion
     from schemalint.targets import get_target
@@ -170,8 +170,8 @@ def validate(tools: str, calls: str, target: str | None, tool: str | None, form:
 
     CALLS is a saved reply, a JSON Lines log, or arguments for --tool; - is standard input.
     """
-    from schemalint.project.calls import check_calls
-    from schemalint.project.inputs import read_together
+    from schemalint.commands.calls import check_calls
+    from schemalint.commands.inputs import read_together
     from schemalint.report.calls import Tally, render_json, render_text
 
     config, _ = _project({"paths": (tools,)})
@@ -188,8 +188,8 @@ def validate(tools: str, calls: str, target: str | None, tool: str | None, form:
 @_format("text", "markdown", "json")
 def compat(form: str, **flags: Any) -> None:
     """Show how each tool fares on each target."""
-    from schemalint.project.compat import compare
-    from schemalint.project.inputs import read_together
+    from schemalint.commands.compat import compare
+    from schemalint.commands.inputs import read_together
     from schemalint.report.compat import RENDERERS
 
     config, servers = _project(flags)

@@ -9,9 +9,9 @@ from schemalint.downgrade.rewriter import Rewriter
 from schemalint.downgrade.unions import join_strings
 from schemalint.jsondata import Json, section
 from schemalint.schema import graph
+from schemalint.schema.draft2020 import ROOT, Draft2020, name_in
 from schemalint.schema.keywords import HOLD_SCHEMAS, UNIONS, types_of
 from schemalint.schema.merge import MAYBE, merge, schema_for_key, without
-from schemalint.schema.modern import ROOT, Modern, name_in
 from schemalint.schema.references import Schema
 from schemalint.schema.values import all_disjoint, as_object
 from schemalint.schema.walk import map_held
@@ -29,7 +29,7 @@ def drop_mapping(node: Json) -> None:
 
 
 class Adjuster(Rewriter):
-    def __init__(self, modern: Modern, policy: Policy, inline: bool, wary: bool = False) -> None:
+    def __init__(self, modern: Draft2020, policy: Policy, inline: bool, wary: bool = False) -> None:
         super().__init__(modern, policy)
         self.inline = inline
         self.wary = wary  # take every kept reference to lead to something loosened

@@ -22,8 +22,8 @@ from schemalint.downgrade.codec import (
 )
 from schemalint.downgrade.names import unused_name
 from schemalint.jsondata import TYPE_NAMES, Json, Steps
+from schemalint.schema.draft2020 import name_in
 from schemalint.schema.keywords import TYPES, is_null, literals_of, types_of
-from schemalint.schema.modern import name_in
 
 if TYPE_CHECKING:
     from schemalint.downgrade.reshape import Reshaper

@@ -9,7 +9,6 @@ from schemalint.downgrade import openapi
 from schemalint.downgrade.adjust import Adjuster
 from schemalint.downgrade.changes import Note
 from schemalint.downgrade.codec import Codec, Part, Wrapped
-from schemalint.downgrade.fit import Attempt, hoist_deep_objects
 from schemalint.downgrade.policy import Policy
 from schemalint.downgrade.reshape import Reshaper, TooLarge
 from schemalint.downgrade.rewriter import Rewriter
@@ -19,23 +18,24 @@ from schemalint.downgrade.root import (
     needs_own_definition,
     plain_root,
 )
+from schemalint.downgrade.size_limits import Attempt, hoist_deep_objects
 from schemalint.errors import ConversionError, LimitError
 from schemalint.jsondata import Json
 from schemalint.schema import drafts, graph, validity
+from schemalint.schema.autocorrect import stray_properties
+from schemalint.schema.draft2020 import ROOT, Draft2020
 from schemalint.schema.keywords import DEFINITIONS
-from schemalint.schema.modern import ROOT, Modern
+from schemalint.schema.normalise import sound_schema
 from schemalint.schema.references import Schema, split_foreign
-from schemalint.schema.slips import stray_properties
-from schemalint.schema.sound import sound_schema
 from schemalint.schema.values import as_object
 from schemalint.text import quoted, show
-from schemalint.wire.tools import ABSENT, Tool
+from schemalint.wire.tools import ABSENT, Declaration
 
 
 class Original:
     """A tool's schema, made sound."""
 
-    def __init__(self, tool: Tool, nullable: bool = True) -> None:
+    def __init__(self, tool: Declaration, nullable: bool = True) -> None:
         root: Any = {"type": "object", "properties": {}} if tool.schema is ABSENT else tool.schema
         if tool.file:  # a number too large for a float parses as infinity
             root = jsondata.copy(root)
@@ -45,7 +45,7 @@ class Original:
         self.schema, self.mended = sound_schema(
             root, tool.home, tool.dialect == "openapi", nullable
         )
-        self.modern = Modern(self.schema)
+        self.modern = Draft2020(self.schema)
 
 
 class Converted(msgspec.Struct):
@@ -89,7 +89,7 @@ def convert(original: Original, policy: Policy, inline: bool | None) -> Converte
     return Converted(shown, part.codec, notes, rewriter.definitions)
 
 
-def _check_references(modern: Modern) -> None:
+def _check_references(modern: Draft2020) -> None:
     for reference in modern.unresolved:
         if reference.failure:
             why = {"remote": "is never fetched", "dangling": "leads nowhere"}.get(reference.failure)
@@ -123,7 +123,7 @@ def _started(rewriter: Rewriter) -> tuple[Rewriter, Part]:
     return rewriter, part
 
 
-def _adjust(modern: Modern, policy: Policy, inline: bool) -> tuple[Rewriter, Part, Json]:
+def _adjust(modern: Draft2020, policy: Policy, inline: bool) -> tuple[Rewriter, Part, Json]:
     schema = modern.schema
     inline = inline and bool(schema.references) and graph.inlines_small(schema)
     rewriter, part = _started(Adjuster(modern, policy, inline))
@@ -132,7 +132,7 @@ def _adjust(modern: Modern, policy: Policy, inline: bool) -> tuple[Rewriter, Par
     return rewriter, part, attach_definitions(part.shown, rewriter.definitions)
 
 
-def _reshape(modern: Modern, policy: Policy, inline: bool) -> tuple[Rewriter, Part, Json]:
+def _reshape(modern: Draft2020, policy: Policy, inline: bool) -> tuple[Rewriter, Part, Json]:
     attempt, translated = Attempt(policy, inline), frozenset[str]()
     while True:
         reshaper = Reshaper(

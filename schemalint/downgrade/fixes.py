@@ -6,7 +6,7 @@ from schemalint import jsondata
 from schemalint.downgrade.adjust import drop_mapping
 from schemalint.jsondata import Json, lookup, to_steps
 from schemalint.linting.findings import Finding
-from schemalint.schema import drafts, graph, slips, validity
+from schemalint.schema import autocorrect, drafts, graph, validity
 from schemalint.schema.keywords import CONSTRAINTS, DEFINITIONS, IN_PLACE
 from schemalint.schema.merge import merge, without
 from schemalint.schema.references import Schema
@@ -37,9 +37,11 @@ def fixed(root: Json, findings: list[Finding], keep_definitions: bool) -> Json:
 
 
 def _mend(schema: Schema, places: set[tuple[str | None, str | None]]) -> None:
-    mended = {(pointer, slip.keyword) for pointer, slip in slips.mend(schema, schema.draft, places)}
-    if places - mended and schema.draft != drafts.LATEST and slips.can_upgrade(schema):
-        slips.mend(Schema(schema.root), drafts.LATEST)
+    mended = {
+        (pointer, slip.keyword) for pointer, slip in autocorrect.mend(schema, schema.draft, places)
+    }
+    if places - mended and schema.draft != drafts.LATEST and autocorrect.can_upgrade(schema):
+        autocorrect.mend(Schema(schema.root), drafts.LATEST)
         schema.root["$schema"] = drafts.URIS[drafts.LATEST]
 
 

@@ -8,13 +8,14 @@ from schemalint.downgrade.branches import Look, Union
 from schemalint.downgrade.codec import Link, Part
 from schemalint.downgrade.json_text import as_text
 from schemalint.downgrade.literals import Labelled, lower_literals
-from schemalint.downgrade.mixes import with_mixes
 from schemalint.downgrade.objects import lower_object
+from schemalint.downgrade.overlapping_branches import with_mixes
 from schemalint.downgrade.policy import Policy
 from schemalint.downgrade.rewriter import Rewriter
 from schemalint.downgrade.widen import CONDITIONAL, asks_only, optional_parts, shown_union, widen
 from schemalint.jsondata import Json, distinct
 from schemalint.schema import graph
+from schemalint.schema.draft2020 import ROOT, Draft2020, name_in
 from schemalint.schema.keywords import (
     CONSTRAINTS,
     FOR_TYPE,
@@ -25,7 +26,6 @@ from schemalint.schema.keywords import (
     types_of,
 )
 from schemalint.schema.merge import MAYBE, flatten, merge, without
-from schemalint.schema.modern import ROOT, Modern, name_in
 from schemalint.schema.values import (
     all_disjoint,
     declared_types,
@@ -58,7 +58,7 @@ class TooLarge(Exception):
 class Reshaper(Rewriter):
     def __init__(
         self,
-        modern: Modern,
+        modern: Draft2020,
         policy: Policy,
         inline: bool,
         deepest: int,

@@ -12,8 +12,8 @@ from schemalint.downgrade.names import rename
 from schemalint.downgrade.policy import Policy
 from schemalint.jsondata import Json, escape, same
 from schemalint.schema import patterns
+from schemalint.schema.draft2020 import Draft2020
 from schemalint.schema.keywords import BOUNDS, CONSTRAINTS, COUNTS, STANDARD, types_of
-from schemalint.schema.modern import Modern
 from schemalint.schema.values import as_object
 from schemalint.text import clip, show
 
@@ -29,12 +29,12 @@ _OPENAPI_OWN = ("example", "propertyOrdering")
 
 
 class Rewriter:
-    def __init__(self, modern: Modern, policy: Policy) -> None:
+    def __init__(self, modern: Draft2020, policy: Policy) -> None:
         self.policy = policy
         self.definitions: Json = {}  # as shown, with the root under "#"
         self.use(modern)
 
-    def use(self, modern: Modern) -> None:
+    def use(self, modern: Draft2020) -> None:
         """Starts afresh on a schema."""
         self.modern, self.follow, self.origins = modern, modern.follow, modern.origins
         self.notes: list[Note] = []

@@ -4,9 +4,9 @@ from schemalint.downgrade.rewriter import Rewriter
 from schemalint.downgrade.widen import CONDITIONAL, widen
 from schemalint.errors import ConversionError
 from schemalint.jsondata import Json
+from schemalint.schema.draft2020 import ROOT, Draft2020, name_in
 from schemalint.schema.keywords import FOR_TYPE, TYPED, literals_of
 from schemalint.schema.merge import MAYBE, flatten, without
-from schemalint.schema.modern import ROOT, Modern, name_in
 from schemalint.schema.values import ANY_TYPE, possible_types
 from schemalint.schema.walk import walk
 
@@ -18,7 +18,7 @@ _NAMING = (*CONDITIONAL, *_LITERALS, "patternProperties", "propertyNames")
 _NOT_FOR_OBJECTS = TYPED - FOR_TYPE["object"] | {"format"}
 
 
-def takes_objects(modern: Modern) -> bool:
+def takes_objects(modern: Draft2020) -> bool:
     """Whether the arguments are an object. One that could be anything counts, and so does null."""
     root = modern.root
     if type(root) is dict and root.get("type") == "object":

@@ -49,7 +49,7 @@ def _lint_paths(tools: Any, linter: Linter) -> list[Finding]:
     others = [item for item in items if not isinstance(item, os.PathLike)]
     reader = files.Reader()
     sources = {source.name: source for source in files.read_all(paths, reader)} if paths else {}
-    checker = checking.Checker(linter, reader)
+    checker = checking.SourceLinter(linter, reader)
     findings = [finding for source in sources.values() for finding in checker.check(source)]
     names = ((name, checking.sole_name(source)) for name, source in sources.items())
     for file, other in checking.name_clashes(names):

@@ -10,8 +10,8 @@ from msgspec.structs import replace
 from schemalint.jsondata import escape
 from schemalint.linting.checks import request_checks
 from schemalint.linting.findings import SEVERITIES, Finding
-from schemalint.linting.panel import Panel, Verdict
 from schemalint.linting.registry import CHECKS, Hit, Shape, Subject
+from schemalint.linting.target_set import TargetSet, Verdict
 from schemalint.schema.graph import used_nodes
 from schemalint.schema.keywords import DEFINITIONS
 from schemalint.schema.references import Schema, split_foreign
@@ -19,7 +19,7 @@ from schemalint.schema.walk import Node
 from schemalint.targets import Situation, Target, facts_for, get_target
 from schemalint.wire import WIRES, get_wire
 from schemalint.wire.requests import implied_targets
-from schemalint.wire.tools import Request, Tool
+from schemalint.wire.tools import Declaration, Request
 
 
 def rule_names() -> list[str]:
@@ -28,7 +28,7 @@ def rule_names() -> list[str]:
     return sorted({"duplicate-key", "shared-name", *checked})
 
 
-def held_to(target: Target, tool: Tool) -> Target:
+def held_to(target: Target, tool: Declaration) -> Target:
     """The target whose rules the provider will really apply to this tool."""
     if tool.dialect:
         target = target.variant(tool.dialect)
@@ -53,9 +53,9 @@ class Linter:
     ) -> None:
         self.targets, self.model, self.prefix = targets, model, prefix
         self.api = get_wire(api).name if api else None
-        self._panels: dict[tuple[Any, ...], Panel] = {}
+        self._panels: dict[tuple[Any, ...], TargetSet] = {}
 
-    def panel(self, tool: Tool, request: Request) -> Panel:
+    def panel(self, tool: Declaration, request: Request) -> TargetSet:
         key = (tool.api, tool.strict, tool.dialect, tool.output, request.api, request.model)
         if (panel := self._panels.get(key)) is None:
             if len(self._panels) > 1000:
@@ -63,7 +63,7 @@ class Linter:
             panel = self._panels[key] = self._new_panel(tool, request)
         return panel
 
-    def _new_panel(self, tool: Tool, request: Request) -> Panel:
+    def _new_panel(self, tool: Declaration, request: Request) -> TargetSet:
         chosen = self.targets or tuple(map(get_target, implied_targets(tool, request)))
         envelope = self.api or request.api or tool.api
         members = {}
@@ -96,8 +96,8 @@ class Linter:
         members = (facts for panel in self._panels.values() for facts in panel.members)
         return list(dict.fromkeys(facts.name for facts in members))
 
-    def request_panel(self, request: Request) -> Panel:
-        first = request.tools[0] if request.tools else Tool(None)
+    def request_panel(self, request: Request) -> TargetSet:
+        first = request.tools[0] if request.tools else Declaration(None)
         return self.panel(replace(first, strict=None if first.strict is None else False), request)
 
     def _lint_budgets(self, subjects: list[Subject], request: Request, out: list[Finding]) -> None:
@@ -108,10 +108,10 @@ class Linter:
             _report(check.rule, check.run(counted, panel), panel, None, None, out)
 
 
-_panel = lru_cache(maxsize=256)(Panel)
+_panel = lru_cache(maxsize=256)(TargetSet)
 
 
-def _lint_tool(tool: Tool, panel: Panel, out: list[Finding]) -> Subject | None:
+def _lint_tool(tool: Declaration, panel: TargetSet, out: list[Finding]) -> Subject | None:
     found: list[Finding] = []
     checks = panel.checks
     unusual = tool.extras or tool.wrapper is not None
@@ -170,8 +170,8 @@ def _lint_nodes(nodes: list[Node], subject: Subject, out: list[Finding]) -> None
 def _report(
     rule: str,
     hits: Iterable[Hit],
-    panel: Panel,
-    tool: Tool | None,
+    panel: TargetSet,
+    tool: Declaration | None,
     pointer: str | None,
     out: list[Finding],
 ) -> None:
@@ -180,7 +180,7 @@ def _report(
         _add(rule, hit, verdicts, hit.tool or tool, pointer, out)
 
 
-def report(rule: str, hit: Hit, panel: Panel) -> list[Finding]:
+def report(rule: str, hit: Hit, panel: TargetSet) -> list[Finding]:
     """The findings for something seen outside the engine, such as in a file's text."""
     out: list[Finding] = []
     _report(rule, (hit,), panel, None, None, out)
@@ -191,7 +191,7 @@ def _add(
     rule: str,
     hit: Hit,
     verdicts: tuple[Verdict, ...],
-    tool: Tool | None,
+    tool: Declaration | None,
     pointer: str | None,
     out: list[Finding],
 ) -> None:

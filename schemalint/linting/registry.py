@@ -8,10 +8,10 @@ import msgspec
 from schemalint.jsondata import Json
 from schemalint.schema.keywords import BEYOND_LITERALS, types_of
 from schemalint.schema.references import Schema
-from schemalint.wire.tools import Request, Tool
+from schemalint.wire.tools import Declaration, Request
 
 if TYPE_CHECKING:
-    from schemalint.linting.panel import Panel
+    from schemalint.linting.target_set import TargetSet
 
 CONVERT = "let `schemalint convert`"
 CONVERT_TELLS = f"{CONVERT} move it to the description and check it on return"
@@ -32,7 +32,7 @@ class Hit(msgspec.Struct, gc=False):
     only: frozenset[str] | None = None  # the targets, by name or dialect, that it concerns
     below: str = ""  # from the node being checked down to the one at fault
     names: tuple[str, ...] = ()
-    tool: Tool | None = None
+    tool: Declaration | None = None
     file: str | None = None
 
 
@@ -58,9 +58,9 @@ class Shape(msgspec.Struct, frozen=True):
 class Subject(msgspec.Struct, gc=False):
     """A tool under examination."""
 
-    tool: Tool
+    tool: Declaration
     schema: Schema
-    panel: "Panel"
+    panel: "TargetSet"
     # Nodes under these pointers are misplaced as a whole, so one finding says all there is.
     misplaced: tuple[str, ...] = ()
 
@@ -93,9 +93,9 @@ def _declare(
 ShapeCheck = Callable[[Shape], Hits]
 NodeCheck = Callable[[Json, Shape, Subject], Hits]
 SchemaCheck = Callable[[Subject], Hits]
-ToolCheck = Callable[[Tool, "Panel"], Hits]
-GroupCheck = Callable[[list[Subject], "Panel"], Hits]
-RequestCheck = Callable[[Request, "Panel"], Hits]
+ToolCheck = Callable[[Declaration, "TargetSet"], Hits]
+GroupCheck = Callable[[list[Subject], "TargetSet"], Hits]
+RequestCheck = Callable[[Request, "TargetSet"], Hits]
 
 
 def shape_check(rule: str) -> Callable[[ShapeCheck], ShapeCheck]:

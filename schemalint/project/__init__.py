@@ -1,1 +1,1 @@
-"""What the commands do with a project: its config, its files and its baseline."""
+"""What a project stores: its config, its baseline and its ignores."""

@@ -5,9 +5,9 @@ from functools import cache
 
 import msgspec
 
+from schemalint.commands.check import Outcome
 from schemalint.errors import InputError
 from schemalint.linting.findings import Finding
-from schemalint.project.check import Outcome
 from schemalint.project.writing import write_atomically
 from schemalint.sources.document import decode
 from schemalint.sources.files import read_bytes
@@ -17,7 +17,7 @@ VERSION = 1
 _SHOWN_STALE = 10
 
 
-class Entry(msgspec.Struct, frozen=True, order=True, omit_defaults=True):
+class KnownFinding(msgspec.Struct, frozen=True, order=True, omit_defaults=True):
     """It holds no line and no wording, so that it outlasts reformatting and new releases."""
 
     file: str
@@ -33,7 +33,7 @@ class Entry(msgspec.Struct, frozen=True, order=True, omit_defaults=True):
     def place(self) -> tuple[str, ...]:
         return self.file, self.tool, self.rule, self.pointer, self.keyword
 
-    def covers(self, other: "Entry") -> bool:
+    def covers(self, other: "KnownFinding") -> bool:
         return (
             self.severity in ("error", other.severity)
             and set(self.targets) >= set(other.targets)
@@ -46,7 +46,7 @@ class _Version(msgspec.Struct):
 
 
 class _File(_Version):
-    findings: list[Entry]
+    findings: list[KnownFinding]
 
 
 class Baseline:
@@ -55,7 +55,7 @@ class Baseline:
         self.entries = self._read() if must_exist or os.path.exists(path) else []
         self._relative = cache(self._relative_path)
 
-    def _read(self) -> list[Entry]:
+    def _read(self) -> list[KnownFinding]:
         text = decode(read_bytes(self.path), self.path)
         try:
             if (version := msgspec.json.decode(text, type=_Version).version) != VERSION:
@@ -72,8 +72,8 @@ class Baseline:
             else os.path.relpath(file, self.folder).replace(os.sep, "/")
         )
 
-    def _entry(self, f: Finding) -> Entry:
-        return Entry(
+    def _entry(self, f: Finding) -> KnownFinding:
+        return KnownFinding(
             self._relative(f.file or "."),
             f.tool or "",
             f.rule,
@@ -84,7 +84,7 @@ class Baseline:
             tuple(sorted(f.names)),
         )
 
-    def _out_of_sight(self, outcome: Outcome) -> list[Entry]:
+    def _out_of_sight(self, outcome: Outcome) -> list[KnownFinding]:
         """The entries that this run can say nothing about: for other files or other targets."""
         checked = {self._relative(file) for file in (*outcome.files, *outcome.covered)}
 
@@ -117,7 +117,7 @@ class Baseline:
 
     def apply(self, outcome: Outcome) -> None:
         """Takes the recorded findings out of the outcome, and remarks on those that are gone."""
-        unused: dict[tuple[str, ...], list[Entry]] = {}
+        unused: dict[tuple[str, ...], list[KnownFinding]] = {}
         for entry in self.entries:
             unused.setdefault(entry.place, []).append(entry)
         new, touched = [], set()

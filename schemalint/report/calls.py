@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from schemalint.project.calls import Checked
+from schemalint.commands.calls import Checked
 from schemalint.report.json import members
 from schemalint.text import clip, counted, printable
 

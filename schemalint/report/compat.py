@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 
 import msgspec
 
-from schemalint.project.compat import Table
+from schemalint.commands.compat import Table
 from schemalint.report.json import members
 from schemalint.text import clip, printable
 

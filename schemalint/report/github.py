@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 
-from schemalint.project.check import Outcome
+from schemalint.commands.check import Outcome
 from schemalint.report import Style
 from schemalint.report.text import context_of
 from schemalint.text import printable

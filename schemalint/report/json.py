@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from schemalint.project.check import Outcome
+from schemalint.commands.check import Outcome
 from schemalint.report import Style
 
 _encode_lines = msgspec.json.Encoder().encode_lines

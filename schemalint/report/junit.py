@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from schemalint.commands.check import Outcome
 from schemalint.linting.findings import Finding
-from schemalint.project.check import Outcome
 from schemalint.report import Style
 from schemalint.report.text import context_of, place_of
 from schemalint.text import counted, printable

@@ -9,9 +9,9 @@ from urllib.parse import quote
 import msgspec
 
 from schemalint import __version__
+from schemalint.commands.check import Outcome
 from schemalint.jsondata import Json
 from schemalint.linting.findings import Finding
-from schemalint.project.check import Outcome
 from schemalint.report import Style
 from schemalint.report.json import members
 from schemalint.report.text import context_of

@@ -6,8 +6,8 @@ from unicodedata import east_asian_width
 
 import click
 
+from schemalint.commands.check import Outcome
 from schemalint.linting.findings import SEVERITIES, Finding
-from schemalint.project.check import Outcome
 from schemalint.report import Style
 from schemalint.sources.checking import Excerpt
 from schemalint.text import clip, counted, printable

@@ -12,7 +12,7 @@ from schemalint.linting.registry import Hit
 from schemalint.sources.document import Document, Span
 from schemalint.sources.files import Reader, Source
 from schemalint.text import clip, show
-from schemalint.wire.tools import Request, Tool, combine
+from schemalint.wire.tools import Declaration, Request, combine
 
 # The rules that count across a request, and so across files when they are one request.
 REQUEST_WIDE = frozenset(
@@ -38,7 +38,7 @@ class Excerpt(msgspec.Struct, frozen=True):
 Excerpts = dict[tuple[str | None, int | None, int | None], Excerpt]
 
 
-class Checker:
+class SourceLinter:
     def __init__(self, linter: Linter, reader: Reader, excerpts: Excerpts | None = None) -> None:
         self.linter, self.reader, self.excerpts = linter, reader, excerpts
 
@@ -76,7 +76,7 @@ class Checker:
     def _duplicate_keys(self, document: Document, request: Request) -> Iterator[Finding]:
         for path, span in document.duplicates:
             owners = (tool for tool in request.tools if path.startswith(tool.path + "/"))
-            tool = next(owners, Tool(None))
+            tool = next(owners, Declaration(None))
             parent, _, key = path.rpartition("/")
             inside = tool.name is not None and f"{parent}/".startswith(f"{tool.schema_path}/")
             pointer = parent.removeprefix(tool.schema_path) if inside else None

@@ -5,9 +5,10 @@ from functools import lru_cache
 from typing import Any
 
 from schemalint import jsondata
+from schemalint.arguments.binding import Binding
 from schemalint.errors import InputError, UsageError
 from schemalint.wire.requests import read_request
-from schemalint.wire.tools import Request, Tool, combine
+from schemalint.wire.tools import Declaration, Request, combine
 
 
 class Namespace:
@@ -69,7 +70,13 @@ def read_objects(tools: Any, content: tuple[bytes, tuple[Any, ...]] | None = Non
         return combine(request for source in sources for request in source.requests)
     if is_model(tools):
         description, schema = _declared(tools)
-        return Request([Tool(tools.__name__, description, jsondata.copy(schema), model=tools)])
+        return Request(
+            [
+                Declaration(
+                    tools.__name__, description, jsondata.copy(schema), binding=Binding(tools)
+                )
+            ]
+        )
     if not isinstance(tools, list | tuple):
         raise InputError("a model, a path or a Namespace can stand only alone or in a list")
     parts = [read_objects(item) for item in tools]

@@ -15,9 +15,9 @@ from schemalint.jsondata import Json
 from schemalint.schema import measure
 from schemalint.schema.walk import walk
 from schemalint.text import quoted, show
-from schemalint.toolset.entry import Entry
+from schemalint.toolset.converted_tool import ConvertedTool
 from schemalint.toolset.options import Options, setting
-from schemalint.wire.tools import BuiltIn, Request, Tool, all_deferred
+from schemalint.wire.tools import BuiltIn, Declaration, Request, all_deferred
 
 _BUDGETS = {
     "too-many-strict-tools": "strict tools",
@@ -37,11 +37,11 @@ class Catalogue:
         self,
         request: Request,
         options: Options,
-        progress: Callable[[list[Tool]], Iterable[Tool]] = iter,
+        progress: Callable[[list[Declaration]], Iterable[Declaration]] = iter,
     ) -> None:
         self.options = options
         self.wire, self.ordinary, self.strict = setting(options, options.model or request.model)
-        self.entries: list[Entry] = []
+        self.entries: list[ConvertedTool] = []
         self.skipped: list[Skipped] = []
         self.built_ins: list[BuiltIn] = []
         self._changes: list[Change] = []
@@ -62,7 +62,7 @@ class Catalogue:
     def changes(self) -> tuple[Change, ...]:
         return tuple(dict.fromkeys(self._changes))
 
-    def _skip_or_raise(self, tool: Tool, error: ConversionError | InputError) -> None:
+    def _skip_or_raise(self, tool: Declaration, error: ConversionError | InputError) -> None:
         name = tool.name if type(tool.name) is str else None
         pointer = error.pointer if isinstance(error, ConversionError) else None
         if self.options.on_error == "skip":
@@ -72,7 +72,7 @@ class Catalogue:
         else:
             raise type(error)(f"tool {name!r}: {error.reason}") from None
 
-    def _add(self, tool: Tool) -> Json:
+    def _add(self, tool: Declaration) -> Json:
         if type(tool.name) is not str or not tool.name:
             raise ConversionError("it has no name")
         text, longest = tool.description or "", self.ordinary.longest_description
@@ -80,7 +80,7 @@ class Catalogue:
             raise ConversionError("its description is not a string that the target takes")
         original, options = Original(tool), self.options
         if options.as_written:
-            self.entries.append(Entry(tool, None, options))
+            self.entries.append(ConvertedTool(tool, None, options))
             return original.schema.root
         notes: list[Note] = []
         converted = None
@@ -98,7 +98,7 @@ class Catalogue:
             raise ConversionError(
                 f"it cannot be converted without loss: {lossy[0][2]}", None, lossy[0][0]
             )
-        self.entries.append(Entry(tool, policy, options))
+        self.entries.append(ConvertedTool(tool, policy, options))
         for pointer, kind, message in notes:
             self._changes.append(Change(tool.name, pointer, kind, message))
         return converted.schema
@@ -130,7 +130,7 @@ class Catalogue:
             raise ConversionError(message, name)
         self._changes.append(Change(name, None, "left-out", message))
 
-    def group_of(self, tool: Tool) -> Json | None:
+    def group_of(self, tool: Declaration) -> Json | None:
         """The namespace that the API itself keeps the tool in."""
         return tool.group if self.wire.has_groups else None
 
@@ -150,7 +150,7 @@ class Catalogue:
         if awkward:
             self._rename(awkward, {*reserved, *(name for space, name in seen if not space)})
 
-    def _rename(self, awkward: list[Entry], taken: set[str]) -> None:
+    def _rename(self, awkward: list[ConvertedTool], taken: set[str]) -> None:
         allowed = self.ordinary.allows_name
         for entry in awkward:
             tool = entry.tool
@@ -180,11 +180,11 @@ class Catalogue:
             listed.insert(min(built_in.after, len(self.entries)), (built_in.entry, built_in.group))
         return self.wire.write_list(listed)
 
-    def _as_sent(self, entry: Entry, schema: Json) -> Tool:
+    def _as_sent(self, entry: ConvertedTool, schema: Json) -> Declaration:
         tool = entry.tool
         asked = tool.strict is not None or self.options.target.is_strict
         says_strict = asked and self.strict and self.wire.has_strict
-        return Tool(
+        return Declaration(
             entry.sent_name,
             tool.description,
             schema,
@@ -193,7 +193,7 @@ class Catalogue:
             extras=self._extras(entry) if tool.extras or tool.wrapper else {},
         )
 
-    def _extras(self, entry: Entry) -> Json:
+    def _extras(self, entry: ConvertedTool) -> Json:
         tool = entry.tool
         own = tool.api == self.wire.name
         kept = {
@@ -213,12 +213,12 @@ class Catalogue:
         return kept
 
     @cached_property
-    def by_sent_name(self) -> dict[tuple[str | None, str], Entry]:
+    def by_sent_name(self) -> dict[tuple[str | None, str], ConvertedTool]:
         """By the API's own namespace, if any, and the name as sent."""
         return {((self.group_of(e.tool) or {}).get("name"), e.sent_name): e for e in self.entries}
 
     @cached_property
-    def by_name(self) -> dict[Any, Entry]:
+    def by_name(self) -> dict[Any, ConvertedTool]:
         """By the name as sent, by `namespace.name`, or by an original name that only one has."""
         counts = Counter(entry.tool.name for entry in self.entries)
         found = {e.tool.name: e for e in self.entries if counts[e.tool.name] == 1}

@@ -2,9 +2,9 @@
 
 import inspect
 import logging
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from copy import deepcopy
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import msgspec
@@ -18,11 +18,11 @@ from schemalint.errors import InputError, ToolError, UsageError
 from schemalint.jsondata import Json
 from schemalint.text import unknown
 from schemalint.toolset.catalogue import Catalogue, Skipped
-from schemalint.toolset.entry import Entry
+from schemalint.toolset.converted_tool import ConvertedTool
+from schemalint.toolset.handlers import Handlers, job_for
 from schemalint.toolset.stream import MALFORMED, Stream, as_json
 from schemalint.wire.base import RawCall, Result
 
-Handlers = Mapping[str, Callable[..., Any]] | Callable[[Call], Any]
 _MODES = ("auto", "required", "none")
 _PLAIN_FAILURE = "The tool failed because of an internal error."
 
@@ -72,7 +72,7 @@ class Loop:
             sent_name=name,
         )
 
-    def _entry(self, name: str) -> Entry:
+    def _entry(self, name: str) -> ConvertedTool:
         if name not in self._catalogue.by_name:
             raise UsageError(unknown("tool", str(name), self._catalogue.by_name))
         return self._catalogue.by_name[name]
@@ -169,26 +169,8 @@ class Loop:
     def _plan(self, reply: Any, handlers: Handlers) -> tuple[list[Any], list[tuple[Call, Any]]]:
         """The turn, and what to do for each call. A missing handler raises before any runs."""
         plain = self._plain(reply)
-        jobs = [(call, _job(call, handlers)) for call in self._calls(plain)]
+        jobs = [(call, job_for(call, handlers, self._catalogue)) for call in self._calls(plain)]
         return self._catalogue.wire.turn(deepcopy(plain)), jobs
-
-
-def _job(call: Call, handlers: Handlers) -> Callable[[], Any]:
-    if not call.ok:
-        return partial(ToolError, call.feedback)
-    if not isinstance(handlers, Mapping):
-        return partial(handlers, call)
-    names = (
-        (f"{call.namespace}.{call.name}", call.sent_name or "", call.name)
-        if call.namespace
-        else (call.name,)
-    )
-    handler = next((handlers[name] for name in names if name in handlers), None)
-    if handler is None:
-        raise UsageError(f"there is no handler for the tool {names[0]!r}")
-    if type(call.arguments) is dict:
-        return partial(handler, **call.arguments)
-    return partial(handler, call.arguments)
 
 
 def _attempt(call: Call, job: Callable[[], Any]) -> Result:

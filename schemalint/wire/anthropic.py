@@ -6,8 +6,8 @@ from typing import Any
 
 from schemalint.jsondata import Json, objects, section
 from schemalint.wire import base
-from schemalint.wire.base import Choice, Entry, RawCall, Result
-from schemalint.wire.tools import Tool
+from schemalint.wire.base import Choice, Part, RawCall, Result
+from schemalint.wire.tools import Declaration
 
 _MODES = {"auto": "auto", "required": "any", "none": "none", "named": "tool"}
 _NORMAL_STOPS = (None, "tool_use", "end_turn", "pause_turn")
@@ -18,7 +18,7 @@ class Anthropic(base.Wire):
     target = "anthropic"
     roles = ("user", "assistant", "system")
 
-    def outputs(self, body: Json) -> Iterator[Tool]:
+    def outputs(self, body: Json) -> Iterator[Declaration]:
         for keys in (("output_config", "format"), ("output_format",)):
             yield from base.output_schema(
                 section(body, *keys), "/" + "/".join(keys), self.name, True
@@ -30,18 +30,18 @@ class Anthropic(base.Wire):
         names = [choice["name"]] if "name" in choice else []
         return Choice(mode, "/tool_choice", names) if mode else None
 
-    def entries(self, message: Json, path: str) -> Iterator[Entry]:
+    def entries(self, message: Json, path: str) -> Iterator[Part]:
         if type(message.get("content")) is str:
-            yield Entry("text", f"{path}/content")
+            yield Part("text", f"{path}/content")
         for index, block in objects(message.get("content")):
             here, kind = f"{path}/content/{index}", block.get("type")
             if kind == "tool_use":
                 name, arguments = block.get("name"), block.get("input")
-                yield Entry("call", here, block.get("id"), name, arguments, f"{here}/input")
+                yield Part("call", here, block.get("id"), name, arguments, f"{here}/input")
             elif kind == "tool_result":
-                yield Entry("result", here, block.get("tool_use_id"))
+                yield Part("result", here, block.get("tool_use_id"))
             elif kind == "text":
-                yield Entry("text", here)
+                yield Part("text", here)
 
     def is_continued(self, body: Json) -> bool:
         # A result marked as running may be followed by others for the same call, turns later.
@@ -51,7 +51,7 @@ class Anthropic(base.Wire):
             for _, block in objects(message.get("content"))
         )
 
-    def write_tool(self, tool: Tool) -> Json:
+    def write_tool(self, tool: Declaration) -> Json:
         return base.declaration(tool, "input_schema", tool.schema)
 
     def write_choice(self, mode: str, name: str | None) -> Any:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from schemalint import jsondata
 from schemalint.errors import UsageError
 from schemalint.jsondata import Json
-from schemalint.wire.tools import Tool
+from schemalint.wire.tools import Declaration
 
 CUT_OFF = "the reply reached its length limit before this call was complete"
 ENDED_EARLY = "the reply ended before this call was complete"
@@ -42,7 +42,7 @@ class Result(msgspec.Struct, frozen=True):
         return f"Error: {self.text}" if self.failed else self.text
 
 
-class Entry(msgspec.Struct, frozen=True):
+class Part(msgspec.Struct, frozen=True):
     """A part of one message of a conversation."""
 
     kind: Literal["call", "result", "text"]
@@ -94,14 +94,14 @@ class Wire:
 
     # Requests
 
-    def outputs(self, body: Json) -> Iterator[Tool]:
+    def outputs(self, body: Json) -> Iterator[Declaration]:
         """The schemas that the body sets for the model's own output."""
         return iter(())
 
     def choice(self, body: Json) -> Choice | None:
         return None
 
-    def entries(self, message: Json, path: str) -> Iterator[Entry]:
+    def entries(self, message: Json, path: str) -> Iterator[Part]:
         return iter(())
 
     def lacks_tool_list(self, body: Json) -> bool:
@@ -112,7 +112,7 @@ class Wire:
         """Whether earlier turns are kept by the provider, out of our sight."""
         return False
 
-    def write_tool(self, tool: Tool) -> Json:
+    def write_tool(self, tool: Declaration) -> Json:
         raise NotImplementedError
 
     def write_list(self, entries: list[tuple[Json, Json | None]]) -> list[Json]:
@@ -141,7 +141,7 @@ class Wire:
         raise UsageError(f"{self.name} has no streams")
 
 
-def declaration(tool: Tool, schema_key: str, schema: Any) -> Json:
+def declaration(tool: Declaration, schema_key: str, schema: Any) -> Json:
     """The fields that every envelope has."""
     fields = {"name": tool.name}
     if tool.description:
@@ -152,10 +152,12 @@ def declaration(tool: Tool, schema_key: str, schema: Any) -> Json:
     return fields | tool.extras
 
 
-def output_schema(holder: Json, path: str, api: str, strict: bool | None = None) -> Iterator[Tool]:
+def output_schema(
+    holder: Json, path: str, api: str, strict: bool | None = None
+) -> Iterator[Declaration]:
     """The output schema under `holder`'s `schema` key, if there is one."""
     if "schema" in holder:
-        yield Tool(
+        yield Declaration(
             holder.get("name", "output"),
             schema=holder["schema"],
             path=path,

@@ -9,8 +9,8 @@ from schemalint import jsondata
 from schemalint.errors import UsageError
 from schemalint.jsondata import Json, objects, section
 from schemalint.wire import base
-from schemalint.wire.base import Choice, Entry, RawCall, Result
-from schemalint.wire.tools import Tool
+from schemalint.wire.base import Choice, Part, RawCall, Result
+from schemalint.wire.tools import Declaration
 
 _MODES = {"auto": "auto", "required": "any", "named": "tool", "none": "none"}
 
@@ -20,7 +20,7 @@ class Bedrock(base.Wire):
     target = "bedrock"
     roles = ("user", "assistant", "system")
 
-    def outputs(self, body: Json) -> Iterator[Tool]:
+    def outputs(self, body: Json) -> Iterator[Declaration]:
         keys = ("outputConfig", "textFormat", "structure", "jsonSchema")
         for output in base.output_schema(
             section(body, *keys), "/" + "/".join(keys), self.name, True
@@ -35,7 +35,7 @@ class Bedrock(base.Wire):
         names = [section(choice, "tool").get("name")] if mode == "named" else []
         return Choice(mode, "/toolConfig/toolChoice", names) if mode else None
 
-    def entries(self, message: Json, path: str) -> Iterator[Entry]:
+    def entries(self, message: Json, path: str) -> Iterator[Part]:
         blocks = objects(message.get("content"))
         # The service answers its own tools within the same message.
         served = [
@@ -49,19 +49,19 @@ class Bedrock(base.Wire):
             call_id = (use or result).get("toolUseId")
             if use and call_id not in served:
                 place = f"{here}/toolUse/input"
-                yield Entry("call", here, call_id, use.get("name"), use.get("input"), place)
+                yield Part("call", here, call_id, use.get("name"), use.get("input"), place)
             elif result and call_id not in served:
                 is_mute = result.get("status") == "error" and not result.get("content")
-                yield Entry("result", here, call_id, flaw="empty-error" if is_mute else None)
+                yield Part("result", here, call_id, flaw="empty-error" if is_mute else None)
             elif "text" in block:
-                yield Entry("text", here)
+                yield Part("text", here)
 
     def lacks_tool_list(self, body: Json) -> bool:
         messages = objects(body.get("messages"))
         entries = (entry for _, message in messages for entry in self.entries(message, ""))
         return body.get("toolConfig") is not None or any(entry.kind != "text" for entry in entries)
 
-    def write_tool(self, tool: Tool) -> Json:
+    def write_tool(self, tool: Declaration) -> Json:
         return {"toolSpec": base.declaration(tool, "inputSchema", {"json": tool.schema})}
 
     def write_choice(self, mode: str, name: str | None) -> Any:

@@ -4,11 +4,11 @@ from typing import Any
 
 from schemalint.errors import InputError
 from schemalint.jsondata import Json, escape, objects, section
+from schemalint.schema.autocorrect import TYPE_ALIASES
 from schemalint.schema.keywords import DEFINITIONS, types_of, words
-from schemalint.schema.slips import TYPE_ALIASES
 from schemalint.text import nearest, show
 from schemalint.wire import WIRES, gemini
-from schemalint.wire.tools import ABSENT, BuiltIn, Request, Tool
+from schemalint.wire.tools import ABSENT, BuiltIn, Declaration, Request
 
 CHAT, RESPONSES, ANTHROPIC, GEMINI, BEDROCK, MCP = WIRES
 
@@ -49,11 +49,13 @@ def is_schema(value: Json) -> bool:
     )
 
 
-def bare_tool(schema: Json, path: str, name: str | None) -> Tool:
+def bare_tool(schema: Json, path: str, name: str | None) -> Declaration:
     written = schema.get("name") or schema.get("title")
     name = name or (written if type(written) is str else None) or "tool"
     text = schema.get("description")
-    return Tool(name, text if type(text) is str and text else None, schema, path, path, named=False)
+    return Declaration(
+        name, text if type(text) is str and text else None, schema, path, path, named=False
+    )
 
 
 def looks_like_tool(entry: Json) -> bool:
@@ -119,7 +121,7 @@ def read_entry(entry: Json, path: str, request: Request) -> bool:
     return True
 
 
-def _note_wrapper(tool: Tool, entry: Json, holder: str, path: str) -> None:
+def _note_wrapper(tool: Declaration, entry: Json, holder: str, path: str) -> None:
     tool.wrapper = {k: value for k, value in entry.items() if k != holder and value is not None}
     for key in _SCHEMA_KEYS if tool.schema is ABSENT else ():
         if key in tool.wrapper:
@@ -185,8 +187,8 @@ def _read_namespace(entry: Json, path: str, request: Request) -> None:
         built_in.group = group
 
 
-def _function(fields: Json, path: str, api: str | None) -> Tool:
-    tool = Tool(fields.get("name"), fields.get("description"), ABSENT, path, path, api)
+def _function(fields: Json, path: str, api: str | None) -> Declaration:
+    tool = Declaration(fields.get("name"), fields.get("description"), ABSENT, path, path, api)
     for key, value in fields.items():
         if key in _OWN_FIELDS:
             continue
@@ -215,7 +217,7 @@ def _function(fields: Json, path: str, api: str | None) -> Tool:
     return tool
 
 
-def adopt(tool: Tool, api: str) -> None:
+def adopt(tool: Declaration, api: str) -> None:
     tool.api = api
     if api == GEMINI and tool.schema is not ABSENT:
         tool.dialect = "openapi" if tool.schema_path.endswith("/parameters") else "json-schema"

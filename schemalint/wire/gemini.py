@@ -7,8 +7,8 @@ from typing import Any
 
 from schemalint.jsondata import Json, encode, objects, section
 from schemalint.wire import base
-from schemalint.wire.base import Choice, Entry, RawCall, Result
-from schemalint.wire.tools import Tool
+from schemalint.wire.base import Choice, Part, RawCall, Result
+from schemalint.wire.tools import Declaration
 
 _MODES = {"auto": "AUTO", "required": "ANY", "none": "NONE", "named": "ANY"}
 _MALFORMED = ("MALFORMED_FUNCTION_CALL", "UNEXPECTED_TOOL_CALL")
@@ -40,13 +40,13 @@ class Gemini(base.Wire):
     result_roles = (None, "user", "function", "tool")
     pairs_by = "name"
 
-    def outputs(self, body: Json) -> Iterator[Tool]:
+    def outputs(self, body: Json) -> Iterator[Declaration]:
         config_key = "config" if "config" in body else key_of(body, "generationConfig")
         config = section(body, config_key)
         for name, dialect in (("responseSchema", "openapi"), ("responseJsonSchema", "json-schema")):
             if (schema := _field(config, name)) is not None:
                 path = f"/{config_key}/{key_of(config, name)}"
-                yield Tool(
+                yield Declaration(
                     "output", None, schema, path, path, self.name,
                     dialect=dialect, output=True, named=False,
                 )  # fmt: skip
@@ -57,7 +57,7 @@ class Gemini(base.Wire):
         names = _field(config, "allowedFunctionNames")
         return Choice("named", f"/{key}", names) if type(names) is list else None
 
-    def entries(self, message: Json, path: str) -> Iterator[Entry]:
+    def entries(self, message: Json, path: str) -> Iterator[Part]:
         is_first_call = True
         for index, part in objects(message.get("parts")):
             here = f"{path}/parts/{index}"
@@ -66,20 +66,20 @@ class Gemini(base.Wire):
                 arguments = call.get("args") or {}
                 unsigned = is_first_call and not _field(part, "thoughtSignature")
                 flaw, is_first_call = "unsigned" if unsigned else None, False
-                yield Entry("call", here, call.get("id"), call.get("name"), arguments, place, flaw)
+                yield Part("call", here, call.get("id"), call.get("name"), arguments, place, flaw)
             elif result := section(_field(part, "functionResponse")):
                 place = f"{here}/{key_of(part, 'functionResponse')}/response"
                 response = result.get("response") or {}
                 flaw = "reference" if _refers(response) and not result.get("parts") else None
                 name = result.get("name")
-                yield Entry("result", here, result.get("id"), name, response, place, flaw)
+                yield Part("result", here, result.get("id"), name, response, place, flaw)
             else:
-                yield Entry("text", here)
+                yield Part("text", here)
 
     def lacks_tool_list(self, body: Json) -> bool:
         return _field(section(_field(body, "toolConfig")), "functionCallingConfig") is not None
 
-    def write_tool(self, tool: Tool) -> Json:
+    def write_tool(self, tool: Declaration) -> Json:
         key = "parameters" if tool.dialect == "openapi" else "parametersJsonSchema"
         return {"functionDeclarations": [base.declaration(tool, key, tool.schema)]}
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from schemalint.jsondata import Json, section
 from schemalint.wire import base
 from schemalint.wire.base import RawCall, Result
-from schemalint.wire.tools import Tool
+from schemalint.wire.tools import Declaration
 
 _INVALID_PARAMS = -32602
 
@@ -15,7 +15,7 @@ class Mcp(base.Wire):
     target = "mcp"
     has_strict = False
 
-    def write_tool(self, tool: Tool) -> Json:
+    def write_tool(self, tool: Declaration) -> Json:
         return base.declaration(tool, "inputSchema", tool.schema)
 
     def is_reply(self, value: Json) -> bool:

@@ -6,8 +6,8 @@ from typing import Any
 
 from schemalint.jsondata import Json, objects, section
 from schemalint.wire import base
-from schemalint.wire.base import Choice, Entry, RawCall, Result
-from schemalint.wire.tools import Tool
+from schemalint.wire.base import Choice, Part, RawCall, Result
+from schemalint.wire.tools import Declaration
 
 
 class OpenAIChat(base.Wire):
@@ -20,7 +20,7 @@ class OpenAIChat(base.Wire):
     arguments_type = str
     joins_turns = False
 
-    def outputs(self, body: Json) -> Iterator[Tool]:
+    def outputs(self, body: Json) -> Iterator[Declaration]:
         holder = section(body, "response_format", "json_schema")
         return base.output_schema(holder, "/response_format/json_schema", self.name)
 
@@ -35,16 +35,16 @@ class OpenAIChat(base.Wire):
         names = [section(entry, "function").get("name") for entry in listed if "function" in entry]
         return Choice(subset.get("mode", "named"), "/tool_choice", names) if names else None
 
-    def entries(self, message: Json, path: str) -> Iterator[Entry]:
+    def entries(self, message: Json, path: str) -> Iterator[Part]:
         if "tool_call_id" in message or message.get("role") == "tool":
-            yield Entry("result", path, message.get("tool_call_id"))
+            yield Part("result", path, message.get("tool_call_id"))
         for index, call in objects(message.get("tool_calls")):
             here, function = f"{path}/tool_calls/{index}", section(call, "function")
             arguments_path = f"{here}/function/arguments" if "arguments" in function else None
             name, arguments = function.get("name"), function.get("arguments")
-            yield Entry("call", here, call.get("id"), name, arguments, arguments_path)
+            yield Part("call", here, call.get("id"), name, arguments, arguments_path)
 
-    def write_tool(self, tool: Tool) -> Json:
+    def write_tool(self, tool: Declaration) -> Json:
         return {"type": "function", "function": base.declaration(tool, "parameters", tool.schema)}
 
     def write_choice(self, mode: str, name: str | None) -> Any:

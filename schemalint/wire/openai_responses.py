@@ -6,8 +6,8 @@ from typing import Any
 
 from schemalint.jsondata import Json, objects, section
 from schemalint.wire import base
-from schemalint.wire.base import Choice, Entry, RawCall, Result
-from schemalint.wire.tools import Tool
+from schemalint.wire.base import Choice, Part, RawCall, Result
+from schemalint.wire.tools import Declaration
 
 _ARGUMENTS_KEY = {"function_call": "arguments", "custom_tool_call": "input"}
 
@@ -24,7 +24,7 @@ class OpenAIResponses(base.Wire):
     arguments_type = str
     results_follow_calls = False
 
-    def outputs(self, body: Json) -> Iterator[Tool]:
+    def outputs(self, body: Json) -> Iterator[Declaration]:
         return base.output_schema(section(body, "text", "format"), "/text/format", self.name)
 
     def choice(self, body: Json) -> Choice | None:
@@ -36,14 +36,14 @@ class OpenAIResponses(base.Wire):
         names = [e["name"] for e in listed if e.get("type") == "function" and "name" in e]
         return Choice(choice.get("mode", "named"), "/tool_choice", names) if names else None
 
-    def entries(self, message: Json, path: str) -> Iterator[Entry]:
+    def entries(self, message: Json, path: str) -> Iterator[Part]:
         kind, call_id = message.get("type"), message.get("call_id")
         if kind in ("function_call_output", "custom_tool_call_output"):
-            yield Entry("result", path, call_id)
+            yield Part("result", path, call_id)
         elif kind in ("function_call", "custom_tool_call") and not message.get("async"):
             arguments_path = f"{path}/arguments" if "arguments" in message else None
             name, arguments = message.get("name"), message.get("arguments")
-            yield Entry("call", path, call_id, name, arguments, arguments_path)
+            yield Part("call", path, call_id, name, arguments, arguments_path)
 
     def is_continued(self, body: Json) -> bool:
         items = [item for _, item in objects(body.get("input"))]
@@ -52,7 +52,7 @@ class OpenAIResponses(base.Wire):
             for item in items
         )
 
-    def write_tool(self, tool: Tool) -> Json:
+    def write_tool(self, tool: Declaration) -> Json:
         fields = base.declaration(tool, "parameters", tool.schema)
         # Left unsaid, the server tries strict mode itself and makes every property required.
         return {"type": "function", **fields, "strict": bool(tool.strict)}

@@ -23,7 +23,7 @@ from schemalint.wire.envelopes import (
     read_list,
     read_listed,
 )
-from schemalint.wire.tools import Request, Tool
+from schemalint.wire.tools import Declaration, Request
 
 _BODY_APIS = {
     **dict.fromkeys(("contents", "generationConfig", "generation_config", "tool_config"), GEMINI),
@@ -72,7 +72,7 @@ def read_stream(values: list[Any]) -> list[Request]:
     return requests
 
 
-def implied_targets(tool: Tool, request: Request) -> tuple[str, ...]:
+def implied_targets(tool: Declaration, request: Request) -> tuple[str, ...]:
     api = request.api or tool.api
     portable = api == ANTHROPIC and tool.strict is None and request.api is None
     return PORTABLE_TARGETS if portable or api in (None, MCP) else (WIRES[api or ""].target,)

@@ -12,7 +12,7 @@ from schemalint.schema.references import Home
 ABSENT: Any = msgspec.UNSET
 
 
-class Tool(msgspec.Struct, gc=False):
+class Declaration(msgspec.Struct, gc=False):
     """A function tool, or a request's output schema. Fields are as written, so maybe malformed."""
 
     name: Any
@@ -29,7 +29,7 @@ class Tool(msgspec.Struct, gc=False):
     named: bool = True  # False if the name is ours, as for a bare schema
     group: Json | None = None  # the API's own namespace around it
     namespace: str | None = None
-    model: Any = None  # the Pydantic class that it came from
+    binding: Any = None  # the parser and handler of a tool written in Python
     home: Home | None = None
     file: str | None = None
     size: int = sys.maxsize  # its JSON is no longer than this
@@ -51,10 +51,10 @@ class BuiltIn(msgspec.Struct):
 
 
 class Request(msgspec.Struct):
-    tools: list[Tool] = []
+    tools: list[Declaration] = []
     built_ins: list[BuiltIn] = []
-    outputs: list[Tool] = []
-    late_tools: list[Tool] = []  # declared within the conversation
+    outputs: list[Declaration] = []
+    late_tools: list[Declaration] = []  # declared within the conversation
     body: Json | None = None  # the whole request, if the input was one
     api: str | None = None
     model: str | None = None
@@ -62,7 +62,7 @@ class Request(msgspec.Struct):
     prefix: str = ""  # of the request, where the input holds several
 
 
-def all_deferred(tools: Iterable[Tool], built_ins: list[BuiltIn]) -> bool:
+def all_deferred(tools: Iterable[Declaration], built_ins: list[BuiltIn]) -> bool:
     fields = [tool.extras for tool in tools] + [built_in.entry for built_in in built_ins]
     return bool(fields) and all(own.get("defer_loading") is True for own in fields)
 

@@ -1,6 +1,6 @@
 import json
 
-from schemalint.project.workers import WORTH_SPREADING
+from schemalint.commands.workers import WORTH_SPREADING
 from tests.support import obj, schemalint_process, tool
 
 

@@ -6,21 +6,21 @@ from collections.abc import Iterator
 import msgspec
 
 from schemalint.jsondata import TYPE_NAMES, Json, objects
-from schemalint.linting.panel import Panel
 from schemalint.linting.registry import Hit, Hits, request_check
+from schemalint.linting.target_set import TargetSet
 from schemalint.text import quoted, show
 from schemalint.wire import WIRES
-from schemalint.wire.base import Entry, Wire
+from schemalint.wire.base import Part, Wire
 from schemalint.wire.tools import Request
 
 
 class Turn(msgspec.Struct, frozen=True):
     message: Json
     path: str
-    entries: list[Entry]
+    entries: list[Part]
 
 
-def wire_of(request: Request, panel: Panel) -> Wire | None:
+def wire_of(request: Request, panel: TargetSet) -> Wire | None:
     """The API that a body is meant for: the one named or marked, or else the likeliest."""
     if request.body is None:
         return None
@@ -49,7 +49,7 @@ def _foreign(wire: Wire, message: Json) -> Wire | None:
     return speaking[0] if speaking else None
 
 
-def _turns(request: Request, panel: Panel) -> Iterator[tuple[Wire, Turn]]:
+def _turns(request: Request, panel: TargetSet) -> Iterator[tuple[Wire, Turn]]:
     wire = wire_of(request, panel)
     if wire and request.body and wire.roles:
         for index, message in objects(request.body.get(wire.history_key)):
@@ -57,14 +57,14 @@ def _turns(request: Request, panel: Panel) -> Iterator[tuple[Wire, Turn]]:
             yield wire, Turn(message, path, list(wire.entries(message, path)))
 
 
-def _entries(request: Request, panel: Panel, kind: str) -> Iterator[tuple[Wire, Entry]]:
+def _entries(request: Request, panel: TargetSet, kind: str) -> Iterator[tuple[Wire, Part]]:
     return (
         (wire, e) for wire, turn in _turns(request, panel) for e in turn.entries if e.kind == kind
     )
 
 
 @request_check("foreign-message")
-def foreign_message(request: Request, panel: Panel) -> Hits:
+def foreign_message(request: Request, panel: TargetSet) -> Hits:
     for wire, turn in _turns(request, panel):
         if other := _foreign(wire, turn.message):
             subject = f"a message in the format of {other.name}"
@@ -72,7 +72,7 @@ def foreign_message(request: Request, panel: Panel) -> Hits:
 
 
 @request_check("wrong-role")
-def wrong_role(request: Request, panel: Panel) -> Hits:
+def wrong_role(request: Request, panel: TargetSet) -> Hits:
     for wire, turn in _turns(request, panel):
         role, kinds = turn.message.get("role"), {entry.kind for entry in turn.entries}
         due, what = wire.roles, "a message"
@@ -87,7 +87,7 @@ def wrong_role(request: Request, panel: Panel) -> Hits:
 
 
 @request_check("arguments-type")
-def arguments_type(request: Request, panel: Panel) -> Hits:
+def arguments_type(request: Request, panel: TargetSet) -> Hits:
     for wire, turn in _turns(request, panel):
         for entry in turn.entries:
             if entry.arguments_path and type(entry.arguments) is not wire.arguments_type:
@@ -97,12 +97,12 @@ def arguments_type(request: Request, panel: Panel) -> Hits:
                 yield Hit(subject, f"send {due}", path=entry.arguments_path)
 
 
-def _unpaired(request: Request, panel: Panel) -> tuple[list[Entry], list[Entry]]:
+def _unpaired(request: Request, panel: TargetSet) -> tuple[list[Part], list[Part]]:
     """The calls that get no result in time, and the results that answer no call."""
-    waiting: dict[str, deque[Entry]] = {}
-    overdue: dict[str, deque[Entry]] = {}
-    unanswered: list[Entry] = []
-    orphans: list[Entry] = []
+    waiting: dict[str, deque[Part]] = {}
+    overdue: dict[str, deque[Part]] = {}
+    unanswered: list[Part] = []
+    orphans: list[Part] = []
     wire, after_call = None, False
     for wire, turn in _turns(request, panel):
         if _foreign(wire, turn.message):
@@ -131,7 +131,7 @@ def _unpaired(request: Request, panel: Panel) -> tuple[list[Entry], list[Entry]]
 
 
 @request_check("unanswered-call")
-def unanswered_call(request: Request, panel: Panel) -> Hits:
+def unanswered_call(request: Request, panel: TargetSet) -> Hits:
     for call in _unpaired(request, panel)[0]:
         help = "answer every call directly after the turn that makes it, even a failed one"
         subject = f"the call {show(call.id or call.name)} with no result after it"
@@ -139,7 +139,7 @@ def unanswered_call(request: Request, panel: Panel) -> Hits:
 
 
 @request_check("orphan-result")
-def orphan_result(request: Request, panel: Panel) -> Hits:
+def orphan_result(request: Request, panel: TargetSet) -> Hits:
     for result in _unpaired(request, panel)[1]:
         help = "send one result for each call, and keep the turn that made the call"
         subject = f"the result for {show(result.id or result.name)}, which answers no open call"
@@ -147,7 +147,7 @@ def orphan_result(request: Request, panel: Panel) -> Hits:
 
 
 @request_check("text-before-result")
-def text_before_result(request: Request, panel: Panel) -> Hits:
+def text_before_result(request: Request, panel: TargetSet) -> Hits:
     for _, turn in _turns(request, panel):
         kinds = [entry.kind for entry in turn.entries]
         if "text" in kinds and "result" in kinds[kinds.index("text") :]:
@@ -156,7 +156,7 @@ def text_before_result(request: Request, panel: Panel) -> Hits:
 
 
 @request_check("duplicate-call-id")
-def duplicate_call_id(request: Request, panel: Panel) -> Hits:
+def duplicate_call_id(request: Request, panel: TargetSet) -> Hits:
     seen = set()
     for _, call in _entries(request, panel, "call"):
         if type(call.id) is str:
@@ -167,7 +167,7 @@ def duplicate_call_id(request: Request, panel: Panel) -> Hits:
 
 
 @request_check("invalid-call-id")
-def invalid_call_id(request: Request, panel: Panel) -> Hits:
+def invalid_call_id(request: Request, panel: TargetSet) -> Hits:
     for wire, call in _entries(request, panel, "call"):
         if wire.pairs_by == "id" and not panel.test("invalid-call-id")(text := str(call.id or "")):
             help = 'use letters, digits, "_" and "-" in the call and in its result'
@@ -182,7 +182,7 @@ _FLAWS = {
 
 
 @request_check("invalid-part")
-def invalid_part(request: Request, panel: Panel) -> Hits:
+def invalid_part(request: Request, panel: TargetSet) -> Hits:
     for _, turn in _turns(request, panel):
         for entry in turn.entries:
             if entry.flaw:

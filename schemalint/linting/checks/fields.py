@@ -1,7 +1,6 @@
 """A tool's fields that are missing, unknown, invalid or on the wrong level."""
 
 from schemalint.jsondata import Json, escape, objects
-from schemalint.linting.panel import Panel
 from schemalint.linting.registry import (
     Hit,
     Hits,
@@ -13,26 +12,27 @@ from schemalint.linting.registry import (
     shape_check,
     tool_check,
 )
+from schemalint.linting.target_set import TargetSet
 from schemalint.schema import measure, validity
+from schemalint.schema.autocorrect import stray_properties
 from schemalint.schema.keywords import DEFINITIONS, STANDARD
-from schemalint.schema.slips import stray_properties
 from schemalint.text import clip, quoted, show
 from schemalint.wire import WIRES
-from schemalint.wire.tools import ABSENT, Tool
+from schemalint.wire.tools import ABSENT, Declaration
 
 _OF_A_SCHEMA = DEFINITIONS | {"properties", "required", "additionalProperties"}
 _MOVE_IN = "move it into the schema"
 
 
 @tool_check("missing-schema")
-def missing_schema(tool: Tool, panel: Panel) -> Hits:
+def missing_schema(tool: Declaration, panel: TargetSet) -> Hits:
     # In another API's envelope, no schema is that API's way to say "no arguments".
     if tool.schema is ABSENT and _owners(tool, panel):
         help = 'for a tool with no arguments, give it {"type": "object", "properties": {}}'
         yield Hit("a tool without a schema", help, path=tool.path)
 
 
-def _owners(tool: Tool, panel: Panel) -> list[str]:
+def _owners(tool: Declaration, panel: TargetSet) -> list[str]:
     """The names of the panel's targets whose provider owns the tool's envelope."""
     api = tool.api or panel.api
     owner = WIRES[api].target if api else None
@@ -40,7 +40,7 @@ def _owners(tool: Tool, panel: Panel) -> list[str]:
 
 
 @field_check("unknown-field")
-def unknown_field(tool: Tool, panel: Panel) -> Hits:
+def unknown_field(tool: Declaration, panel: TargetSet) -> Hits:
     for field in tool.extras:
         if field != "strict":
             path, owners = f"{tool.path}/{escape(field)}", frozenset(_owners(tool, panel))
@@ -51,7 +51,7 @@ def unknown_field(tool: Tool, panel: Panel) -> Hits:
 
 @tool_check("misplaced-field")
 @tool_check("unknown-field")
-def foreign_schema_field(tool: Tool, panel: Panel) -> Hits:
+def foreign_schema_field(tool: Declaration, panel: TargetSet) -> Hits:
     if tool.api and (own := WIRES[tool.api].schema_keys) and tool.schema is not ABSENT:
         field = tool.schema_path.rpartition("/")[2]
         if not tool.output and field not in own and tool.schema_path != tool.path:
@@ -61,7 +61,7 @@ def foreign_schema_field(tool: Tool, panel: Panel) -> Hits:
 
 
 @field_check("invalid-field")
-def invalid_field(tool: Tool, panel: Panel) -> Hits:
+def invalid_field(tool: Declaration, panel: TargetSet) -> Hits:
     if "strict" in tool.extras:
         subject, path = f'"strict": {show(tool.extras["strict"], 30)}', f"{tool.path}/strict"
         yield Hit(subject, "write true or false, without quotes", "strict", "strict", path=path)
@@ -72,7 +72,7 @@ def invalid_field(tool: Tool, panel: Panel) -> Hits:
 
 
 @field_check("misplaced-field")
-def misplaced_field(tool: Tool, panel: Panel) -> Hits:
+def misplaced_field(tool: Declaration, panel: TargetSet) -> Hits:
     for field in tool.extras:
         if field in _OF_A_SCHEMA:
             subject = f'"{field}" outside the schema, where it has no effect'
@@ -100,7 +100,7 @@ def parameters_in_the_root(node: Json, shape: Shape, subject: Subject) -> Hits:
 
 
 @field_check("two-schemas")
-def two_schemas(tool: Tool, panel: Panel) -> Hits:
+def two_schemas(tool: Declaration, panel: TargetSet) -> Hits:
     keys = WIRES[tool.api].schema_keys if tool.api and tool.dialect else ()
     for field in keys:
         if field in tool.extras:
@@ -109,7 +109,7 @@ def two_schemas(tool: Tool, panel: Panel) -> Hits:
 
 
 @field_check("invalid-example")
-def invalid_example(tool: Tool, panel: Panel) -> Hits:
+def invalid_example(tool: Declaration, panel: TargetSet) -> Hits:
     if "input_examples" not in tool.extras:
         return
     try:

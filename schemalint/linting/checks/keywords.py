@@ -4,7 +4,6 @@ import sys
 
 from schemalint.jsondata import Json, escape
 from schemalint.linting.checks.sense import meant_keyword
-from schemalint.linting.panel import limit_text
 from schemalint.linting.registry import (
     CONVERT,
     CONVERT_TELLS,
@@ -16,6 +15,7 @@ from schemalint.linting.registry import (
     node_check,
     shape_check,
 )
+from schemalint.linting.target_set import limit_text
 from schemalint.schema import graph, patterns
 from schemalint.schema.keywords import (
     BOUNDS,

@@ -1,15 +1,15 @@
 """What only a whole request shows: duplicates, counts, and the choice of tool."""
 
 from schemalint.linting.checks.conversation import wire_of
-from schemalint.linting.panel import Panel, limit_text
 from schemalint.linting.registry import Hit, Hits, request_check
+from schemalint.linting.target_set import TargetSet, limit_text
 from schemalint.text import nearest, show
 from schemalint.wire import WIRES
 from schemalint.wire.tools import Request, all_deferred
 
 
 @request_check("duplicate-name")
-def duplicate_name(request: Request, panel: Panel) -> Hits:
+def duplicate_name(request: Request, panel: TargetSet) -> Hits:
     names = (entry.name for entry in request.built_ins if not entry.group)
     seen: set[tuple[str | None, str]] = {(None, name) for name in names if type(name) is str}
     for tool in request.tools:
@@ -21,7 +21,7 @@ def duplicate_name(request: Request, panel: Panel) -> Hits:
 
 
 @request_check("too-many-tools")
-def too_many_tools(request: Request, panel: Panel) -> Hits:
+def too_many_tools(request: Request, panel: TargetSet) -> Hits:
     count, limit = len(request.tools), panel.limit("too-many-tools")
     if count > limit:
         help = f"send at most {limit_text(panel, 'too-many-tools', count)} in one request"
@@ -30,14 +30,14 @@ def too_many_tools(request: Request, panel: Panel) -> Hits:
 
 
 @request_check("all-tools-deferred")
-def all_tools_deferred(request: Request, panel: Panel) -> Hits:
+def all_tools_deferred(request: Request, panel: TargetSet) -> Hits:
     if all_deferred(request.tools, request.built_ins):
         help = "load one at once, such as the tool search"
         yield Hit("a request whose tools are all deferred", help, path=request.path)
 
 
 @request_check("empty-tool-list")
-def empty_tool_list(request: Request, panel: Panel) -> Hits:
+def empty_tool_list(request: Request, panel: TargetSet) -> Hits:
     wire = wire_of(request, panel)
     listed = request.tools or request.built_ins
     if wire and not listed and wire.lacks_tool_list(request.body or {}):
@@ -46,7 +46,7 @@ def empty_tool_list(request: Request, panel: Panel) -> Hits:
 
 
 @request_check("wrong-envelope")
-def wrong_envelope(request: Request, panel: Panel) -> Hits:
+def wrong_envelope(request: Request, panel: TargetSet) -> Hits:
     if request.api is None or request.body is None:
         return
     help = f"write it as {request.api} does"
@@ -61,7 +61,7 @@ def wrong_envelope(request: Request, panel: Panel) -> Hits:
 
 
 @request_check("unknown-tool-choice")
-def unknown_tool_choice(request: Request, panel: Panel) -> Hits:
+def unknown_tool_choice(request: Request, panel: TargetSet) -> Hits:
     wire = wire_of(request, panel)
     choice = wire.choice(request.body) if wire and request.body else None
     if choice is None or (wire and wire.is_continued(request.body or {}) and not request.tools):
@@ -76,7 +76,7 @@ def unknown_tool_choice(request: Request, panel: Panel) -> Hits:
 
 
 @request_check("unsupported-tool-choice")
-def unsupported_tool_choice(request: Request, panel: Panel) -> Hits:
+def unsupported_tool_choice(request: Request, panel: TargetSet) -> Hits:
     wire = wire_of(request, panel)
     if wire and request.body and (choice := wire.choice(request.body)):
         subject = f'the tool choice "{choice.mode}"' + (
@@ -87,7 +87,7 @@ def unsupported_tool_choice(request: Request, panel: Panel) -> Hits:
 
 
 @request_check("tools-with-reasoning")
-def tools_with_reasoning(request: Request, panel: Panel) -> Hits:
+def tools_with_reasoning(request: Request, panel: TargetSet) -> Hits:
     if request.tools and (request.body or {}).get("reasoning_effort") not in (None, "none"):
         help = 'set it to "none", or use the Responses API'
         subject = 'tools together with "reasoning_effort" on this model'

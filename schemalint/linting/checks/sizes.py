@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 from schemalint.jsondata import Json
-from schemalint.linting.panel import Panel, limit_text
 from schemalint.linting.registry import (
     CONVERT,
     Hit,
@@ -15,6 +14,7 @@ from schemalint.linting.registry import (
     node_check,
     size_check,
 )
+from schemalint.linting.target_set import TargetSet, limit_text
 from schemalint.schema import measure
 from schemalint.text import series
 
@@ -26,7 +26,7 @@ _PARAMETERS = (
 
 
 def _over(
-    panel: Panel, rule: str, amount: int, what: str, how: str, value: str | None = None
+    panel: TargetSet, rule: str, amount: int, what: str, how: str, value: str | None = None
 ) -> Hits:
     if amount > panel.limit(rule, value):
         help = f"keep within {limit_text(panel, rule, amount, value)}, or {how}"
@@ -96,7 +96,7 @@ def too_complex(subject: Subject) -> Hits:
 
 
 @budget_check("too-many-strict-tools")
-def too_many_strict_tools(subjects: list[Subject], panel: Panel) -> Hits:
+def too_many_strict_tools(subjects: list[Subject], panel: TargetSet) -> Hits:
     tools = [subject.tool for subject in subjects if not subject.tool.output]
     how = f"{CONVERT} send the rest without strict mode"
     for hit in _over(
@@ -107,10 +107,10 @@ def too_many_strict_tools(subjects: list[Subject], panel: Panel) -> Hits:
         yield hit
 
 
-def _parameter_budget(index: int) -> Callable[[list[Subject], Panel], Hits]:
+def _parameter_budget(index: int) -> Callable[[list[Subject], TargetSet], Hits]:
     rule, _, what = _PARAMETERS[index]
 
-    def check(subjects: list[Subject], panel: Panel) -> Hits:
+    def check(subjects: list[Subject], panel: TargetSet) -> Hits:
         uses = [(measure.parameter_counts(s.schema.nodes, False)[index], s.tool) for s in subjects]
         uses = sorted((use for use in uses if use[0]), key=lambda use: -use[0])
         if len(uses) < 2 and "too-complex" in panel.rules:

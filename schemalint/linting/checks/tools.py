@@ -2,19 +2,19 @@
 
 import re
 
-from schemalint.linting.panel import Panel, limit_text
 from schemalint.linting.registry import (
     CONVERT,
     Hit,
     Hits,
     tool_check,
 )
+from schemalint.linting.target_set import TargetSet, limit_text
 from schemalint.text import show
-from schemalint.wire.tools import Tool
+from schemalint.wire.tools import Declaration
 
 
 @tool_check("invalid-name")
-def invalid_name(tool: Tool, panel: Panel) -> Hits:
+def invalid_name(tool: Declaration, panel: TargetSet) -> Hits:
     name = tool.name
     if type(name) is str and (not tool.named or panel.test("invalid-name")(name)):
         return
@@ -30,7 +30,7 @@ def invalid_name(tool: Tool, panel: Panel) -> Hits:
 
 
 @tool_check("name-too-long")
-def name_too_long(tool: Tool, panel: Panel) -> Hits:
+def name_too_long(tool: Declaration, panel: TargetSet) -> Hits:
     if type(tool.name) is str and tool.named:
         length = len(panel.prefix) + len(tool.name)
         if length > panel.limit("name-too-long"):
@@ -42,7 +42,7 @@ def name_too_long(tool: Tool, panel: Panel) -> Hits:
 
 
 @tool_check("invalid-description")
-def invalid_description(tool: Tool, panel: Panel) -> Hits:
+def invalid_description(tool: Declaration, panel: TargetSet) -> Hits:
     text = tool.description
     if text == "" or not (text is None or type(text) is str):
         subject, value = (
@@ -55,7 +55,7 @@ def invalid_description(tool: Tool, panel: Panel) -> Hits:
 
 
 @tool_check("description-too-long")
-def description_too_long(tool: Tool, panel: Panel) -> Hits:
+def description_too_long(tool: Declaration, panel: TargetSet) -> Hits:
     text = tool.description
     if type(text) is str and (length := len(text)) > panel.limit("description-too-long"):
         limit = limit_text(panel, "description-too-long", length)

@@ -1,7 +1,6 @@
 """Schemas that are not valid, and roots of the wrong shape."""
 
 from schemalint.jsondata import Json, lookup, section, to_pointer
-from schemalint.linting.panel import Panel
 from schemalint.linting.registry import (
     CONVERT,
     CONVERT_TELLS,
@@ -15,11 +14,12 @@ from schemalint.linting.registry import (
     shape_check,
     tool_check,
 )
+from schemalint.linting.target_set import TargetSet
 from schemalint.schema import drafts, patterns, validity
+from schemalint.schema.autocorrect import can_upgrade, slips_in
 from schemalint.schema.keywords import DEFINITIONS, HOLD_NAMED, TYPES, UNIONS
-from schemalint.schema.slips import can_upgrade, slips_in
 from schemalint.text import clip, nearest, quoted, show
-from schemalint.wire.tools import ABSENT, Tool
+from schemalint.wire.tools import ABSENT, Declaration
 
 _DIALECTS = {"2020-12": drafts.LATEST, "openapi": validity.OPENAPI}
 
@@ -88,7 +88,7 @@ def invalid_pattern(node: Json, shape: Shape, subject: Subject) -> Hits:
 
 
 @tool_check("root-not-object")
-def root_is_no_schema(tool: Tool, panel: Panel) -> Hits:
+def root_is_no_schema(tool: Declaration, panel: TargetSet) -> Hits:
     if type(tool.schema) is not dict and tool.schema is not ABSENT:
         help = 'write an object schema: {"type": "object", "properties": {...}}'
         yield Hit(f"{show(tool.schema, 30)} as the schema", help, value="other", pointer="")

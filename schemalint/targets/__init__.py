@@ -13,7 +13,7 @@ import rtoml
 from schemalint.errors import UsageError
 from schemalint.text import unknown
 
-_PACKAGE = os.path.dirname(__file__)
+_PACKAGE = os.path.dirname(os.path.dirname(__file__))
 # A wheel carries the rules inside the package; a checkout has them beside it.
 RULES = os.path.join(_PACKAGE, "rules")
 if not os.path.isdir(RULES):

@@ -11,9 +11,9 @@ from typing import Any
 from schemalint.arguments.call import Issue
 from schemalint.downgrade.widen import optional_parts
 from schemalint.jsondata import Json, Steps, type_of
+from schemalint.schema.draft2020 import Draft2020, NodeValidators
 from schemalint.schema.keywords import UNIONS, literals_of, types_of
 from schemalint.schema.merge import pattern_schemas
-from schemalint.schema.modern import Modern, NodeValidators
 from schemalint.schema.values import declared_types, possible_types, resolved
 from schemalint.schema.walk import children
 from schemalint.text import nearest
@@ -33,7 +33,7 @@ def _meant(key: str, unused: frozenset[str]) -> str | None:
 
 
 class Guide:
-    def __init__(self, modern: Modern, forbid: bool) -> None:
+    def __init__(self, modern: Draft2020, forbid: bool) -> None:
         self.modern, self.forbid = modern, forbid
         self._places: dict[Any, Place] = {}
         self.fits = NodeValidators(modern.definitions).fits

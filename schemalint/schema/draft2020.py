@@ -37,7 +37,7 @@ def name_in(reference: str) -> str:
     return reference.removeprefix(_PREFIX)
 
 
-class Modern:
+class Draft2020:
     """Every `$ref` is `#` or `#/$defs/NAME`. Nodes may be shared, so none may be changed."""
 
     def __init__(self, schema: Schema, root_as_definition: bool = False) -> None:
@@ -67,9 +67,9 @@ class Modern:
             schema, drafts.LATEST
         )
 
-    def with_root_as_definition(self) -> "Modern":
+    def with_root_as_definition(self) -> "Draft2020":
         """The same, with references to the root leading to a copy of it instead."""
-        return Modern(self.schema, root_as_definition=True)
+        return Draft2020(self.schema, root_as_definition=True)
 
     def follow(self, node: Json) -> Any:
         return self.definitions[name_in(node["$ref"])] if "$ref" in node else None

@@ -12,15 +12,15 @@ from schemalint.downgrade.codec import Encoding, Unfit, encode
 from schemalint.downgrade.convert import Original, convert
 from schemalint.downgrade.policy import Policy
 from schemalint.errors import ConversionError, InputError
-from schemalint.schema.modern import ROOT, NodeValidators
+from schemalint.schema.draft2020 import ROOT, NodeValidators
 from schemalint.toolset.options import Options
-from schemalint.wire.tools import ABSENT, Tool
+from schemalint.wire.tools import ABSENT, Declaration
 
 
-class Entry:
+class ConvertedTool:
     """The way back is built at its first use, since most tools are sent far more than called."""
 
-    def __init__(self, tool: Tool, policy: Policy | None, options: Options) -> None:
+    def __init__(self, tool: Declaration, policy: Policy | None, options: Options) -> None:
         self.policy, self.options = policy, options
         # As bytes, which are small and give the garbage collector nothing to go through.
         self._written = None if tool.schema is ABSENT else msgspec.json.encode(tool.schema)

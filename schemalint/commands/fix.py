@@ -8,13 +8,13 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from schemalint import jsondata
+from schemalint.commands.check import Outcome, linter_for
+from schemalint.commands.filters import apply_config
+from schemalint.commands.inputs import Input
 from schemalint.downgrade.fixes import fixed
 from schemalint.errors import InputError, UsageError
 from schemalint.linting.findings import Finding
-from schemalint.project.check import Outcome, linter_for
 from schemalint.project.config import Config
-from schemalint.project.filters import apply_config
-from schemalint.project.inputs import Input
 from schemalint.project.writing import write_atomically
 from schemalint.sources.document import Document, decode, encoding_of
 from schemalint.sources.files import Found, Reader, Source, is_bare, parse_text, read_bytes

@@ -3,7 +3,7 @@
 from schemalint import jsondata
 from schemalint.errors import ConversionError
 from schemalint.jsondata import Json
-from schemalint.schema import graph, patterns, slips, validity
+from schemalint.schema import autocorrect, graph, patterns, validity
 from schemalint.schema.references import Home, Schema
 from schemalint.text import show
 
@@ -35,9 +35,9 @@ def sound_schema(
 def _mended(root: Json, home: Home | None, openapi: bool, log: list[tuple[str, str]]) -> Schema:
     if openapi:
         for node, _, _ in Schema(root, None, openapi).nodes:
-            slips.read_openapi(node)
+            autocorrect.read_openapi(node)
     schema = Schema(root, home)
-    for pointer, slip in slips.mend(schema, schema.draft):
+    for pointer, slip in autocorrect.mend(schema, schema.draft):
         log.append((pointer, f"mended {slip.subject}"))
     schema = Schema(root, home, files=schema.files)
     for fault in validity.faults(schema, schema.draft):
@@ -45,6 +45,6 @@ def _mended(root: Json, home: Home | None, openapi: bool, log: list[tuple[str, s
         raise ConversionError(reason, None, fault.pointer)
     for node, pointer, _ in schema.nodes:
         if "nullable" in node:
-            slips.read_nullable(node)
+            autocorrect.read_nullable(node)
             log.append((pointer, 'read "nullable" as allowing null'))
     return Schema(root, home, files=schema.files)

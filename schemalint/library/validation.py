@@ -1,6 +1,5 @@
-"""`schemalint.Toolset` and `schemalint.validate`."""
+"""`schemalint.validate`."""
 
-import os
 from typing import Any, Literal
 
 from schemalint import jsondata
@@ -10,46 +9,10 @@ from schemalint.cache import Cache
 from schemalint.downgrade.convert import Original
 from schemalint.errors import ConversionError, InputError, UsageError
 from schemalint.sources.objects import fingerprint, read_objects, reads_files
-from schemalint.targets import get_target
-from schemalint.toolset.catalogue import Catalogue
-from schemalint.toolset.loop import Loop
-from schemalint.toolset.options import Options
 from schemalint.wire.requests import is_tool
-from schemalint.wire.tools import Tool
+from schemalint.wire.tools import Declaration
 
-_catalogues: Cache[Catalogue] = Cache()
 _checkers: Cache[Checker] = Cache()
-
-
-class Toolset(Loop):
-    """Tools converted for one target, and the way back for the model's calls.
-
-    docs/library.md describes the options. A toolset is safe to share between threads.
-    """
-
-    def __init__(
-        self,
-        tools: Any,
-        target: str | os.PathLike[str],
-        *,
-        api: str | None = None,
-        model: str | None = None,
-        extra: Literal["forbid", "allow"] = "forbid",
-        formats: bool = True,
-        inline_refs: bool | None = None,
-        lossless: bool = False,
-        on_error: Literal["raise", "skip"] = "raise",
-    ) -> None:
-        options = Options(
-            get_target(target), api, model, inline_refs, extra, formats, lossless, on_error
-        )
-        content = encoded, special = fingerprint(tools)
-        key = (encoded, special, options)
-        if (catalogue := _catalogues.get(key)) is None:
-            catalogue = Catalogue(read_objects(tools, content), options)
-            if not (special and reads_files(special)):
-                _catalogues.put(key, catalogue, len(encoded))
-        super().__init__(catalogue)
 
 
 def validate(
@@ -74,10 +37,10 @@ def validate(
     return checker.check(arguments, repair)
 
 
-def _sole_tool(value: Any, content: tuple[bytes, tuple[Any, ...]]) -> Tool:
+def _sole_tool(value: Any, content: tuple[bytes, tuple[Any, ...]]) -> Declaration:
     if type(value) is bool or (isinstance(value, dict) and not content[1] and not is_tool(value)):
         title = value.get("title") if isinstance(value, dict) else None
-        return Tool(
+        return Declaration(
             title if type(title) is str else "tool", None, jsondata.copy(value), named=False
         )
     tools = read_objects(value, content).tools
@@ -86,7 +49,7 @@ def _sole_tool(value: Any, content: tuple[bytes, tuple[Any, ...]]) -> Tool:
     return tools[0]
 
 
-def _checker_for(tool: Tool, forbid: bool, formats: bool) -> Checker:
+def _checker_for(tool: Declaration, forbid: bool, formats: bool) -> Checker:
     try:
         return Checker(tool, Original(tool, nullable=False), forbid=forbid, formats=formats)
     except ConversionError as error:

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 
 from schemalint.downgrade.widen import any_of, asks_only, is_free, other_values, shown_union, widen
 from schemalint.jsondata import Json, same
+from schemalint.schema.draft2020 import Draft2020, name_in
 from schemalint.schema.keywords import ANNOTATIONS, CONSTRAINTS
 from schemalint.schema.merge import MAYBE, flatten, schema_for_key, without
-from schemalint.schema.modern import Modern, name_in
 from schemalint.schema.values import MOST_COMPARED, Follow, are_disjoint, are_tagged, possible_types
 from schemalint.schema.walk import walk
 
@@ -54,7 +54,7 @@ def with_mixes(reshaper: "Reshaper", branches: list[Any], at: str) -> list[Any]:
     return [*kept, *added]
 
 
-def _recurs(group: list[Any], modern: Modern) -> bool:
+def _recurs(group: list[Any], modern: Draft2020) -> bool:
     nodes = walk({"anyOf": group}) if modern.recursive else ()
     return any(name_in(node.get("$ref", "")) in modern.recursive for node, _, _ in nodes)
 

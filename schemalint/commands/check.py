@@ -6,15 +6,15 @@ from functools import partial
 
 import msgspec
 
+from schemalint.commands import inputs
+from schemalint.commands.inputs import Input
+from schemalint.commands.workers import in_batches
 from schemalint.errors import InputError
 from schemalint.linting.engine import Linter
 from schemalint.linting.findings import SEVERITIES, Finding
-from schemalint.project import inputs
 from schemalint.project.config import Config
-from schemalint.project.inputs import Input
-from schemalint.project.workers import in_batches
 from schemalint.sources import checking, files
-from schemalint.sources.checking import Checker, Excerpts
+from schemalint.sources.checking import Excerpts, SourceLinter
 from schemalint.sources.files import Found, Reader, Source
 from schemalint.targets import get_targets
 
@@ -69,7 +69,7 @@ def linter_for(config: Config) -> Linter:
 
 def _check_batch(config: Config, excerpts: bool, items: Iterable[Input]) -> _Batch:
     batch, reader = _Batch(), Reader(config.root)
-    checker = Checker(linter_for(config), reader, batch.excerpts if excerpts else None)
+    checker = SourceLinter(linter_for(config), reader, batch.excerpts if excerpts else None)
     for item in items:
         try:
             if (source := inputs.read(item, reader)) is None:
@@ -98,7 +98,7 @@ def check(
 ) -> Outcome:
     """Checks each input, and goes on past those that cannot be read."""
     outcome, checked, referred = Outcome(), list[_Checked](), set[str]()
-    checker = Checker(linter_for(config), Reader(config.root), outcome.excerpts)
+    checker = SourceLinter(linter_for(config), Reader(config.root), outcome.excerpts)
     divisible = not config.one_request and all(type(i) is Found and i.path != "-" for i in items)
     for batch in in_batches(partial(_check_batch, config, excerpts), items, divisible, progress):
         checked += batch.checked
@@ -124,7 +124,7 @@ def check(
     return outcome
 
 
-def _add_shared_names(checked: list[_Checked], checker: Checker) -> None:
+def _add_shared_names(checked: list[_Checked], checker: SourceLinter) -> None:
     named = {each.name: each for each in checked if each.sole_name}
     for file, other in checking.name_clashes(
         (name, each.sole_name) for name, each in named.items()

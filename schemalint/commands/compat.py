@@ -12,7 +12,7 @@ from schemalint.project.config import Config
 from schemalint.targets import get_targets, target_names
 from schemalint.toolset.catalogue import Catalogue
 from schemalint.toolset.options import Options
-from schemalint.wire.tools import Request, Tool
+from schemalint.wire.tools import Declaration, Request
 
 Status = Literal["as-is", "converted", "local-checks", "cannot"]
 # Whatever a provider makes of these, the model does not get the schema that was meant.
@@ -35,7 +35,7 @@ class Table(NamedTuple):
     rows: list[Row]
 
 
-def compare(tools: Iterable[Tool], config: Config) -> Table:
+def compare(tools: Iterable[Declaration], config: Config) -> Table:
     targets = get_targets(config.targets or target_names())
     linters = [Linter((target,), None, config.model) for target in targets]
     rows = [
@@ -47,7 +47,7 @@ def compare(tools: Iterable[Tool], config: Config) -> Table:
     return Table([target.name for target in targets], rows)
 
 
-def _cell(tool: Tool, linter: Linter) -> Cell:
+def _cell(tool: Declaration, linter: Linter) -> Cell:
     request = Request([tool])
     try:
         blocking = [f for f in linter.lint(request) if f.severity == "error" or f.rule in _BROKEN]

@@ -10,8 +10,8 @@ from schemalint.downgrade.reshape import DEEPEST
 from schemalint.downgrade.rewriter import Rewriter
 from schemalint.jsondata import Json
 from schemalint.schema import measure
+from schemalint.schema.draft2020 import reference_to
 from schemalint.schema.keywords import DEFINITIONS, HOLD_SCHEMAS
-from schemalint.schema.modern import reference_to
 from schemalint.schema.walk import Node, map_children, walk
 
 _SHALLOWER = (DEEPEST, 20, 14, 10, 8, 6, 5, 4, 3, 2, 1, 0)

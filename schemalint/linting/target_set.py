@@ -30,7 +30,7 @@ Verdict = tuple[Severity, tuple[str, ...], str]
 Plan = tuple[Shape, list[tuple[str, Hit, tuple[Verdict, ...]]], list[Check]]
 
 
-class Panel:
+class TargetSet:
     def __init__(
         self, members: tuple[Facts, ...], api: str | None, prefix: str, chosen: bool
     ) -> None:
@@ -43,7 +43,7 @@ class Panel:
             self.checks[check.scope].append(check)
         readers = tuple(facts for facts in members if not facts.target.skips_unused)
         # Those of the targets that also read definitions which nothing refers to.
-        self.for_unused = self if readers == members else Panel(readers, api, prefix, chosen)
+        self.for_unused = self if readers == members else TargetSet(readers, api, prefix, chosen)
         self.plans: dict[tuple[Any, ...], Plan | None] = {}
         self.verdicts = lru_cache(maxsize=4096)(self._verdicts)
         self.limit = lru_cache(maxsize=None)(self._limit)
@@ -115,7 +115,7 @@ def _verdict(severity: Severity, by_effect: dict[str, list[str]]) -> Verdict:
     return severity, targets, lead + " "
 
 
-def limit_text(panel: Panel, rule: str, amount: int, value: str | None = None) -> str:
+def limit_text(panel: TargetSet, rule: str, amount: int, value: str | None = None) -> str:
     """The limit that `amount` passes, for a check's help."""
     broken = (facts.broken_by(rule, value, amount) for facts in panel.members)
     limits = [fact.limit for fact in broken if fact and fact.limit is not None]

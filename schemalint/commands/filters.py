@@ -6,8 +6,8 @@ from functools import cache
 
 from msgspec.structs import replace
 
+from schemalint.commands.check import Outcome
 from schemalint.linting.findings import Finding
-from schemalint.project.check import Outcome
 from schemalint.project.config import Config, path_matches
 
 
