@@ -26,6 +26,7 @@ class Call(msgspec.Struct):
     repairs: list[str] = []
     feedback: str = ""  # for the model; empty when ok
     free_text: bool = False  # a custom tool's input, which has no schema
+    origin: Any = None  # the wire's own record of the call, which its result has to answer
 
 
 class Issue(msgspec.Struct):
