@@ -107,7 +107,7 @@ def _goes_as_written(schema: Schema, policy: Policy) -> bool:
     unusual = schema.keywords - policy.plain - DEFINITIONS - {"$ref"}
     if schema.files or any(map(policy.drops, unusual)):
         return False
-    declared = policy.facts.target.dialect == "declared" or schema.draft == drafts.LATEST
+    declared = policy.reads_any_draft or schema.draft == drafts.LATEST
     return declared or validity.is_valid_throughout(schema, drafts.LATEST)
 
 

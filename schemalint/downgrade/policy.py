@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import lru_cache
 
 from schemalint.schema.keywords import BOUNDS, COUNTS, STANDARD
-from schemalint.targets import Facts, pattern_test
+from schemalint.targets import Fact, Facts, pattern_test
 
 # A target that objects to any of these needs values in another shape, not only fewer keywords.
 _STRUCTURAL_RULES = [
@@ -37,10 +37,32 @@ _ROOMY = {
 }
 
 
+class JointFacts:
+    """The facts of several targets, which object to whatever any of them does."""
+
+    def __init__(self, members: tuple[Facts, ...]) -> None:
+        self.members = members
+        self.by_rule: dict[str, list[Fact]] = {}
+        for rule, own in (entry for facts in members for entry in facts.by_rule.items()):
+            self.by_rule.setdefault(rule, []).extend(own)
+        self.avoids = lru_cache(maxsize=4096)(self._avoids)
+
+    def _avoids(self, rule: str, value: str | None = None, amount: int | str | None = None) -> bool:
+        return any(facts.avoids(rule, value, amount) for facts in self.members)
+
+    def about(self, rule: str, value: str | None = None) -> list[Fact]:
+        return [fact for facts in self.members for fact in facts.about(rule, value)]
+
+    def allowance(self, rule: str, value: str | None = None) -> int | None:
+        limits = (facts.allowance(rule, value) for facts in self.members)
+        return min((limit for limit in limits if limit is not None), default=None)
+
+
 class Policy:
-    def __init__(self, facts: Facts) -> None:
-        self.facts, self.avoids = facts, facts.avoids
-        self.openapi = facts.target.dialect == "openapi"
+    def __init__(self, members: tuple[Facts, ...], openapi: bool) -> None:
+        self.facts = facts = JointFacts(members)
+        self.avoids, self.openapi = facts.avoids, openapi
+        self.reads_any_draft = all(own.target.dialect == "declared" for own in members)
         self.reshapes = (
             any(map(self._has, _STRUCTURAL_RULES))
             or any(facts.avoids("unsupported-keyword", keyword) for keyword in _STRUCTURAL_KEYWORDS)

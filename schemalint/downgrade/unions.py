@@ -36,9 +36,10 @@ def nullable(shown: Json, policy: Policy) -> Json:
         types = [declared] if type(declared) is str else declared
         if "null" in types:
             return shown
-        if "enum" not in shown and "const" not in shown:
+        listed = policy.openapi or not policy.avoids("type-list")
+        if listed and "enum" not in shown and "const" not in shown:
             return shown | {"type": [*types, "null"]}
-        if policy.types_beside_enum and policy.null_in_enum:
+        if listed and policy.types_beside_enum and policy.null_in_enum:
             members = [*(literals_of(shown) or ()), None]
             return without(shown, "const") | {"type": [*types, "null"], "enum": members}
     elif "$ref" not in shown:

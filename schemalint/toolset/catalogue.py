@@ -40,7 +40,9 @@ class Catalogue:
         progress: Callable[[list[Declaration]], Iterable[Declaration]] = iter,
     ) -> None:
         self.options = options
-        self.wire, self.ordinary, self.strict = setting(options, options.model or request.model)
+        self.wire, self.ordinary, self.strict, self._envelope = setting(
+            options, options.model or request.model
+        )
         self.entries: list[ConvertedTool] = []
         self.skipped: list[Skipped] = []
         self.built_ins: list[BuiltIn] = []
@@ -84,7 +86,7 @@ class Catalogue:
             return original.schema.root
         notes: list[Note] = []
         converted = None
-        if tool.strict or options.target.is_strict:
+        if tool.strict or options.is_strict:
             try:
                 converted = self._strictly(original)
             except ConversionError as error:
@@ -107,7 +109,7 @@ class Catalogue:
         """Converts for strict mode, and takes the tool's share of the request's budgets."""
         if self.strict is None:
             raise ConversionError(
-                f"{self.options.target.name} has no strict mode that we can rely on"
+                f"{self.options.target_names} has no strict mode that we can rely on"
             )
         converted = convert(original, self.strict, self.options.inline_refs)
         facts = self.strict.facts
@@ -168,7 +170,9 @@ class Catalogue:
         if self.ordinary.avoids("all-tools-deferred") and all_deferred(tools, self.built_ins):
             raise ConversionError("every tool has defer_loading; at least one has to load at once")
         if count > 1 and (most := self.ordinary.facts.allowance("too-many-tools")) and count > most:
-            reason = f"{self.options.target.name} takes at most {most} tools, and there are {count}"
+            reason = (
+                f"{self.options.target_names} takes at most {most} tools, and there are {count}"
+            )
             raise ConversionError(reason, self.entries[most].tool.name)
 
     def _listed(self, schemas: list[Json]) -> list[Json]:
@@ -182,7 +186,7 @@ class Catalogue:
 
     def _as_sent(self, entry: ConvertedTool, schema: Json) -> Declaration:
         tool = entry.tool
-        asked = tool.strict is not None or self.options.target.is_strict
+        asked = tool.strict is not None or self.options.is_strict
         says_strict = asked and self.strict and self.wire.has_strict
         return Declaration(
             entry.sent_name,
@@ -202,7 +206,7 @@ class Catalogue:
             if own
             and not key.startswith("parameters")
             and key != "strict"
-            and not self.ordinary.avoids("unknown-field", key)
+            and not self._envelope.avoids("unknown-field", key)
         }
         if type(examples := kept.get("input_examples")) is list:
             kept["input_examples"] = [entry.encode(example) for example in examples]
