@@ -1,0 +1,51 @@
+"""`schemalint proxy`."""
+
+import click
+
+from schemalint.cli.output import remark
+from schemalint.cli.servers import header_option
+from schemalint.errors import UsageError
+
+
+@click.command(context_settings={"allow_interspersed_args": False})
+@click.option(
+    "-t",
+    "--target",
+    "targets",
+    metavar="A,B",
+    multiple=True,
+    required=True,
+    help="The targets that the tools have to suit.",
+)
+@click.option("--model", metavar="MODEL", help="The model, where its rules differ.")
+@click.option(
+    "--name-prefix", metavar="TEXT", default="", help="What the client adds to each tool's name."
+)
+@click.option("--mcp-url", metavar="URL", help="Stand in front of this server, not a command.")
+@header_option
+@click.argument("command", nargs=-1, metavar="[-- COMMAND ...]")
+def proxy(
+    targets: tuple[str, ...],
+    model: str | None,
+    name_prefix: str,
+    mcp_url: str | None,
+    header: tuple[str, ...],
+    command: tuple[str, ...],
+) -> None:
+    """Serve another MCP server's tools, converted, on standard input and output.
+
+    Calls are restored and validated on their way back. All else passes through.
+    """
+    from schemalint.commands.proxy.session import serve
+    from schemalint.commands.proxy.tools import ProxiedTools
+    from schemalint.sources.servers.entry import command_server, url_server
+
+    if bool(command) == bool(mcp_url):
+        raise UsageError("give either -- COMMAND or --mcp-url URL")
+    if header and not mcp_url:
+        raise UsageError("--header goes with --mcp-url")
+    server = url_server(mcp_url, header) if mcp_url else command_server(command)
+    names = [name.strip() for given in targets for name in given.split(",")]
+    serve(
+        server, ProxiedTools(names, model, name_prefix, lambda text: remark(f"schemalint: {text}"))
+    )

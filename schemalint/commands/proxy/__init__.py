@@ -1,0 +1,1 @@
+"""`schemalint proxy`: an MCP server in front of another."""

@@ -1,0 +1,57 @@
+"""A channel to a server that carries JSON-RPC messages as lines of bytes."""
+
+import json
+from collections.abc import Callable
+from typing import IO, Any, Protocol
+
+from schemalint.errors import InputError
+from schemalint.sources.servers.server import Server
+
+VERSION_KEY = "io.modelcontextprotocol/protocolVersion"
+INVALID_REQUEST, METHOD_NOT_FOUND, INVALID_PARAMS, INTERNAL_ERROR = -32600, -32601, -32602, -32603
+PARSE_ERROR = -32700
+
+OnMessage = Callable[[bytes], None]
+OnEnd = Callable[[str | None], None]  # with the reason, unless the server ended well
+
+
+class Connection(Protocol):
+    def send(self, line: bytes) -> None:
+        """Never waits for the server."""
+
+    def close(self, grace: float) -> None:
+        """Gives the server `grace` seconds to finish, and then leaves nothing running."""
+
+
+def connect(
+    server: Server, on_message: OnMessage, on_end: OnEnd, errors: IO[bytes] | None = None
+) -> Connection:
+    """Both callbacks run on other threads. A command writes its standard error to `errors`."""
+    if server.problem:
+        raise InputError(server.problem, file=server.name)
+    if server.command:
+        from schemalint.sources.servers.stdio import StdioConnection
+
+        return StdioConnection(server, on_message, on_end, errors)
+    try:
+        from schemalint.sources.servers.http import HttpConnection
+    except ImportError:
+        reason = "a server at a URL needs the mcp extra: pip install 'schemalint[mcp]'"
+        raise InputError(reason, file=server.name) from None
+    return HttpConnection(server, on_message, on_end)
+
+
+def to_line(message: Any) -> bytes:
+    return json.dumps(message, separators=(",", ":")).encode() + b"\n"
+
+
+def from_line(line: bytes) -> Any:
+    """None if it is not JSON. It is lenient, so that a NaN in one tool does not cost the rest."""
+    try:
+        return json.loads(line.decode("utf-8-sig", "replace"), strict=False)
+    except (ValueError, RecursionError):
+        return None
+
+
+def error_line(id: Any, code: int, message: str) -> bytes:
+    return to_line({"jsonrpc": "2.0", "id": id, "error": {"code": code, "message": message}})

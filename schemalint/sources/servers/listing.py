@@ -1,0 +1,167 @@
+"""Asks a server for its tools."""
+
+import os
+import tempfile
+from queue import Empty, SimpleQueue
+from time import monotonic
+from typing import IO, Any
+
+from schemalint import __version__, jsondata, limits
+from schemalint.errors import InputError
+from schemalint.jsondata import Json, section
+from schemalint.sources.files import Source
+from schemalint.sources.servers import connection
+from schemalint.sources.servers.connection import connect, error_line, from_line, to_line
+from schemalint.sources.servers.server import Server
+from schemalint.text import clip
+from schemalint.wire.envelopes import MCP
+from schemalint.wire.requests import read_request
+
+_US = {"name": "schemalint", "version": __version__}
+_HANDSHAKE = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": _US}
+_STATELESS = "2026-07-28"  # from this revision on there is no handshake
+_META = {
+    connection.VERSION_KEY: _STATELESS,
+    "io.modelcontextprotocol/clientInfo": _US,
+    "io.modelcontextprotocol/clientCapabilities": {},
+}
+_DISCOVERY_SECONDS = 3  # some older servers never answer a method that they do not know
+_GRACE_SECONDS = 0.5
+
+
+class Pages:
+    """The pages of one listing."""
+
+    def __init__(self) -> None:
+        self.pages: list[tuple[Any, list[Any]]] = []  # each one's cursor and tools
+        self._cursor: Any = None
+        self._seen: set[str] = set()
+
+    def add(self, answer: Json) -> Json | None:
+        """Takes an answer, and gives the parameters of the next request, if one is due."""
+        result = _result_of(answer)
+        if type(result.get("tools")) is not list:
+            raise InputError('its answer has no list of "tools"')
+        self.pages.append((self._cursor, result["tools"]))
+        if (cursor := result.get("nextCursor")) is None:
+            return None
+        if str(cursor) in self._seen:
+            raise InputError("its pages go round in a circle")
+        self._cursor = cursor
+        self._seen.add(str(cursor))
+        return {"cursor": cursor}
+
+
+def read_server(server: Server) -> Source:
+    """The tools just as the server lists them, since the malformed ones are those to report."""
+    with tempfile.TemporaryFile() as errors:
+        session = _Session(server, errors)
+        try:
+            try:
+                tools = session.list_tools()
+            finally:
+                session.close()
+        except InputError as error:
+            reason = f"cannot list its tools: {error.reason}{_last_words(errors)}"
+            raise InputError(clip(server.redact(reason), 600), file=server.name) from None
+    try:
+        request = read_request({"tools": jsondata.copy(tools)})
+    except InputError as error:
+        raise InputError(server.redact(str(error)), file=server.name) from None
+    request.api = MCP
+    for tool in request.tools:
+        tool.file = server.name
+    return Source(server.name, [request])
+
+
+class _Session:
+    def __init__(self, server: Server, errors: IO[bytes]) -> None:
+        self._timeout, self._deadline = server.timeout, monotonic() + server.timeout
+        self._inbox: SimpleQueue[bytes | str | None] = SimpleQueue()
+        self._answers: dict[str, Json] = {}
+        self._asked = self._bytes_read = 0
+        self._connection = connect(server, self._inbox.put, self._inbox.put, errors)
+
+    def close(self) -> None:
+        self._connection.close(_GRACE_SECONDS)
+
+    def list_tools(self) -> list[Any]:
+        greeting, common = self._open()
+        pages, params = Pages(), Json()
+        while True:
+            answer = self._answer(self._ask("tools/list", common | params))
+            is_unknown = section(answer, "error").get("code") == connection.METHOD_NOT_FOUND
+            if is_unknown and "tools" not in section(greeting, "capabilities"):
+                return []
+            if (following := pages.add(answer)) is None:
+                return [tool for _, page in pages.pages for tool in page]
+            params = following
+
+    def _open(self) -> tuple[Json, Json]:
+        """What the server says of itself, and the parameters that each request then needs."""
+        discovery = self._ask("server/discover", {"_meta": _META})
+        self._wait(discovery, min(monotonic() + _DISCOVERY_SECONDS, self._deadline))
+        if not self._is_stateless(discovery):
+            answer = self._answer(self._ask("initialize", _HANDSHAKE))
+            if "result" in answer or not self._is_stateless(discovery):  # it may have been slow
+                greeting = _result_of(answer)
+                self._send({"method": "notifications/initialized"})
+                return greeting, {}
+        return _result_of(self._answers[discovery]), {"_meta": _META}
+
+    def _is_stateless(self, discovery: str) -> bool:
+        versions = section(self._answers, discovery, "result").get("supportedVersions")
+        return type(versions) is list and _STATELESS in versions
+
+    def _send(self, message: Json) -> None:
+        self._connection.send(to_line({"jsonrpc": "2.0"} | message))
+
+    def _ask(self, method: str, params: Json) -> str:
+        self._asked += 1
+        self._send({"id": self._asked, "method": method, "params": params})
+        return str(self._asked)
+
+    def _answer(self, id: str) -> Json:
+        self._wait(id, self._deadline)
+        if id not in self._answers:
+            raise InputError(f"no answer within {self._timeout:g} seconds")
+        return self._answers[id]
+
+    def _wait(self, id: str, deadline: float) -> None:
+        while id not in self._answers and (left := deadline - monotonic()) > 0:
+            try:
+                line = self._inbox.get(timeout=min(left, 3600))
+            except Empty:
+                continue
+            if not isinstance(line, bytes):
+                raise InputError(line or "it ended without an answer")
+            self._bytes_read += len(line)
+            if self._bytes_read > limits.FILE_BYTES:
+                raise InputError(f"it sent over {limits.FILE_BYTES >> 20} MiB, which is the limit")
+            if type(message := from_line(line)) is dict and "id" in message:
+                self._take(message)
+
+    def _take(self, message: Json) -> None:
+        if "method" not in message:
+            self._answers[str(message["id"])] = message
+        elif message["method"] == "ping":
+            self._send({"id": message["id"], "result": {}})
+        else:
+            refusal = error_line(message["id"], connection.METHOD_NOT_FOUND, "Method not found")
+            self._connection.send(refusal)
+
+
+def _result_of(answer: Json) -> Json:
+    if type(answer.get("result")) is not dict:
+        raise InputError(str(section(answer, "error").get("message") or "its answer has no result"))
+    return section(answer, "result")
+
+
+def _last_words(errors: IO[bytes]) -> str:
+    """The line of a server's standard error that most likely says what went wrong."""
+    start = max(errors.seek(0, os.SEEK_END) - 65536, 0)
+    errors.seek(start)
+    lines = errors.read().decode(errors="replace").splitlines()[bool(start) :]
+    lines = [line.strip() for line in lines if line.strip()]
+    errors_named = [line for line in lines if "Error" in line.partition(":")[0] and ":" in line]
+    return f"; it last said: {(errors_named or lines)[-1]}" if lines else ""

@@ -1,0 +1,65 @@
+"""An MCP server, ready to be started or reached."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+
+import msgspec
+
+from schemalint.sources.files import Source
+
+DEFAULT_TIMEOUT = 30.0
+SECRET_NAME = "(?i)key|token|secret|passw|auth|credential|cookie|header"
+_SHORTEST_SECRET = 4  # hiding every "1" or "on" would garble the rest
+
+
+class Server(msgspec.Struct, frozen=True, kw_only=True):
+    name: str  # as reports and baselines show it
+    command: tuple[str, ...] = ()
+    env: dict[str, str | None] = {}  # None takes a variable away
+    cwd: str | None = None
+    url: str = ""
+    headers: dict[str, str] = {}
+    sse: bool = False  # known to use the older transport
+    timeout: float = DEFAULT_TIMEOUT
+    secrets: tuple[str, ...] = ()  # what was put in for variables
+    problem: str | None = None  # why it cannot be reached, which concerns no other server
+
+    def __repr__(self) -> str:
+        return self.name
+
+    def read(self, reader: object = None) -> Source:
+        """Its tools. They never refer to files, so there is no use for a reader."""
+        from schemalint.sources.servers.listing import read_server
+
+        return read_server(self)
+
+    def redact(self, text: str) -> str:
+        """The server's own words, without the values that we gave it."""
+        secrets = {secret for secret in self._secrets() if len(secret) >= _SHORTEST_SECRET}
+        for secret in sorted(secrets, key=len, reverse=True):
+            text = text.replace(secret, "***")
+        return text
+
+    def _secrets(self) -> Iterator[str]:
+        inherited = [value for name, value in os.environ.items() if re.search(SECRET_NAME, name)]
+        given = [*self.headers.values(), *secret_arguments(self.command)]
+        for value in (*self.secrets, *filter(None, self.env.values()), *inherited, *given):
+            yield from (value, *value.splitlines())
+        for value in given:  # the token in "Bearer TOKEN" or in a cookie
+            yield from re.split(r"[\s;=:]+", value)[1:]
+        for url in (self.url, *(word for word in self.command if "://" in word)):
+            yield from re.findall(r"(?<=[:=])[^/:=&@]+(?=[@&]|$)|[\w.~%-]{12,}", url)
+
+
+def secret_arguments(words: Iterable[str]) -> Iterator[str]:
+    """The values in `--api-key VALUE`, `--token=VALUE` and `TOKEN=VALUE`."""
+    announced = False
+    for word in words:
+        name, assigns, value = word.partition("=")
+        is_secret = bool(re.fullmatch(r"[\w.-]+", name) and re.search(SECRET_NAME, name))
+        if announced and not word.startswith("--"):
+            yield word
+        elif is_secret and value:
+            yield value
+        announced = is_secret and name.startswith("-") and not assigns
