@@ -1,0 +1,308 @@
+r"""Patterns for a grammar compiler that copies them nearly as they stand, and so takes few forms.
+
+A plain pattern starts with `^`, ends with `$`, and spells its classes out: `\d` is `[0-9]`.
+Both functions take the tokens of a pattern in JavaScript's syntax.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+FEATURES = {
+    "missing-anchor": 'no "^" as its first character, or no "$" as its last',
+    "shorthand-class": r"\d, \w, \s or one of their opposites",
+    "rare-escape": r"an escape that few engines take, such as \/, \- or [\.]",
+    "bare-bracket": "an unescaped bracket or brace that stands for itself",
+    "repeated-code": r"a repeat of a non-ASCII character, or of one written with \x or \u",
+    "huge-range": "a repeat count of 2,000 or more",
+    "empty-loop": "an endless repeat of a group with an empty alternative",
+    "inner-anchor": '"^" or "$" in the middle',
+    "repeated-escape": r"a repeated escape after other text, as in v\.?",
+    "named-group": "a named group",
+    "irregular": "a repeat of a repeat, half of a surrogate pair, or brackets that do not pair",
+    "escaped-in-json": "a quote, backslash or control character, which JSON has to escape",
+}
+_HUGE = 2000
+_DEEPEST = 100  # groups within groups
+_LAST_CHARACTER = 0x10FFFF
+
+_REPEAT = re.compile(r"(?:[*+?]|\{(\d*)(,?)(\d*)\})\??")
+_MEMBER = r"(?s)\\(?:x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|.)|."
+_CODE = r"\\(?:x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4})"
+_COMMON_IN_CLASS = re.compile(rf'{_CODE}|\\[tnr\\"\[\]]')
+_COMMON = re.compile(rf"{_COMMON_IN_CLASS.pattern}|\\[$^.()|{{}}*+?]")
+_CONTROLS = {"t": 9, "n": 10, "v": 11, "f": 12, "r": 13}
+_ANYTHING = r"(?:[^\n]|[\n])"  # "." leaves line breaks out
+
+Spans = list[tuple[int, int]]  # of code points, with both ends included
+_SPACES = "\t\n\v\f\r \xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff"
+_SHORTHANDS: dict[str, Spans] = {
+    r"\d": [(48, 57)],
+    r"\w": [(48, 57), (65, 90), (95, 95), (97, 122)],
+    r"\s": [(0x2000, 0x200A), *((ord(space), ord(space)) for space in _SPACES)],
+}
+
+
+class _Piece(NamedTuple):
+    """A character, class or group, and how often it stands."""
+
+    token: str  # of a group, its opening
+    branches: "list[list[_Piece]] | None" = None
+    repeat: str = ""
+
+
+_Branches = list[list[_Piece]]
+
+
+class _NoPlainSpelling(Exception):
+    pass
+
+
+def _parse(tokens: list[str]) -> _Branches:
+    enclosing: list[_Branches] = []
+    branches: _Branches = [[]]
+    for token in _with_whole_codes(tokens):
+        pieces = branches[-1]
+        if token == "|":
+            branches.append([])
+        elif token[0] == "(" and token[-1] != ")":
+            enclosing.append(branches)
+            branches = [[]]
+            pieces.append(_Piece(token, branches))
+        elif token == ")" and enclosing:
+            branches = enclosing.pop()
+        elif _REPEAT.fullmatch(token) and pieces and not pieces[-1].repeat:
+            pieces[-1] = pieces[-1]._replace(repeat=token)
+        elif _REPEAT.fullmatch(token) or token in (")", "[", "\\") or len(enclosing) > _DEEPEST:
+            raise _NoPlainSpelling
+        else:
+            pieces.append(_Piece(token))
+    if enclosing:
+        raise _NoPlainSpelling
+    return branches
+
+
+def _with_whole_codes(tokens: list[str]) -> Iterator[str]:
+    rest = iter(tokens)
+    for token in rest:
+        yield token + next(rest, "") + next(rest, "") if token == r"\x" else token
+
+
+def _counts(repeat: str) -> tuple[int, int | None]:
+    """The least and the most times that a piece stands."""
+    found = _REPEAT.fullmatch(repeat)
+    if found is None or repeat[0] != "{":
+        return int(repeat[:1] in ("", "+")), 1 if repeat[:1] in ("", "?") else None
+    least, most = (int(digits.lstrip("0")[:12] or 0) for digits in found.group(1, 3))
+    return least, most if found[3] else None if found[2] else least
+
+
+def _is_class(piece: _Piece) -> bool:
+    return piece.token[0] == "["
+
+
+def _is_literal(piece: _Piece) -> bool:
+    return piece.token[0] not in "([.^$"
+
+
+def features(tokens: list[str]) -> set[str]:
+    """The names, from FEATURES, of what keeps a pattern from being plain."""
+    found = set()
+    if tokens[:1] == ["^"] and tokens[-1] == "$":
+        tokens = tokens[1:-1]
+    else:
+        found.add("missing-anchor")
+    try:
+        found.update(_features_in(_parse(tokens)))
+    except _NoPlainSpelling:
+        found.add("irregular")
+    return found - {"inner-anchor"} if "missing-anchor" in found else found
+
+
+def _features_in(branches: _Branches) -> Iterator[str]:
+    for pieces in branches:
+        for before, piece in zip([None, *pieces], pieces, strict=False):
+            if piece.repeat:
+                yield from _features_of_repeat(piece, before)
+            if piece.branches is None:
+                yield from _features_of_atom(piece)
+            elif piece.token in ("(", "(?:"):
+                yield from _features_in(piece.branches)
+            elif piece.token[-1] == ">" and piece.token != "(?>":
+                yield "named-group"
+
+
+def _features_of_atom(piece: _Piece) -> Iterator[str]:
+    token, in_class = piece.token, _is_class(piece)
+    if token in ("^", "$"):
+        yield "inner-anchor"
+    if token in ("]", "{", "}"):
+        yield "bare-bracket"
+    for member in re.findall(_MEMBER, token[1:-1]) if in_class else [token]:
+        if member.lower() in _SHORTHANDS:
+            yield "shorthand-class"
+        elif member[0] == "\\" and not (_COMMON_IN_CLASS if in_class else _COMMON).fullmatch(
+            member
+        ):
+            yield "rare-escape"
+        elif token[0] != "(" and token[:2] != "[^":
+            # A class may offer white space, since it always offers a plain space with it.
+            code = _code(member)
+            if chr(code) in '"\\' or (code < 32 and not in_class):
+                yield "escaped-in-json"
+
+
+def _features_of_repeat(piece: _Piece, before: _Piece | None) -> Iterator[str]:
+    least, most = _counts(piece.repeat)
+    inner = _optional_steps(piece.branches) if piece.branches and piece.repeat[0] != "{" else 0
+    if max(least, most or 0, inner) >= _HUGE:
+        yield "huge-range"
+    if piece.repeat[0] in "*+" and [] in (piece.branches or ()):
+        yield "empty-loop"
+    if _is_literal(piece):
+        if not piece.token.isascii() or re.fullmatch(_CODE, piece.token):
+            yield "repeated-code"
+        elif piece.token[0] == "\\" and before and _is_literal(before) and not before.repeat:
+            yield "repeated-escape"
+
+
+def _optional_steps(branches: _Branches) -> int:
+    """How many rules a grammar needs for a group: one for itself, and one for each choice."""
+    steps = 1
+    for piece in (piece for pieces in branches for piece in pieces):
+        least, most = _counts(piece.repeat)
+        steps += 1 if most is None else most - least
+        steps += _optional_steps(piece.branches) if piece.branches else 0
+    return steps
+
+
+def spelling(tokens: list[str], anchored: bool) -> str | None:
+    """A pattern that matches the same texts with plain escapes and classes, if there is one.
+
+    With `anchored` it also starts with ^ and ends with $, and has neither in between.
+    """
+    try:
+        branches = _parse(tokens)
+        if not anchored:
+            return _spelt(branches)
+        whole = [text for pieces in branches for text in _whole_texts(pieces)]
+    except _NoPlainSpelling:
+        return None
+    return f"^{whole[0]}$" if len(whole) == 1 else f"^(?:{'|'.join(whole)})$"
+
+
+def _whole_texts(pieces: list[_Piece]) -> list[str]:
+    """Alternatives that, as a whole text, match whatever holds a match of this branch."""
+    if len(pieces) == 1 and pieces[0].token in ("(", "(?:") and not pieces[0].repeat:
+        return [text for inner in pieces[0].branches or () for text in _whole_texts(inner)]
+    starts, ends = pieces[:1] == [_Piece("^")], pieces[-1:] == [_Piece("$")]
+    middle = pieces[starts : len(pieces) - ends]
+    # At a free end, what may be left out adds nothing: ".*a" is found wherever "a" is.
+    while middle and not starts and _counts(middle[0].repeat)[0] == 0:
+        middle = middle[1:]
+    while middle and not ends and _counts(middle[-1].repeat)[0] == 0:
+        middle = middle[:-1]
+    if "inner-anchor" in _features_in([middle]):
+        raise _NoPlainSpelling
+    free = f"{_ANYTHING}*"
+    if not (middle or starts or ends):
+        return [free]
+    return [("" if starts else free) + _spelt([middle]) + ("" if ends else free)]
+
+
+def _spelt(branches: _Branches) -> str:
+    return "|".join("".join(map(_spelt_piece, pieces)) for pieces in branches)
+
+
+def _spelt_piece(piece: _Piece) -> str:
+    token, repeat = piece.token, piece.repeat
+    if len(repeat) > 1:
+        repeat = repeat.removesuffix("?")  # laziness changes where a match ends, not whether
+    if token[0] == "(":
+        if token not in ("(", "(?:"):
+            raise _NoPlainSpelling
+        return f"{token}{_spelt(piece.branches or [])}){repeat}"
+    found = set(_features_of_atom(piece))
+    if _is_class(piece) or token.lower() in _SHORTHANDS:
+        if token in ("[]", "[^]") or not found.isdisjoint(("shorthand-class", "rare-escape")):
+            token = _spelt_class(_spans_of(token))
+    elif _is_literal(piece):
+        character = chr(_code(token))
+        if found & {"rare-escape", "bare-bracket"}:
+            token = "\\" + character if character in "]{}" else _spelt_literal(character)
+        if repeat and not (len(token) == 1 and token.isascii()) and character >= " ":
+            token = _spelt_class([(ord(character), ord(character))])
+    return token + repeat
+
+
+def _spelt_literal(character: str) -> str:
+    return character if character.isprintable() else _spelt_member(ord(character))
+
+
+def _code(member: str) -> int:
+    """The one character that a literal or a member of a class stands for."""
+    if re.fullmatch(_CODE, member):
+        code = int(member[2:], 16)
+    elif len(member) == 2 and member[1] in _CONTROLS:
+        code = _CONTROLS[member[1]]
+    elif len(member) == 1 or (len(member) == 2 and not member[1].isalnum()):
+        code = ord(member[-1])
+    else:
+        raise _NoPlainSpelling
+    if 0xD800 <= code <= 0xDFFF:  # half of a character
+        raise _NoPlainSpelling
+    return code
+
+
+def _spans_of(token: str) -> Spans:
+    if (shorthand := _SHORTHANDS.get(token.lower())) is not None:
+        return _opposite(shorthand) if token[1].isupper() else shorthand
+    negated = token[:2] == "[^"
+    members = re.findall(_MEMBER, token[1 + negated : -1])[::-1]
+    spans: Spans = []
+    while members:
+        member = members.pop()
+        if member.lower() in _SHORTHANDS:
+            spans += _spans_of(member)
+        elif len(members) > 1 and members[-1] == "-" and members[-2].lower() not in _SHORTHANDS:
+            spans.append((_code(member), _code(members[-2])))
+            del members[-2:]
+        else:
+            spans.append((_code(member), _code(member)))
+    if any(first > last for first, last in spans):
+        raise _NoPlainSpelling
+    return _opposite(spans) if negated else spans
+
+
+def _opposite(spans: Spans) -> Spans:
+    """The other characters, in order."""
+    gaps, start = [], 0
+    for first, last in sorted(spans):
+        if first > start:
+            gaps.append((start, first - 1))
+        start = max(start, last + 1)
+    return [*gaps, (start, _LAST_CHARACTER)] if start <= _LAST_CHARACTER else gaps
+
+
+def _spelt_class(spans: Spans) -> str:
+    others = _opposite(spans)
+    if not spans:
+        raise _NoPlainSpelling
+    if not others:
+        return _ANYTHING
+    negated = others[-1][1] != _LAST_CHARACTER
+    members = []
+    for first, last in others if negated else _opposite(others):
+        ends = [first] if first == last else [first, last]
+        members.append(("-" if last - first > 1 else "").join(map(_spelt_member, ends)))
+    return f"[{'^' * negated}{''.join(members)}]"
+
+
+def _spelt_member(code: int) -> str:
+    character = chr(code)
+    if character in "\\[]":
+        return "\\" + character
+    # Some engines read "&&" and "~~" as operations on sets.
+    if character not in "-^&~" and (character.isprintable() or code > 0xFFFF):
+        return character
+    return rf"\x{code:02x}" if code < 0x100 else rf"\u{code:04x}"
