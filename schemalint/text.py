@@ -9,6 +9,8 @@ from typing import Any
 _encode = JSONEncoder(ensure_ascii=False).encode
 # Control characters, line separators, direction overrides and lone surrogates.
 _UNPRINTABLE = "[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+# What starts a command to a CI runner: "::" first on a line, and "##[" or "##vso[" anywhere.
+_RUNNER_COMMAND = r"^\s*:(?=:)|#(?=#(?:vso)?\[)"
 
 
 def clip(text: str, width: int) -> str:
@@ -37,10 +39,14 @@ def counted(count: int, noun: str) -> str:
 
 
 def printable(text: str) -> str:
-    """Text that cannot move a cursor or start a line of its own."""
-    if text.isprintable():
-        return text
-    return re.sub(_UNPRINTABLE, lambda found: f"\\u{ord(found[0]):04x}", text)
+    """Text that cannot move a cursor, start a line of its own or command a CI runner."""
+    if not text.isprintable():
+        text = re.sub(_UNPRINTABLE, _escape_last, text)
+    return re.sub(_RUNNER_COMMAND, _escape_last, text) if "::" in text or "##" in text else text
+
+
+def _escape_last(found: re.Match[str]) -> str:
+    return f"{found[0][:-1]}\\u{ord(found[0][-1]):04x}"
 
 
 def nearest(word: str, choices: Iterable[str], cutoff: float = 0.7) -> str | None:

@@ -21,15 +21,17 @@ def write(chunks: Iterable[str | bytes]) -> None:
                 chunk.encode(errors="backslashreplace") if isinstance(chunk, str) else chunk
             )
     finally:
-        stream.flush()  # the program may end without doing so
+        stream.flush()  # here, where a failure is still reported
 
 
-def remark(text: str) -> None:
-    click.echo(printable(text), err=True)
+def remark(*lines: str) -> None:
+    for line in lines:
+        click.echo(printable(line), err=True)
 
 
-def complain(text: str) -> None:
-    click.echo(f"{click.style('error', fg='red', bold=True)}: {printable(text)}", err=True)
+def complain(*lines: str) -> None:
+    for line in lines:
+        click.echo(f"{click.style('error', fg='red', bold=True)}: {printable(line)}", err=True)
 
 
 def wants_colour() -> bool:

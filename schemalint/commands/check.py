@@ -1,133 +1,189 @@
 """One run of `schemalint check`."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections import Counter
+from collections.abc import Iterable
 from functools import partial
+from operator import attrgetter
+from typing import TYPE_CHECKING
 
 import msgspec
+from msgspec.structs import replace
 
-from schemalint.commands import inputs
-from schemalint.commands.inputs import Input
-from schemalint.commands.workers import in_batches
+from schemalint.commands.inputs import Progress, Project, Scope
+from schemalint.commands.workers import in_shares
 from schemalint.errors import InputError
-from schemalint.linting.engine import Linter
 from schemalint.linting.findings import SEVERITIES, Finding
-from schemalint.project.config import Config
-from schemalint.sources import checking, files
-from schemalint.sources.checking import Excerpts, SourceLinter
-from schemalint.sources.files import Found, Reader, Source
+from schemalint.project.config import DEFAULT_BASELINE, Config
+from schemalint.project.ignores import Sieve
+from schemalint.project.selectors import selector
+from schemalint.sources.checking import Batch, SourceLinter
+from schemalint.sources.excerpts import Excerpts
+from schemalint.sources.files import Input
+from schemalint.sources.folders import Found, Skipped
 from schemalint.targets import get_targets
+from schemalint.text import counted
+
+if TYPE_CHECKING:
+    from schemalint.commands.fix import Edit
+    from schemalint.project.baseline import Baseline, KnownFinding
+
+_SHOWN_STALE = 10
+_NARROWING_FLAGS = ("targets", "ignore", "select")
+
+
+class Task(msgspec.Struct, frozen=True):
+    """What to do besides checking."""
+
+    fix: bool = False
+    diff: bool = False
+    update_baseline: bool = False
+    excerpts: bool = False
 
 
 class Outcome(msgspec.Struct):
     findings: list[Finding] = []
+    failing: list[Finding] = []  # those at or above their project's fail-on
     unreadable: list[InputError] = []
     files: dict[str, int] = {}  # each one checked, and its tool count
-    covered: set[str] = set()  # other files that findings could be in
-    skipped: int = 0
-    chosen: list[str] = []  # the targets named, and their variants
+    skipped: list[Skipped] = []
     targets: list[str] = []  # those that judged some tool
     excerpts: Excerpts = {}
+    edits: "list[Edit]" = []
     baselined: int = 0
     remarks: list[str] = []  # about the run, not about a tool
 
     def summary(self) -> dict[str, int]:
-        severities = [finding.severity for finding in self.findings]
-        counts = {f"{severity}s": severities.count(severity) for severity in SEVERITIES}
+        severities = Counter(map(attrgetter("severity"), self.findings))
+        counts = {f"{severity}s": severities[severity] for severity in SEVERITIES}
         return {"files": len(self.files), "tools": sum(self.files.values()), **counts}
 
-    def exit_status(self, fail_on: str) -> int:
-        if self.unreadable or not self.files:
-            return 2
-        return int(any(finding.severity in ("error", fail_on) for finding in self.findings))
+    def skipped_files(self) -> int:
+        return sum(not each.path.endswith(os.sep) for each in self.skipped)
+
+    @property
+    def complete(self) -> bool:
+        return bool(self.files) and not self.unreadable
+
+    def exit_status(self) -> int:
+        return int(bool(self.failing)) if self.complete else 2
 
 
-class _Checked(msgspec.Struct):
-    """What is kept of one source."""
-
-    name: str
-    findings: list[Finding]
-    tools: int
-    bare: bool
-    sole_name: str | None
-    source: Source | None  # only where it is needed again, since it is large
-
-
-class _Batch(msgspec.Struct):
-    checked: list[_Checked] = []
-    unreadable: list[InputError] = []
-    skipped: int = 0
-    referred: set[str] = set()  # real paths
-    covered: set[str] = set()
-    targets: list[str] = []
-    excerpts: Excerpts = {}
-
-
-def linter_for(config: Config) -> Linter:
-    return Linter(get_targets(config.targets), None, config.model, config.name_prefix)
-
-
-def _check_batch(config: Config, excerpts: bool, items: Iterable[Input]) -> _Batch:
-    batch, reader = _Batch(), Reader(config.root)
-    checker = SourceLinter(linter_for(config), reader, batch.excerpts if excerpts else None)
-    for item in items:
-        try:
-            if (source := inputs.read(item, reader)) is None:
-                batch.skipped += 1
-                continue
-            findings = checker.check(source)
-        except InputError as error:
-            batch.unreadable.append(error)
-            continue
-        if source.places:
-            batch.covered.update(file for file, _ in source.places.values())
-        tools = sum([len(request.tools) for request in source.requests])
-        bare, sole_name = files.is_bare(source), checking.sole_name(source)
-        kept = source if config.one_request or source.name == files.STDIN else None
-        batch.checked.append(_Checked(source.name, findings, tools, bare, sole_name, kept))
-    batch.referred, batch.targets = set(reader.referred), checker.linter.targets_used()
-    batch.covered.update(document.name for document in reader.referred.values())
-    return batch
-
-
-def check(
-    items: list[Input],
-    config: Config,
-    excerpts: bool = False,
-    progress: Callable[[list[Input]], Iterable[Input]] = iter,
-) -> Outcome:
+def check(scope: Scope, task: Task, progress: Progress) -> Outcome:
     """Checks each input, and goes on past those that cannot be read."""
-    outcome, checked, referred = Outcome(), list[_Checked](), set[str]()
-    checker = SourceLinter(linter_for(config), Reader(config.root), outcome.excerpts)
-    divisible = not config.one_request and all(type(i) is Found and i.path != "-" for i in items)
-    for batch in in_batches(partial(_check_batch, config, excerpts), items, divisible, progress):
-        checked += batch.checked
-        referred |= batch.referred
-        outcome.unreadable += batch.unreadable
-        outcome.skipped += batch.skipped
-        outcome.covered |= batch.covered
-        outcome.excerpts.update(batch.excerpts)
-        outcome.targets = list(dict.fromkeys(outcome.targets + batch.targets))
-    if referred:  # a bare schema that others refer to is a shared definition, not a tool
-        checked = [c for c in checked if not (c.bare and os.path.realpath(c.name) in referred)]
-    if not config.one_request:
-        _add_shared_names(checked, checker)
-    for each in checked:
+    edits = []
+    if task.fix or task.diff:
+        from schemalint.commands.fix import fix_files
+
+        edits = list(fix_files(scope, progress, write=not task.diff))
+    runs = [_Run(project, scope, progress, task.excerpts) for project in scope.projects]
+    whole = Batch()
+    for run in runs:
+        whole.add(run.batch)
+    outcome = Outcome(unreadable=whole.unreadable, skipped=whole.skipped, targets=whole.targets)
+    outcome.excerpts, outcome.edits, outcome.remarks = whole.excerpts, edits, list(scope.remarks)
+    outcome.unreadable += [edit.failure for edit in edits if edit.failure]
+    for each in whole.checked:
         outcome.files[each.name] = outcome.files.get(each.name, 0) + each.tools
-        outcome.findings += each.findings
-    if config.one_request:
-        outcome.findings = [f for f in outcome.findings if f.rule not in checking.REQUEST_WIDE]
-        outcome.findings += checker.check_together([c.source for c in checked if c.source])
-    if referred:
-        outcome.findings = checking.distinct(outcome.findings)
-    outcome.chosen = [name for target in checker.linter.targets for name in target.family()]
+    narrowed = scope.names_inputs or any(map(scope.flags.get, _NARROWING_FLAGS))
+    if not (narrowed or outcome.unreadable):
+        outcome.remarks += [remark for run in runs for remark in run.unused_ignores()]
+    _apply_baselines(runs, scope, outcome, task.update_baseline)
+    for run in runs:
+        findings, failing = _promising_no_more(run.findings, task), ("error", run.config.fail_on)
+        outcome.findings += findings
+        outcome.failing += [finding for finding in findings if finding.severity in failing]
     return outcome
 
 
-def _add_shared_names(checked: list[_Checked], checker: SourceLinter) -> None:
-    named = {each.name: each for each in checked if each.sole_name}
-    for file, other in checking.name_clashes(
-        (name, each.sole_name) for name, each in named.items()
-    ):
-        source = named[file].source or checker.reader.read(Found(file, True))
-        named[file].findings += checker.shared_name(source, other)
+def _promising_no_more(findings: list[Finding], task: Task) -> list[Finding]:
+    """--fix leaves notes alone, and a second run would not fix what the first one left."""
+    return [
+        replace(f, fixable=False) if f.fixable and (task.fix or f.severity == "note") else f
+        for f in findings
+    ]
+
+
+def _check_each(project: Project, excerpts: bool, inputs: Iterable[Input]) -> Batch:
+    return _checker(project, excerpts).check_each(inputs)
+
+
+def _checker(project: Project, excerpts: bool) -> SourceLinter:
+    return SourceLinter(project.linter(), project.reader(), project.config.one_request, excerpts)
+
+
+class _Run:
+    """The check of one project."""
+
+    def __init__(self, project: Project, scope: Scope, progress: Progress, excerpts: bool) -> None:
+        self.config, self.scope, self.sieve = project.config, scope, Sieve(project.config)
+        checker, inputs = _checker(project, excerpts), project.inputs
+        if self.config.one_request or not all(map(_is_file, inputs)):
+            self.batch = checker.check_each(progress(inputs, "files"))
+        else:
+            self.batch, work = Batch(), partial(_check_each, Project(self.config, []), excerpts)
+            for batch in in_shares(work, inputs, progress(inputs, "files")):
+                self.batch.add(batch)
+        self.findings = self.sieve.sift(checker.conclude(self.batch))
+        self._targets = {name for t in get_targets(self.config.targets) for name in t.family()}
+
+    def unused_ignores(self) -> Iterable[str]:
+        # The config's own paths may take in only a part of a project in a subfolder.
+        for ignore in self.sieve.unused() if self.config is self.scope.configs.current else ():
+            only = f' for the {ignore.kind} "{ignore.pattern}"' if ignore.kind else ""
+            yield f'unused ignore: "{ignore.selector}"{only}'
+
+    def files(self) -> list[str]:
+        return [*(each.name for each in self.batch.checked), *self.batch.covered]
+
+    def looked_for(self, entry: "KnownFinding") -> bool:
+        about = entry.rule, entry.keyword or None, entry.targets
+        hidden = (selector(text).targets_in(*about) for text in self.scope.flags.get("ignore", ()))
+        in_view = self.sieve.selected(*about).difference(*hidden)
+        return (in_view & self._targets if self._targets else in_view) == set(entry.targets)
+
+
+def _is_file(each: Input) -> bool:
+    return isinstance(each, Found | Skipped) and each.path != "-"
+
+
+def _baseline_path(config: Config, scope: Scope) -> str:
+    """A project in a subfolder shares the current one's baseline, until it has its own."""
+    own, current = config.located(DEFAULT_BASELINE), scope.configs.current
+    if config.baseline or config is current or os.path.exists(own):
+        return config.baseline or own
+    return _baseline_path(current, scope)
+
+
+def _apply_baselines(runs: list[_Run], scope: Scope, outcome: Outcome, update: bool) -> None:
+    named, by_path = bool(scope.flags.get("baseline")), dict[str, list[_Run]]()
+    for run in runs:
+        path = _baseline_path(run.config, scope)
+        if named or update or os.path.exists(path):
+            by_path.setdefault(path, []).append(run)
+    if update and not outcome.complete:
+        outcome.remarks.append("the baseline was not updated, since the run was not complete")
+    for path, sharing in by_path.items():
+        from schemalint.project.baseline import Baseline, Sight
+
+        baseline = Baseline(path, must_exist=named and not update)
+        sights = {run: Sight(run.files(), run.looked_for) for run in sharing}
+        if update and outcome.complete:
+            for run, sight in sights.items():
+                baseline.update(run.findings, sight)
+            baseline.save()
+            recorded = counted(len(baseline.entries), "finding")
+            outcome.remarks.append(f"recorded {recorded} in {path}")
+        for run, sight in sights.items():
+            new = baseline.new_among(run.findings, sight)
+            outcome.baselined += len(run.findings) - len(new)
+            run.findings = new
+        outcome.remarks += _stale_remarks(baseline)
+
+
+def _stale_remarks(baseline: "Baseline") -> Iterable[str]:
+    for entry in list(baseline.stale)[:_SHOWN_STALE]:
+        where = ", ".join(filter(None, (entry.file, entry.tool, entry.pointer)))
+        yield f"stale baseline entry: {entry.rule} ({where})"
+    if baseline.stale:
+        yield f"{len(baseline.stale):,} stale in the baseline; run --update-baseline"

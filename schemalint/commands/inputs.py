@@ -1,78 +1,174 @@
-"""Turns what the command line names into sources."""
+"""Turns what the command line names into inputs, each with the config that applies to it."""
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import Any, Protocol, TypeVar
 
 import msgspec
 
-from schemalint.errors import InputError, NotToolsError, UsageError
-from schemalint.project.config import Config
+from schemalint.errors import InputError, UsageError
+from schemalint.linting.engine import Linter
+from schemalint.project.config import Config, Configs
 from schemalint.sources import files
-from schemalint.sources.files import Found, Reader, Source
+from schemalint.sources.files import Input, Reader, Source
+from schemalint.sources.folders import SUFFIXES, Found, Skipped, find
+from schemalint.sources.roots import project_root
+from schemalint.sources.servers.entry import ServerEntry
+from schemalint.targets import get_targets
 from schemalint.wire.tools import Request, combine
 
+Item = TypeVar("Item")
 _IN_CODE = r"(.+\.py|[^\W\d]\w*(?:\.\w+)*):([^\W\d][\w.]*)"
 
 
-class Server(msgspec.Struct):
-    command: str | None
-    url: str | None
-    timeout: float
+class Progress(Protocol):
+    def __call__(self, items: Iterable[Item], noun: str, /) -> Iterable[Item]:
+        """The same items, counted for the user as they are taken."""
+
+
+class Servers(Protocol):
+    """What the command line says of servers. It is true if it names any."""
+
+    def resolve(
+        self, listed: Mapping[str, ServerEntry], root: str, whole_project: bool
+    ) -> Sequence[Input]: ...
 
 
 class InCode(msgspec.Struct):
     module: str  # a dotted name or a file
     name: str
 
+    def read(self, reader: Reader) -> Source:
+        from schemalint.sources.code import read_code
 
-Input = Found | Server | InCode
+        return read_code(self.module, self.name, reader.root)
 
 
-def gather(config: Config, servers: list[Server]) -> list[Input]:
-    paths = config.paths or ([] if servers else [config.root])
-    in_code = {
+class Project(msgspec.Struct):
+    """The inputs that one config applies to."""
+
+    config: Config
+    inputs: list[Input]
+
+    def reader(self) -> Reader:
+        return Reader(self.config.root, project_root())
+
+    def linter(self) -> Linter:
+        config = self.config
+        return Linter(get_targets(config.targets), None, config.model, config.name_prefix)
+
+
+class Scope:
+    """What a command is to read. `flags` are settings that override every config."""
+
+    def __init__(
+        self,
+        paths: Sequence[str] = (),
+        servers: Servers | None = None,
+        config: str | None = None,
+        **flags: Any,
+    ) -> None:
+        self.paths, self.servers, self.flags = list(paths), servers, flags
+        self.configs = Configs(config, flags)
+        self.remarks: list[str] = []
+
+    @property
+    def names_inputs(self) -> bool:
+        return bool(self.paths or self.servers)
+
+    @cached_property
+    def projects(self) -> list[Project]:
+        current = self.configs.current
+        paths = self.paths if self.names_inputs else current.paths
+        inputs = self._named(paths) if paths or self.servers else self._unnamed()
+        if self.servers is not None:
+            inputs += self.servers.resolve(current.servers, current.root, not self.paths)
+        by_config: dict[Config, list[Input]] = {}
+        for each in inputs:
+            by_config.setdefault(self._config_for(each), []).append(each)
+        return [Project(*pair) for pair in by_config.items()]
+
+    def _config_for(self, each: Input) -> Config:
+        if isinstance(each, Found | Skipped):
+            return self.configs.for_file(each.path.rstrip(os.sep))
+        if isinstance(each, InCode) and each.module.endswith(".py"):
+            return self.configs.for_file(each.module)
+        return self.configs.current
+
+    def _named(self, paths: list[str]) -> list[Input]:
+        for path in paths:
+            if path.endswith(".py") and not os.path.isdir(path):
+                raise UsageError(f"name the tools inside {path}, as in {path}:TOOLS")
+        in_code = _in_code(paths)
+        on_disk = find([path for path in paths if path not in in_code], self._is_excluded)
+        return [*on_disk, *in_code.values()]
+
+    def _unnamed(self) -> list[Input]:
+        """The whole project. A config in a subfolder says what to check there, but runs nothing."""
+        current = self.configs.current
+        found = find([current.root], self._is_excluded, named=False)
+        done = {current}
+        while nested := [config for config in self.configs.loaded.values() if config not in done]:
+            done.add(config := nested[0])
+            in_code = _in_code(config.paths)
+            for name in (*in_code, *(f"the server {name}" for name in config.servers)):
+                self.remarks.append(f"did not check {name}; to do so, use --config {config.file}")
+            if not config.paths:
+                continue
+            named = find([path for path in config.paths if path not in in_code], self._is_excluded)
+            paths = {each.path for each in named}
+            passed_over = f'it is not under the "paths" of {config.file}'
+            found = named + [
+                Skipped(each.path, passed_over) if self._config_for(each) is config else each
+                for each in found
+                if each.path not in paths
+            ]
+        return list(found)
+
+    def _is_excluded(self, path: str) -> bool:
+        if self.configs.for_file(path).excludes(path):
+            return True
+        if not path.lower().endswith(SUFFIXES):
+            self.configs.for_folder(path)  # so that a config with no file beside it is seen too
+        return False
+
+    def setting(self, get: Callable[[Config], Item], flag: str) -> Item:
+        """A setting for a command that takes all the inputs together."""
+        configs = [p.config for p in self.projects if any(type(i) is not Skipped for i in p.inputs)]
+        first, *others = configs or [self.configs.current]
+        if other := next((config for config in others if get(config) != get(first)), None):
+            named = f"{first.file or 'the default'} and {other.file or 'the default'}"
+            raise UsageError(f"{named} disagree; choose with {flag} or --config")
+        return get(first)
+
+    @property
+    def model(self) -> str | None:
+        return self.setting(lambda config: config.model, "--model")
+
+    def sources(self, output: str | None = None) -> list[Source]:
+        """Raises for an input that cannot be read, or that is `output`."""
+        sources = []
+        for project in self.projects:
+            read = files.read_inputs(project.inputs, reader := project.reader())
+            if output and files.is_input(output, read, reader):
+                reason = "is an input, and calls are validated against the originals"
+                raise UsageError(f"{output} {reason}")
+            sources += read
+        return sources
+
+    def request(self, output: str | None = None) -> Request:
+        """All the tools, as one request."""
+        whole = combine(request for source in self.sources(output) for request in source.requests)
+        if not whole.tools:
+            raise InputError("found no tools")
+        return whole
+
+
+def _in_code(paths: list[str]) -> dict[str, InCode]:
+    return {
         path: InCode(*found.groups())
         for path in paths
         if ":" in path and (found := re.fullmatch(_IN_CODE, path)) and not os.path.exists(path)
     }
-    for path in paths:
-        if path.endswith(".py"):
-            raise UsageError(f"name the tools inside {path}, as in {path}:TOOLS")
-    on_disk = [path for path in paths if path not in in_code]
-    on_hand = files.find(on_disk, config.excludes if config.exclude else None)
-    return [*on_hand, *in_code.values(), *servers]
-
-
-def read(item: Input, reader: Reader) -> Source | None:
-    """None for a file that was met in a folder and is plainly not tools."""
-    if isinstance(item, Found):
-        try:
-            return reader.read(item)
-        except NotToolsError:
-            if item.named:
-                raise
-            return None
-    if isinstance(item, InCode):
-        from schemalint.sources.code import read_code
-
-        return read_code(item.module, item.name, reader.root)
-    from schemalint.sources.servers import read_server
-
-    return read_server(item.command, item.url, item.timeout)
-
-
-def read_together(config: Config, servers: list[Server], output: str | None = None) -> Request:
-    """Everything that was named. Raises for an input that cannot be read, or that is `output`."""
-    reader = Reader(config.root)
-    sources = [source for item in gather(config, servers) if (source := read(item, reader))]
-    sources = files.without_shared_parts(sources, reader)
-    if not any(request.tools for request in _requests(sources)):
-        raise InputError("found no tools")
-    if output and files.is_input(output, sources, reader):
-        raise UsageError(f"{output} is an input, and calls are validated against the originals")
-    return combine(_requests(sources))
-
-
-def _requests(sources: list[Source]) -> Iterator[Request]:
-    return (request for source in sources for request in source.requests)

@@ -3,52 +3,67 @@
 import os
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
-from typing import TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from schemalint.errors import InputError
+
+if TYPE_CHECKING:
+    from multiprocessing.connection import Connection
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 WORTH_SPREADING = 1000  # items; for fewer, starting the workers costs more than it saves
-_BATCH = 200
-_MOST_WORKERS = 4
+_MOST_PROCESSES = 4
 
 
-def in_batches(
-    work: Callable[[Iterable[Item]], Result],
-    items: list[Item],
-    divisible: bool,
-    progress: Callable[[list[Item]], Iterable[Item]],
+def in_shares(
+    work: Callable[[Iterable[Item]], Result], items: list[Item], counted: Iterable[Item]
 ) -> Iterator[Result]:
-    """The results of `work` on consecutive parts of `items`, in order."""
-    cores = (
-        len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    )
-    if not divisible or len(items) < WORTH_SPREADING or cores < 2:
-        yield work(progress(items))
+    """The results of `work` on consecutive parts of `items`. `counted` shows the progress."""
+    count = min(_cores(), _MOST_PROCESSES)
+    if len(items) < WORTH_SPREADING or count < 2:
+        yield work(counted)
         return
-    from concurrent.futures import ProcessPoolExecutor
+    from multiprocessing import Pipe, Process
 
-    batches = [items[start : start + _BATCH] for start in range(0, len(items), _BATCH)]
-    shown = iter(progress(items))
-    pool = ProcessPoolExecutor(min(cores, _MOST_WORKERS), initializer=_follow_parent)
-    try:
-        for result in pool.map(work, batches):
-            list(islice(shown, _BATCH))
-            yield result
-    finally:
-        pool.shutdown(cancel_futures=True)
+    size, pipes = -(-len(items) // count), []
+    for start in range(size, len(items), size):
+        receiving, sending = Pipe(duplex=False)
+        pipes.append(receiving)
+        share = items[start : start + size]
+        Process(target=_serve, args=(work, share, pipes, sending), daemon=True).start()
+        sending.close()
+    # This process takes the first share, and its pace stands for that of all.
+    paced = zip(islice(counted, 0, None, count), items[:size], strict=False)
+    yield work(item for _, item in paced)
+    for pipe in pipes:
+        try:
+            result, error = pipe.recv()
+        except EOFError:
+            raise InputError("a worker process ended early, perhaps for lack of memory") from None
+        if error:
+            raise error
+        yield result
 
 
-def _follow_parent() -> None:
-    """Leaves interrupts to the parent, and ends this worker if the parent is killed."""
-    import multiprocessing
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _serve(
+    work: Callable[[Any], Any], share: Any, inherited: "list[Connection]", pipe: "Connection"
+) -> None:
     import signal
-    import threading
+    from contextlib import suppress
 
-    def exit_after_parent() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=exit_after_parent, daemon=True).start()
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent ends its workers
+    for receiving in inherited:
+        receiving.close()  # so that sending fails, rather than waits, if the parent is killed
+    answer: tuple[Any, Exception | None]
+    try:
+        answer = work(share), None
+    except Exception as error:
+        answer = None, error
+    with suppress(BrokenPipeError):
+        pipe.send(answer)

@@ -42,16 +42,9 @@ def lint(
 
 
 def _lint_paths(tools: Any, linter: Linter) -> list[Finding]:
-    from schemalint.sources import checking, files
+    from schemalint.sources.checking import lint_paths
 
     items = tools if isinstance(tools, list | tuple) else [tools]
     paths = [item for item in items if isinstance(item, os.PathLike)]
     others = [item for item in items if not isinstance(item, os.PathLike)]
-    reader = files.Reader()
-    sources = {source.name: source for source in files.read_all(paths, reader)} if paths else {}
-    checker = checking.SourceLinter(linter, reader)
-    findings = [finding for source in sources.values() for finding in checker.check(source)]
-    names = ((name, checking.sole_name(source)) for name, source in sources.items())
-    for file, other in checking.name_clashes(names):
-        findings += checker.shared_name(sources[file], other)
-    return checking.distinct(findings) + (linter.lint(read_objects(others)) if others else [])
+    return lint_paths(paths, linter) + (linter.lint(read_objects(others)) if others else [])

@@ -1,20 +1,17 @@
 """The findings that a team has accepted for now, so that only new ones fail."""
 
 import os
-from functools import cache
+from collections.abc import Callable, Iterable
+from functools import cache, partial
 
 import msgspec
 
-from schemalint.commands.check import Outcome
 from schemalint.errors import InputError
 from schemalint.linting.findings import Finding
-from schemalint.project.writing import write_atomically
-from schemalint.sources.document import decode
-from schemalint.sources.files import read_bytes
-from schemalint.text import counted
+from schemalint.sources.disk import portable, read_text
+from schemalint.sources.servers.names import former_name
 
 VERSION = 1
-_SHOWN_STALE = 10
 
 
 class KnownFinding(msgspec.Struct, frozen=True, order=True, omit_defaults=True):
@@ -41,6 +38,21 @@ class KnownFinding(msgspec.Struct, frozen=True, order=True, omit_defaults=True):
         )
 
 
+def _forms(entry: KnownFinding) -> list[KnownFinding]:
+    """The entry, and for a server the way that release 0.1 recorded it."""
+    if (file := former_name(entry.file)) == entry.file:
+        return [entry]
+    targets = tuple(target for target in entry.targets if target != "mcp") or entry.targets
+    return [entry, msgspec.structs.replace(entry, file=file, targets=targets)]
+
+
+class Sight(msgspec.Struct):
+    """What a run looked at, and so which entries it can speak for."""
+
+    files: Iterable[str]
+    looked_for: Callable[[KnownFinding], bool]
+
+
 class _Version(msgspec.Struct):
     version: int
 
@@ -53,10 +65,11 @@ class Baseline:
     def __init__(self, path: str, must_exist: bool) -> None:
         self.path, self.folder = path, os.path.dirname(path) or "."
         self.entries = self._read() if must_exist or os.path.exists(path) else []
-        self._relative = cache(self._relative_path)
+        self.stale: dict[KnownFinding, None] = {}  # the entries that no finding answers to
+        self._relative = cache(partial(portable, start=self.folder))
 
     def _read(self) -> list[KnownFinding]:
-        text = decode(read_bytes(self.path), self.path)
+        text = read_text(self.path)
         try:
             if (version := msgspec.json.decode(text, type=_Version).version) != VERSION:
                 reason = f"baseline format {version} is not known here; upgrade schemalint"
@@ -64,13 +77,6 @@ class Baseline:
             return msgspec.json.decode(text, type=_File).findings
         except (msgspec.DecodeError, RecursionError) as error:
             raise InputError(f"not a baseline: {error}", file=self.path) from None
-
-    def _relative_path(self, file: str) -> str:
-        return (
-            file
-            if file.startswith("<")
-            else os.path.relpath(file, self.folder).replace(os.sep, "/")
-        )
 
     def _entry(self, f: Finding) -> KnownFinding:
         return KnownFinding(
@@ -84,57 +90,47 @@ class Baseline:
             tuple(sorted(f.names)),
         )
 
-    def _out_of_sight(self, outcome: Outcome) -> list[KnownFinding]:
-        """The entries that this run can say nothing about: for other files or other targets."""
-        checked = {self._relative(file) for file in (*outcome.files, *outcome.covered)}
+    def _out_of_sight(self, sight: Sight) -> list[KnownFinding]:
+        checked = set(map(self._relative, sight.files))
+        checked |= set(map(former_name, checked))
 
         @cache
         def elsewhere(file: str) -> bool:
             exists = file.startswith("<") or os.path.exists(os.path.join(self.folder, file))
             return exists and file not in checked
 
-        return [
-            entry
-            for entry in self.entries
-            if elsewhere(entry.file)
-            or not set(outcome.chosen or entry.targets) >= set(entry.targets)
-        ]
+        return [e for e in self.entries if elsewhere(e.file) or not sight.looked_for(e)]
 
-    def update(self, outcome: Outcome) -> None:
-        if outcome.unreadable or not outcome.files:
-            outcome.remarks.append("the baseline was not updated, since the run was not complete")
-            return
-        kept = self._out_of_sight(outcome)
+    def update(self, findings: list[Finding], sight: Sight) -> None:
+        kept = self._out_of_sight(sight)
         wider = {entry.place: entry for entry in kept}
-        found = [self._entry(finding) for finding in outcome.findings if finding.severity != "note"]
+        found = [self._entry(finding) for finding in findings if finding.severity != "note"]
         fresh = [e for e in found if not (e.place in wider and wider[e.place].covers(e))]
         self.entries = sorted(kept + fresh)
+
+    def save(self) -> None:
+        from schemalint.sources.writing import write_atomically
+
         lines = b",\n".join(b"    " + msgspec.json.encode(entry) for entry in self.entries)
         write_atomically(
             self.path, b'{\n  "version": %d,\n  "findings": [\n%s\n  ]\n}\n' % (VERSION, lines)
         )
-        outcome.remarks.append(f"recorded {counted(len(self.entries), 'finding')} in {self.path}")
 
-    def apply(self, outcome: Outcome) -> None:
-        """Takes the recorded findings out of the outcome, and remarks on those that are gone."""
+    def new_among(self, findings: list[Finding], sight: Sight) -> list[Finding]:
+        """The findings that are not recorded. Also notes which entries are stale."""
         unused: dict[tuple[str, ...], list[KnownFinding]] = {}
         for entry in self.entries:
             unused.setdefault(entry.place, []).append(entry)
-        new, touched = [], set()
-        for finding in outcome.findings:
-            ours = self._entry(finding)
-            touched.add(ours.place)
-            candidates = unused.get(ours.place, [])
-            fitting = [entry for entry in candidates if entry.covers(ours)]
+        new, touched = [], set[tuple[str, ...]]()
+        for finding in findings:
+            forms = _forms(self._entry(finding))
+            touched.update(form.place for form in forms)
+            fitting = [e for ours in forms for e in unused.get(ours.place, ()) if e.covers(ours)]
             if fitting and finding.severity != "note":
-                candidates.remove(ours if ours in fitting else fitting[0])
+                entry = forms[0] if forms[0] in fitting else fitting[0]
+                unused[entry.place].remove(entry)
             else:
                 new.append(finding)
-        outcome.baselined, outcome.findings = len(outcome.findings) - len(new), new
-        unseen = set(self._out_of_sight(outcome))
-        stale = [e for e in self.entries if e.place not in touched and e not in unseen]
-        for entry in stale[:_SHOWN_STALE]:
-            where = ", ".join(filter(None, (entry.file, entry.tool, entry.pointer)))
-            outcome.remarks.append(f"stale baseline entry: {entry.rule} ({where})")
-        if stale:
-            outcome.remarks.append(f"{len(stale):,} stale in the baseline; run --update-baseline")
+        unseen = set(self._out_of_sight(sight))
+        self.stale |= {e: None for e in self.entries if e.place not in touched and e not in unseen}
+        return new

@@ -2,22 +2,24 @@
 
 import os
 from fnmatch import fnmatchcase
+from functools import cache
 from typing import Any, Literal
 
 import msgspec
 import rtoml
 
 from schemalint.errors import UsageError
-from schemalint.linting.engine import rule_names
-from schemalint.sources.document import decode
-from schemalint.sources.files import find_config, read_bytes
-from schemalint.targets import get_targets
+from schemalint.project.selectors import check_selectors, selector
+from schemalint.sources.disk import portable, read_text, relative
+from schemalint.sources.roots import config_in, find_config
+from schemalint.sources.servers.entry import ServerEntry
+from schemalint.targets import get_targets, target_names
 from schemalint.text import unknown
 
 DEFAULT_BASELINE = "schemalint-baseline.json"
 
 
-class Config(msgspec.Struct, rename="kebab", kw_only=True):
+class Config(msgspec.Struct, rename="kebab", kw_only=True, eq=False):
     """Paths in it are as seen from the current folder, except patterns, which start at `root`."""
 
     targets: list[str] = []
@@ -27,26 +29,43 @@ class Config(msgspec.Struct, rename="kebab", kw_only=True):
     name_prefix: str = ""
     fail_on: Literal["error", "warning"] = "error"
     one_request: bool = False
-    baseline: str = DEFAULT_BASELINE
+    baseline: str | None = None
+    select: list[str] = []
     ignore: list[str] = []
     severity: dict[str, Literal["error", "warning", "note"]] = {}
     per_path_ignores: dict[str, list[str]] = {}
     per_tool_ignores: dict[str, list[str]] = {}
-    root: str = "."
+    servers: dict[str, ServerEntry] = {}
+    file: str = ""  # that it was read from; not a setting
 
-    def override(self, **flags: Any) -> "Config":
+    @property
+    def root(self) -> str:
+        return os.path.dirname(self.file) or "."
+
+    def located(self, path: str) -> str:
+        return os.path.normpath(os.path.join(self.root, path))
+
+    def override(self, flags: dict[str, Any]) -> "Config":
         """With the flags that were given in place of the file's values."""
         given = {key: list(v) if type(v) is tuple else v for key, v in flags.items() if v}
+        config = msgspec.structs.replace(self, **given)
         if "ignore" in given:
-            check_rules(given["ignore"])
-            given["ignore"] += self.ignore
-        return msgspec.structs.replace(self, **given)
+            config.ignore += self.ignore
+        config.check_selectors([*given.get("ignore", ()), *given.get("select", ())])
+        return config
+
+    def check_selectors(self, texts: list[str]) -> None:
+        """Raises for a wrong one, or a wrong target."""
+        own = [target.name for target in get_targets(self.targets)]
+        check_selectors(texts, [*target_names(), *own])
 
     def relative(self, path: str) -> str:
         """A path as patterns see it."""
-        return os.path.relpath(path, self.root).replace(os.sep, "/")
+        return portable(path, self.root)
 
     def excludes(self, path: str) -> bool:
+        if not self.exclude:
+            return False
         relative = self.relative(path)
         return any(path_matches(relative, pattern) for pattern in self.exclude)
 
@@ -59,38 +78,58 @@ def path_matches(relative: str, pattern: str) -> bool:
     return any(fnmatchcase(f"/{relative}/", form.replace("/**/", "/*")) for form in forms)
 
 
-def check_rules(names: list[str]) -> None:
-    for name in names:
-        if name not in rule_names():
-            raise UsageError(unknown("rule", name, rule_names()))
+class Configs:
+    """The config for each file: the nearest above it, or else that of the current folder.
+
+    One that the user chose stands for all. `flags` override each of them.
+    """
+
+    def __init__(self, chosen: str | None, flags: dict[str, Any]) -> None:
+        self._chosen, self._flags = chosen, flags
+        self.loaded: dict[str, Config] = {}  # by the absolute path of the file
+        self.for_folder = cache(self._for_folder)
+        file = chosen or find_config()
+        self.current = self._load(file) if file else Config().override(flags)
+
+    def for_file(self, path: str) -> Config:
+        return self.for_folder(path[: path.replace(os.sep, "/").rfind("/") + 1])
+
+    def _for_folder(self, folder: str) -> Config:
+        if self._chosen:
+            return self.current
+        if file := config_in(folder := os.path.abspath(folder)):
+            return self._load(file)
+        above = os.path.dirname(folder)
+        return self.current if above == folder else self.for_folder(above)
+
+    def _load(self, file: str) -> Config:
+        if (key := os.path.abspath(file)) not in self.loaded:
+            self.loaded[key] = load_config(relative(file)).override(self._flags)
+        return self.loaded[key]
 
 
-def load_config() -> Config:
-    file = find_config()
-    if file is None:
-        return Config()
-    name = os.path.relpath(file)
+def load_config(file: str) -> Config:
     try:
-        table = rtoml.loads(decode(read_bytes(file), name))
-        return _read(table.get("tool", {}).get("schemalint", table), os.path.dirname(name))
+        table = rtoml.loads(read_text(file))
+        tool = table.get("tool")
+        return _read(tool.get("schemalint", table) if type(tool) is dict else table, file)
     except (rtoml.TomlParsingError, msgspec.ValidationError, UsageError) as error:
-        raise UsageError(f"{name}: {error}") from None
+        raise UsageError(f"{file}: {error}") from None
 
 
-def _read(table: Any, root: str) -> Config:
-    keys = [field.encode_name for field in msgspec.structs.fields(Config) if field.name != "root"]
+def _read(table: Any, file: str) -> Config:
+    keys = [key for key in Config.__struct_encode_fields__ if key != "file"]
     config = msgspec.convert(table, Config)
     for key in table:
         if key not in keys:
             raise UsageError(unknown("key", key, keys))
-    scoped = [*config.per_path_ignores.values(), *config.per_tool_ignores.values()]
-    check_rules([*config.ignore, *config.severity, *(r for rs in scoped for r in rs if r != "*")])
-
-    def located(path: str) -> str:
-        return os.path.normpath(os.path.join(root, path))
-
-    config.root, config.baseline = root or ".", located(config.baseline)
+    config.file, located = file, config.located
+    config.baseline = config.baseline and located(config.baseline)
     config.targets = [located(t) if t.lower().endswith(".toml") else t for t in config.targets]
     config.paths = [p if ":" in p and ".py:" not in p else located(p) for p in config.paths]
-    get_targets(config.targets)
+    scoped = [*config.per_path_ignores.values(), *config.per_tool_ignores.values()]
+    config.check_selectors([*config.select, *config.ignore, *(s for each in scoped for s in each)])
+    for rule in config.severity:
+        if selector(rule).rule != rule or rule == "*":
+            raise UsageError(f'"severity" takes the names of rules, and "{rule}" is none')
     return config

@@ -26,11 +26,14 @@ def _lines(table: Table, escape: Callable[[str], str]) -> list[list[str]]:
         name for r in table.rows for name, c in r.targets.items() if c.status == "as-is"
     )
     total = ["works as is", *(f"{counts[name]}/{len(body)}" for name in table.targets)]
-    return [["tool", *map(escape, table.targets)], *body, total]
+    whole = ["all in one request", *(_LABELS[cell.status] for cell in table.request.values())]
+    sizes = ["bytes sent", *(f"{size:,}" if size else "-" for size in table.sizes.values())]
+    return [["tool", *map(escape, table.targets)], *body, total, whole, sizes]
 
 
 def _reasons(table: Table) -> list[str]:
-    cells = (cell for row in table.rows for cell in row.targets.values())
+    rows = [*(row.targets for row in table.rows), table.request]
+    cells = (cell for row in rows for cell in row.values())
     return list(dict.fromkeys(cell.reason or "" for cell in cells if cell.status == "cannot"))
 
 
@@ -61,7 +64,11 @@ def _markdown(table: Table) -> Iterator[str]:
 def _json(table: Table) -> Iterator[bytes]:
     yield b'{"targets": %s, "tools": [' % msgspec.json.encode(table.targets)
     yield from members(table.rows)
-    yield b"\n]}\n"
+    whole = {
+        name: msgspec.to_builtins(cell) | {"bytes": table.sizes[name]}
+        for name, cell in table.request.items()
+    }
+    yield b'\n], "request": %s}\n' % msgspec.json.encode(whole)
 
 
 RENDERERS: dict[str, Callable[[Table], Iterator[str | bytes]]] = {

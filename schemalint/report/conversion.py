@@ -1,18 +1,12 @@
-"""The output of `schemalint convert`."""
+"""The changes that `schemalint convert` lists."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-import msgspec
-
+from schemalint.downgrade.changes import Change
 from schemalint.text import printable
-from schemalint.toolset.catalogue import Catalogue
 
 
-def render_tools(catalogue: Catalogue) -> bytes:
-    return msgspec.json.format(catalogue.encoded, indent=2) + b"\n"
-
-
-def render_changes(catalogue: Catalogue) -> Iterator[str]:
-    for change in catalogue.changes:
+def render_changes(changes: Iterable[Change]) -> Iterator[str]:
+    for change in changes:
         place = f"{change.tool} {change.pointer or ''}".rstrip()
         yield printable(f"{change.kind}: {place}: {change.message}") + "\n"

@@ -6,27 +6,29 @@ from collections.abc import Iterator
 from schemalint.commands.check import Outcome
 from schemalint.report import Style
 from schemalint.report.text import context_of
+from schemalint.sources.disk import portable
+from schemalint.sources.roots import repository_root
 from schemalint.text import printable
 
 _COMMANDS = {"error": "error", "warning": "warning", "note": "notice"}
 
 
 def render(outcome: Outcome, style: Style) -> Iterator[str]:
+    root = os.environ.get("GITHUB_WORKSPACE") or repository_root() or "."
     for error in outcome.unreadable:
         line, column = error.position or (None, None)
-        yield _command("error", error.reason, error.file, line=line, col=column)
+        yield _command(root, "error", error.reason, error.file, line=line, col=column)
     for f in outcome.findings:
         if style.shows(f):
             text = f"{f.message} ({context_of(f)}). Help: {f.help}"
             kind = _COMMANDS[f.severity]
-            yield _command(kind, text, f.file, line=f.line, col=f.column, title=f.rule)
+            yield _command(root, kind, text, f.file, line=f.line, col=f.column, title=f.rule)
 
 
-def _command(kind: str, message: str, file: str | None, **properties: object) -> str:
+def _command(root: str, kind: str, message: str, file: str | None, **properties: object) -> str:
     # An annotation's path starts at the repository, wherever the step runs.
     if file and not file.startswith("<"):
-        relative = os.path.relpath(file, os.environ.get("GITHUB_WORKSPACE", "."))
-        properties = {"file": relative.replace(os.sep, "/"), **properties}
+        properties = {"file": portable(file, root), **properties}
     settings = ",".join(
         f"{key}={_escaped(str(value)).replace(':', '%3A').replace(',', '%2C')}"
         for key, value in properties.items()

@@ -15,18 +15,19 @@ def render(outcome: Outcome, style: Style) -> Iterator[bytes]:
     for finding in outcome.findings:
         if style.shows(finding):
             by_file.setdefault(finding.file or "", []).append(finding)
+    fails = set(outcome.failing)
     root = Element("testsuites")
     suite = SubElement(root, "testsuite", name="schemalint")
     for file, findings in by_file.items():
         case = _case(suite, file)
-        failing = [f for f in findings if f.severity in ("error", style.fail_on)]
+        failing = [f for f in findings if f in fails]
         if failing:
             message = printable(failing[0].message) if len(failing) == 1 else None
             failure = SubElement(
                 case, "failure", message=message or counted(len(failing), "finding")
             )
             failure.text = _lines(failing)
-        if passing := [f for f in findings if f.severity not in ("error", style.fail_on)]:
+        if passing := [f for f in findings if f not in fails]:
             SubElement(case, "system-out").text = _lines(passing)
     for error in outcome.unreadable:
         SubElement(_case(suite, error.file or "input"), "error", message=printable(str(error)))

@@ -2,8 +2,11 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cache, lru_cache, partial
+from hashlib import blake2b
+from pathlib import Path
 from urllib.parse import quote
 
 import msgspec
@@ -15,6 +18,9 @@ from schemalint.linting.findings import Finding
 from schemalint.report import Style
 from schemalint.report.json import members
 from schemalint.report.text import context_of
+from schemalint.sources.disk import portable
+from schemalint.sources.excerpts import Excerpts
+from schemalint.sources.roots import repository_root
 from schemalint.targets import rule_pages
 from schemalint.text import printable
 
@@ -31,6 +37,7 @@ def render(outcome: Outcome, style: Style) -> Iterator[bytes]:
             "id": rule,
             "shortDescription": {"text": pages[rule].what},
             "fullDescription": {"text": pages[rule].why},
+            "help": {"text": f"{pages[rule].why} For examples, run: schemalint explain {rule}"},
         }
         for rule in sorted({finding.rule for finding in findings})
     ]
@@ -48,7 +55,7 @@ def render(outcome: Outcome, style: Style) -> Iterator[bytes]:
     log = msgspec.json.encode({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]})
     head, _, tail = log.rpartition(b"[]")
     yield head + b"["
-    yield from members(map(_result, findings))
+    yield from members(_results(findings, outcome.excerpts))
     yield b"\n]" + tail + b"\n"
 
 
@@ -59,21 +66,31 @@ def _message(text: str) -> Json:
     return {"text": text.replace("{", "{{").replace("}", "}}")}
 
 
-@lru_cache(maxsize=64)
-def _artifact(file: str) -> Json:
-    relative = file if file.startswith("<") else os.path.relpath(file)
-    return {"uri": quote(relative.replace(os.sep, "/"))}
+def _results(findings: list[Finding], excerpts: Excerpts) -> Iterator[Json]:
+    root = repository_root() or os.environ.get("GITHUB_WORKSPACE", ".")
+    uri_of, seen = cache(partial(_uri, root=root)), Counter[str]()
+    for f in findings:
+        line, column = f.line or 1, f.column or 1  # GitHub wants a region, even for a server
+        excerpt = excerpts.get((f.file, f.line, f.column))
+        end = column + (excerpt.marked if excerpt else 1)
+        region = {"startLine": line, "startColumn": column, "endLine": line, "endColumn": end}
+        physical = {"artifactLocation": {"uri": uri_of(f.file or ".")}, "region": region}
+        logical = [{"fullyQualifiedName": context_of(f)}]
+        # It has no line in it, so an alert outlasts reformatting.
+        identity = msgspec.json.encode(
+            [uri_of(f.file or "."), f.rule, f.tool, f.pointer, f.keyword]
+        )
+        seen[digest := blake2b(identity, digest_size=8).hexdigest()] += 1
+        yield {
+            "ruleId": f.rule,
+            "level": f.severity,
+            "message": _message(f"{f.message}. Help: {f.help}"),
+            "locations": [{"physicalLocation": physical, "logicalLocations": logical}],
+            "partialFingerprints": {"primaryLocationLineHash": f"{digest}:{seen[digest]}"},
+            "properties": {"targets": f.targets},
+        }
 
 
-def _result(finding: Finding) -> Json:
-    physical: Json = {"artifactLocation": _artifact(finding.file or ".")}
-    if finding.line:
-        physical["region"] = {"startLine": finding.line, "startColumn": finding.column}
-    logical = [{"fullyQualifiedName": context_of(finding)}]
-    return {
-        "ruleId": finding.rule,
-        "level": finding.severity,
-        "message": _message(f"{finding.message}. Help: {finding.help}"),
-        "locations": [{"physicalLocation": physical, "logicalLocations": logical}],
-        "properties": {"targets": finding.targets},
-    }
+def _uri(file: str, root: str) -> str:
+    path = portable(file, root)
+    return Path(path).as_uri() if os.path.isabs(path) else quote(path, errors="surrogateescape")

@@ -1,7 +1,8 @@
 """Findings for a person at a terminal."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from typing import TypeVar
 from unicodedata import east_asian_width
 
 import click
@@ -9,11 +10,13 @@ import click
 from schemalint.commands.check import Outcome
 from schemalint.linting.findings import SEVERITIES, Finding
 from schemalint.report import Style
-from schemalint.sources.checking import Excerpt
+from schemalint.sources.excerpts import Excerpt
 from schemalint.text import clip, counted, printable
 
 _COLOURS = {"error": "red", "warning": "yellow", "note": "cyan", "frame": "blue"}
+_MORE_PLACES = 3
 Paint = Callable[[str, str], str]
+Kind = TypeVar("Kind", bound=Hashable)
 
 
 def painter(colour: bool) -> Paint:
@@ -23,13 +26,29 @@ def painter(colour: bool) -> Paint:
 
 
 def render(outcome: Outcome, style: Style) -> Iterator[str]:
-    paint = painter(style.colour)
-    for finding in outcome.findings:
-        if style.shows(finding):
-            excerpt = outcome.excerpts.get((finding.file, finding.line, finding.column))
-            yield _finding(finding, excerpt, paint)
-    if outcome.files:
-        yield from (f"{printable(line)}\n" for line in _summary(outcome, style.notes))
+    """One block for each kind of finding, the gravest first."""
+    shown = filter(style.shows, outcome.findings)
+    groups = folded(shown, lambda f: (f.severity, f.rule, f.keyword, f.targets)).values()
+    for group in sorted(groups, key=lambda group: SEVERITIES.index(group[0].severity)):
+        first = group[0]
+        excerpt = outcome.excerpts.get((first.file, first.line, first.column))
+        yield block(group, excerpt, painter(style.colour))
+    yield from summary(outcome, style)
+    if any(len(group) > 1 + _MORE_PLACES for group in groups):
+        yield "Use --format concise to list every place.\n"
+
+
+def folded(
+    findings: Iterable[Finding], kind: Callable[[Finding], Kind]
+) -> dict[Kind, list[Finding]]:
+    groups: dict[Kind, list[Finding]] = {}
+    for finding in findings:
+        groups.setdefault(kind(finding), []).append(finding)
+    return groups
+
+
+def count_tools(findings: list[Finding]) -> int:
+    return len({(finding.file, finding.tool) for finding in findings if finding.tool is not None})
 
 
 def place_of(finding: Finding) -> str:
@@ -40,28 +59,49 @@ def context_of(finding: Finding) -> str:
     return ", ".join(filter(None, (clip(finding.tool or "", 70), clip(finding.pointer or "", 160))))
 
 
-def _finding(finding: Finding, excerpt: Excerpt | None, paint: Paint) -> str:
-    number = str(finding.line or "")
-    gutter, bar = " " * max(len(number), 2), paint("|", "frame")
-    head = paint(f"{finding.severity}[{finding.rule}]", finding.severity)
+def _located(finding: Finding) -> str:
     context = f"  ({context})" if (context := context_of(finding)) else ""
-    text = (
-        f"{head}: {printable(finding.message)}\n"
-        f"{gutter}{paint('-->', 'frame')} {printable(place_of(finding) + context)}\n"
-    )
+    return printable(place_of(finding) + context)
+
+
+def block(group: list[Finding], excerpt: Excerpt | None, paint: Paint) -> str:
+    """The first finding in full, and where the next few are."""
+    first, *others = group
+    number = str(first.line or "")
+    gutter, bar, equals = " " * max(len(number), 2), paint("|", "frame"), paint("=", "frame")
+    lines = [
+        f"{paint(f'{first.severity}[{first.rule}]', first.severity)}: {printable(first.message)}",
+        f"{gutter}{paint('-->', 'frame')} {_located(first)}",
+    ]
     if excerpt:
         key = printable(excerpt.text[: excerpt.marked])
         width = len(key) if key.isascii() else sum(1 + (east_asian_width(c) in "WF") for c in key)
-        text += (
-            f"{gutter} {bar}\n"
-            f"{number:>2} {bar} {excerpt.indent}{printable(excerpt.text)}\n"
-            f"{gutter} {bar} {' ' * len(excerpt.indent)}{paint('^' * width, finding.severity)}\n"
-        )
-    fix = " (--fix does this)" if finding.fixable else ""
-    return f"{text}{gutter} {paint('=', 'frame')} help: {printable(finding.help)}{fix}\n\n"
+        lines += [
+            f"{gutter} {bar}",
+            f"{number:>2} {bar} {excerpt.indent}{printable(excerpt.text)}",
+            f"{gutter} {bar} {' ' * len(excerpt.indent)}{paint('^' * width, first.severity)}",
+        ]
+    lines.append(f"{gutter} {equals} help: {printable(first.help)}{_fix_note(group)}")
+    if others:
+        tools = f" in {counted(count, 'tool')}" if (count := count_tools(group)) else ""
+        which = "also at" if len(others) <= _MORE_PLACES else f"the next {_MORE_PLACES} are at"
+        lines.append(f"{gutter} {equals} {counted(len(group), 'finding')}{tools}; {which}")
+        lines += [f"{gutter}     {_located(other)}" for other in others[:_MORE_PLACES]]
+    return "\n".join(lines) + "\n\n"
 
 
-def _summary(outcome: Outcome, notes: bool) -> Iterator[str]:
+def _fix_note(group: list[Finding]) -> str:
+    fixable = sum(finding.fixable for finding in group)
+    some = f" for {fixable:,}" if fixable < len(group) else ""
+    return f" (--fix does this{some})" if fixable else ""
+
+
+def summary(outcome: Outcome, style: Style) -> Iterator[str]:
+    if outcome.files:
+        yield from (f"{printable(line)}\n" for line in _summary(outcome, style))
+
+
+def _summary(outcome: Outcome, style: Style) -> Iterator[str]:
     counts: Counter[tuple[str, str]] = Counter()
     for (targets, severity), count in Counter(
         (f.targets, f.severity) for f in outcome.findings
@@ -71,17 +111,18 @@ def _summary(outcome: Outcome, notes: bool) -> Iterator[str]:
     for target in outcome.targets:
         tally = ", ".join(counted(counts[target, severity], severity) for severity in SEVERITIES)
         yield f"{target:{width}}  {tally}"
-    summary = outcome.summary()
-    tally = ", ".join(counted(summary[f"{severity}s"], severity) for severity in SEVERITIES)
-    tools, files = counted(summary["tools"], "tool"), counted(summary["files"], "file")
+    totals = outcome.summary()
+    tally = ", ".join(counted(totals[f"{severity}s"], severity) for severity in SEVERITIES)
+    tools, files = counted(totals["tools"], "tool"), counted(totals["files"], "file")
     yield f"Checked {tools} in {files}: {tally}."
-    if summary["notes"] and not notes:
+    if totals["notes"] and not style.notes:
         yield "Use --notes to show the notes."
-    if fixable := sum(f.fixable for f in outcome.findings if f.severity != "note"):
+    if fixable := sum(finding.fixable for finding in outcome.findings):
         yield f"{counted(fixable, 'finding')} can be fixed with --fix."
     if outcome.baselined:
         yield f"{counted(outcome.baselined, 'finding')} in the baseline not shown."
-    if outcome.skipped:
-        yield f"Skipped {counted(outcome.skipped, 'file')} with no tools."
+    if skipped := outcome.skipped_files():
+        hint = "" if style.skipped else "; see --show-skipped"
+        yield f"Skipped {counted(skipped, 'file')}{hint}."
     if outcome.unreadable:
         yield f"Could not read {counted(len(outcome.unreadable), 'input')}."

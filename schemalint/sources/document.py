@@ -96,3 +96,11 @@ def decode(data: bytes, name: str) -> str:
     if "\0" in text[:64]:
         raise InputError("holds NUL bytes, so it is binary or UTF-16; save it as UTF-8", file=name)
     return text.replace("\r", "\n") if "\n" not in text else text
+
+
+def encode_like(data: bytes, text: str) -> bytes:
+    """The inverse of `decode`: the text with the encoding, mark and line ends that `data` has."""
+    old = data.decode(encoding := encoding_of(data))
+    if "\n" not in old and "\r" in old:
+        text = text.replace("\n", "\r")
+    return ("\ufeff" * old.startswith("\ufeff") + text).encode(encoding)

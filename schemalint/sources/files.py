@@ -1,123 +1,27 @@
-"""Finds tool files, and reads them."""
+"""Reads tool files, and the files that they refer to."""
 
 import os
-import re
-import stat
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable
 from functools import cached_property
-from typing import Any
+from typing import Any, Protocol
 from urllib.parse import quote, unquote, urlsplit
 
 import msgspec
 
-from schemalint import limits
 from schemalint.errors import InputError, NotToolsError
 from schemalint.schema.references import Schema
+from schemalint.sources.disk import read_bytes, relative
 from schemalint.sources.document import Document, decode
-from schemalint.sources.json_file import JsonDocument, JsonLinesDocument
+from schemalint.sources.folders import LINES_SUFFIXES as LINES_SUFFIXES
+from schemalint.sources.folders import YAML_SUFFIXES, Found, Skipped, find
+from schemalint.sources.json_file import JsoncDocument, JsonDocument, JsonLinesDocument
+from schemalint.sources.roots import project_root
 from schemalint.wire.requests import read_request, read_stream
 from schemalint.wire.tools import ABSENT, Request
 
 STDIN = "<stdin>"
-LINES_SUFFIXES = (".jsonl", ".ndjson")
-YAML_SUFFIXES = (".yaml", ".yml")
-_SUFFIXES = (".json", *LINES_SUFFIXES, *YAML_SUFFIXES)
-_DEPENDENCIES = frozenset(
-    [
-        "node_modules",
-        "bower_components",
-        "site-packages",
-        "dist-packages",
-        "__pycache__",
-        "venv",
-        "vendor",
-    ]
-)
-# Well-known files in JSON with comments, which would otherwise fail to parse.
-_NEVER_TOOLS = ("tsconfig", "jsconfig", "devcontainer.json", "package-lock.json", "pnpm-lock.yaml")
-
-
-def project_root() -> str:
-    """The folder of the config file, or else the current one."""
-    return os.path.dirname(find_config() or "") or "."
-
-
-def find_config() -> str | None:
-    """The nearest file with our settings, from the current folder upward."""
-    folder, above = "", os.getcwd()
-    while above != folder:
-        folder, above = above, os.path.dirname(above)
-        if os.path.isfile(own := os.path.join(folder, "schemalint.toml")):
-            return own
-        if os.path.isfile(shared := os.path.join(folder, "pyproject.toml")) and re.search(
-            r"(?m)^\s*\[*\s*tool\s*\.\s*schemalint\b", decode(read_bytes(shared), shared)
-        ):
-            return shared
-    return None
-
-
-class Found(msgspec.Struct, frozen=True):
-    path: str
-    named: bool  # by the user, rather than met in a folder
-
-
-def find(paths: Iterable[str], excluded: Callable[[str], bool] | None = None) -> Iterator[Found]:
-    """The files that `paths` name or hold, in a stable order and once each."""
-    seen = set()
-    for path in paths:
-        is_folder = not path.endswith(_SUFFIXES) and os.path.isdir(path)
-        for found in _walk(path, excluded) if is_folder else [Found(path, True)]:
-            key = os.path.normpath(found.path)
-            if key not in seen and not (excluded and excluded(found.path)):
-                seen.add(key)
-                yield found
-
-
-def _walk(folder: str, excluded: Callable[[str], bool] | None) -> Iterator[Found]:
-    try:
-        with os.scandir(folder) as listing:
-            entries = sorted(listing, key=lambda entry: entry.name)
-    except OSError:
-        yield Found(folder, True)  # reading it gives the reason
-        return
-    for entry in entries:
-        name, path = entry.name, entry.path.removeprefix(f".{os.sep}")
-        if name.startswith(".") or name in _DEPENDENCIES:
-            continue
-        if entry.is_dir(follow_symlinks=False):  # a linked folder could loop
-            if not (
-                os.path.exists(os.path.join(path, "pyvenv.cfg")) or (excluded and excluded(path))
-            ):
-                yield from _walk(path, excluded)
-        elif name.lower().endswith(_SUFFIXES):
-            yield Found(path, False)
-
-
-def read_bytes(path: str, regular_only: bool = False) -> bytes:
-    """A file's bytes, or one more than the limit."""
-    try:
-        if path == "-":
-            return sys.stdin.buffer.read(limits.FILE_BYTES + 1)
-        descriptor = os.open(path, os.O_RDONLY | (_NO_WAITING if regular_only else 0) | _BINARY)
-        try:
-            status = os.fstat(descriptor)
-            if stat.S_ISREG(status.st_mode):
-                return os.read(descriptor, min(status.st_size, limits.FILE_BYTES) + 1)
-            if regular_only:
-                raise InputError("not a regular file", file=path)
-            with open(descriptor, "rb", closefd=False) as pipe:
-                return pipe.read(limits.FILE_BYTES + 1)
-        finally:
-            os.close(descriptor)
-    except (OSError, ValueError) as error:
-        raise InputError(
-            f"cannot read it: {getattr(error, 'strerror', error)}", file=path
-        ) from None
-
-
-_NO_WAITING = getattr(os, "O_NONBLOCK", 0)
-_BINARY = getattr(os, "O_BINARY", 0)
+_SERVER_LISTS = frozenset(["mcpServers", "servers", "mcp", "projects"])
 
 
 def parse_text(text: str, name: str) -> Document:
@@ -125,6 +29,8 @@ def parse_text(text: str, name: str) -> Document:
     lowered = name.lower()
     if lowered.endswith(".json"):
         return JsonDocument(text, name)
+    if lowered.endswith((".jsonc", ".json5")):
+        return JsoncDocument(text, name)
     if lowered.endswith(LINES_SUFFIXES):
         return JsonLinesDocument(text, name)
     if lowered.endswith(YAML_SUFFIXES) or not text.lstrip().startswith(("{", "[")):
@@ -145,26 +51,55 @@ class Source(msgspec.Struct, frozen=True):
     places: dict[str, tuple[str, int]] | None = None  # in Python code: file and line, by path
 
 
-class Reader:
-    """Reads tool files, which may refer to other files under `root`."""
+class Input(Protocol):
+    """Something to read tools from: a file, a name in Python code, or a server."""
 
-    def __init__(self, root: str | None = None) -> None:
+    def read(self, reader: "Reader") -> Source | Skipped:
+        """Raises InputError."""
+
+
+class _ServerListError(NotToolsError):
+    """The file says how to start MCP servers. Only an option or our config may start one."""
+
+
+class Reader:
+    """Reads tool files, which may refer to other files under `root` or `outer_root`."""
+
+    def __init__(self, root: str | None = None, outer_root: str | None = None) -> None:
         self.root = root or project_root()
+        self.outer_root = outer_root or self.root
         self.referred: dict[str, Document] = {}  # by real path
         self._values: dict[str, Any] = {}  # of the same files, by URI
 
-    def read(self, found: Found) -> Source:
-        """Raises NotToolsError for a file that is plainly something else."""
+    def read(self, found: Found) -> Source | Skipped:
+        """A file that is plainly something else is skipped, unless the user named it."""
         name = STDIN if found.path == "-" else found.path
-        file_name = name.rpartition(os.sep)[2]
-        if not found.named and file_name.startswith(_NEVER_TOOLS):
-            raise NotToolsError("not a tool file", file=name)
         text = decode(read_bytes(found.path, regular_only=not found.named), name)
+        try:
+            return self._read_text(text, name, found)
+        except NotToolsError as error:
+            if found.named:
+                raise
+            return Skipped(name, error.reason, notable=isinstance(error, _ServerListError))
+
+    def _read_text(self, text: str, name: str, found: Found) -> Source:
         if not text or text.isspace():
             raise NotToolsError("the file is empty", file=name)
-        source = self.interpret(parse_text(text, name))
-        if not (found.named or any(map(_is_unmistakable, source.requests))):
-            raise NotToolsError("not a tool file", file=name)
+        try:
+            document = parse_text(text, name)
+        except InputError as error:
+            from schemalint.sources.unrelated import is_unrelated
+
+            if not found.named and is_unrelated(text, name, found.under_named):
+                raise NotToolsError(f"it shows no sign of tools; {error.reason}") from None
+            raise
+        if hint := _server_list_hint(document):
+            raise _ServerListError(hint, file=name)
+        source = self.interpret(document)
+        if not found.named and not any(map(_is_unmistakable, source.requests)):
+            raise NotToolsError("it has names and descriptions, but no schema")
+        if not found.under_named and all(map(_has_only_bare_schemas, source.requests)):
+            raise NotToolsError("a bare schema is a tool only under a path that you name")
         return source
 
     def interpret(self, document: Document) -> Source:
@@ -199,13 +134,21 @@ class Reader:
         address = urlsplit(uri)
         path = unquote(address.path)
         real = os.path.realpath(path.lstrip("/") if os.name == "nt" else path)
-        inside = os.path.join(os.path.realpath(self.root), "")
+        inside = tuple(os.path.join(os.path.realpath(r), "") for r in (self.root, self.outer_root))
         if address.netloc or not real.startswith(inside):
             raise InputError("that file is outside the project root, so it is not read")
         if real not in self.referred:
-            name = os.path.relpath(real)
+            name = relative(real)
             self.referred[real] = parse_text(decode(read_bytes(real, True), name), name)
         return self.referred[real]
+
+
+def _server_list_hint(document: Document) -> str | None:
+    if type(document.value) is not dict or _SERVER_LISTS.isdisjoint(document.value):
+        return None
+    from schemalint.sources.servers.client_config import hint_for
+
+    return hint_for(document.value, document.name)
 
 
 def _is_unmistakable(request: Request) -> bool:
@@ -214,6 +157,10 @@ def _is_unmistakable(request: Request) -> bool:
     return bool(request.api or request.outputs or "messages" in (request.body or ())) or any(
         t.api or t.schema is not ABSENT for t in tools
     )
+
+
+def _has_only_bare_schemas(request: Request) -> bool:
+    return request.body is None and not any(tool.named for tool in request.tools)
 
 
 class _Home:
@@ -229,26 +176,18 @@ class _Home:
 
 
 def read_all(paths: "list[os.PathLike[str]]", reader: Reader) -> list[Source]:
-    """The tool files at some paths. Raises for the first that cannot be read."""
-    sources = []
-    for found in find(map(os.fspath, paths)):
-        try:
-            sources.append(reader.read(found))
-        except NotToolsError:
-            if found.named:
-                raise
-    if not sources:
+    """The tool files at some paths. Raises if there are none."""
+    if not (sources := read_inputs(find(map(os.fspath, paths)), reader)):
         raise InputError("holds no tool files", file=os.fspath(paths[0]))
-    return without_shared_parts(sources, reader)
+    return sources
 
 
-def without_shared_parts(sources: list[Source], reader: Reader) -> list[Source]:
-    """The sources, less the bare schemas that are only there for others to refer to."""
+def read_inputs(inputs: Iterable[Input], reader: Reader) -> list[Source]:
+    """Raises for the first that cannot be read. Leaves out what only others refer to."""
+    sources = [source for each in inputs if isinstance(source := each.read(reader), Source)]
     if any(map(is_bare, sources)):
         _follow_references(sources)
-    return [
-        source for source in sources if not (is_bare(source) and reader.was_referred(source.name))
-    ]
+    return [s for s in sources if not (is_bare(s) and reader.was_referred(s.name))]
 
 
 def is_input(path: str, sources: list[Source], reader: Reader) -> bool:

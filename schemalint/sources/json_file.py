@@ -1,4 +1,4 @@
-"""JSON and JSON Lines."""
+"""JSON, JSON with comments, and JSON Lines."""
 
 import json
 import re
@@ -13,18 +13,26 @@ _STRING = r'"[^"\\]*+(?:\\.[^"\\]*+)*+"'
 _SCALAR = rf"({_STRING}|[^\s,\]}}\[{{]++)?"
 _MEMBER = re.compile(rf"[\s,]*+({_STRING})\s*+:\s*+{_SCALAR}").match
 _ITEM = re.compile(rf"[\s,]*+(?=[^\]])(){_SCALAR}").match
+# A string or comment that never ends is kept whole, for the parser to report.
+_UP_TO_QUOTE = _STRING + "?"
+_COMMENT = rf"(?s)({_UP_TO_QUOTE}|/\*(?!.*?\*/).*)|//[^\r\n]*+|/\*.*?\*/"
 _skip_value = json.JSONDecoder().raw_decode
 
 
 class JsonDocument(Document):
     kind = "JSON"
+    comments: tuple[str, ...] = ()
 
     def __init__(self, text: str, name: str) -> None:
         super().__init__(text, name)
         self.duplicates = []
+        self.code = text = self._without_extras(text)  # with every offset the same
         start = len(text) - len(text.lstrip()) if text[:1].isspace() else 0
         self.root = Span(start, start, start, len(text))
         self.value = self._parse(text, 0, "")
+
+    def _without_extras(self, text: str) -> str:
+        return text
 
     def _parse(self, text: str, offset: int, pointer: str) -> Any:
         data = text.encode()
@@ -62,7 +70,7 @@ class JsonDocument(Document):
         return dict(self._each_member(span.start))
 
     def _each_member(self, start: int) -> Iterator[tuple[str, Span]]:
-        text = self.text
+        text = self.code
         if text[start] not in "{[":
             return
         is_object = text[start] == "{"
@@ -83,6 +91,19 @@ class JsonDocument(Document):
                 index += 1
 
 
+class JsoncDocument(JsonDocument):
+    """Comments and trailing commas read as white space."""
+
+    kind = "JSON with comments"
+
+    def _without_extras(self, text: str) -> str:
+        def blank(found: re.Match[str]) -> str:
+            return found[1] or re.sub(r"[^\r\n]", " ", found[0])
+
+        self.comments = tuple(found[0] for found in re.finditer(_COMMENT, text) if not found[1])
+        return re.sub(rf"({_UP_TO_QUOTE})|,(?=\s*+[\]}}])", blank, re.sub(_COMMENT, blank, text))
+
+
 class JsonLinesDocument(JsonDocument):
     """Reads as the list of its lines' values."""
 
@@ -90,7 +111,7 @@ class JsonLinesDocument(JsonDocument):
 
     def __init__(self, text: str, name: str) -> None:
         Document.__init__(self, text, name)
-        self.duplicates, self.value = [], []
+        self.duplicates, self.value, self.code = [], [], text
         self.root = Span(0, 0, -1, len(text))
         self._lines: dict[str, Span] = {}
         for found in re.finditer(r"\S[^\n]*", text):

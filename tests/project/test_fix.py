@@ -79,7 +79,7 @@ def test_a_tuple_is_respelt_together_with_its_draft(write, cli):
     path = write(
         "a.json", obj(a={"items": [STRING]}, b={"$ref": "#/properties/a/items/0"}) | draft_7
     )
-    assert cli("check", "--fix", "-t", "anthropic").exit_code == 0
+    assert cli("check", ".", "--fix", "-t", "anthropic").exit_code == 0
     fixed = json.loads(path.read_text())
     assert "2020-12" in fixed["$schema"]
     assert fixed["properties"]["b"] == {"$ref": "#/properties/a/prefixItems/0"}
@@ -96,7 +96,7 @@ def test_what_would_change_meaning_is_left_to_convert(write, cli):
 def test_a_file_that_is_not_read_whole_is_not_written(write, cli, tail):
     text = json.dumps(obj(n={"type": "int"}))[:-1] + tail
     path = write("a.json", text)
-    assert cli("check", "--fix").exit_code != 0 and path.read_text() == text
+    assert cli("check", ".", "--fix").exit_code != 0 and path.read_text() == text
 
 
 def test_definitions_that_another_file_uses_stay(write, cli):
@@ -130,8 +130,8 @@ def test_fixes_keep_the_valid_values(write, cli, name):
                 schema, default_flow_style=rng.choice([None, False]), sort_keys=False
             )
         path = write(name, text)
-        result = cli("check", "--fix", "-t", "openai", "-t", "gemini")
-        assert "not fixed" not in result.stderr, seed
+        result = cli("check", name, "--fix", "-t", "openai", "-t", "gemini")
+        assert "exact edit" not in result.stderr, seed
         fixed = parse_text(path.read_text(encoding="utf-8"), name).value
         if "circular-reference" not in result.stdout:
             old, new = map(jsonschema.Draft202012Validator, (schema, fixed))

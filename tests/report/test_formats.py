@@ -33,11 +33,11 @@ def test_text(write, cli):
 def test_an_excerpt_leaves_out_the_rest_of_a_minified_line(write, cli):
     body = {"key": "SECRET", "tools": [tool({"type": "object"}, "a.b")], "token": "SECRET"}
     write("request.json", json.dumps(body))
-    assert '"name": "a.b"' in cli("check").stdout and "SECRET" not in cli("check").stdout
+    assert '1 | … "name"\n' in cli("check").stdout and "SECRET" not in cli("check").stdout
 
 
 def test_notes_are_counted_and_shown_on_request(write, cli):
-    write("a.json", obj(a=STRING | {"default": None}))
+    write("a.json", tool(obj(a=STRING | {"default": None})))
     assert "note[" not in cli("check").stdout and "1 note." in cli("check").stdout
     assert "note[invalid-default]" in cli("check", "--notes").stdout
 
@@ -72,6 +72,8 @@ def test_sarif(cli):
     assert result["locations"][0]["physicalLocation"]["region"] == {
         "startLine": 2,
         "startColumn": 3,
+        "endLine": 2,
+        "endColumn": 9,
     }
     assert r"\[b\](http://c)|{{0}}" in result["message"]["text"]
 
@@ -91,4 +93,4 @@ def test_compat(write, cli):
         "| a&#124;&#42;b&#42; | CANNOT |"
         in cli("compat", "-t", "mcp", "--format", "markdown").stdout
     )
-    assert "bounded      checks" in cli("compat", "-t", "anthropic-strict").stdout
+    assert "bounded             checks" in cli("compat", "-t", "anthropic-strict").stdout

@@ -11,8 +11,8 @@ from urllib.parse import urlsplit
 import msgspec
 
 from schemalint.errors import InputError, UsageError
+from schemalint.sources.disk import read_bytes
 from schemalint.sources.document import decode
-from schemalint.sources.files import read_bytes
 from schemalint.sources.servers import names
 from schemalint.sources.servers.server import DEFAULT_TIMEOUT, Server
 from schemalint.sources.servers.variables import Variables

@@ -1,0 +1,41 @@
+"""Names some findings, as `RULE`, `RULE:KEYWORD`, `RULE@TARGET` or `RULE:KEYWORD@TARGET`."""
+
+from collections.abc import Iterable
+from fnmatch import fnmatchcase
+from functools import cache
+
+import msgspec
+
+from schemalint.errors import UsageError
+from schemalint.linting.engine import rule_names
+from schemalint.text import unknown
+
+
+class Selector(msgspec.Struct, frozen=True):
+    """`*` is any rule, and a target may be a pattern."""
+
+    rule: str
+    keyword: str | None
+    target: str | None
+
+    def targets_in(self, rule: str, keyword: str | None, targets: Iterable[str]) -> set[str]:
+        """Those of a finding's targets that this names."""
+        if self.rule not in ("*", rule) or self.keyword not in (None, keyword):
+            return set()
+        return {name for name in targets if self.target is None or fnmatchcase(name, self.target)}
+
+
+@cache
+def selector(text: str) -> Selector:
+    rest, at, target = text.rpartition("@") if "@" in text else (text, "", "")
+    rule, colon, keyword = rest.partition(":")
+    if rule != "*" and rule not in rule_names():
+        raise UsageError(unknown("rule", rule, rule_names()))
+    return Selector(rule, keyword if colon else None, target if at else None)
+
+
+def check_selectors(texts: Iterable[str], targets: list[str]) -> None:
+    """Raises for a rule or a target that does not exist."""
+    for pattern in (selector(text).target for text in texts):
+        if pattern is not None and not any(fnmatchcase(name, pattern) for name in targets):
+            raise UsageError(unknown("target", pattern, targets))

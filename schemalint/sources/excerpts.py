@@ -1,0 +1,35 @@
+"""The little of a file that a report quotes. The rest may hold secrets."""
+
+import msgspec
+from msgspec.structs import astuple
+
+from schemalint.sources.document import Span
+from schemalint.text import clip
+
+_LONGEST_KEY = 60
+_LONGEST_VALUE = 40
+
+
+class Excerpt(msgspec.Struct, frozen=True, gc=False):
+    indent: str
+    text: str
+    marked: int  # how many characters of the text are the key
+
+
+Excerpts = dict[tuple[str | None, int | None, int | None], Excerpt]  # by file, line and column
+
+
+def excerpt_at(text: str, span: Span, line_start: int, in_schema: bool) -> Excerpt | None:
+    """The offending key, and in a schema the start of its value."""
+    key_start, key_end, start, end = astuple(span)
+    if not in_schema:
+        end = key_end
+    elif "{" in text[start : min(end, start + 2)]:
+        end = start + 1
+    shown = text[key_start : max(min(end, start + 60), key_end)].partition("\n")[0].rstrip()
+    if not shown:
+        return None
+    before = text[line_start:key_start] if key_start - line_start <= 40 else "…"
+    indent = "… " if before.strip(" \t-") else before.expandtabs(4)
+    marked = min(key_end - key_start, _LONGEST_KEY)
+    return Excerpt(indent, clip(shown, marked + _LONGEST_VALUE), max(marked, 1))

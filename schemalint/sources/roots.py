@@ -1,0 +1,41 @@
+"""Where a project or a repository starts."""
+
+import os
+import re
+from collections.abc import Iterator
+
+from schemalint.sources.disk import read_text
+
+
+def upward(folder: str) -> Iterator[str]:
+    """The folder and each one above it, as absolute paths."""
+    below, folder = "", os.path.abspath(folder)
+    while folder != below:
+        yield folder
+        below, folder = folder, os.path.dirname(folder)
+
+
+def config_in(folder: str) -> str | None:
+    """The file with our settings in just this folder."""
+    if os.path.isfile(own := os.path.join(folder, "schemalint.toml")):
+        return own
+    shared = os.path.join(folder, "pyproject.toml")
+    if os.path.isfile(shared) and re.search(
+        r"(?m)^\s*\[*\s*tool\s*\.\s*schemalint\b", read_text(shared)
+    ):
+        return shared
+    return None
+
+
+def find_config() -> str | None:
+    """The nearest such file, from the current folder upward."""
+    return next(filter(None, map(config_in, upward("."))), None)
+
+
+def project_root() -> str:
+    """The folder of the config file, or else the current one."""
+    return os.path.dirname(find_config() or "") or "."
+
+
+def repository_root(folder: str = ".") -> str | None:
+    return next((top for top in upward(folder) if os.path.exists(os.path.join(top, ".git"))), None)

@@ -1,0 +1,57 @@
+"""Writes a file so that it keeps its owner and links, and a failure leaves the old one whole."""
+
+import os
+import shutil
+import tempfile
+
+from schemalint.errors import InputError
+
+
+def write_atomically(path: str, data: bytes) -> None:
+    real = os.path.realpath(path)  # a symbolic link stays a link
+    try:
+        if os.path.exists(path) and not os.path.isfile(path):
+            with open(path, "wb") as device:
+                device.write(data)
+            return
+        with tempfile.TemporaryDirectory(prefix=".schemalint-", dir=os.path.dirname(real)) as near:
+            draft = os.path.join(near, "draft")
+            _store(draft, "wb", data)
+            if not os.path.exists(real) or _can_stand_in(draft, real):
+                os.replace(draft, real)
+            else:
+                _overwrite(real, data)
+    except OSError as error:
+        raise InputError(f"cannot write it: {error.strerror}", file=path) from None
+
+
+def _can_stand_in(draft: str, original: str) -> bool:
+    """Gives the draft the original's owner and permissions, if that makes it just as good."""
+    old, new = os.stat(original), os.stat(draft)
+    if old.st_nlink > 1:
+        return False
+    if (old.st_uid, old.st_gid) != (new.st_uid, new.st_gid):
+        try:
+            os.chown(draft, old.st_uid, old.st_gid)
+        except PermissionError:
+            return False
+    shutil.copystat(original, draft)  # with extended attributes, and so access lists
+    os.utime(draft)
+    return True
+
+
+def _overwrite(path: str, data: bytes) -> None:
+    with open(path, "rb") as file:
+        old = file.read()
+    try:
+        _store(path, "r+b", data)
+    except BaseException:
+        _store(path, "r+b", old)
+        raise
+
+
+def _store(path: str, mode: str, data: bytes) -> None:
+    with open(path, mode) as file:
+        file.write(data)
+        file.truncate()
+        os.fsync(file.fileno())
