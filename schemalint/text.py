@@ -31,7 +31,8 @@ def series(words: Sequence[str], joiner: str = "and", most: int = 6) -> str:
 
 
 def quoted(values: Iterable[Any], joiner: str = "and", most: int = 6) -> str:
-    return series(list(map(show, values)), joiner, most)
+    words = [show(value) if index <= most else "" for index, value in enumerate(values)]
+    return series(words, joiner, most)
 
 
 def counted(count: int, noun: str) -> str:
