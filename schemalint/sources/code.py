@@ -3,84 +3,129 @@
 import ast
 import importlib
 import importlib.util
-import inspect
 import os
 import sys
-from contextlib import redirect_stdout, suppress
+from collections.abc import Iterator
+from contextlib import redirect_stdout
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from schemalint.errors import InputError
+from schemalint.jsondata import escape
 from schemalint.sources.files import Source
-from schemalint.sources.objects import is_model, read_objects
+from schemalint.sources.objects import Survey, read_objects
+from schemalint.sources.python.places import Locator, Place, SourceFile
 from schemalint.text import unknown
 
 
 def read_code(module_name: str, name: str, root: str) -> Source:
     """Imports the module, which runs its code."""
-    label = f"{module_name}:{name}"
+    label, survey, locator = f"{module_name}:{name}", Survey(), Locator()
     try:
         with redirect_stdout(sys.stderr):  # a print() must not land in a report
             module = _imported(module_name, root)
-    except (Exception, SystemExit) as error:
-        raise InputError(
-            f"importing it failed: {type(error).__name__}: {error}", file=label
-        ) from None
-    value: Any = module
-    for attribute in name.split("."):
-        if not hasattr(value, attribute):
-            public = [known for known in dir(value) if not known.startswith("_")]
-            raise InputError(unknown("name", attribute, public), file=label)
-        value = getattr(value, attribute)
-    try:
-        request = read_objects(value)
+            value = _attribute(module, name)
+            request = read_objects(value, survey.take(value))
     except InputError as error:
         raise InputError(str(error), file=label) from None
-    places = _places(module, name, value)
+    file = locator.file_of(module)
+    places = dict(_written_places(file, name, value)) if file else {}
     for tool in request.tools:
+        if tool.path in survey.in_code and (origin := survey.in_code[tool.path].origin):
+            places.update(locator.places(tool, origin))
         tool.file = tool.file or label
-    return Source(label, [request], places=places)
+    return Source(label, [request], places={at: place[:2] for at, place in places.items()})
 
 
 def _imported(name: str, root: str) -> ModuleType:
-    is_file = name.endswith(".py")
-    folders = [os.path.dirname(name)] * is_file + [".", root, os.path.join(root, "src")]
-    sys.path[:0] = [path for path in map(os.path.abspath, folders) if path not in sys.path]
-    if not is_file:
-        return importlib.import_module(name)
-    # Under its dotted name, a file inside a package can use relative imports.
-    dotted = os.path.relpath(name, root).removesuffix(".py").replace(os.sep, ".").lstrip(".")
-    spec = importlib.util.spec_from_file_location(dotted, os.path.abspath(name))
+    folders = map(os.path.abspath, (".", root, os.path.join(root, "src")))
+    sys.path[:0] = [path for path in dict.fromkeys(folders) if path not in sys.path]
+    try:
+        return _import_file(name, root) if name.endswith(".py") else importlib.import_module(name)
+    except (Exception, SystemExit) as error:
+        raise InputError(f"importing it failed: {type(error).__name__}: {error}") from None
+
+
+def _import_file(name: str, root: str) -> ModuleType:
+    """Under the dotted name that its package knows it by, so that any import in it works."""
+    path = Path(os.path.abspath(name))
+    base = _import_root(path, Path(os.path.abspath(root)))
+    is_packaged = (path.parent / "__init__.py").exists()
+    # Beside it may be a script's helpers, but a package's `mcp.py` must not hide the library.
+    first = [base] if is_packaged else [path.parent, base]
+    sys.path[:0] = [str(folder) for folder in first if str(folder) not in sys.path]
+    sys.path += [str(path.parent)] * (str(path.parent) not in sys.path)
+    dotted = ".".join(path.relative_to(base).with_suffix("").parts).removesuffix(".__init__")
+    if is_packaged and _is_importable(dotted, path):
+        return importlib.import_module(dotted)
+    while dotted in sys.modules:  # a class finds its annotations and its file by this name
+        dotted += "_"
+    spec = importlib.util.spec_from_file_location(dotted, path)
     assert spec and spec.loader
-    module = importlib.util.module_from_spec(spec)
-    sys.modules.setdefault(dotted, module)
+    module = sys.modules[dotted] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
     return module
 
 
-def _places(module: ModuleType, name: str, value: Any) -> dict[str, tuple[str, int]]:
-    """The file and line of the value, under "", and of each item of a list, under its path."""
-    places = {}
-    with suppress(OSError, TypeError, SyntaxError):
-        file = os.path.relpath(inspect.getfile(module))
-        assigned = _assignments(ast.parse(inspect.getsource(module)))
-        written = assigned.get(name)
-        places[""] = (file, written.lineno if written else 1)
-        if isinstance(written, ast.List | ast.Tuple) and len(written.elts) == len(value):
-            for index, item in enumerate(written.elts):
-                defined = assigned.get(item.id, item) if isinstance(item, ast.Name) else item
-                places[f"/{index}"] = (file, defined.lineno)
-    items = (
-        {f"/{i}": item for i, item in enumerate(value)} if isinstance(value, list | tuple) else {}
-    )
-    for path, item in {"": value, **items}.items():
-        with suppress(OSError, TypeError):
-            if is_model(item):
-                places[path] = (
-                    os.path.relpath(inspect.getfile(item)),
-                    inspect.getsourcelines(item)[1],
-                )
-    return places
+def _is_importable(dotted: str, path: Path) -> bool:
+    try:
+        spec = importlib.util.find_spec(dotted)
+    except ModuleNotFoundError as error:
+        if not f"{dotted}.".startswith(f"{error.name}."):
+            raise  # by the package's own code
+        return False
+    return bool(spec and spec.origin and path.samefile(spec.origin))
+
+
+def _import_root(path: Path, root: Path) -> Path:
+    """The folder that holds the file's top-level package."""
+    for folder in path.parents:
+        if folder == root or folder.name == "src":
+            if not (folder / "__init__.py").exists():
+                return folder
+            break
+        if (folder / "__init__.py").exists() and not (folder.parent / "__init__.py").exists():
+            return folder.parent
+    return next(folder for folder in path.parents if not (folder / "__init__.py").exists())
+
+
+def _attribute(value: Any, name: str) -> Any:
+    for attribute in name.split("."):
+        try:
+            value = getattr(value, attribute)
+        except AttributeError:
+            public = [known for known in dir(value) if not known.startswith("_")]
+            raise InputError(unknown("name", attribute, public)) from None
+        except Exception as error:
+            raise InputError(f"reading it failed: {type(error).__name__}: {error}") from None
+    return value
+
+
+def _written_places(file: SourceFile, name: str, value: Any) -> Iterator[tuple[str, Place]]:
+    """By path: the value itself, and whatever within it is written out in lists and dicts."""
+    assigned = _assignments(file.tree)
+
+    def within(node: ast.expr, value: Any, path: str) -> Iterator[tuple[str, Place]]:
+        node = assigned.get(node.id, node) if isinstance(node, ast.Name) else node
+        if isinstance(node, ast.List | ast.Tuple) and isinstance(value, list | tuple):
+            is_literal = not any(isinstance(item, ast.Starred) for item in node.elts)
+            for index, item in enumerate(
+                node.elts if is_literal and len(node.elts) == len(value) else ()
+            ):
+                written = assigned.get(item.id, item) if isinstance(item, ast.Name) else item
+                yield f"{path}/{index}", file.place(written)
+                yield from within(written, value[index], f"{path}/{index}")
+        elif isinstance(node, ast.Dict) and isinstance(value, dict):
+            for key, item in zip(node.keys, node.values, strict=True):
+                if isinstance(key, ast.Constant) and type(key.value) is str and key.value in value:
+                    yield (at := f"{path}/{escape(key.value)}"), file.place(key)
+                    yield from within(item, value[key.value], at)
+
+    written = assigned.get(name.partition(".")[0])
+    yield "", file.place(written) if written else (file.name, 1, 1)
+    if name in assigned:
+        yield from within(assigned[name], value, "")
 
 
 def _assignments(tree: ast.Module) -> dict[str, ast.expr]:

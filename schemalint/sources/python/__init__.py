@@ -1,0 +1,107 @@
+"""Tools written in Python: functions, types, and the objects of frameworks."""
+
+import dataclasses
+from collections.abc import Callable, Iterator, Mapping
+from functools import lru_cache, partial
+from importlib import import_module
+from types import FunctionType, MethodType
+from typing import Any
+
+import msgspec
+
+from schemalint import jsondata
+from schemalint.arguments.binding import Binding, OwnHandler
+from schemalint.errors import InputError, SchemalintError, UsageError
+from schemalint.jsondata import Json
+
+ADVICE = (
+    "pass a typed function, a Pydantic model, dataclass or TypedDict (the class itself), "
+    "a framework's tool or server, a tool's JSON, or a list of these"
+)
+
+# The reader of each class and its subclasses, by package and name, so that none is imported.
+_READERS = {
+    ("agents", "FunctionTool"): "frameworks:read_agents_tool",
+    ("anthropic", "BaseFunctionTool"): "frameworks:read_anthropic_tool",
+    ("anthropic", "BetaBuiltinFunctionTool"): "frameworks:read_anthropic_built_in",
+    ("anthropic", "BetaAsyncBuiltinFunctionTool"): "frameworks:read_anthropic_built_in",
+    ("langchain_core", "BaseTool"): "frameworks:read_langchain_tool",
+    ("pydantic_ai", "Tool"): "frameworks:read_pydantic_ai_tool",
+    ("pydantic_ai", "ToolDefinition"): "frameworks:read_pydantic_ai_definition",
+    ("pydantic_ai", "AbstractToolset"): "frameworks:read_pydantic_ai_toolset",
+    ("fastmcp", "FastMCP"): "mcp_servers:read_fastmcp_server",
+    ("fastmcp", "Tool"): "mcp_servers:read_fastmcp_tool",
+    ("mcp", "MCPServer"): "mcp_servers:read_sdk_server",
+    ("mcp", "Server"): "mcp_servers:read_low_level_server",
+}
+_INSTEAD = {
+    ("agents", "AgentBase"): "its .tools",
+    ("pydantic_ai", "AbstractAgent"): "its .toolsets",
+    ("langchain_core", "BaseToolkit"): "its .get_tools()",
+}
+_SCHEMA_FIELDS = frozenset(["parameters", "input_schema", "inputSchema", "function", "toolSpec"])
+
+
+class PythonTool(msgspec.Struct, frozen=True):
+    entry: bytes  # its declaration as JSON, with nothing that is private to its framework
+    binding: Binding = Binding()
+    own: OwnHandler = OwnHandler()
+    origin: Any = None  # the function or class that defines its fields
+    is_named: bool = True
+
+
+def entry_for(name: str, description: str | None, schema: Json, strict: Any = None) -> bytes:
+    entry = {"name": name, "parameters": schema}
+    entry |= {"description": description} if description else {}
+    return jsondata.encode(entry | {"strict": True} if strict else entry)
+
+
+def lineage(kind: type) -> Iterator[tuple[str, str]]:
+    """The package and name of a class and of its bases."""
+    return ((str(base.__module__).partition(".")[0], base.__name__) for base in kind.__mro__)
+
+
+def _lookup(table: Mapping[tuple[str, str], str], kind: type) -> str | None:
+    return next((table[known] for known in lineage(kind) if known in table), None)
+
+
+@lru_cache(maxsize=256)
+def is_data(kind: type) -> bool:
+    """Whether values of this type stand for their JSON, as SDKs' objects do."""
+    if _lookup(_READERS, kind) or _lookup(_INSTEAD, kind) or "__call__" in dir(kind):
+        return False
+    if dataclasses.is_dataclass(kind):
+        return not _SCHEMA_FIELDS.isdisjoint(field.name for field in dataclasses.fields(kind))
+    plain = Mapping | list | tuple | str | int | float | msgspec.Struct
+    return kind is type(None) or issubclass(kind, plain) or hasattr(kind, "model_dump")
+
+
+def read_python(value: Any) -> list[PythonTool]:
+    """The tools that an object is or holds. Raises InputError for any other object."""
+    kind: type = type(value)
+    try:
+        return _reader(kind)(value)
+    except (SchemalintError, RecursionError):
+        raise
+    except Exception as error:  # the user's code, or a framework that has changed
+        reason = f"{type(error).__name__}: {error}"
+        if isinstance(error, ModuleNotFoundError) and error.name in ("pydantic", "griffe"):
+            raise UsageError(f'{reason}; install schemalint with its "pydantic" extra') from None
+        raise InputError(f"cannot read {value!r} as a tool: {reason}") from error
+
+
+@lru_cache(maxsize=256)
+def _reader(kind: type) -> Callable[[Any], list[PythonTool]]:
+    if instead := _lookup(_INSTEAD, kind):
+        raise InputError(f"{kind.__name__} is not a tool; pass {instead}")
+    if issubclass(kind, type) or kind.__module__ == "typing" or kind.__name__ == "GenericAlias":
+        home = "hints:read_type"
+    elif issubclass(kind, FunctionType | MethodType | partial):
+        home = "functions:read_function"
+    else:
+        home = _lookup(_READERS, kind) or "functions:read_function" * ("__call__" in dir(kind))
+    if not home:
+        raise InputError(f"an object of type {kind.__name__} is not a tool; {ADVICE}")
+    module, _, name = home.partition(":")
+    reader: Callable[[Any], list[PythonTool]] = getattr(import_module(f"{__name__}.{module}"), name)
+    return reader

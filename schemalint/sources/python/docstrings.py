@@ -1,0 +1,42 @@
+"""The description of a tool and of its parameters, from its docstring."""
+
+import inspect
+import re
+from typing import Any
+
+_FIELDS = r"(?i:args|arguments|params|parameters|attributes|keyword args|keyword arguments)"
+_TITLES = rf"(?:{_FIELDS}|(?i:returns|yields|raises|examples?))"
+_STYLES: dict[Any, re.Pattern[str]] = {
+    "sphinx": re.compile(r"(?m)^:(param|parameter|arg|argument|key|keyword|[ic]?var|returns?)\b"),
+    "numpy": re.compile(rf"(?m)^{_TITLES}\n-{{3,}}$"),
+    "google": re.compile(rf"(?m)^{_TITLES}:$"),
+}
+_OPENS_WITH_FIELDS = re.compile(rf"{_FIELDS}:\s*\n")
+_FIELD_SECTIONS = ("parameters", "other parameters", "attributes")
+
+
+def read_docstring(text: str | None) -> tuple[str | None, dict[str, str]]:
+    """The prose and notes, and each parameter's description by its Python name."""
+    text = text or ""
+    # A first line has no indent of its own, so what is under it would lose theirs.
+    text = inspect.cleandoc(f"\n{text}" if _OPENS_WITH_FIELDS.match(text) else text)
+    text = "\n".join(line.rstrip() for line in text.splitlines())
+    style = next((style for style, mark in _STYLES.items() if mark.search(text)), None)
+    if style is None:
+        return text or None, {}
+    from griffe import Docstring
+
+    if style != "sphinx":  # griffe wants a blank line above each title, which people leave out
+        text = _STYLES[style].sub(r"\n\g<0>", text)
+    docstring = Docstring("")
+    docstring.value = text  # already dedented
+    prose, fields = [], {}
+    for section in docstring.parse(style, warnings=False):
+        kind, value = section.kind.value, section.value
+        if kind in _FIELD_SECTIONS:
+            fields |= {item.name: item.description.strip() for item in value}
+        elif kind == "text":
+            prose.append(value.strip())
+        elif kind in ("admonition", "deprecated") and value.annotation != "example":
+            prose.append(f"{section.title or kind.title()}: {value.description.strip()}")
+    return "\n\n".join(filter(None, prose)) or None, fields

@@ -1,0 +1,167 @@
+"""Readers for the tool objects of agent frameworks.
+
+A tool that its framework guards, as with an approval, gets no handler that would go round that.
+"""
+
+from functools import partial
+from typing import Any
+
+from msgspec.structs import replace
+
+from schemalint import jsondata
+from schemalint.arguments.binding import Binding, OwnHandler, Parser
+from schemalint.errors import InputError, ToolError
+from schemalint.jsondata import Json
+from schemalint.sources.python import PythonTool, entry_for
+from schemalint.sources.python.functions import binding_like, null_defaults, read_like
+from schemalint.sources.python.hints import is_model, read_hint
+
+
+def _obstacle(**settings: Any) -> str | None:
+    return next((f"it has {name}" for name, value in settings.items() if value), None)
+
+
+def read_agents_tool(tool: Any) -> list[PythonTool]:
+    schema, function = tool.params_json_schema, getattr(tool, "__wrapped__", None)
+    entry = entry_for(tool.name, tool.description, schema, tool.strict_json_schema)
+    obstacle = _obstacle(
+        needs_approval=tool.needs_approval,
+        is_enabled=tool.is_enabled is not True,
+        guardrails=tool.tool_input_guardrails or tool.tool_output_guardrails,
+    )
+    if written := read_like(function, schema):
+        own = replace(written.own, obstacle=obstacle or written.own.obstacle)
+        return [replace(written, entry=entry, own=own, is_named=True)]
+    own = OwnHandler(obstacle=obstacle or "it takes the context of a run")
+    return [PythonTool(entry, own=own, origin=function)]
+
+
+def read_anthropic_tool(tool: Any) -> list[PythonTool]:
+    from anthropic.lib.tools import ToolError as Visible
+
+    own = OwnHandler(tool.call, takes_json=True, visible_errors=(Visible,))
+    binding = binding_like(tool.func, tool.input_schema)
+    return [PythonTool(jsondata.encode(tool.to_dict()), binding, own, tool.func)]
+
+
+def read_anthropic_built_in(tool: Any) -> list[PythonTool]:
+    return [PythonTool(jsondata.encode(tool.to_dict()))]
+
+
+def read_langchain_tool(tool: Any) -> list[PythonTool]:
+    from langchain_core.tools import ToolException
+    from langchain_core.utils.function_calling import convert_to_openai_tool
+
+    function = getattr(tool, "func", None) or getattr(tool, "coroutine", None)
+    shown, whole = tool.tool_call_schema, tool.args_schema
+    binding, injected = Binding(), []
+    if isinstance(shown, dict):
+        schema = dict(shown)
+    elif is_model(shown) and (whole or not function):
+        schema = jsondata.parse(read_hint(shown).entry())["parameters"]
+        whole = tool.get_input_schema()
+        injected = [name for name in whole.model_fields if name not in shown.model_fields]
+        # Only the whole model has the user's validators.
+        parser = read_hint(shown if injected else whole).binding.parser
+        binding = Binding(parser, null_defaults(function, schema))
+    elif "function" in (sent := convert_to_openai_tool(tool)):  # of one string, or Pydantic 1
+        schema = sent["function"]["parameters"]
+    else:
+        return [PythonTool(jsondata.encode(sent))]
+    schema = {key: value for key, value in schema.items() if key not in ("title", "description")}
+    is_async = function and not getattr(tool, "func", None)
+    handler = partial(_ainvoke if is_async else _invoke, tool)
+    obstacle = f"it takes the injected {injected[0]!r}" if injected else None
+    own = OwnHandler(handler, True, (ToolException,), obstacle)
+    is_users = is_model(whole) and not whole.__module__.startswith(("langchain_core", "pydantic"))
+    origin = whole if is_users else function or tool._run
+    return [PythonTool(entry_for(tool.name, tool.description, schema), binding, own, origin)]
+
+
+def _invoke(tool: Any, arguments: Json) -> Any:
+    return _content(tool.invoke(_tool_call(tool, arguments)))
+
+
+async def _ainvoke(tool: Any, arguments: Json) -> Any:
+    return _content(await tool.ainvoke(_tool_call(tool, arguments)))
+
+
+def _tool_call(tool: Any, arguments: Json) -> Json:
+    """Given a whole call, LangChain says whether the tool failed."""
+    return {"type": "tool_call", "id": tool.name, "name": tool.name, "args": arguments}
+
+
+def _content(message: Any) -> Any:
+    if message.status == "error":
+        raise ToolError(message.text)
+    return message.content
+
+
+def read_pydantic_ai_definition(definition: Any) -> list[PythonTool]:
+    schema = definition.parameters_json_schema
+    return [
+        PythonTool(entry_for(definition.name, definition.description, schema, definition.strict))
+    ]
+
+
+def read_pydantic_ai_tool(tool: Any) -> list[PythonTool]:
+    from pydantic_ai.exceptions import ModelRetry, ToolFailed
+
+    made, function = tool.function_schema, tool.function
+    schema, binding = made.json_schema, Binding()
+    if made.validator.title != "any":  # as that of Tool.from_schema is
+        keys = tuple(schema.get("properties", ()))
+        parser = _FrameworkParser(made.validator.validate_json, {key: (key,) for key in keys})
+        binding = Binding(parser, null_defaults(function, schema))
+    obstacle = _obstacle(
+        takes_ctx=tool.takes_ctx,
+        requires_approval=tool.requires_approval,
+        prepare=tool.prepare,
+        args_validator=tool.args_validator,
+        **{"*args": made.var_positional_field},
+    )
+    own = OwnHandler(function, False, (ModelRetry, ToolFailed), obstacle)
+    entry = entry_for(tool.name, tool.description, schema, tool.strict)
+    return [PythonTool(entry, binding, own, function)]
+
+
+class _FrameworkParser(Parser):
+    """Made anew at each reading, but equal for the same validator, so that caches find it."""
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Parser) and self.validate_json == other.validate_json
+
+    def __hash__(self) -> int:
+        return hash(self.validate_json)
+
+
+def read_pydantic_ai_toolset(toolset: Any) -> list[PythonTool]:
+    from pydantic_ai import toolsets as kinds
+
+    kind = type(toolset)
+    if kind.get_tools is kinds.FunctionToolset.get_tools:
+        return [found for tool in toolset.tools.values() for found in read_pydantic_ai_tool(tool)]
+    if kind is kinds.ExternalToolset:
+        return [found for tool in toolset.tool_defs for found in read_pydantic_ai_definition(tool)]
+    if kind is kinds.CombinedToolset:
+        return [found for inner in toolset.toolsets for found in read_pydantic_ai_toolset(inner)]
+    if kind not in (kinds.PrefixedToolset, kinds.RenamedToolset, kinds.ApprovalRequiredToolset):
+        instead = "its .wrapped, " * hasattr(toolset, "wrapped")
+        raise InputError(
+            f"the tools of a {kind.__name__} are known only during a run; pass {instead}a list "
+            "of ToolDefinitions, or convert them with schemalint.integrations.pydantic_ai"
+        )
+    tools = read_pydantic_ai_toolset(toolset.wrapped)
+    if kind is kinds.ApprovalRequiredToolset:
+        return [replace(tool, own=OwnHandler(obstacle="it needs approval")) for tool in tools]
+    return [_renamed(tool, toolset) for tool in tools]
+
+
+def _renamed(tool: PythonTool, toolset: Any) -> PythonTool:
+    entry = jsondata.parse(tool.entry)
+    name = entry["name"]
+    if hasattr(toolset, "prefix"):
+        name = f"{toolset.prefix}_{name}"
+    else:
+        name = next((new for new, old in toolset.name_map.items() if old == name), name)
+    return replace(tool, entry=jsondata.encode(entry | {"name": name}))
