@@ -25,9 +25,31 @@ TYPE_NAMES: dict[type, str] = {
 }
 
 
+class TooDeep(ValueError):
+    """JSON text that nests past the limit."""
+
+
+class CutOff(ValueError):
+    """JSON text that ends inside its value."""
+
+
+class TrailingText(ValueError):
+    """JSON text that goes on after its value."""
+
+
+# The parser has one class of error, and tells the cause only in its first words.
+_PARSE_ERRORS = {"recursion": TooDeep, "EOF": CutOff, "trailing characters": TrailingText}
+
+
 def parse(text: bytes, unique_keys: bool = True) -> Any:
     """Strict JSON, with large integers exact. Raises ValueError."""
-    return jiter.from_json(text, allow_inf_nan=False, catch_duplicate_keys=unique_keys)
+    try:
+        return jiter.from_json(text, allow_inf_nan=False, catch_duplicate_keys=unique_keys)
+    except ValueError as error:
+        for start, kind in _PARSE_ERRORS.items():
+            if str(error).startswith(start):
+                raise kind(str(error)) from None
+        raise
 
 
 def dump_object(value: Any) -> Any:

@@ -2,8 +2,13 @@
 
 FILE_BYTES = 64 * 2**20
 ARGUMENT_BYTES = 16 * 2**20
+ARGUMENT_CONTAINERS = 1_000_000  # objects and lists, which take thirty times their text in memory
+PROBLEMS = 10_000  # in one call; with more, the search stops and nothing is repaired
+UNREADABLE_VALUES = 1_000  # in one call, that cannot be restored to their original form
+EXPLAINING_SECONDS = 1  # of processor time, to explain and repair one invalid call
 REPAIR_CHARACTERS = 2**20  # longer text that is not JSON is refused unrepaired
 PATTERN_STEPS = 1_000_000  # of backtracking, for one pattern on one string
+PATTERN_BYTES = 32 * 2**20  # of one compiled pattern
 NESTING = 200  # levels of JSON; jiter enforces the same figure while parsing
 YAML_ALIAS_VALUES = 1_000_000  # values that aliases may add to one file
 REFERENCE_DEPTH = 1_000  # subschemas along one chain of references

@@ -6,6 +6,8 @@ import msgspec
 
 from schemalint.jsondata import Steps
 
+UNKNOWN_KEY = "unknown-key"
+
 
 class Problem(msgspec.Struct, frozen=True):
     pointer: str  # within the arguments, in the original schema's names and shapes

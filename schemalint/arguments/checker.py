@@ -1,28 +1,53 @@
-"""Checks the arguments of one tool: parse, restore, validate against the original."""
+"""Checks the arguments of one tool, or an answer: parse, restore, validate against the original."""
 
 from functools import cached_property, partial
+from itertools import islice
 from typing import Any
 
 from schemalint import jsondata, limits
-from schemalint.arguments import feedback, lenient, repair
-from schemalint.arguments.call import Call, Issue, Problem
-from schemalint.arguments.explain import MOST_ISSUES, Explainer
-from schemalint.arguments.unknown_keys import UNKNOWN_KEY, Guide
+from schemalint.arguments import feedback, lenient, parsing, repair
+from schemalint.arguments.call import UNKNOWN_KEY, Call, Issue, Problem
+from schemalint.arguments.deadline import Deadline
+from schemalint.arguments.explain import Explainer
+from schemalint.arguments.keys_and_numbers import (
+    MOST_SUGGESTIONS,
+    RoundedNumbers,
+    check_members,
+    check_number,
+    meant_key,
+)
+from schemalint.arguments.leaked_markup import leaks, may_hold_tags
+from schemalint.arguments.parsing import SURELY_SMALL
+from schemalint.arguments.places import Places
+from schemalint.arguments.subschemas import Subschemas
+from schemalint.arguments.wording import with_hint
 from schemalint.downgrade.codec import Codec, Decoding, Fault, decode, locate
 from schemalint.downgrade.convert import Original
 from schemalint.errors import ConversionError, InputError
 from schemalint.jsondata import Steps, lookup, to_pointer
 from schemalint.schema import validity
-from schemalint.text import clip, show
+from schemalint.text import show
 from schemalint.wire.tools import Declaration
 
 _MOST_ROUNDS = 5  # of repair; each can uncover another, as with a string inside a string
-_SURELY_SMALL = limits.ARGUMENT_BYTES // 4  # characters
 _NOTHING = "took nothing for no arguments"
-_TOO_LARGE = f"they are larger than {limits.ARGUMENT_BYTES >> 20} MiB, which is the limit"
+
+
+class Inquiry:
+    """What is kept while one value is looked at closely."""
+
+    def __init__(self, raw: Any, text: bytes, may_repair: bool) -> None:
+        self.raw, self.text, self.may_repair = raw, text, may_repair
+        self.repairs: list[str] = []
+        self.rounded, self.deadline = RoundedNumbers(text, parsing.is_text(raw)), Deadline()
+
+    def is_past_limits(self, issues: list[Issue]) -> bool:
+        return len(issues) >= limits.PROBLEMS or self.deadline.has_passed()
 
 
 class Checker:
+    """With `answer`, it checks a structured output, which is never taken to be `{}` when empty."""
+
     def __init__(
         self,
         tool: Declaration,
@@ -31,181 +56,221 @@ class Checker:
         sent_name: str | None = None,
         forbid: bool = False,
         formats: bool = True,
+        *,
+        answer: bool = False,
     ) -> None:
-        self.name, self.namespace, self.binding = str(tool.name), tool.namespace, tool.binding
-        self.sent_name, self.codec = sent_name or self.name, codec
-        self.modern, self.formats = original.modern, formats
-        self.guide = Guide(self.modern, forbid)
-        schema = original.schema
-        base = schema.home.uri if schema.home and schema.files else None
-        try:
-            validator = validity.compile_schema(
-                schema.root, schema.draft, formats, base, schema.files
-            )
-        except ValueError as error:
-            if any(reference.failure for reference in self.modern.unresolved):
-                raise ConversionError(str(error).partition("\n")[0], self.name, "") from None
-            # The fault lies in a part that nothing refers to.
-            validator = validity.compile_schema(
-                self.modern.standalone(self.modern.root), formats=formats
-            )
-        self.is_valid, self._conform = validator.is_valid, self.guide.root.conform
+        self.name, self.namespace = str(tool.name), tool.namespace
+        self.sent_name, self.codec, self._is_answer = sent_name or self.name, codec, answer
+        self._whole = "the answer" if answer else "the arguments"
+        self._parser = tool.binding if tool.binding and tool.binding.parses else None
+        # A tool with a parser of its own leaves formats to it, and has Python's patterns.
+        python = self._parser is not None
+        formats = formats and not python
+        self._is_valid = _compile(original, self.name, formats, python).is_valid
+        self._subschemas = Subschemas(original.modern, formats, python)
+        self._root = Places(self._subschemas, forbid).root
 
     @cached_property
-    def explainer(self) -> Explainer:
-        return Explainer(self.modern, self.formats)
+    def _explainer(self) -> Explainer:
+        return Explainer(self._subschemas)
 
     def check(self, raw: Any, may_repair: bool = True) -> Call:
+        """`raw` is JSON text, or a value that is already parsed."""
+        text = b""
         try:
-            if type(raw) is str and len(raw) < _SURELY_SMALL:
-                sent = jsondata.parse(raw.encode())
+            if type(raw) is str and len(raw) < SURELY_SMALL:
+                sent = jsondata.parse(text := raw.encode())
             else:
-                sent = _parsed(raw)
+                sent = parsing.value_of(raw, text := parsing.text_of(raw))
         except (ValueError, InputError) as error:
-            return self._check_unparsed(raw, error, may_repair)
+            return self._check_unparsed(error, Inquiry(raw, text, may_repair))
         try:
             # The everyday case, a valid object, is settled here without building anything.
-            if type(sent) is dict and self.binding is None:
-                value: Any = sent
-                if self.codec:
-                    value = self.codec.decode(sent, decoding := Decoding())
-                    value = None if decoding.faulty else value
-                if type(value) is dict and self.is_valid(value) and not self._conform(value):
-                    return Call(self.name, True, value, raw, self.namespace, self.sent_name)
-            return self._check_closely(raw, sent, [], may_repair)
-        except RecursionError:
-            return self._refusal(raw, [Issue((), "json", jsondata.TOO_DEEP)], [])
+            value: Any = sent
+            if self.codec:
+                value = self.codec.decode(sent, decoding := Decoding())
+                value = None if decoding.faulty else value
+            if (
+                type(value) is dict
+                and self._is_valid(value)
+                and not check_members(self._root, value, None)
+                and not (may_hold_tags(text) and self._leaks(sent, value))
+            ):
+                if self._parser:
+                    return self._parsed(raw, sent, value, [])
+                return Call(self.name, True, value, raw, self.namespace, self.sent_name)
+        except (RecursionError, InputError) as error:
+            return self._unreadable(raw, parsing.why_unreadable(error))
+        del value  # a large one must not stay in memory beside the next
+        if raw is None and self._is_answer:
+            return self._unreadable(raw, "is empty")
+        return self._check_closely(sent, Inquiry(raw, text, may_repair))
 
-    def _check_unparsed(self, raw: Any, error: Exception, may_repair: bool) -> Call:
-        reason = str(error)
-        if isinstance(error, InputError):
-            return self._refusal(raw, [Issue((), "json", reason)], [])
-        if may_repair:
-            try:
-                text = raw if isinstance(raw, str) else raw.decode()
-                sent, made = lenient.read(text) if text else ({}, [_NOTHING])
-                return self._check_closely(raw, sent, made, may_repair)
-            except (ValueError, RecursionError) as later:
-                reason = str(later) if "recursion" in str(later) else reason
-        return self._refusal(raw, [Issue((), "json", _why_not_json(reason))], [])
+    def issues_of(self, value: Any) -> list[Issue]:
+        """What is wrong with a value that is already in the original shape."""
+        return self._judged(value, Inquiry(value, b"", may_repair=False))[1]
 
-    def _check_closely(self, raw: Any, sent: Any, repairs: list[str], may_repair: bool) -> Call:
-        for _ in range(_MOST_ROUNDS):
-            value, issues = self._examine(sent, repairs if may_repair else None)
-            if not (issues and may_repair):
-                break
-            if sent is None:
-                sent, made = {}, [_NOTHING]
-            elif found := repair.unwrapped(sent, (self.name, self.sent_name), self.guide):
-                sent, made = found[0], [f"took the arguments out of the key {show(found[1])}"]
-            else:
-                box = [sent]
-                made = repair.mend(
-                    box, value, issues, self.guide, partial(locate, self.codec, sent)
+    def restore(self, sent: Any) -> Any:
+        return decode(self.codec, sent, Decoding())
+
+    def _check_unparsed(self, error: Exception, inquiry: Inquiry) -> Call:
+        raw = inquiry.raw
+        is_empty = isinstance(error, jsondata.CutOff) and not inquiry.text.strip()
+        if is_empty and self._is_answer:
+            return self._unreadable(raw, "is empty")
+        if not inquiry.may_repair or isinstance(error, InputError | UnicodeError):
+            return self._unreadable(raw, parsing.why_unreadable(error))
+        try:
+            text = inquiry.text.decode()
+            sent, inquiry.repairs = lenient.read(text, self._names) if text else ({}, [_NOTHING])
+        except ValueError as later:
+            cause = later if isinstance(later, jsondata.TooDeep) else error
+            return self._unreadable(raw, parsing.why_unreadable(cause))
+        return self._check_closely(sent, inquiry)
+
+    @cached_property
+    def _names(self) -> set[str]:
+        return self._subschemas.modern.schema.property_names | self._root.declared
+
+    def _check_closely(self, sent: Any, inquiry: Inquiry) -> Call:
+        raw = inquiry.raw
+        try:
+            value, issues = self._examined(sent, inquiry)
+            for _ in range(_MOST_ROUNDS * inquiry.may_repair):
+                if not issues or inquiry.is_past_limits(issues):
+                    break
+                sent, made = self._repaired(sent, value, issues, inquiry.deadline)
+                if not made:
+                    break
+                inquiry.repairs += made
+                value, issues = self._examined(sent, inquiry)
+            if type(value) is dict and may_hold_tags(inquiry.text):
+                issues = self._leaks(sent, value) + issues
+        except (RecursionError, InputError) as error:
+            return self._unreadable(raw, parsing.why_unreadable(error))
+        repairs = list(dict.fromkeys(inquiry.repairs))
+        if not issues:
+            return self._parsed(raw, sent, value, repairs)
+        self._suggest_keys(issues, value)
+        return self._refusal(raw, issues, repairs, sent)
+
+    def _repaired(
+        self, sent: Any, value: Any, issues: list[Issue], deadline: Deadline
+    ) -> tuple[Any, list[str]]:
+        if sent is None:
+            return (None, []) if self._is_answer else ({}, [_NOTHING])
+        if key := repair.wrapper_key(sent, value, (self.name, self.sent_name), self._root):
+            return sent[key], [f"took {self._whole} out of the key {show(key)}"]
+        repairer = repair.Repairer(sent, value, self._root, self.codec, self._whole)
+        made = repairer.repair(issues, deadline)
+        return repairer.sent, made
+
+    def _examined(self, sent: Any, inquiry: Inquiry) -> tuple[Any, list[Issue]]:
+        """The restored value, and everything that is wrong with it."""
+        box, faults = [sent], list[Issue]()
+        if self.codec:
+            decoding = Decoding()
+            if inquiry.may_repair:
+                decoding.rescue = partial(
+                    repair.rescue_json_text, repairs=inquiry.repairs, deadline=inquiry.deadline
                 )
-                sent = box[0]
-            if not made:
-                break
-            repairs += made
-        parsed = None
-        if not issues and self.binding:
-            parsed, issues = self.binding.parse(value)
-        repairs = list(dict.fromkeys(repairs))
+            box[0] = self.codec.decode(sent, decoding)
+            if decoding.faulty:
+                _take_faults(box, (), faults)
+        value, issues = self._judged(box[0], inquiry)
+        return value, _without_repeats(faults, issues)
+
+    def _judged(self, value: Any, inquiry: Inquiry) -> tuple[Any, list[Issue]]:
+        unexplained = [Issue((), "schema", "does not fit the schema")]
+        failures = []
+        if not self._is_valid(value):
+            failures = self._explainer.explain(value, inquiry.deadline)
+            if inquiry.is_past_limits(failures):
+                return value, failures or unexplained
+        own = None
+        if type(value) is float:
+            value, own = check_number(self._root, value, inquiry.rounded)
+        elif type(value) in (dict, list):
+            own = check_members(self._root, value, inquiry.rounded)
+        # The verdict is on the value as it is handed over, since draft 4 tells 5.0 from 5.
+        if not (failures or own or self._is_valid(value)):
+            return value, unexplained
+        return value, _joined(failures, own or [])
+
+    def _leaks(self, sent: Any, value: dict[str, Any]) -> list[Issue]:
+        if self._is_answer:
+            return []
+        absent = {name for name in self._root.chosen_by(value).declared if name not in value}
+        as_sent = (locate(self.codec, sent, (name,))[-1:] for name in absent)
+        absent |= {str(step) for steps in as_sent for step in steps}
+        return list(islice(leaks(value, absent), feedback.MOST_PROBLEMS))
+
+    def _suggest_keys(self, issues: list[Issue], value: Any) -> None:
+        for issue in islice((i for i in issues if i.cause == UNKNOWN_KEY), MOST_SUGGESTIONS):
+            place, holder = (
+                self._root.holder_of(value, issue.steps),
+                lookup(value, issue.steps[:-1]),
+            )
+            issue.near = meant_key(place, holder, str(issue.steps[-1]))
+
+    def _parsed(self, raw: Any, sent: Any, value: Any, repairs: list[str]) -> Call:
+        """The call for a value that fits the schema, once the tool's own parser has had its say."""
+        parsed, issues = self._parser.parse(value) if self._parser else (None, [])
         if issues:
             return self._refusal(raw, issues, repairs, sent)
         return Call(
             self.name, True, value, raw, self.namespace, self.sent_name, parsed, repairs=repairs
         )
 
-    def _examine(self, sent: Any, repairs: list[str] | None) -> tuple[Any, list[Issue]]:
-        """The restored value, and everything that is wrong with it."""
-        box, faults = [sent], list[Issue]()
-        if self.codec:
-            decoding = Decoding()
-            if repairs is not None:
-                decoding.rescue = lambda text: repair.rescue_json_text(text, repairs)
-            box[0] = self.codec.decode(sent, decoding)
-            if decoding.faulty:
-                _take_faults(box, (), faults)
-        value, issues = self._judged(box[0])
-        spoilt = {fault.steps for fault in faults}
-        return value, faults + [issue for issue in issues if issue.steps not in spoilt]
+    def _unreadable(self, raw: Any, message: str) -> Call:
+        return self._refusal(raw, [Issue((), "json", message)], [], None)
 
-    def issues_of(self, value: Any) -> list[Issue]:
-        """What is wrong with a value that is already in the original shape."""
-        return self._judged(value)[1]
-
-    def restore(self, sent: Any) -> Any:
-        return decode(self.codec, sent, Decoding())
-
-    def _judged(self, value: Any) -> tuple[Any, list[Issue]]:
-        root, found = self.guide.root, None
-        if type(value) is float:
-            value, found = root.number(value)
-        elif type(value) in (dict, list):
-            found = root.conform(value)
-        issues = found or []
-        if not self.is_valid(value):
-            failures = self.explainer.explain(value) or [
-                Issue((), "schema", "does not fit the schema")
-            ]
-            issues = self._joined(failures, issues, value)
-        return value, issues
-
-    def _joined(self, failures: list[Issue], own: list[Issue], value: Any) -> list[Issue]:
-        """The validator's issues and the guide's, with each cause told once."""
-        told = {issue.steps for issue in own}
-        unique = {(i.steps, i.message): i for i in failures if i.steps not in told}
-        for issue in list(unique.values())[:20]:
-            if issue.cause == UNKNOWN_KEY:
-                holder = self.guide.holder_of(value, issue.steps)
-                issue.near = holder.unknown_key(
-                    str(issue.steps[-1]), lookup(value, issue.steps[:-1])
-                ).near
-        mistyped = {issue.steps: issue for issue in unique.values() if issue.wants}
-        return [i for i in unique.values() if mistyped.get(i.steps, i) is i] + own
-
-    def _refusal(self, raw: Any, issues: list[Issue], repairs: list[str], sent: Any = None) -> Call:
-        issues = issues[:MOST_ISSUES]
-        problems = [
-            Problem(to_pointer(i.steps), feedback.with_hint(i.message, i.near), i.cause)
-            for i in issues
+    def _refusal(self, raw: Any, issues: list[Issue], repairs: list[str], sent: Any) -> Call:
+        issues = issues[: limits.PROBLEMS]
+        shown = [self._as_sent(issue, sent) for issue in issues[: feedback.MOST_PROBLEMS]]
+        is_answer = self._is_answer
+        heading = feedback.ANSWER_HEADING if is_answer else feedback.call_heading(self.sent_name)
+        call = Call(self.name, False, None, raw, self.namespace, self.sent_name, repairs=repairs)
+        call.feedback = feedback.for_problems(heading, shown, len(issues))
+        call.problems = [
+            Problem(to_pointer(i.steps), with_hint(i.message, i.near), i.cause) for i in issues
         ]
-        shown = []
-        for issue in issues[: feedback.MOST_PROBLEMS]:
-            near = issue.near and locate(self.codec, sent, (*issue.steps[:-1], issue.near))[-1:]
-            message = feedback.with_hint(issue.message, str(near[0]) if near else None)
-            shown.append(
-                (locate(self.codec, sent, issue.steps) if sent is not None else (), message)
-            )
-        text = feedback.for_problems(self.sent_name, shown, len(issues))
-        call = Call(self.name, False, None, raw, self.namespace, self.sent_name)
-        call.problems, call.repairs, call.feedback = problems, repairs, text
         return call
 
-
-def _parsed(raw: Any) -> Any:
-    if isinstance(raw, str):
-        data = raw.encode()
-    elif isinstance(raw, bytes | bytearray):
-        data = bytes(raw)
-    else:
-        data = jsondata.encode(raw)
-        if len(data) <= limits.ARGUMENT_BYTES:
-            return jsondata.copy(raw, data)
-    if len(data) > limits.ARGUMENT_BYTES:
-        raise InputError(_TOO_LARGE)
-    return jsondata.parse(data)
+    def _as_sent(self, issue: Issue, sent: Any) -> tuple[str, str]:
+        """An issue's place and message, in the names and shapes that the model saw."""
+        place = () if sent is None else locate(self.codec, sent, issue.steps)
+        near = locate(self.codec, sent, (*issue.steps[:-1], issue.near)) if issue.near else ()
+        message = with_hint(issue.message, str(near[-1]) if near else None)
+        return feedback.place_text(place) or self._whole, message
 
 
-def _why_not_json(reason: str) -> str:
-    if reason.startswith("recursion limit"):
-        return jsondata.TOO_DEEP
-    if reason.startswith("EOF"):
-        return "the JSON is cut off; send it whole"
-    if reason.startswith("trailing characters"):
-        return "more follows the JSON value; send one object for each call"
-    return f"not valid JSON: {clip(reason, 160)}"
+def _compile(original: Original, name: str, formats: bool, python: bool) -> Any:
+    schema, modern = original.schema, original.modern
+    base = schema.home.uri if schema.home and schema.files else None
+    try:
+        return validity.compile_schema(
+            schema.root, schema.draft, formats, base, schema.files, python
+        )
+    except ValueError as error:
+        if any(reference.failure for reference in modern.unresolved):
+            raise ConversionError(str(error).partition("\n")[0], name, "") from None
+    # The fault lies in a part that nothing refers to.
+    return validity.compile_schema(modern.standalone(modern.root), formats=formats, python=python)
+
+
+def _joined(failures: list[Issue], own: list[Issue]) -> list[Issue]:
+    """The validator's issues and our own, with each cause given once."""
+    taken = {issue.steps for issue in own}
+    unique = {(i.steps, i.message): i for i in failures if i.steps not in taken}
+    mistyped = {issue.steps: issue for issue in unique.values() if issue.wants}
+    return [i for i in unique.values() if mistyped.get(i.steps, i) is i] + own
+
+
+def _without_repeats(faults: list[Issue], issues: list[Issue]) -> list[Issue]:
+    """Both, but for the issues of the nulls that stand in for faults."""
+    spoilt = {fault.steps for fault in faults}
+    return faults + [issue for issue in issues if issue.steps not in spoilt]
 
 
 def _take_faults(container: Any, steps: Steps, faults: list[Issue]) -> None:

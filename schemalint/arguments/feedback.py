@@ -6,7 +6,12 @@ from schemalint.jsondata import Steps
 from schemalint.text import clip, nearest, series, show
 
 MOST_PROBLEMS = 8
+ANSWER_HEADING = "The answer is not valid. Correct this and answer again:"
 _LINE_WIDTH = 220
+
+
+def call_heading(name: str) -> str:
+    return f"{clip(name, 128)} was not run. Correct this and call it again:"
 
 
 def place_text(steps: Steps) -> str:
@@ -14,19 +19,16 @@ def place_text(steps: Steps) -> str:
     text = "".join(
         f"[{step}]" if type(step) is int else f".{clip(str(step), 40)}" for step in steps
     )
-    text = text.removeprefix(".") or "the arguments"
+    text = text.removeprefix(".")
     return text if len(text) <= 80 else "…" + text[-79:]
 
 
-def with_hint(message: str, near: str | None) -> str:
-    return f"{message}; did you mean {show(near)}?" if near else message
-
-
-def for_problems(name: str, problems: list[tuple[Steps, str]], total: int) -> str:
-    lines = [f"- {place_text(at)}: {clip(text, _LINE_WIDTH)}" for at, text in problems]
+def for_problems(heading: str, problems: list[tuple[str, str]], total: int) -> str:
+    """`problems` are the first few of `total`, each as its place and its message."""
+    lines = [f"- {place}: {clip(text, _LINE_WIDTH)}" for place, text in problems]
     if total > len(lines):
         lines.append(f"- and {total - len(lines):,} more")
-    return "\n".join([f"{clip(name, 128)} was not run. Correct this and call it again:", *lines])
+    return "\n".join([heading, *lines])
 
 
 def for_unknown_tool(name: str, known: Iterable[str]) -> str:

@@ -6,36 +6,39 @@ so this one only respells tokens and leaves the parsing to the strict parser.
 
 import json
 import re
+from collections.abc import Iterable
 from typing import Any
 
 from schemalint import jsondata, limits
+from schemalint.arguments.prose import is_prose
 
 _TOKEN = re.compile(
     r"""(?sx) (?P<space>\s+) | (?P<escaped>\\[nrt]) | (?P<double>"[^"\\]*+(?:\\.[^"\\]*+)*+")
     | (?P<single>'[^'\\]*+(?:\\.[^'\\]*+)*+') | (?P<word>[\w$.+-]+) | (?P<mark>.)"""
 ).match
-_LEAD = re.compile(r"""[\s\ufeff]*+(?P<fence>[^{}\[\]"'`]*+```[\w-]*+\s*+)?(?=[{\[])""").match
-# Leftovers that cannot be, or continue, another value.
-_TAIL = re.compile(r"""[\s"'}\]]*+(?:```)?\s*+(?:(?<=\s)[^\W\d_][^{}\[\]":=]*+)?""").fullmatch
+_LEAD = re.compile(
+    r"""[\s\ufeff]*+(?:(?P<words>[^{}\[\]`]*+)(?P<fence>```)[\w-]*+\s*+)?(?=[{\[])"""
+).match
+_SPACE = re.compile(r"\s*").match
 _PYTHON = {"True": "true", "False": "false", "None": "null"}
 
 
-def read(text: str) -> tuple[Any, list[str]]:
-    """The one object or list in `text`, and what had to be repaired. Raises ValueError."""
+def read(text: str, names: Iterable[str]) -> tuple[Any, list[str]]:
+    """The whole arguments, and what had to be repaired. Raises ValueError.
+
+    Text round them is dropped only if it is prose that mentions none of the properties in `names`.
+    """
     if text.strip() in _PYTHON:
-        return json.loads(_PYTHON[text.strip()]), ["read a Python literal"]
-    lead = _LEAD(text)
-    if lead is None or len(text) > limits.REPAIR_CHARACTERS:
-        raise ValueError("no object or list that can be repaired")
-    repairs = dict.fromkeys(["removed a code fence"] * bool(lead["fence"]))
-    values, end = [], lead.end()
-    while text[end : end + 1] in ("{", "["):
-        tokens, stop = _tokens(text, end, repairs)
-        values.append(jsondata.parse("".join(tokens).encode()))
-        end = following.end() if (following := _SPACE(text, stop)) else stop
-    if not _TAIL(text, stop):
-        raise ValueError("more follows the value")
-    if text[stop:].strip() not in ("", "```" * bool(lead["fence"])):
+        return read_field(text)
+    repairs: dict[str, None] = {}
+    before, values, after = _split(text, repairs)
+    if before and not is_prose(before.rstrip(":\uff1a"), names):
+        raise ValueError("the text before the value may belong to it")
+    if after:
+        # A stray quote shows that a string ended too early, unless there is no string.
+        is_leftover = not after.strip("} \n") or (after == '""' and values == [{}])
+        if not (is_leftover or is_prose(after, names)):
+            raise ValueError("the text after the value may belong to it")
         repairs["dropped the text after the value"] = None
     filled = [value for value in values if value != {}] or values
     if not all(jsondata.same(value, filled[0]) for value in filled):
@@ -45,7 +48,31 @@ def read(text: str) -> tuple[Any, list[str]]:
     return filled[0], list(repairs) or ["dropped stray white space"]
 
 
-_SPACE = re.compile(r"\s+").match
+def read_field(text: str) -> tuple[Any, list[str]]:
+    """The value that a string spells, with nothing round it dropped. Raises ValueError."""
+    if text.strip() in _PYTHON:
+        return json.loads(_PYTHON[text.strip()]), ["read a Python literal"]
+    repairs: dict[str, None] = {}
+    before, values, after = _split(text, repairs)
+    if before or after or len(values) > 1:
+        raise ValueError("the string holds more than a value")
+    return values[0], list(repairs) or ["dropped stray white space"]
+
+
+def _split(text: str, repairs: dict[str, None]) -> tuple[str, list[Any], str]:
+    """The words before a code fence, the objects or lists in a row, and the text after them."""
+    lead = _LEAD(text) if len(text) <= limits.REPAIR_CHARACTERS else None
+    if lead is None:
+        raise ValueError("no object or list that can be repaired")
+    if lead["fence"]:
+        repairs["removed a code fence"] = None
+    values, position = [], lead.end()
+    while text.startswith(("{", "["), position):
+        tokens, position = _tokens(text, position, repairs)
+        values.append(jsondata.parse("".join(tokens).encode()))
+        position = space.end() if (space := _SPACE(text, position)) else position
+    after = text[position:].removeprefix("```").strip()
+    return (lead["words"] or "").strip(), values, after
 
 
 def _tokens(text: str, position: int, repairs: dict[str, None]) -> tuple[list[str], int]:

@@ -1,29 +1,27 @@
 """Repairs of parsed arguments. Each applies only to what is invalid and has one reading."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Iterator
 from typing import Any
 
 from schemalint import jsondata
 from schemalint.arguments import lenient
 from schemalint.arguments.call import Issue
-from schemalint.arguments.unknown_keys import Guide
+from schemalint.arguments.deadline import Deadline
+from schemalint.arguments.places import Place
+from schemalint.downgrade.codec import Codec, locate
 from schemalint.jsondata import Steps, lookup, to_pointer, type_of
 
 _WRAPPERS = ("arguments", "args", "input", "parameters", "params", "properties", "kwargs")
+_THOUSANDS = r"\s*-?[1-9]\d{0,2}\.\d{3}\s*"  # or else a fraction, by where its writer lives
 
 
-def read_text(text: str) -> tuple[Any, list[str]]:
-    """JSON, or what is nearly JSON. Raises ValueError."""
-    try:
-        return jsondata.parse(text.encode()), []
-    except ValueError:
-        return lenient.read(text)
-
-
-def rescue_json_text(text: str, repairs: list[str]) -> Any:
+def rescue_json_text(text: str, repairs: list[str], deadline: Deadline) -> Any:
     """Reads a field of JSON text that does not parse. Raises ValueError."""
+    if deadline.has_passed():
+        raise ValueError("there is no time left for repairs")
     try:
-        value, made = lenient.read(text)
+        value, made = lenient.read_field(text)
     except ValueError:
         # Only words that cannot be the start of another value are plain text.
         bare = text.strip()
@@ -39,52 +37,102 @@ def _begins_a_literal(text: str) -> bool:
     return any(literal.startswith(text.lower()) for literal in literals)
 
 
-def unwrapped(sent: Any, names: tuple[str, ...], guide: Guide) -> tuple[Any, str] | None:
-    """The arguments inside a needless wrapper key, and that key."""
-    if type(sent) is not dict or not guide.root.declared.isdisjoint(sent):
+def wrapper_key(sent: Any, value: Any, tool_names: tuple[str, ...], root: Place) -> str | None:
+    """The needless key that the arguments are wrapped in. `value` is `sent` as restored."""
+    if type(sent) is not dict or len(sent) > 2 or not root.declared.isdisjoint(sent):
         return None
-    keys = [key for key in sent if not (key == "name" and sent[key] in names)]
-    if len(keys) == 1 and keys[0] in (*_WRAPPERS, *names):
-        inner = sent[keys[0]]
-        if type(inner) is dict or (type(inner) is str and inner.lstrip().startswith("{")):
-            return inner, keys[0]
-    return None
+    keys = [key for key in sent if not (key == "name" and sent[key] in tool_names)]
+    if len(keys) != 1 or (key := keys[0]) not in (*_WRAPPERS, *tool_names):
+        return None
+    # The key means something if the conversion made it, or the schema says what it holds.
+    if (value is not None and not (type(value) is dict and key in value)) or _holds_objects(
+        root, key
+    ):
+        return None
+    # It may also be a mistake for a property of much the same name, as "args" for "arguments".
+    if any(
+        name.strip("$@_").lower() in _WRAPPERS and _holds_objects(root, name)
+        for name in root.declared
+    ):
+        return None
+    inner = sent[key]
+    is_object = type(inner) is dict or (type(inner) is str and inner.lstrip().startswith("{"))
+    return key if is_object else None
 
 
-def mend(
-    box: list[Any], value: Any, issues: list[Issue], guide: Guide, locate: Callable[[Steps], Steps]
-) -> list[str]:
-    """Repairs the sent value, which `box` holds, where `issues` of the restored one allow it."""
-    repairs = []
-    places = [(issue, (0, *locate(issue.steps))) for issue in issues if issue.wants]
-    for issue, place in places:
+def _holds_objects(place: Place, key: str) -> bool:
+    below = place.below(key)
+    return any(node for node, _ in below.parts) and below.takes("object")
+
+
+class Repairer:
+    """Repairs the value as sent, in place, where the issues of the restored one allow it."""
+
+    def __init__(self, sent: Any, value: Any, root: Place, codec: Codec | None, whole: str) -> None:
+        self._box, self._value, self._root, self._codec = [sent], value, root, codec
+        self._whole = whole  # what to call the value itself
+
+    @property
+    def sent(self) -> Any:
+        return self._box[0]
+
+    def repair(self, issues: list[Issue], deadline: Deadline) -> list[str]:
+        """What was done."""
+        # All are located first, since a repair may change the branch that a union is read as.
+        places = {issue.steps: (issue, self._locate(issue.steps)) for issue in reversed(issues)}
+        parents = {steps[:-1]: self._locate(steps[:-1]) for steps in places}
+        made: list[str] = []
+        for issue, place in reversed(places.values()):
+            if deadline.has_passed():
+                break
+            is_own_key = bool(issue.steps) and place[:-1] == parents[issue.steps[:-1]]
+            made += self._repair(issue, place, is_own_key)
+        return made
+
+    def _locate(self, steps: Steps) -> Steps:
+        return (0, *locate(self._codec, self.sent, steps))
+
+    def _repair(self, issue: Issue, place: Steps, is_own_key: bool) -> Iterator[str]:
         try:
-            holder, found = lookup(box, place[:-1]), lookup(value, issue.steps)
-            if lookup(holder, place[-1:]) is not found:
-                continue  # it lies inside JSON text, or is already repaired
+            holder, found = lookup(self._box, place[:-1]), lookup(self._value, issue.steps)
+            item = lookup(holder, place[-1:])
         except LookupError:
-            continue
-        where = to_pointer(issue.steps) or "the arguments"
-        if found is None or (type(found) is str and not found.strip()):
-            if _is_optional(value, issue.steps, guide) and place[-1] == issue.steps[-1]:
+            return
+        where = to_pointer(issue.steps) or self._whole
+        if type(item) is str and item.strip() == "null" and is_own_key:
+            if self._is_optional(issue.steps) or self._place_of(issue.steps).takes("null"):
+                holder[place[-1]] = None
+                yield f"read {where} from a string"
+        elif item is not found or not issue.wants:
+            return  # it lies inside JSON text, or has the right type
+        elif item is None or (type(item) is str and not item.strip()):
+            if is_own_key and self._is_optional(issue.steps):
                 del holder[place[-1]]
-                repairs.append(
-                    f"left out {where}, which was {'null' if found is None else 'blank'}"
-                )
-        elif type(found) is str:
-            try:
-                meant, made = read_text(found)
-            except ValueError:
-                continue
+                yield f"left out {where}, which was {'null' if item is None else 'blank'}"
+        elif type(item) is str:
+            meant, made = _reading(item)
             twice = type(meant) is str and not issue.steps and meant.startswith(("{", '"'))
             if twice or (meant is not None and type_of(meant) in issue.wants):
                 holder[place[-1]] = meant
-                repairs += [f"read {where} from a string", *made]
-    return repairs
+                yield f"read {where} from a string"
+                yield from made
+
+    def _place_of(self, steps: Steps) -> Place:
+        return self._root.holder_of(self._value, steps).below(steps[-1])
+
+    def _is_optional(self, steps: Steps) -> bool:
+        name = steps[-1]
+        return type(name) is str and self._root.holder_of(self._value, steps).may_omit(name)
 
 
-def _is_optional(value: Any, steps: Steps, guide: Guide) -> bool:
-    if not steps or type(name := steps[-1]) is not str:
-        return False
-    holder = guide.holder_of(value, steps)
-    return name in holder.declared and not holder.requires(name)
+def _reading(text: str) -> tuple[Any, list[str]]:
+    """The one value that a string spells, or None, and the repairs that reading it took."""
+    if re.fullmatch(_THOUSANDS, text):
+        return None, []
+    try:
+        return jsondata.parse(text.encode()), []
+    except ValueError:
+        try:
+            return lenient.read_field(text)
+        except ValueError:
+            return None, []

@@ -1,15 +1,18 @@
-"""Regular expressions: the features that they use, and how to enforce lenient ones."""
+"""Regular expressions: the features that they use, and the spelling that enforces them."""
 
 import math
 import re
 import warnings
-from collections.abc import Callable
+from collections.abc import Iterator
 from functools import lru_cache
-from typing import Any
 
 import jsonschema_rs
 
+from schemalint import limits
 from schemalint.jsondata import Json, section
+from schemalint.schema import plain_patterns
+from schemalint.schema.pattern_dialects import is_misread, is_python, spell_out, tokens_of
+from schemalint.schema.pattern_dialects import respell as respell
 
 FEATURES = {
     "lookaround": "lookaround",
@@ -24,20 +27,20 @@ FEATURES = {
     "several": "others beside it that may match the same key",
     "repeats-and-length": 'counted repeats and a "maxLength" too',
     "not-python": "syntax that Python's re refuses",
+    **plain_patterns.FEATURES,
 }
-_ESCAPE = r"\\(?:[pPu]\{[^}]*\}|.)"
-_TOKEN = rf"""(?sx) {_ESCAPE} | \[\^?(?:\\.|[^\]\\])*\] | \(\?(?:<?[=!]|P=|[a-zA-Z-]+[:)])?
-    | (?:\{{(?:\d+,?\d*|,\d+)\}} | [*+?])\?? | ."""
 _FEATURE_TOKENS = {
     "lookaround": r"\(\?<?[=!]",
-    "backreference": r"\\[1-9k]|\(\?P=",
+    "backreference": r"\\[1-9]|\\k.*|\(\?P=.*",
     "word-boundary": r"\\[bB]",
     "unicode-property": r"(?s)(\[(\\.|[^\\])*?)?\\[pP].*",
     "inline-flags": r"\(\?[a-zA-Z-]+[:)]",
     "lazy-quantifier": r"(\{.*\}|[*+?])\?",
     "large-range": r"\{(\d*,)?(?!100\b)[1-9]\d\d+,?\d*\}\??",
 }
-_PLAIN_SPELLING = {r"\A": "^", r"\Z": "$", r"\z": "$", "{": r"\{", "}": r"\}", r"\e": r"\x1b"}
+ENGINE_OPTIONS = jsonschema_rs.FancyRegexOptions(
+    backtrack_limit=limits.PATTERN_STEPS, size_limit=limits.PATTERN_BYTES
+)
 
 
 def patterns_in(node: Json) -> list[str]:
@@ -48,7 +51,7 @@ def patterns_in(node: Json) -> list[str]:
 @lru_cache(maxsize=1024)
 def features(pattern: str) -> tuple[str, ...]:
     """The names, from FEATURES, of what a pattern uses."""
-    tokens = re.findall(_TOKEN, pattern)
+    tokens = tokens_of(pattern)
     special = {token for token in tokens if len(token) > 1}
     found = {
         name
@@ -63,8 +66,9 @@ def features(pattern: str) -> tuple[str, ...]:
             found.add("group-range")
     if alternatives or tokens[:1] != ["^"] or tokens[-1:] != ["$"]:
         found.add("unanchored")
-    if not _compiles_in_python(pattern):
+    if not compiles_in_python(pattern):
         found.add("not-python")
+    found |= plain_patterns.features(tokens)
     return tuple(name for name in FEATURES if name in found)
 
 
@@ -78,11 +82,11 @@ def features_at(node: Json, pattern: str) -> tuple[str, ...]:
     return features(pattern)
 
 
-def _compiles_in_python(pattern: str) -> bool:
+def compiles_in_python(pattern: str) -> bool:
     try:
         with warnings.catch_warnings(action="ignore"):
             re.compile(pattern)
-    except (re.error, OverflowError, RecursionError):
+    except (re.error, ValueError, OverflowError, RecursionError):
         return False
     return True
 
@@ -98,48 +102,51 @@ def lengths(pattern: str) -> tuple[int, float]:
     return shortest, math.inf if "unanchored" in found or "inline-flags" in found else longest
 
 
-def respell(pattern: str) -> str:
-    """The same pattern without the forms that only some engines take."""
-    respelt = "".join(map(_respell_token, re.findall(_TOKEN, pattern)))
-    if "\\k" in respelt:
-        return respelt
-    return re.sub(r"(?<!\\)\(\?P?<\w+>", "(", respelt)
-
-
-def _respell_token(token: str) -> str:
-    if token == "[^]":
-        return r"[\s\S]"
-    if token.startswith("{,"):
-        return "{0" + token[1:]
-    if not token.startswith("[") or len(token) < 3:
-        return _PLAIN_SPELLING.get(token, token)
-    # A hyphen beside a class such as \w cannot make a range, so it stands for itself.
-    parts = ["", *re.findall(f"(?s){_ESCAPE}|.", token), ""]
-    is_class = [bool(re.match(r"\\[dDwWsSpP]", part)) for part in parts]
-    return "".join(
-        r"\-" if part == "-" and (is_class[i - 1] or is_class[i + 1]) else part
-        for i, part in enumerate(parts)
-    )
+@lru_cache(maxsize=256)
+def _compiled(spelling: str) -> jsonschema_rs.Validator | None:
+    try:
+        return jsonschema_rs.validator_for(
+            {"pattern": spelling}, offline=True, pattern_options=ENGINE_OPTIONS
+        )
+    except ValueError:
+        return None
 
 
 @lru_cache(maxsize=1024)
-def _compiled(pattern: str) -> tuple[str, Callable[[Any], bool]] | None:
-    for spell in (str, respell):
-        spelling = spell(pattern)
-        try:
-            validator = jsonschema_rs.validator_for({"pattern": spelling}, offline=True)
-        except ValueError:
-            continue
-        return spelling, validator.is_valid
-    return None
-
-
 def enforceable(pattern: str) -> str | None:
-    """The pattern as the validator takes it, or None if it is no regular expression."""
-    compiled = _compiled(pattern)
-    return compiled[0] if compiled else None
+    """The pattern in JSON Schema's syntax, or None if it is no regular expression."""
+    if not is_misread(pattern) and _compiled(pattern):
+        return pattern
+    spelling = respell(pattern)
+    return spelling if _compiled(spelling) else None
 
 
-def matches(pattern: str, text: str) -> bool:
-    compiled = _compiled(pattern)
-    return compiled is not None and compiled[1](text)
+def spellings(pattern: str) -> Iterator[str]:
+    """Patterns that match the same texts, from the nearest to the plainest."""
+    yield enforceable(pattern) or pattern
+    yield (respelt := respell(pattern))
+    # Where \w and its kin cover every script, no short class is equal to them.
+    if not (is_python(pattern) and "shorthand-class" in features(pattern)):
+        for anchored in (False, True):
+            if plain := plain_patterns.spelling(tokens_of(respelt), anchored):
+                yield plain
+
+
+@lru_cache(maxsize=1024)
+def for_validator(pattern: str, python: bool = False) -> str:
+    """The spelling in which the validator reads the pattern as its author's language does."""
+    spelling = spell_out(pattern, python)
+    return spelling if _compiled(spelling) else enforceable(pattern) or pattern
+
+
+def matches(pattern: str, text: str, python: bool = False) -> bool:
+    validator = _compiled(for_validator(pattern, python))
+    return validator is not None and validator.is_valid(text)
+
+
+def gives_up(pattern: str, text: str) -> bool:
+    """Whether matching passes the limit on backtracking, which counts as no match."""
+    validator = _compiled(for_validator(pattern))
+    errors = validator.iter_errors(text) if validator else ()
+    mismatch = jsonschema_rs.ValidationErrorKind.Pattern
+    return any(not isinstance(error.kind, mismatch) for error in errors)

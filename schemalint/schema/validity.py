@@ -8,11 +8,13 @@ from typing import Any
 import jsonschema_rs
 import msgspec
 
-from schemalint import jsondata, limits
+from schemalint import jsondata
 from schemalint.jsondata import Json, Steps
 from schemalint.schema import drafts, patterns
+from schemalint.schema.formats import BASE64, FORMATS
 from schemalint.schema.keywords import COUNTS, HOLD_NAMED, OPENAPI_SPELLINGS, TYPES
 from schemalint.schema.references import Schema
+from schemalint.schema.walk import walk
 from schemalint.text import show
 
 OPENAPI = 0  # stands beside the draft numbers
@@ -74,7 +76,7 @@ def is_valid_node(node: Json, dialect: int) -> bool:
     return jsonschema_rs.meta.is_valid(node if declared == uri else node | {"$schema": uri})
 
 
-class Fault(msgspec.Struct, frozen=True):
+class InvalidKeyword(msgspec.Struct, frozen=True):
     """A keyword that fails the metaschema."""
 
     node: Json
@@ -83,7 +85,7 @@ class Fault(msgspec.Struct, frozen=True):
     steps: Steps  # from the keyword to the wrong value
 
 
-def faults(schema: Schema, dialect: int) -> Iterator[Fault]:
+def faults(schema: Schema, dialect: int) -> Iterator[InvalidKeyword]:
     """Each keyword that fails, judged on its own node so that no union hides the place."""
     metaschema = _metaschema(dialect)
     subschemas = {id(node) for node, _, _ in schema.nodes}
@@ -100,10 +102,10 @@ def faults(schema: Schema, dialect: int) -> Iterator[Fault]:
         places = {tuple(error.instance_path) for error in metaschema.iter_errors(own)}
         for place in sorted(places, key=str):
             keyword = str(place[0]) if place else next(iter(node))
-            yield Fault(node, pointer, keyword, place[1:])
+            yield InvalidKeyword(node, pointer, keyword, place[1:])
 
 
-def explain(fault: Fault, dialect: int) -> str:
+def explain(fault: InvalidKeyword, dialect: int) -> str:
     """Why a keyword fails, in the words that providers using `jsonschema` would answer with."""
     if fault.keyword in HOLD_NAMED and fault.steps:
         return f"{show(fault.steps[0])} does not hold a schema"
@@ -127,45 +129,73 @@ def compile_schema(
     formats: bool = False,
     base: str | None = None,
     files: dict[str, Any] | None = None,
-    steps: int = limits.PATTERN_STEPS,
+    python: bool = False,
 ) -> jsonschema_rs.Validator:
-    """A validator for a valid schema. Raises ValueError if none can be built."""
+    """A validator for a valid schema. Raises ValueError if none can be built.
 
-    def build(root: Any, files: dict[str, Any]) -> jsonschema_rs.Validator:
-        if type(root) is dict and "$schema" in root:
-            root = {**root, "$schema": drafts.URIS[draft]}
-        options: Json = {"validate_formats": formats, "offline": True}
-        options["pattern_options"] = jsonschema_rs.FancyRegexOptions(backtrack_limit=steps)
-        if files:
-            number = getattr(jsonschema_rs, _VALIDATORS[draft].__name__.removesuffix("Validator"))
-            registry = jsonschema_rs.Registry(list(files.items()), number, retriever=_refuse)
-            options |= {"registry": registry, "base_uri": base}
-        try:
-            validator: jsonschema_rs.Validator = _VALIDATORS[draft](root, **options)
-        except jsonschema_rs.ReferencingError as error:
-            raise ValueError(error.message) from None
-        return validator
-
+    `python` says that the schema's patterns were written for Python.
+    """
+    root, options = _as_meant(root, draft, python), _options(formats)
+    if type(root) is dict and "$schema" in root:
+        root = {**root, "$schema": drafts.URIS[draft]}
+    if files:
+        number = getattr(jsonschema_rs, _VALIDATORS[draft].__name__.removesuffix("Validator"))
+        resources = [(uri, _as_meant(file, draft, python)) for uri, file in files.items()]
+        registry = jsonschema_rs.Registry(resources, number, retriever=_refuse)
+        options |= {"registry": registry, "base_uri": base}
     try:
-        return build(root, files or {})
-    except ValueError:
-        lenient = {uri: _with_enforceable_patterns(file) for uri, file in (files or {}).items()}
-        return build(_with_enforceable_patterns(root), lenient)
+        validator: jsonschema_rs.Validator = _VALIDATORS[draft](root, **options)
+    except jsonschema_rs.ReferencingError as error:
+        raise ValueError(error.message) from None
+    return validator
+
+
+def compile_subschemas(
+    root: Json, draft: int = drafts.LATEST, formats: bool = False, python: bool = False
+) -> dict[int, Callable[[Any], bool]]:
+    """The test of each subschema, by its id. They share what they refer to, so all are cheap.
+
+    `root` is in the latest draft, and `draft` is the one that it was written in.
+    """
+    meant = _as_meant(root, draft, python) | {"$schema": drafts.URIS[drafts.LATEST]}
+    validators = jsonschema_rs.validator_map_for(meant, **_options(formats))
+    return {
+        id(node): validators[f"#{pointer}"].is_valid
+        for (node, _, _), (_, pointer, _) in zip(walk(root), walk(meant), strict=True)
+    }
+
+
+def _options(formats: bool) -> Json:
+    options = {"offline": True, "pattern_options": patterns.ENGINE_OPTIONS}
+    return options | {"validate_formats": formats, "formats": FORMATS if formats else None}
 
 
 def _refuse(uri: str) -> Any:
     raise ValueError(f"{uri} is never fetched")
 
 
-def _with_enforceable_patterns(root: Any) -> Any:
-    if type(root) is not dict:
+def _as_meant(root: Any, draft: int, python: bool) -> Any:
+    """The schema, respelt where the validator would read it otherwise than its author did."""
+    encoded = jsondata.encode(root)
+    if type(root) is not dict or not (b'"pattern' in encoded or b'"base64"' in encoded):
         return root
-    root = jsondata.copy(root)
+    root = msgspec.json.decode(encoded)
     for node, _, _ in Schema(root).nodes:
-        if type(node.get("pattern")) is str:
-            node["pattern"] = patterns.enforceable(node["pattern"]) or node["pattern"]
+        if draft in (6, 7) and node.get("contentEncoding") == "base64":
+            del node["contentEncoding"]
+            node.pop("contentMediaType", None)  # it speaks of the decoded text
+            node["format"] = BASE64
+        if type(pattern := node.get("pattern")) is str:
+            node["pattern"] = patterns.for_validator(pattern, python)
+            if node.get("format") == "email" and "@" in pattern:
+                del node["format"]  # Zod 4 goes by the pattern alone, which its user may choose
         if type(named := node.get("patternProperties")) is dict:
-            node["patternProperties"] = {patterns.enforceable(p) or p: s for p, s in named.items()}
+            respelt = node["patternProperties"] = {}
+            for pattern, schema in named.items():
+                spelling = patterns.for_validator(pattern, python)
+                while spelling in respelt:  # two ways to write one pattern
+                    spelling += "(?:)"
+                respelt[spelling] = schema
     return root
 
 

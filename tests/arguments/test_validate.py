@@ -30,7 +30,9 @@ def test_reported_case(case):
     toolset = Toolset(case["tool"], "anthropic")
     name = case.get("called_name", case["tool"]["name"])
     call = toolset.validate(name, case["arguments"])
-    assert json.dumps(call.arguments, sort_keys=True) == json.dumps(case["value"], sort_keys=True)
+    assert json.dumps(call.arguments, sort_keys=True) == json.dumps(
+        case.get("value"), sort_keys=True
+    )
     assert call.ok != bool(call.feedback) and call.raw == case["arguments"]
     assert not call.ok or bool(call.repairs) == (case["expect"] == "repairable")
     assert toolset.validate(name, case["arguments"], repair=False).ok == (case["expect"] == "valid")

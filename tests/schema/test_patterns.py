@@ -1,6 +1,6 @@
 import pytest
 
-from schemalint.schema import patterns
+from schemalint.schema import patterns, plain_patterns
 
 
 @pytest.mark.parametrize(
@@ -16,7 +16,8 @@ from schemalint.schema import patterns
     ],
 )
 def test_features(pattern, features):
-    assert patterns.features(pattern) == features
+    found = patterns.features(pattern)
+    assert tuple(name for name in found if name not in plain_patterns.FEATURES) == features
 
 
 @pytest.mark.parametrize(

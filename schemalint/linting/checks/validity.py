@@ -53,7 +53,7 @@ def _holds_a_whole_schema(node: Json) -> bool:
     return inner.get("type") == "object" and type(inner.get("properties")) is dict
 
 
-def _explained(fault: validity.Fault, dialect: int) -> Hit:
+def _explained(fault: validity.InvalidKeyword, dialect: int) -> Hit:
     node, pointer, keyword, steps = fault.node, fault.pointer, fault.keyword, fault.steps
     for slip in slips_in(node, dialect or drafts.LATEST):
         if slip.keyword == keyword:

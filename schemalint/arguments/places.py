@@ -1,46 +1,28 @@
-"""Walks a value beside its schema, for what a validator does not do.
+"""What a schema says of each place in a value, gathered from the subschemas that apply there."""
 
-It finds keys that an object neither declares nor invites, and turns `5.0` into `5` where an
-integer is due.
-"""
-
-import math
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any
 
-from schemalint.arguments.call import Issue
+from schemalint.arguments.subschemas import Subschemas, Union
 from schemalint.downgrade.widen import optional_parts
 from schemalint.jsondata import Json, Steps, type_of
-from schemalint.schema.draft2020 import Draft2020, NodeValidators
 from schemalint.schema.keywords import UNIONS, literals_of, types_of
-from schemalint.schema.merge import pattern_schemas
 from schemalint.schema.values import declared_types, possible_types, resolved
 from schemalint.schema.walk import children
-from schemalint.text import nearest
 
 # A schema that applies at some place in a value: for certain, or only in some cases.
 Applying = tuple[Any, bool]
-_NEEDS_A_LOOK = frozenset((dict, list, float))
-UNKNOWN_KEY = "unknown-key"
 _CONDITIONAL = frozenset(("then", "else", "dependentSchemas"))
-_EXACT_FLOATS = 2**53
 _MOST_REMEMBERED = 10_000
 
 
-@lru_cache(maxsize=256)  # a model tends to repeat its slips
-def _meant(key: str, unused: frozenset[str]) -> str | None:
-    return nearest(key, sorted(unused), 0.6)
+class Places:
+    """The places of one schema. With `forbid`, objects are closed unless they say otherwise."""
 
-
-class Guide:
-    def __init__(self, modern: Draft2020, forbid: bool) -> None:
-        self.modern, self.forbid = modern, forbid
+    def __init__(self, subschemas: Subschemas, forbid: bool) -> None:
+        self.subschemas, self.forbid = subschemas, forbid
         self._places: dict[Any, Place] = {}
-        self.fits = NodeValidators(modern.definitions).fits
-        self.root = Place(self, [(modern.root, True)], frozenset(), is_root=True)
-
-    def takes_containers(self, node: Any) -> bool:
-        return not possible_types(node, self.modern.follow).isdisjoint(("object", "array"))
+        self.root = Place(self, [(subschemas.modern.root, True)], frozenset(), is_root=True)
 
     def place(self, heads: list[Applying]) -> "Place":
         key = frozenset((id(node), firm) for node, firm in heads)
@@ -50,26 +32,23 @@ class Guide:
             found = self._places[key] = Place(self, heads, frozenset())
         return found
 
-    def holder_of(self, value: Any, steps: Steps) -> "Place":
-        """The place of the container that holds the member at `steps`."""
-        place = self.root.chosen_by(value)
-        for step in steps[:-1]:
-            value = value[step]
-            place = place.below(step).chosen_by(value)
-        return place
-
 
 class Place:
     """What the schemas that apply at one place say, leaving out the branches in `ruled_out`."""
 
     def __init__(
-        self, guide: Guide, heads: list[Applying], ruled_out: frozenset[int], is_root: bool = False
+        self,
+        places: Places,
+        heads: list[Applying],
+        ruled_out: frozenset[int],
+        is_root: bool = False,
     ) -> None:
-        self.guide, self.heads, self.is_root = guide, heads, is_root
+        self._places, self._subschemas = places, places.subschemas
+        self.heads, self.is_root = heads, is_root
         self.parts: list[tuple[Json, bool]] = []
         self._alternatives = [node for node, firm in heads if not firm]
         self._below: dict[str | int, Place] = {}
-        self._views: dict[frozenset[int], Place] = {}
+        self._views: dict[tuple[Any, ...], Place] = {}
         self._collect(ruled_out)
         self.declared = frozenset(
             name
@@ -77,13 +56,14 @@ class Place:
             for key in ("properties", "required")
             for name in node.get(key, ())
         )
-        self.closed = guide.forbid and self._is_closed()
+        self.closed = places.forbid and self._is_closed()
         # The unions in which a container has more than one branch to choose from.
         self.forks = [
-            branches
+            union
             for node, _ in (() if ruled_out else self.parts)
-            for union in UNIONS
-            if len(branches := [b for b in node.get(union, ()) if guide.takes_containers(b)]) > 1
+            for keyword in UNIONS
+            if keyword in node
+            and _offers_containers(union := self._subschemas.union(node[keyword]))
         ]
         self.conditionals = [
             (node, parts)
@@ -92,7 +72,7 @@ class Place:
                 parts := [
                     part
                     for part in children(node, _CONDITIONAL)
-                    if "properties" in resolved(part, guide.modern.follow)
+                    if "properties" in resolved(part, self._subschemas.follow)
                 ]
             )
         ]
@@ -108,7 +88,7 @@ class Place:
                 continue
             seen.add(id(node))
             self.parts.append((node, firm))
-            certain = [self.guide.modern.follow(node), *node.get("allOf", ())]
+            certain = [self._subschemas.follow(node), *node.get("allOf", ())]
             pending += [(part, firm) for part in certain]
             # Those that may not apply wait, so that a node met both ways counts as certain.
             pending[:0] = [(part, False) for part in optional_parts(node)]
@@ -146,43 +126,75 @@ class Place:
             return False
         if kind == "object" and node.get("additionalProperties") is False:
             return False
-        parts = (self.guide.modern.follow(node), *node.get("allOf", ()))
+        parts = (self._subschemas.follow(node), *node.get("allOf", ()))
         return all(self._says_nothing(part, kind, keywords, seen) for part in parts)
 
     @cached_property
     def wants_integers(self) -> bool:
+        """Whether it takes integers, and no other number."""
         types = {name for node, _ in self.parts for name in types_of(node)}
         literals = (value for node, _ in self.parts for value in literals_of(node) or ())
-        return "integer" in types or any(type(value) is int for value in literals)
+        has_integers = "integer" in types or any(type(value) is int for value in literals)
+        return has_integers and "number" not in types
 
-    @cached_property
-    def takes_fractions(self) -> bool:
-        return any("number" in types_of(node) for node, _ in self.parts)
+    def takes(self, kind: str) -> bool:
+        """Whether a value of that type may stand here, as far as types and literals show."""
+        follow = self._subschemas.follow
+        verdicts = [(kind in possible_types(node, follow), firm) for node, firm in self.heads]
+        return any(ok for ok, _ in verdicts) and all(ok for ok, firm in verdicts if firm)
 
-    def requires(self, name: str) -> bool:
-        return any(firm and name in node.get("required", ()) for node, firm in self.parts)
+    def names(self, key: str) -> bool:
+        """Whether a key is declared, or matches a pattern."""
+        return key in self.declared or any(self._subschemas.named(n, key) for n, _ in self.parts)
+
+    def may_omit(self, name: str) -> bool:
+        """Whether a property is optional. One that is required wherever it is declared is not."""
+        if any(firm and name in node.get("required", ()) for node, firm in self.parts):
+            return False
+        declaring = (node for node, _ in self.parts if name in node.get("properties", ()))
+        return any(name not in node.get("required", ()) for node in declaring)
+
+    def holder_of(self, value: Any, steps: Steps) -> "Place":
+        """The place of the container that holds the member at `steps`."""
+        place = self.chosen_by(value)
+        for step in steps[:-1]:
+            value = value[step]
+            place = place.below(step).chosen_by(value)
+        return place
 
     def chosen_by(self, value: Any) -> "Place":
         """This place without the branches and conditionals that the value fails."""
-        failed: set[int] = set()
-        for branches in self.forks:
-            own = [id(branch) for branch in branches if not self.guide.fits(branch, value)]
-            failed.update(own if len(own) < len(branches) else ())
-        for node, parts in self.conditionals:
-            own = [id(part) for part in parts if not self.guide.fits(part, value)]
-            failed.update(own if own and self.guide.fits(node, value) else ())
-        if not (out := frozenset(failed)):
+        if not self.varies:
             return self
-        if (view := self._views.get(out)) is None:
-            view = Place(self.guide, self.heads, out, self.is_root)
-            if len(self._views) < 100:
-                self._views[out] = view
+        chosen = tuple([self._chosen_branches(union, value) for union in self.forks])
+        failed = tuple([self._failed_parts(*entry, value) for entry in self.conditionals])
+        if (view := self._views.get((chosen, failed))) is None:
+            ruled_out = {part for parts in failed for part in parts}
+            for union, own in zip(self.forks, chosen, strict=True):
+                ruled_out |= {id(b.node) for b in union.branches}.difference(own) if own else set()
+            view = self
+            if ruled_out:
+                view = Place(self._places, self.heads, frozenset(ruled_out), self.is_root)
+            if len(self._views) < _MOST_REMEMBERED:
+                self._views[chosen, failed] = view
         return view
+
+    def _chosen_branches(self, union: Union, value: Any) -> tuple[int, ...]:
+        """The ids of the branches that fit. A lone candidate is the model's choice, fit or not."""
+        branches = union.candidates(value)
+        if len(branches) == 1:
+            return (id(branches[0].node),)
+        return tuple([id(b.node) for b in branches if self._subschemas.fits(b.node, value)])
+
+    def _failed_parts(self, node: Json, parts: list[Json], value: Any) -> tuple[int, ...]:
+        fits = self._subschemas.fits
+        failed = tuple([id(part) for part in parts if not fits(part, value)])
+        return failed if failed and fits(node, value) else ()
 
     def below(self, step: str | int) -> "Place":
         key = min(step, self._fixed) if type(step) is int else step
         if (found := self._below.get(key)) is None:
-            found = self.guide.place(
+            found = self._places.place(
                 self._items(key) if isinstance(key, int) else self._members(key)
             )
             if type(key) is int or key in self.declared:
@@ -192,8 +204,7 @@ class Place:
     def _members(self, name: str) -> list[Applying]:
         heads = []
         for node, firm in self.parts:
-            own = [node["properties"][name]] if name in node.get("properties", ()) else []
-            own += pattern_schemas(node, name) if "patternProperties" in node else []
+            own = self._subschemas.named(node, name)
             rest = node.get("additionalProperties", node.get("unevaluatedProperties"))
             heads += [(schema, firm) for schema in own or ([] if rest is None else [rest])]
         return [*heads, (True, False)] if self._frees_members else heads
@@ -210,56 +221,6 @@ class Place:
     def _frees_members(self) -> bool:
         return self._is_free("object", "properties", "additionalProperties")
 
-    def conform(self, value: Any) -> list[Issue] | None:
-        """Mends the numbers in a container in place, and returns what is wrong in it."""
-        issues = None
-        place = self.chosen_by(value) if self.varies else self
-        if type(value) is dict:
-            if place.closed and not place.declared.issuperset(value):
-                issues = place.undeclared(value)
-            steps: Any = value
-        else:
-            steps = range(len(value))
-        for step in steps:
-            if type(item := value[step]) not in _NEEDS_A_LOOK:
-                continue
-            below = place._below.get(step) or place.below(step)
-            if type(item) is float:
-                value[step], found = below.number(item)
-            else:
-                found = below.conform(item)
-            if found:
-                for issue in found:
-                    issue.steps = (step, *issue.steps)
-                issues = issues or []
-                issues += found
-        return issues
 
-    def number(self, number: float) -> tuple[int | float, list[Issue] | None]:
-        if not math.isfinite(number):
-            return number, [
-                Issue((), "number", "expected a finite number, but this one is too large")
-            ]
-        if not (number.is_integer() and self.wants_integers) or self.takes_fractions:
-            return number, None
-        if abs(number) <= _EXACT_FLOATS:
-            return int(number), None
-        return number, [
-            Issue((), "number", "expected so large an integer in plain digits, with no . or e")
-        ]
-
-    def undeclared(self, value: Json) -> list[Issue]:
-        unknown = [
-            key
-            for key in value
-            if key not in self.declared
-            and not any(pattern_schemas(node, key) for node, _ in self.parts)
-        ]
-        return [
-            self.unknown_key(key, value, suggest=index < 20) for index, key in enumerate(unknown)
-        ]
-
-    def unknown_key(self, key: str, value: Json, suggest: bool = True) -> Issue:
-        unused = self.declared.difference(value) if suggest else None
-        near = _meant(key[:200], unused) if unused else None
-        return Issue((key,), UNKNOWN_KEY, "is not a known property", near=near)
+def _offers_containers(union: Union) -> bool:
+    return len({*union.by_type.get("object", ()), *union.by_type.get("array", ())}) > 1
