@@ -1,10 +1,11 @@
 """The findings that a team has accepted for now, so that only new ones fail."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import cache, partial
 
 import msgspec
+from msgspec.structs import replace
 
 from schemalint.errors import InputError
 from schemalint.linting.findings import Finding
@@ -38,18 +39,20 @@ class KnownFinding(msgspec.Struct, frozen=True, order=True, omit_defaults=True):
         )
 
 
-def _forms(entry: KnownFinding) -> list[KnownFinding]:
-    """The entry, and for a server the way that release 0.1 recorded it."""
-    if (file := former_name(entry.file)) == entry.file:
-        return [entry]
-    targets = tuple(target for target in entry.targets if target != "mcp") or entry.targets
-    return [entry, msgspec.structs.replace(entry, file=file, targets=targets)]
+def _former_forms(entry: KnownFinding, modules: list[str]) -> list[KnownFinding]:
+    """How release 0.1 may have recorded it. `modules` are the Python files that were checked."""
+    if entry.file.endswith(".py"):  # in the tool's own file, wherever the field is defined
+        return [replace(entry, file=module) for module in modules]
+    if (file := former_name(entry.file)) != entry.file:
+        targets = tuple(target for target in entry.targets if target != "mcp")
+        return [replace(entry, file=file, targets=targets or entry.targets)]
+    return []
 
 
 class Sight(msgspec.Struct):
     """What a run looked at, and so which entries it can speak for."""
 
-    files: Iterable[str]
+    files: list[str]
     looked_for: Callable[[KnownFinding], bool]
 
 
@@ -121,16 +124,20 @@ class Baseline:
         unused: dict[tuple[str, ...], list[KnownFinding]] = {}
         for entry in self.entries:
             unused.setdefault(entry.place, []).append(entry)
-        new, touched = [], set[tuple[str, ...]]()
-        for finding in findings:
-            forms = _forms(self._entry(finding))
+        touched = set[tuple[str, ...]]()
+
+        def is_new(finding: Finding, forms: list[KnownFinding]) -> bool:
             touched.update(form.place for form in forms)
             fitting = [e for ours in forms for e in unused.get(ours.place, ()) if e.covers(ours)]
-            if fitting and finding.severity != "note":
-                entry = forms[0] if forms[0] in fitting else fitting[0]
-                unused[entry.place].remove(entry)
-            else:
-                new.append(finding)
+            if not fitting or finding.severity == "note":
+                return True
+            entry = forms[0] if forms[0] in fitting else fitting[0]
+            unused[entry.place].remove(entry)
+            return False
+
+        modules = [self._relative(file) for file in sight.files if file.endswith(".py")]
+        findings = [f for f in findings if is_new(f, [self._entry(f)])]
+        findings = [f for f in findings if is_new(f, _former_forms(self._entry(f), modules))]
         unseen = set(self._out_of_sight(sight))
         self.stale |= {e: None for e in self.entries if e.place not in touched and e not in unseen}
-        return new
+        return findings

@@ -35,7 +35,7 @@ def read_code(module_name: str, name: str, root: str) -> Source:
         if tool.path in survey.in_code and (origin := survey.in_code[tool.path].origin):
             places.update(locator.places(tool, origin))
         tool.file = tool.file or label
-    return Source(label, [request], places={at: place[:2] for at, place in places.items()})
+    return Source(label, [request], places=places)
 
 
 def _imported(name: str, root: str) -> ModuleType:

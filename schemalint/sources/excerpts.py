@@ -1,5 +1,7 @@
 """The little of a file that a report quotes. The rest may hold secrets."""
 
+import re
+
 import msgspec
 from msgspec.structs import astuple
 
@@ -8,6 +10,7 @@ from schemalint.text import clip
 
 _LONGEST_KEY = 60
 _LONGEST_VALUE = 40
+_LEADING_NAME = r"""(?:(?:async|def|class) +)*\w+|"[^"]*"|'[^']*'|.?"""
 
 
 class Excerpt(msgspec.Struct, frozen=True, gc=False):
@@ -33,3 +36,12 @@ def excerpt_at(text: str, span: Span, line_start: int, in_schema: bool) -> Excer
     indent = "… " if before.strip(" \t-") else before.expandtabs(4)
     marked = min(key_end - key_start, _LONGEST_KEY)
     return Excerpt(indent, clip(shown, marked + _LONGEST_VALUE), max(marked, 1))
+
+
+def excerpt_in_code(file: str, line: int, column: int, in_schema: bool) -> Excerpt | None:
+    import linecache
+
+    text, start = linecache.getline(file, line), column - 1
+    name = re.compile(_LEADING_NAME).match(text, start)
+    end = name.end() if name else start
+    return excerpt_at(text, Span(start, end, end, len(text)), 0, in_schema)

@@ -48,7 +48,7 @@ class Source(msgspec.Struct, frozen=True):
     name: str
     requests: list[Request]
     document: Document | None = None
-    places: dict[str, tuple[str, int]] | None = None  # in Python code: file and line, by path
+    places: dict[str, tuple[str, int, int]] | None = None  # in code: file, line and column, by path
 
 
 class Input(Protocol):

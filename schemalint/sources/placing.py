@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from schemalint.linting.findings import Finding
 from schemalint.sources.document import Document, Span
-from schemalint.sources.excerpts import Excerpts, excerpt_at
+from schemalint.sources.excerpts import Excerpts, excerpt_at, excerpt_in_code
 from schemalint.sources.files import STDIN, Reader, Source
 
 
@@ -21,11 +21,11 @@ class Placer:
         """In the order of the text."""
         if not findings:
             return findings
+        schemas = schema_paths(source) if self.excerpts is not None else ()
         if (own := source.document) is None:
-            return [_placed_in_code(finding, source) for finding in findings]
+            return [self._placed_in_code(finding, source, schemas) for finding in findings]
         if source.name == STDIN or own.duplicates:  # --fix cannot, or will not, write it
             findings = [replace(finding, fixable=False) for finding in findings]
-        schemas = schema_paths(source) if self.excerpts is not None else ()
         if not self.reader.referred:
             return self.stamp([(own.span(f.path), f) for f in findings], own, schemas)
         spans: dict[Document, list[tuple[Span, Finding]]] = {own: []}
@@ -61,6 +61,19 @@ class Placer:
                     self.excerpts[name, line, column] = excerpt
         return placed
 
+    def _placed_in_code(self, finding: Finding, source: Source, schemas: Container[str]) -> Finding:
+        """A server's tools have no place but its name."""
+        places = source.places or {}
+        known = [path for path in enclosing(finding.path) if path in places]
+        if not known:
+            return replace(finding, file=source.name, fixable=False)
+        file, line, column = place = places[known[0]]
+        if self.excerpts is not None:
+            in_schema = any(path in schemas for path in enclosing(known[0]))
+            if excerpt := excerpt_in_code(file, line, column, in_schema):
+                self.excerpts[place] = excerpt
+        return replace(finding, file=file, line=line, column=column, fixable=False)
+
 
 def _offset(pair: tuple[Span, Finding]) -> int:
     return pair[0].key_start
@@ -80,10 +93,3 @@ def enclosing(path: str) -> Iterator[str]:
     yield path
     while path:
         yield (path := path.rpartition("/")[0])
-
-
-def _placed_in_code(finding: Finding, source: Source) -> Finding:
-    places = source.places or {}
-    near = (places[path] for path in enclosing(finding.path) if path in places)
-    file, line = next(near, (source.name, None))
-    return replace(finding, file=file, line=line, column=line and 1, fixable=False)

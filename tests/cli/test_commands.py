@@ -1,8 +1,10 @@
 import json
 
 import pytest
+from click.testing import CliRunner
 
 from schemalint import Toolset, __version__
+from schemalint.cli import main
 from schemalint.linting.engine import rule_names
 from tests.support import INTEGER, STRING, obj, tool
 from tests.wire.replies import APIS, whole
@@ -80,3 +82,32 @@ def test_the_reference_commands(cli):
     assert len(cli("rules").stdout.splitlines()) == len(rule_names())
     assert all("Evidence" in cli("explain", rule).stdout for rule in rule_names())
     assert 'did you mean "open-object"' in cli("explain", "open-objec").stderr
+
+
+@pytest.mark.parametrize(
+    ("words", "expected"),
+    [
+        ("check -t openai,anthropic-s", "plain,openai,anthropic-strict"),
+        ("convert -t al", "plain,all"),
+        ("convert --api openai-r", "plain,openai-responses"),
+        ("check --select open-o", "plain,open-object"),
+        ("explain open-o", "plain,open-object"),
+        ("check too", "file,too"),
+        ("compat --config sch", "file,sch"),
+    ],
+)
+def test_completion_in_the_shell(words, expected):
+    line = {"COMP_WORDS": f"schemalint {words}", "COMP_CWORD": str(len(words.split()))}
+    environment = line | {"_SCHEMALINT_COMPLETE": "bash_complete"}
+    result = CliRunner().invoke(main, env=environment, prog_name="schemalint")
+    assert result.stdout.splitlines()[0] == expected
+
+
+@pytest.mark.parametrize(
+    "given",
+    [("-t", "openai-strict,anthropic-strict"), ("-t", "openai-strict", "-t", "anthropic-strict")],
+)
+def test_convert_suits_every_target_that_it_is_given(write, cli, given):
+    write("find.json", tool(obj(n=INTEGER | {"minimum": 1})))
+    assert cli("convert", "find.json", *given, "-o", "out.json").exit_code == 0
+    assert cli("check", "out.json", *given).exit_code == 0

@@ -94,3 +94,49 @@ def test_compat(write, cli):
         in cli("compat", "-t", "mcp", "--format", "markdown").stdout
     )
     assert "bounded             checks" in cli("compat", "-t", "anthropic-strict").stdout
+
+
+def test_compat_judges_the_request_as_a_whole_and_gives_its_size(write, cli):
+    write("a.json", [tool(obj(a=STRING), f"t{n}") for n in range(129)])
+    arguments = ("-t", "openai", "-t", "anthropic")
+    request = json.loads(cli("compat", *arguments, "--format", "json").stdout)["request"]
+    sent = json.loads(cli("convert", "-t", "anthropic").stdout)
+    assert request["anthropic"] == {
+        "status": "as-is",
+        "bytes": len(json.dumps(sent, separators=",:")),
+    }
+    assert request["openai"]["status"] == "cannot" and "128" in request["openai"]["reason"]
+    assert "all in one request  CANNOT   as is\nbytes sent " in cli("compat", *arguments).stdout
+
+
+def test_sarif_has_what_github_requires_and_paths_from_the_repository(write, cli, monkeypatch):
+    def run():
+        [run] = json.loads(cli("check", "--format", "sarif").stdout)["runs"]
+        return run["tool"]["driver"]["rules"], run["results"]
+
+    write(".git", "gitdir: elsewhere")
+    path = write("sub/a b.json", tool(obj(), "a.b")).resolve()
+    monkeypatch.chdir("sub")
+    [rule], [result] = run()
+    assert rule.keys() >= {"id", "shortDescription", "fullDescription", "help"}
+    assert result["locations"][0]["physicalLocation"]["artifactLocation"] == {
+        "uri": "sub/a%20b.json"
+    }
+    assert "file=sub/a b.json," in cli("check", "--format", "github").stdout
+    path.write_text("\n\n" + path.read_text())
+    assert run()[1][0]["partialFingerprints"] == result["partialFingerprints"]
+
+
+@pytest.mark.parametrize("form", ["text", "sarif", "github"])
+def test_a_path_on_another_drive_is_reported_whole(write, cli, monkeypatch, form):
+    def on_another_drive(*arguments):
+        raise ValueError("path is on mount 'D:', start on mount 'C:'")
+
+    write("schemalint.toml", 'exclude = ["old"]\nignore = ["open-object"]')
+    write("schemalint-baseline.json", {"version": 1, "findings": []})
+    write("a.json", tool(obj(a={"$ref": "b.json"}), "a.b"))
+    write("b.json", STRING)
+    with monkeypatch.context() as windows:
+        windows.setattr("os.path.relpath", on_another_drive)
+        result = cli("check", "a.json", "--format", form)
+    assert result.exit_code == 1 and "a.json" in result.stdout

@@ -137,3 +137,85 @@ def test_fixes_keep_the_valid_values(write, cli, name):
             old, new = map(jsonschema.Draft202012Validator, (schema, fixed))
             for value in (candidate(rng, schema, schema) for _ in range(5)):
                 assert old.is_valid(value) == new.is_valid(value), seed
+
+
+WITH_DEFINITION = tool(obj(a={"$ref": "#/$defs/A"}) | {"$defs": {"A": STRING, "B": INTEGER}})
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("other/b.json", '{"$ref": "..\\/tools\\/a%20b.json#/input_schema/$defs/A"}'),
+        (".hidden/api.yaml", "x: !Tag\n  $ref: >-\n    ../tools/a%20b.json#/input_schema/$defs/A"),
+        ("b.yaml", "{$ref: 'https://example.com/a%20b.json#/input_schema/$defs/A'}"),
+    ],
+)
+def test_fixing_one_file_keeps_what_any_other_in_the_repository_uses(
+    write, cli, monkeypatch, name, text
+):
+    write(".git/HEAD", "")
+    write(name, text)
+    path = write("tools/a b.json", WITH_DEFINITION).resolve()
+    monkeypatch.chdir("tools")
+    cli("check", "a b.json", "--fix", "-t", "openai")
+    schema = json.loads(path.read_text())["input_schema"]
+    assert schema["properties"]["a"] == STRING and schema["$defs"]["A"] == STRING
+
+
+def test_a_tuple_that_another_file_refers_into_stays_and_is_not_promised(write, cli):
+    path = write("a.json", tool(obj(a={"type": "array", "items": [STRING]})))
+    write("b.json", tool(obj(b={"$ref": "a.json#/input_schema/properties/a/items/0"}), "b"))
+    before = path.read_text()
+    result = cli("check", "a.json", "--fix", "-t", "anthropic")
+    assert path.read_text() == before and "a.json: not fixed" in result.stderr
+    assert result.exit_code == 1 and "--fix" not in result.stdout
+
+
+def test_hard_and_symbolic_links_stay(write, cli):
+    path = write("act.yaml", BEFORE)
+    os.link(path, "hard.txt")
+    os.symlink("act.yaml", "soft.yaml")
+    cli("check", "soft.yaml", "--fix")
+    assert os.path.islink("soft.yaml") and path.samefile("hard.txt") and path.read_text() == AFTER
+
+
+def test_a_failed_write_to_a_linked_file_is_undone(write, cli, monkeypatch):
+    outcomes = iter([None, OSError(28, "No space left"), None])
+
+    def sync(descriptor):
+        if failure := next(outcomes):
+            raise failure
+
+    os.link(path := write("act.yaml", BEFORE), "hard.txt")
+    monkeypatch.setattr(os, "fsync", sync)
+    assert cli("check", "--fix").exit_code == 2 and path.read_text() == BEFORE
+
+
+@pytest.mark.skipif(os.name == "nt" or os.geteuid() != 0, reason="only root can give a file away")
+@pytest.mark.parametrize("may_change_owner", [True, False])
+def test_the_owner_stays(write, cli, monkeypatch, may_change_owner):
+    def refuse(*arguments):
+        raise PermissionError
+
+    os.chown(path := write("act.yaml", BEFORE), 1234, 5678)
+    if not may_change_owner:
+        monkeypatch.setattr(os, "chown", refuse)
+    cli("check", "--fix")
+    assert (path.stat().st_uid, path.stat().st_gid, path.read_text()) == (1234, 5678, AFTER)
+
+
+def test_only_the_selected_rules_are_fixed(write, cli):
+    path = write("a.json", tool(obj(n={"type": "int"}, tags={"type": "array"})))
+    cli("check", "--fix", "--select", "invalid-schema")
+    assert json.loads(path.read_text()) == tool(obj(n=INTEGER, tags={"type": "array"}))
+
+
+def test_fix_is_promised_only_for_what_it_can_write(write, cli):
+    fixable = tool(obj(n={"type": "int"}))
+    write("a.json", fixable)
+    write("fixable_tools.py", f"TOOLS = [{fixable!r}]")
+    assert "(--fix does this)" in cli("check", "a.json").stdout
+    assert "--fix" not in cli("check", "-", input=json.dumps(fixable)).stdout
+    assert "--fix" not in cli("check", "fixable_tools.py:TOOLS").stdout
+    write("schemalint.toml", 'severity = { invalid-schema = "note" }')
+    assert "--fix" not in cli("check", "a.json", "--notes").stdout

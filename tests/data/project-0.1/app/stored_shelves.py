@@ -1,0 +1,5 @@
+from pydantic import BaseModel
+
+
+class Shelf(BaseModel):
+    floor: int = 1
