@@ -7,6 +7,9 @@ from typing import Any
 import msgspec
 
 from schemalint.commands.check import Outcome
+from schemalint.errors import InputError
+from schemalint.jsondata import Json
+from schemalint.linting.findings import Finding
 from schemalint.report import Style
 
 _encode_lines = msgspec.json.Encoder().encode_lines
@@ -20,15 +23,26 @@ def members(values: Iterable[Any]) -> Iterator[bytes]:
         separator = b",\n"
 
 
-def render(outcome: Outcome, style: Style) -> Iterator[bytes]:
-    yield b'{"findings": ['
-    yield from members(outcome.findings)
-    unreadable = [
-        dict(zip(("line", "column"), error.position or (None, None), strict=True))
-        | {"file": error.file, "message": error.reason}
-        for error in outcome.unreadable
-    ]
-    if unreadable:
+def findings_member(findings: list[Finding], errors: list[InputError]) -> Iterator[bytes]:
+    """The findings, and what could not be read, as members of an object."""
+    yield b'"findings": ['
+    yield from members(findings)
+    if errors:
         yield b'\n], "unreadable": ['
-        yield from members(unreadable)
-    yield b'\n], "summary": %s}\n' % msgspec.json.encode(outcome.summary())
+        yield from members(map(_unreadable, errors))
+    yield b"\n]"
+
+
+def _unreadable(error: InputError) -> Json:
+    line, column = error.position or (None, None)
+    return {"line": line, "column": column, "file": error.file, "message": error.reason}
+
+
+def render(outcome: Outcome, style: Style) -> Iterator[bytes]:
+    yield b"{"
+    yield from findings_member(outcome.findings, outcome.unreadable)
+    if style.skipped:
+        yield b', "skipped": ['
+        yield from members({"file": each.path, "reason": each.reason} for each in outcome.skipped)
+        yield b"\n]"
+    yield b', "summary": %s}\n' % msgspec.json.encode(outcome.summary())

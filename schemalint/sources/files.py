@@ -76,28 +76,27 @@ class Reader:
         name = STDIN if found.path == "-" else found.path
         text = decode(read_bytes(found.path, regular_only=not found.named), name)
         try:
-            return self._read_text(text, name, found)
+            return self._tools_in(_parsed(text, name, found), found)
         except NotToolsError as error:
             if found.named:
                 raise
             return Skipped(name, error.reason, notable=isinstance(error, _ServerListError))
 
-    def _read_text(self, text: str, name: str, found: Found) -> Source:
-        if not text or text.isspace():
-            raise NotToolsError("the file is empty", file=name)
-        try:
-            document = parse_text(text, name)
-        except InputError as error:
-            from schemalint.sources.unrelated import is_unrelated
-
-            if not found.named and is_unrelated(text, name, found.under_named):
-                raise NotToolsError(f"it shows no sign of tools; {error.reason}") from None
-            raise
+    def _tools_in(self, document: Document, found: Found) -> Source:
         if hint := _server_list_hint(document):
-            raise _ServerListError(hint, file=name)
-        source = self.interpret(document)
-        if not found.named and not any(map(_is_unmistakable, source.requests)):
-            raise NotToolsError("it has names and descriptions, but no schema")
+            raise _ServerListError(hint, file=document.name)
+        try:
+            source = self.interpret(document)
+            if not found.named and not any(map(_is_unmistakable, source.requests)):
+                raise NotToolsError("it has names and descriptions, but no schema")
+        except NotToolsError:
+            from schemalint.sources.unrelated import unread_tool
+
+            if (path := unread_tool(document)) is None:
+                raise
+            reason = "this tool is not in a list of tools or a request, so it cannot be checked"
+            advice = '; move it, or put the file under "exclude" in the config'
+            raise document.error(reason + advice, document.span(path).key_start) from None
         if not found.under_named and all(map(_has_only_bare_schemas, source.requests)):
             raise NotToolsError("a bare schema is a tool only under a path that you name")
         return source
@@ -141,6 +140,19 @@ class Reader:
             name = relative(real)
             self.referred[real] = parse_text(decode(read_bytes(real, True), name), name)
         return self.referred[real]
+
+
+def _parsed(text: str, name: str, found: Found) -> Document:
+    if not text or text.isspace():
+        raise NotToolsError("the file is empty", file=name)
+    try:
+        return parse_text(text, name)
+    except InputError as error:
+        from schemalint.sources.unrelated import is_unrelated
+
+        if not found.named and is_unrelated(text, name, found.under_named):
+            raise NotToolsError(f"it shows no sign of tools; {error.reason}") from None
+        raise
 
 
 def _server_list_hint(document: Document) -> str | None:

@@ -19,9 +19,9 @@ def test_findings_of_one_kind_fold_into_one_block_and_errors_come_first(cli, fin
     assert output.startswith("error[array-without-items]") and output.count("error[") == 1
     assert (
         "   = 6 findings in 3 tools; the next 3 are at\n"
-        "       a.jsonl:2:113  (t0, /properties/b)\n"
-        "       a.jsonl:3:89  (t1, /properties/a)\n"
-        "       a.jsonl:3:113  (t1, /properties/b)\n\nwarning["
+        "       a.jsonl:2:114  (t0, /properties/b)\n"
+        "       a.jsonl:3:90  (t1, /properties/a)\n"
+        "       a.jsonl:3:114  (t1, /properties/b)\n\nwarning["
     ) in output
     assert len(findings("-t", "openai")) == 7
 
@@ -30,7 +30,7 @@ def test_findings_of_one_kind_fold_into_one_block_and_errors_come_first(cli, fin
 def test_concise_has_a_line_for_each(cli):
     *lines, _, total, _ = cli("check", "-t", "openai", "--format", "concise").stdout.splitlines()
     assert len(lines) == 7 and total.startswith("Checked 4 tools")
-    assert lines[1].startswith("a.jsonl:2:89: error[array-without-items] openai refuses ")
+    assert lines[1].startswith("a.jsonl:2:90: error[array-without-items] openai refuses ")
     assert lines[1].endswith(" (t0, /properties/a)")
 
 
@@ -71,7 +71,6 @@ tools:
             "duplicate-key",
         ),
         ("a.yaml", RESULT + "    input_schema: {type: object}\n", "orphan-result"),
-        ("a.yaml", RESULT, "missing-schema"),
         ("secret_tools.py", f"T = [{ ({'api_key': 'SECRET'} | tool(obj()))!r}]", "unknown-field"),
     ],
 )

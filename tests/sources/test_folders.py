@@ -124,6 +124,8 @@ def test_a_file_that_is_named_as_well_as_met_has_to_be_tools(write, cli):
     [
         {"description": "Acts.", "parameters": obj(q=STRING)},
         {"tool": BAD},
+        {"agents": [{"name": "helper", "tools": [BAD]}]},
+        [{"id": 1, "definition": {"toolSpec": {"name": "a.b", "inputSchema": {"json": obj()}}}}],
         {"act": {"description": "Acts.", "parameters": obj(q={"type": "int"})}},
         {"tools": {"act": {"description": "Acts.", "inputSchema": obj(q={"type": "int"})}}},
         {
