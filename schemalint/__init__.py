@@ -18,24 +18,30 @@ if TYPE_CHECKING:
     from schemalint.library.linting import lint
     from schemalint.library.validation import validate
     from schemalint.linting.findings import Finding
-    from schemalint.sources.objects import Namespace
+    from schemalint.sources.objects import Namespace, Tool
     from schemalint.toolset.stream import Stream
     from schemalint.toolset.toolset import Toolset
+    from schemalint.toolset.turn import Turn
+    from schemalint.wire.results import File, Image
 
 __version__ = "0.1.0"
 __all__ = [
     "Call",
     "Change",
     "ConversionError",
+    "File",
     "Finding",
+    "Image",
     "InputError",
     "LimitError",
     "Namespace",
     "Problem",
     "SchemalintError",
     "Stream",
+    "Tool",
     "ToolError",
     "Toolset",
+    "Turn",
     "UsageError",
     "lint",
     "validate",
@@ -44,6 +50,10 @@ __all__ = [
 _HOMES = {
     "Call": "arguments.call",
     "Change": "downgrade.changes",
+    "File": "wire.results",
+    "Image": "wire.results",
+    "Tool": "sources.objects",
+    "Turn": "toolset.turn",
     "Finding": "linting.findings",
     "Namespace": "sources.objects",
     "Problem": "arguments.call",

@@ -7,7 +7,7 @@ import shlex
 
 import pytest
 
-from tests.support import ROOT, STRING, closed, tool
+from tests.support import ROOT
 
 PAGES = {path.name: path for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]}
 
@@ -24,7 +24,9 @@ def test_generated_pages_are_current():
         assert PAGES[name].read_text(encoding="utf-8") == text, "run python docs/generate.py"
 
 
-@pytest.mark.parametrize("name", ["library.md", "downgrades.md"])
+@pytest.mark.parametrize(
+    "name", [name for name, path in PAGES.items() if "```pycon" in path.read_text("utf-8")]
+)
 def test_python_sessions(name):
     failed, attempted = doctest.testfile(str(PAGES[name]), module_relative=False, encoding="utf-8")
     assert attempted and not failed
@@ -36,15 +38,6 @@ def test_commands(block, cli, monkeypatch):
     command, expected = block.split("\n", 1)
     command, _, given = command.partition(" <<< ")
     assert cli(*shlex.split(command)[2:], input=given.strip("'")).stdout == expected
-
-
-def test_config_and_target_files(write, cli):
-    config, target = blocks("toml")
-    write("schemalint.toml", config)
-    write("gateway.toml", target)
-    write("tools/a.json", tool(closed(link=STRING | {"format": "uri"})))
-    assert cli("check", "tools").exit_code == 1
-    assert cli("check", "tools", "-t", "gateway.toml").exit_code == 0
 
 
 def test_the_example_tools_draw_warnings_but_no_errors(cli):

@@ -1,61 +1,77 @@
-"""Replies and streamed events, as they come from a provider or its SDK."""
+"""Collects one streamed reply."""
 
-from collections.abc import Callable
-from copy import deepcopy
 from typing import Any
 
-import msgspec
-
-from schemalint import jsondata
 from schemalint.arguments.call import Call
 from schemalint.errors import InputError
 from schemalint.jsondata import Json
+from schemalint.toolset.catalogue import Catalogue
+from schemalint.toolset.reading import MALFORMED, as_json
+from schemalint.toolset.turn import Turn, read_turn
+from schemalint.wire import WIRES
 from schemalint.wire.base import Wire
-
-# The wire modules trust a provider's fields to have their documented types.
-MALFORMED = (TypeError, AttributeError, LookupError)
+from schemalint.wire.replies import error_of, plain_copy
 
 
-class Stream:
+class Collector:
     """Assembles the events of one streamed reply."""
 
-    def __init__(self, wire: Wire, calls_in: Callable[[Json], list[Call]]) -> None:
-        self._api, self._assembler, self._calls_in = wire.name, wire.assembler(), calls_in
-        self._is_broken = False
+    def __init__(self, wire: Wire) -> None:
+        self._wire, self._assembler = wire, wire.assembler()
+        self._error: Json = {}
+        self._has_begun = False
+        self._complaint: str | None = None
 
     def feed(self, event: Any) -> None:
         """Raises InputError for a malformed event. So does all that follows, since part is lost."""
         try:
-            self._assembler.feed(as_json(event))
-        except (*MALFORMED, InputError) as error:
-            self._is_broken = True
-            raise self._malformed() from error
+            self._take(as_json(event))
+        except InputError as error:
+            self._complaint = error.reason
+            raise
+        except (*MALFORMED, RecursionError) as error:
+            self._complaint = self._malformed()
+            raise InputError(self._complaint) from error
+
+    def _take(self, event: Json) -> None:
+        wire = self._wire
+        if error := error_of(event):
+            self._error = {"error": {"type": error}}
+        if wire.is_event(event):
+            self._has_begun = True
+            self._assembler.feed(event)
+        elif not error and event.get("type") != "ping":
+            other = next((other for other in WIRES.values() if other.is_event(event)), None)
+            # A provider may add kinds of event, which say nothing about the blocks that we know.
+            if other or not (self._has_begun and wire.event_key in event):
+                hint = (
+                    f'it looks like api="{other.name}"' if other else "does api= match the client?"
+                )
+                raise InputError(f"{self._malformed()}; {hint}")
 
     def reply(self) -> Json:
-        """The reply so far, as `calls` and `run` take it."""
-        if self._is_broken:
-            raise self._malformed()
+        """The reply so far, in the API's own form."""
+        if self._complaint:
+            raise InputError(self._complaint)
         try:
-            return deepcopy(self._assembler.reply())
-        except MALFORMED as error:
-            raise self._malformed() from error
+            reply: Json = plain_copy(self._assembler.reply() | self._error, self._wire.binary)
+        except (*MALFORMED, RecursionError) as error:
+            raise InputError(self._malformed()) from error
+        return reply
+
+    def _malformed(self) -> str:
+        return f"the stream has an event that is not in the format of {self._wire.name}"
+
+
+class Stream(Collector):
+    """One streamed reply to a request with tools."""
+
+    def __init__(self, catalogue: Catalogue) -> None:
+        super().__init__(catalogue.wire)
+        self._catalogue = catalogue
+
+    def read(self) -> Turn:
+        return read_turn(self._catalogue, self.reply())
 
     def calls(self) -> list[Call]:
-        return self._calls_in(self.reply())
-
-    def _malformed(self) -> InputError:
-        return InputError(f"the stream has an event that is not in the format of {self._api}")
-
-
-def as_json(value: Any) -> Json:
-    """A reply or an event, given as JSON or as an SDK's object."""
-    if type(value) is dict:
-        return value
-    try:
-        is_text = isinstance(value, str | bytes)
-        plain = msgspec.json.decode(value) if is_text else jsondata.dump_object(value)
-    except (TypeError, ValueError, RecursionError) as error:
-        raise InputError(f"expected a reply or an event: {error}") from None
-    if type(plain) is not dict:
-        raise InputError("expected a reply or an event, as an object")
-    return plain
+        return read_turn(self._catalogue, self.reply(), legal_ids=False).calls

@@ -1,20 +1,36 @@
 """`schemalint.Toolset`."""
 
-import os
+import inspect
+import logging
+from collections.abc import Callable, Iterable
+from functools import cached_property
 from typing import Any, Literal
 
-from schemalint.cache import Cache
-from schemalint.sources.objects import fingerprint, read_objects, reads_files
-from schemalint.targets import get_target
-from schemalint.toolset.catalogue import Catalogue
-from schemalint.toolset.loop import Loop
-from schemalint.toolset.options import Options
+import msgspec
 
+from schemalint.arguments.call import Call
+from schemalint.arguments.checker import Checker
+from schemalint.cache import Cache
+from schemalint.downgrade.changes import Change
+from schemalint.errors import ToolError, UsageError
+from schemalint.sources.objects import read_objects, reads_files, survey
+from schemalint.text import unknown
+from schemalint.toolset.catalogue import Catalogue, Skipped
+from schemalint.toolset.converted_tool import ConvertedTool
+from schemalint.toolset.handlers import Handlers, Job, job_for
+from schemalint.toolset.history import result_messages, turn_messages
+from schemalint.toolset.naming import TargetNames, named_targets
+from schemalint.toolset.options import Options
+from schemalint.toolset.stream import Stream
+from schemalint.toolset.turn import Turn, check_named, read_turn
+
+_MODES = ("auto", "required", "none")
+_ASYNC = "a handler is async, so use `await toolset.arun(...)`"
 _catalogues: Cache[Catalogue] = Cache()
 
 
-class Toolset(Loop):
-    """Tools converted for one target, and the way back for the model's calls.
+class Toolset:
+    """Tools converted for a target, and the way back for the model's calls.
 
     docs/library.md describes the options. A toolset is safe to share between threads.
     """
@@ -22,7 +38,7 @@ class Toolset(Loop):
     def __init__(
         self,
         tools: Any,
-        target: str | os.PathLike[str],
+        target: TargetNames,
         *,
         api: str | None = None,
         model: str | None = None,
@@ -31,14 +47,145 @@ class Toolset(Loop):
         inline_refs: bool | None = None,
         lossless: bool = False,
         on_error: Literal["raise", "skip"] = "raise",
+        null_is_omitted: bool = False,
     ) -> None:
         options = Options(
-            get_target(target), api, model, inline_refs, extra, formats, lossless, on_error
+            named_targets(target),
+            api=api,
+            model=model,
+            inline_refs=inline_refs,
+            extra=extra,
+            formats=formats,
+            lossless=lossless,
+            on_error=on_error,
+            null_is_omitted=null_is_omitted,
         )
-        content = encoded, special = fingerprint(tools)
+        content, self._own_handlers = survey(tools)
+        encoded, special = content
         key = (encoded, special, options)
         if (catalogue := _catalogues.get(key)) is None:
             catalogue = Catalogue(read_objects(tools, content), options)
             if not (special and reads_files(special)):
                 _catalogues.put(key, catalogue, len(encoded))
-        super().__init__(catalogue)
+        self._catalogue = catalogue
+        self._checkers: dict[str, Checker] = {}  # the shortest way to those in use
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_checkers": {}}
+
+    @cached_property
+    def tools(self) -> list[Any]:
+        """The value for the API's `tools` field."""
+        listed: list[Any] = msgspec.json.decode(self._catalogue.encoded)
+        return listed
+
+    @property
+    def changes(self) -> list[Change]:
+        """What was rewritten."""
+        return list(self._catalogue.changes)
+
+    @property
+    def skipped(self) -> list[Skipped]:
+        """The tools that `on_error="skip"` left out, and why."""
+        return list(self._catalogue.skipped)
+
+    def sent_name(self, name: str) -> str:
+        """The name that the model sees for a tool."""
+        return self._tool(name).sent_name
+
+    def encode(self, name: str, arguments: Any) -> Any:
+        """Original arguments as the model would send them."""
+        return self._tool(name).encode(arguments)
+
+    def _tool(self, name: str) -> ConvertedTool:
+        if name not in self._catalogue.by_name:
+            raise UsageError(unknown("tool", str(name), self._catalogue.by_name))
+        return self._catalogue.by_name[name]
+
+    def tool_choice(self, mode: str | None = None, *, name: str | None = None) -> Any:
+        """The API's form of "auto", "required" or "none", or of forcing the tool `name`."""
+        if (mode not in (None, "required")) if name else (mode not in _MODES):
+            raise UsageError('give a mode ("auto", "required" or "none"), or name=')
+        mode = "named" if name else mode or ""
+        choice = self._catalogue.wire.write_choice(mode, self.sent_name(name) if name else None)
+        if self._catalogue.ordinary.avoids("unsupported-tool-choice", mode):
+            raise UsageError('this model cannot be made to call a tool; use "auto", and ask for it')
+        return choice
+
+    def validate(self, name: str, arguments: Any, repair: bool = True) -> Call:
+        """Parses and restores arguments as the model sent them, and checks them."""
+        try:
+            checker = self._checkers[name]
+        except (KeyError, TypeError):
+            if not isinstance(name, str) or name not in self._catalogue.by_name:
+                return check_named(self._catalogue, str(name), arguments, repair)
+            checker = self._checkers[name] = self._catalogue.by_name[name].checker
+        return checker.check(arguments, repair)
+
+    def read(self, reply: Any) -> Turn:
+        """The calls in a reply, and whether the model has finished."""
+        return read_turn(self._catalogue, reply)
+
+    def calls(self, reply: Any) -> list[Call]:
+        """The calls in a reply, under the ids that it gives them."""
+        return read_turn(self._catalogue, reply, legal_ids=False).calls
+
+    def stream(self) -> Stream:
+        """A collector for one streamed reply."""
+        return Stream(self._catalogue)
+
+    def results(self, pairs: Iterable[tuple[Call, Any]]) -> list[Any]:
+        """The messages that answer `(call, output)` pairs. A ToolError marks a failure."""
+        return result_messages(self._catalogue, list(pairs))
+
+    def run(self, reply: Any, handlers: Handlers | None = None) -> list[Any]:
+        """Runs the valid calls of a reply or a Turn. Returns the model's turn and every result."""
+        turn, jobs = self._plan(reply, handlers)
+        if any(map(inspect.iscoroutinefunction, jobs)):
+            raise UsageError(_ASYNC)
+        messages = turn_messages(turn)
+        return messages + self.results(
+            zip(turn.calls, map(_attempt, turn.calls, jobs), strict=True)
+        )
+
+    async def arun(self, reply: Any, handlers: Handlers | None = None) -> list[Any]:
+        """As `run`, with the calls running concurrently. A plain function gets a thread."""
+        import asyncio
+
+        async def attempt(call: Call, job: Job) -> Any:
+            try:
+                output = job() if inspect.iscoroutinefunction(job) else await asyncio.to_thread(job)
+                return await output if inspect.isawaitable(output) else output
+            except Exception as error:
+                return _logged(call, error)
+
+        turn, jobs = self._plan(reply, handlers)
+        messages = turn_messages(turn)
+        outputs = await asyncio.gather(*map(attempt, turn.calls, jobs))
+        return messages + self.results(zip(turn.calls, outputs, strict=True))
+
+    def _plan(self, reply: Any, handlers: Handlers | None) -> tuple[Turn, list[Job]]:
+        """The turn, and what to do for each call. A missing handler raises before any runs."""
+        turn = reply if isinstance(reply, Turn) else self.read(reply)
+        ours, theirs = self._catalogue, turn._catalogue
+        if theirs is not ours and (theirs.encoded, theirs.options) != (ours.encoded, ours.options):
+            raise UsageError("this turn was read by a toolset with other tools or options")
+        return turn, [job_for(call, handlers, ours, self._own_handlers) for call in turn.calls]
+
+
+def _attempt(call: Call, job: Callable[[], Any]) -> Any:
+    try:
+        output = job()
+    except Exception as error:
+        return _logged(call, error)
+    if inspect.isawaitable(output):
+        if inspect.iscoroutine(output):
+            output.close()
+        raise UsageError(_ASYNC)
+    return output
+
+
+def _logged(call: Call, error: Exception) -> Exception:
+    if not isinstance(error, ToolError):  # its text may hold what the model should not see
+        logging.getLogger("schemalint").error("the handler of %r failed", call.name, exc_info=error)
+    return error

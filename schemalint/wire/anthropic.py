@@ -1,22 +1,64 @@
 """Anthropic Messages."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from schemalint.jsondata import Json, objects, section
+from schemalint.schema.keywords import words
 from schemalint.wire import base
-from schemalint.wire.base import Choice, Part, RawCall, Result
-from schemalint.wire.tools import Declaration
+from schemalint.wire.base import Choice, Part
+from schemalint.wire.replies import Ending, RawCall, Reading, is_blank, name_of, noted, without
+from schemalint.wire.results import File, Result
+from schemalint.wire.streams import BlockAssembler, joined
+from schemalint.wire.tools import BuiltIn, Declaration
 
 _MODES = {"auto": "auto", "required": "any", "none": "none", "named": "tool"}
-_NORMAL_STOPS = (None, "tool_use", "end_turn", "pause_turn")
+_ENDINGS: dict[Any, Ending] = {
+    "end_turn": "normal",
+    "tool_use": "normal",
+    "stop_sequence": "normal",
+    "pause_turn": "pause",
+    "compaction": "pause",
+    "max_tokens": "cut-off",
+    "model_context_window_exceeded": "cut-off",
+    "refusal": "refused",
+    "schema_enforcement_failed": "error",
+    "server_timeout": "error",
+}
+_THINKING = words("thinking redacted_thinking")
+_DECLINED = _THINKING | words("connector_text tool_use")  # not to go back from before a fallback
+_SERVED = words("server_tool_use mcp_tool_use")
+_EVENTS = words(
+    """message_start message_delta message_stop content_block_start content_block_delta
+    content_block_stop ping
+    text citation thinking signature input_json compaction"""  # the SDK's stream() adds these
+)
 
 
 class Anthropic(base.Wire):
     name = "anthropic-messages"
     target = "anthropic"
+    is_common_form = True
+    own_schema_keys = ("input_schema",)
+    body_keys = ("output_config", "output_format", "anthropic_version")
+    batch_keys = ("custom_id", "params")
     roles = ("user", "assistant", "system")
+    event_key = "type"
+    media_types = f"{base.PICTURES}|application/pdf"
+
+    def is_built_in(self, entry: Json) -> bool:
+        kind = str(entry.get("type"))
+        return kind[-8:].isdecimal() or kind.startswith("tool_search_tool") or kind == "mcp_toolset"
+
+    def write_tool(self, tool: Declaration) -> Json:
+        return base.declaration(tool, "input_schema", tool.schema)
+
+    def late_tools(self, body: Json) -> Iterator[tuple[Any, str]]:
+        for number, message in objects(body.get("messages")):
+            for index, block in objects(message.get("role") == "system" and message.get("content")):
+                if block.get("type") == "tool_addition" and "definition" in section(block, "tool"):
+                    path = f"/messages/{number}/content/{index}/tool/definition"
+                    yield block["tool"]["definition"], path
 
     def outputs(self, body: Json) -> Iterator[Declaration]:
         for keys in (("output_config", "format"), ("output_format",)):
@@ -24,11 +66,18 @@ class Anthropic(base.Wire):
                 section(body, *keys), "/" + "/".join(keys), self.name, True
             )
 
+    def write_output(self, output: Declaration) -> Json:
+        form = {"type": "json_schema", "schema": base.described(output)}
+        return {"output_config": {"format": form}}
+
     def choice(self, body: Json) -> Choice | None:
         choice = section(body, "tool_choice")
         mode = next((ours for ours, its in _MODES.items() if its == choice.get("type")), None)
         names = [choice["name"]] if "name" in choice else []
         return Choice(mode, "/tool_choice", names) if mode else None
+
+    def write_choice(self, mode: str, name: str | None) -> Any:
+        return {"type": _MODES[mode]} | ({"name": name} if name else {})
 
     def entries(self, message: Json, path: str) -> Iterator[Part]:
         if type(message.get("content")) is str:
@@ -51,86 +100,169 @@ class Anthropic(base.Wire):
             for _, block in objects(message.get("content"))
         )
 
-    def write_tool(self, tool: Declaration) -> Json:
-        return base.declaration(tool, "input_schema", tool.schema)
-
-    def write_choice(self, mode: str, name: str | None) -> Any:
-        return {"type": _MODES[mode]} | ({"name": name} if name else {})
-
     def is_reply(self, value: Json) -> bool:
+        if "stop_reason" in value and value.get("content") is None:
+            return value.get("type") == "message" or "role" in value
         return type(value.get("content")) is list and ("role" in value or "stop_reason" in value)
 
-    def calls(self, reply: Json) -> list[RawCall]:
-        calls = [
-            RawCall(block.get("id"), str(block.get("name") or ""), block.get("input"))
-            for _, block in objects(reply.get("content"))
-            if block.get("type") == "tool_use"
-        ]
-        calls, reason = base.with_notes(calls, reply), reply.get("stop_reason")
-        if reason in _NORMAL_STOPS:
-            return calls
-        return base.stopped(
-            calls, reason, reason in ("max_tokens", "model_context_window_exceeded")
-        )
+    def read(self, reply: Json) -> Reading:
+        reason = reply.get("stop_reason")
+        reading, content = Reading(_ENDINGS.get(reason, "unknown"), reason), list[Json]()
+        for position, block in _standing(objects(reply.get("content"))):
+            kind, record = block.get("type"), without(block, ("parsed_output",))
+            if kind == "text":
+                continues = bool(content) and content[-1].get("type") in ("text", "fallback")
+                reading.add_text(block.get("text"), continues)
+                record = _text_block(record)
+            elif kind == "tool_use":
+                call = RawCall(block.get("id"), name_of(block), block.get("input"), record)
+                call.group = block.get("toolset_name")
+                reading.calls.append(noted(call, reply, position))
+            content += filter(None, [record])
+        if reason == "tool_use" and not reading.calls:
+            reading.ending = "malformed"
+        elif reading.ending == "normal" and (
+            reply.get("incomplete_content") or (reason == "stop_sequence" and reading.calls)
+        ):
+            reading.ending = "unknown"
+        if reading.ending == "refused":
+            reading.refusal = section(reply, "stop_details").get("explanation")
+        content = _finished(content, reading)
+        reading.messages = [{"role": "assistant", "content": content}] if content else []
+        return reading
 
-    def turn(self, reply: Json) -> list[Json]:
-        for _, block in objects(reply.get("content")):
-            block.pop("parsed_output", None)  # the SDK's parse() helper adds it
-        return [{"role": "assistant", "content": reply["content"]}] if reply["content"] else []
+    def family_of(self, call: RawCall, built_ins: list[BuiltIn]) -> str | None:
+        if call.group:
+            kinds = (built_in.entry["type"] for built_in in built_ins)
+            return call.group if any(k.startswith(f"{call.group}_toolset") for k in kinds) else None
+        return "" if any(built_in.name == call.name for built_in in built_ins) else None
+
+    def restate(self, call: RawCall, record: Json, arguments: Any) -> None:
+        record |= {"id": call.id, "name": call.name, "input": arguments}
 
     def results(self, results: Sequence[Result]) -> list[Json]:
-        blocks = [
-            {"type": "tool_result", "tool_use_id": result.call.id, "content": result.text}
-            | ({"is_error": True} if result.failed else {})
-            for result in results
-        ]
+        blocks = [_result(result) for result in results if result.call.kind != "text"]
+        for result in results:
+            if result.call.kind == "text":
+                blocks.append(_block(result.text))
+            elif result.failed:  # an error result takes only text
+                blocks += map(_block, result.files)
         return [{"role": "user", "content": blocks}] if blocks else []
 
-    def assembler(self) -> base.Assembler:
+    def is_event(self, event: Json) -> bool:
+        return event.get("type") in _EVENTS
+
+    def assembler(self) -> "_Assembler":
         return _Assembler()
 
 
-class _Assembler(base.Assembler):
+def _standing(blocks: list[tuple[int, Json]]) -> list[tuple[int, Json]]:
+    """The blocks without what a model left that declined, and was replaced by its fallback."""
+    last = max((index for index, block in blocks if block.get("type") == "fallback"), default=-1)
+    answered = [block.get("tool_use_id") for _, block in blocks] if last > 0 else []
+
+    def stands(block: Json) -> bool:
+        kind = block.get("type")
+        return block.get("id") in answered if kind in _SERVED else kind not in _DECLINED
+
+    return [(index, block) for index, block in blocks if index >= last or stands(block)]
+
+
+def _text_block(block: Json) -> Json:
+    if is_blank(block.get("text")):
+        return {}
+    if cited := objects(block.pop("citations", None)):
+        block["citations"] = [{k: v for k, v in one.items() if k != "file_id"} for _, one in cited]
+    return block
+
+
+def _finished(content: list[Json], reading: Reading) -> list[Json]:
+    """The turn without the loose ends that the API refuses, unless it is to go on from them."""
+    if reading.ending == "pause" or reading.calls:
+        return content
+    answered = [block.get("tool_use_id") for block in content]
+    content = [b for b in content if b.get("type") not in _SERVED or b.get("id") in answered]
+    while content and content[-1].get("type") in _THINKING:
+        content.pop()
+    return content
+
+
+def _result(result: Result) -> Json:
+    block = {"type": "tool_result", "tool_use_id": result.call.id, "content": result.text}
+    if result.files and not result.failed:
+        block["content"] = list(map(_block, result.blocks))
+    if result.call.group:
+        block["toolset_name"] = result.call.group
+    return block | ({"is_error": True} if result.failed else {})
+
+
+def _block(part: str | File) -> Json:
+    if isinstance(part, str):
+        return {"type": "text", "text": part}
+    source = {"type": "base64", "media_type": part.essence, "data": part.base64}
+    if part.kind == "image":
+        return {"type": "image", "source": source}
+    return without({"type": "document", "source": source, "title": part.name})
+
+
+class _Assembler(BlockAssembler):
     def __init__(self) -> None:
+        super().__init__()
         self.message: Json = {"type": "message", "role": "assistant", "stop_reason": None}
-        self.blocks: dict[Any, Json] = {}
-        self.pieces: defaultdict[Any, defaultdict[str, list[Any]]] = defaultdict(
-            lambda: defaultdict(list)
-        )
-        self.finished: set[Any] = set()
 
     def feed(self, event: Json) -> None:
-        kind, index = event.get("type"), event.get("index")
-        if kind == "content_block_delta":
-            for key, piece in section(event, "delta").items():
-                if key != "type" and piece is not None:
-                    self.pieces[index][key].append(piece)
+        kind, index = event["type"], event.get("index")
+        if kind == "content_block_delta" and "partial_json" in event["delta"]:
+            self.calls.place(event["delta"]["partial_json"], index)
+        elif kind == "content_block_delta":
+            self.add_delta(event["delta"], index)
         elif kind == "content_block_start":
-            self.blocks[index] = section(event, "content_block")
+            self._start(event["content_block"], index)
         elif kind == "content_block_stop":
-            self.finished.add(index)
+            call = self.stop(index)
+            if event.get("incomplete") and self.blocks:
+                self._leave_out(self.blocks.index(call) if call in self.blocks else -1)
         elif kind == "message_start":
-            self.message |= section(event, "message")
+            self.message |= event["message"]
+            # A program's calls come whole, in this event.
+            for position, block in objects(self.message.pop("content", None)):
+                self._start(block, ("given", position), resumes=False)
+                self.stop(("given", position))
         elif kind == "message_delta":
-            usage = section(self.message, "usage") | section(event, "usage")
-            self.message |= section(event, "delta") | {"usage": usage}
-        elif kind == "error":
-            self.message["stop_reason"] = "error"
+            usage = section(self.message, "usage") | without(section(event, "usage"))
+            self.message |= without(event["delta"]) | {"usage": usage}
+
+    def _start(self, block: Json, index: Any, resumes: bool = True) -> None:
+        if resumes and _ENDINGS.get(self.message.get("stop_reason")) in ("normal", "pause"):
+            self.message["stop_reason"] = None  # that was not the end after all
+        self.message.pop("incomplete_content", None)
+        if str(block.get("type")).endswith("tool_use"):
+            self.start_call(block, index, name_of(block), block.get("id"), block.get("input"))
+        else:
+            self.start_other(block, index)
+
+    def _leave_out(self, position: int) -> None:
+        block = self.blocks.pop(position)
+        head = block[0] if isinstance(block, tuple) else block.head
+        self.message["incomplete_content"] = [head]
+        self.calls.forget(block)
+
+    def write_call(self, head: Json, arguments: Json) -> Json:
+        return head | {"input": arguments}
+
+    def write_other(self, head: Json, deltas: list[Json]) -> Json:
+        block = dict(head or {"type": "text" if "text" in deltas[0] else "thinking"})
+        for key in ("text", "thinking", "connector_text"):
+            if text := joined(deltas, key):
+                block[key] = (block.get(key) or "") + text
+        for delta in deltas:
+            block |= {
+                k: delta[k] for k in ("signature", "content", "encrypted_content") & delta.keys()
+            }
+        if cited := [delta["citation"] for delta in deltas if "citation" in delta]:
+            block["citations"] = [*(block.get("citations") or ()), *cited]
+        return block
 
     def reply(self) -> Json:
-        content = [block for _, block in objects(self.message.get("content"))]
-        notes = {}
-        for index, start in self.blocks.items():
-            block, pieces = dict(start), dict(self.pieces[index])
-            fragments = pieces.pop("partial_json", [])
-            # A block also stops when the token limit cuts it, so an empty one proves nothing yet.
-            whole = index in self.finished and bool(any(fragments) or self.message["stop_reason"])
-            if "input" in block and (any(fragments) or not whole):
-                block["input"], notes[str(block.get("id"))] = base.parse_fragments(fragments, whole)
-            if "citation" in pieces:
-                block["citations"] = pieces.pop("citation")
-            for key, parts in pieces.items():
-                block[key] = (block.get(key) or "") + "".join(map(str, parts))
-            content.append(block)
-        notes = {id: note for id, note in notes.items() if note}
-        return self.message | {"content": content} | ({base.NOTES: notes} if notes else {})
+        content, notes = self.content()
+        return self.message | {"content": content} | notes

@@ -1,45 +1,18 @@
-"""What every API's module provides, and the neutral forms that they translate to."""
+"""What every API's module provides, and the neutral forms of a request's parts."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any, ClassVar, Literal
 
 import msgspec
-from msgspec.structs import replace
 
-from schemalint import jsondata
 from schemalint.errors import UsageError
 from schemalint.jsondata import Json
-from schemalint.wire.tools import Declaration
+from schemalint.wire.replies import RawCall, Reading
+from schemalint.wire.results import Result
+from schemalint.wire.streams import Assembler
+from schemalint.wire.tools import BuiltIn, Declaration
 
-CUT_OFF = "the reply reached its length limit before this call was complete"
-ENDED_EARLY = "the reply ended before this call was complete"
-# An assembled reply keeps here what its API has no field for, by call id.
-NOTES = "schemalint"
-
-
-class RawCall(msgspec.Struct, frozen=True):
-    id: Any
-    name: str
-    arguments: Any
-    failure: str | None = None  # why the reply itself rules the call out
-    group: str | None = None
-    free_text: bool = False  # a custom tool's input, which has no schema
-
-
-class Result(msgspec.Struct, frozen=True):
-    call: RawCall
-    output: Any  # plain JSON
-    failed: bool = False
-    unknown_tool: bool = False
-
-    @property
-    def text(self) -> str:
-        return self.output if type(self.output) is str else jsondata.encode(self.output).decode()
-
-    @property
-    def marked_text(self) -> str:
-        """For an API whose results have no error flag."""
-        return f"Error: {self.text}" if self.failed else self.text
+PICTURES = "image/(png|jpeg|gif|webp)"
 
 
 class Part(msgspec.Struct, frozen=True):
@@ -62,26 +35,50 @@ class Choice(msgspec.Struct, frozen=True):
     names: Sequence[Any] = ()
 
 
-class Assembler:
-    """Builds a whole reply from a stream's events."""
-
-    def feed(self, event: Json) -> None:
-        raise NotImplementedError
-
-    def reply(self) -> Json:
-        raise NotImplementedError
-
-
 class Wire:
     """One API's format."""
 
     name: ClassVar[str]
     target: ClassVar[str]  # the target that its envelope implies
+    serves_models: ClassVar[bool] = True
+    is_common_form: ClassVar[bool] = False  # people write tools for any provider in its envelope
+
+    # Tools
+
+    wrapper_key: ClassVar[str | None] = None  # holds a tool's fields, in its entry
+    wrapper_type: ClassVar[str | None] = None  # the "type" due beside that key
+    list_keys: ClassVar[tuple[str, ...]] = ()  # hold a list of tools, in one entry
+    flat_type: ClassVar[str | None] = None  # the "type" of an entry that is the fields itself
+    group_type: ClassVar[str | None] = None  # the "type" of a namespace of its own
+    own_schema_keys: ClassVar[tuple[str, ...]] = ()  # give a tool away as this API's
     # Where the envelope is known without it: the fields that may hold the schema, the best first.
     schema_keys: ClassVar[tuple[str, ...]] = ()
-    wrapper_type: ClassVar[str | None] = None  # the "type" due on the entry around a tool's fields
     has_strict: ClassVar[bool] = True
-    has_groups: ClassVar[bool] = False  # namespaces of its own
+
+    @property
+    def has_groups(self) -> bool:
+        return self.group_type is not None
+
+    def is_built_in(self, entry: Json) -> bool:
+        """Whether an entry of a tool list is known to be one of the provider's own tools."""
+        return False
+
+    def adopt(self, tool: Declaration) -> None:
+        """Finishes reading a tool that is in this API's envelope. Raises InputError."""
+        tool.api = self.name
+
+    def write_tool(self, tool: Declaration) -> Json:
+        raise NotImplementedError
+
+    def write_list(self, entries: list[tuple[Json, Json | None]]) -> list[Json]:
+        """The `tools` field, from each entry and the group that it belongs to."""
+        return [entry for entry, _ in entries]
+
+    # Requests
+
+    body_keys: ClassVar[tuple[str, ...]] = ()  # give a request away as this API's
+    tool_holders: ClassVar[tuple[str, ...]] = ()  # hold "tools", where the body itself does not
+    batch_keys: ClassVar[tuple[str, str] | None] = None  # of a batch line: its label and its body
     history_key: ClassVar[str] = "messages"
     content_key: ClassVar[str] = "content"  # of a message
     roles: ClassVar[tuple[str | None, ...]] = ()
@@ -92,14 +89,27 @@ class Wire:
     joins_turns: ClassVar[bool] = True  # consecutive messages of one role count as one
     pairs_by: ClassVar[str] = "id"
 
-    # Requests
+    def is_request(self, body: Json) -> bool:
+        """Whether a body has a mark of this API's. Of its history, only the first item counts."""
+        return not body.keys().isdisjoint(self.body_keys)
+
+    def late_tools(self, body: Json) -> Iterator[tuple[Any, str]]:
+        """Each tool that is declared within the conversation, and its path."""
+        return iter(())
 
     def outputs(self, body: Json) -> Iterator[Declaration]:
         """The schemas that the body sets for the model's own output."""
         return iter(())
 
+    def write_output(self, output: Declaration) -> Json:
+        """The fields of a body that set such a schema."""
+        raise UsageError(f"{self.name} has no structured output")
+
     def choice(self, body: Json) -> Choice | None:
         return None
+
+    def write_choice(self, mode: str, name: str | None) -> Any:
+        raise UsageError(f"{self.name} has no tool choice")
 
     def entries(self, message: Json, path: str) -> Iterator[Part]:
         return iter(())
@@ -112,33 +122,37 @@ class Wire:
         """Whether earlier turns are kept by the provider, out of our sight."""
         return False
 
-    def write_tool(self, tool: Declaration) -> Json:
-        raise NotImplementedError
-
-    def write_list(self, entries: list[tuple[Json, Json | None]]) -> list[Json]:
-        """The `tools` field, from each entry and the group that it belongs to."""
-        return [entry for entry, _ in entries]
-
-    def write_choice(self, mode: str, name: str | None) -> Any:
-        raise UsageError(f"{self.name} has no tool choice")
-
     # Replies
 
-    def calls(self, reply: Json) -> list[RawCall]:
+    event_key: ClassVar[str | None] = None  # names an event's kind, where new kinds may appear
+    media_types: ClassVar[str] = ""  # a pattern for the files that a result can carry
+    binary: ClassVar[bool] = False  # its SDK takes bytes, not base64
+    longest_id: ClassVar[int] = 64
+
+    def is_reply(self, value: Json) -> bool:
+        return False
+
+    def read(self, reply: Json) -> Reading:
         raise NotImplementedError
 
-    def turn(self, reply: Json) -> list[Json]:
-        """The model's turn, as messages to append."""
-        raise NotImplementedError
+    def family_of(self, call: RawCall, built_ins: list[BuiltIn]) -> str | None:
+        """For a call to one of the built-in tools, its toolset's name or "". Otherwise None."""
+        return None
+
+    def needs_id(self, call: RawCall) -> bool:
+        return call.record is not None
+
+    def restate(self, call: RawCall, record: Json, arguments: Any) -> None:
+        """Writes a call's id and name into its record, with `arguments` of `arguments_type`."""
 
     def results(self, results: Sequence[Result]) -> list[Json]:
         raise NotImplementedError
 
-    def is_reply(self, value: Json) -> bool:
-        raise NotImplementedError
+    def is_event(self, event: Json) -> bool:
+        return False
 
     def assembler(self) -> Assembler:
-        raise UsageError(f"{self.name} has no streams")
+        raise UsageError(f"{self.name} has no streams that we read")
 
 
 def declaration(tool: Declaration, schema_key: str, schema: Any) -> Json:
@@ -169,30 +183,14 @@ def output_schema(
         )
 
 
-def stopped(calls: list[RawCall], reason: Any, cut_off: bool) -> list[RawCall]:
-    """The calls of a reply that stopped abnormally. A length limit spares those that are whole."""
-    if not cut_off:
-        failure = f"the reply was stopped ({reason}), so this call was not run"
-        return [replace(call, failure=failure) for call in calls]
-    return [
-        replace(call, failure=CUT_OFF) if call is calls[-1] or call.arguments == "" else call
-        for call in calls
-    ]
+def described(output: Declaration) -> Any:
+    """An output's schema with its description, for an API that has no field for that."""
+    if output.description and "description" not in output.schema:
+        return {"description": output.description} | output.schema
+    return output.schema
 
 
-def with_notes(calls: list[RawCall], reply: Json) -> list[RawCall]:
-    """Calls, with the argument text and the failures that an assembler noted."""
-    notes = jsondata.section(reply, NOTES)
-    return [replace(call, **notes.get(str(call.id), {})) for call in calls] if notes else calls
-
-
-def parse_fragments(fragments: list[str], finished: bool) -> tuple[Json, Json]:
-    """Streamed argument text as the object that history needs, and the note on it, if any."""
-    text = "".join(fragments)
-    if not finished:
-        return {}, {"arguments": text, "failure": ENDED_EARLY}
-    try:
-        value = jsondata.parse(text.encode() or b"{}")
-    except ValueError:
-        value = None
-    return (value, {}) if type(value) is dict else ({}, {"arguments": text})
+def by_index(choices: Any) -> list[Json]:
+    """A reply's choices or candidates, the first one first."""
+    listed = [choice for choice in choices or () if type(choice) is dict]
+    return sorted(listed, key=lambda c: c.get("index") or 0) if len(listed) > 1 else listed

@@ -1,39 +1,98 @@
 """Amazon Bedrock Converse."""
 
-from collections import defaultdict
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
 from schemalint import jsondata
-from schemalint.errors import UsageError
+from schemalint.errors import InputError, UsageError
 from schemalint.jsondata import Json, objects, section
+from schemalint.schema.keywords import words
 from schemalint.wire import base
-from schemalint.wire.base import Choice, Part, RawCall, Result
-from schemalint.wire.tools import Declaration
+from schemalint.wire.base import Choice, Part
+from schemalint.wire.replies import Ending, RawCall, Reading, is_blank, name_of, noted, without
+from schemalint.wire.results import File, Result
+from schemalint.wire.streams import BlockAssembler, joined
+from schemalint.wire.tools import ABSENT, Declaration
 
 _MODES = {"auto": "auto", "required": "any", "named": "tool", "none": "none"}
+_ENDINGS: dict[Any, Ending] = {
+    "end_turn": "normal",
+    "tool_use": "normal",
+    "stop_sequence": "normal",
+    "max_tokens": "cut-off",
+    "model_context_window_exceeded": "cut-off",
+    "guardrail_intervened": "refused",
+    "content_filtered": "refused",
+    "refusal": "refused",
+    "malformed_tool_use": "malformed",
+    "malformed_model_output": "error",
+}
+_EVENTS = words(
+    "messageStart messageStop metadata contentBlockStart contentBlockDelta contentBlockStop"
+)
+_DOCUMENTS = {
+    "application/pdf": "pdf",
+    "application/msword": "doc",
+    "application/vnd.ms-excel": "xls",
+    "application/vnd.openxmlformats-officedocument.wordprocessingml.document": "docx",
+    "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet": "xlsx",
+}
+_OUTPUT_KEYS = ("outputConfig", "textFormat", "structure", "jsonSchema")
 
 
 class Bedrock(base.Wire):
     name = "bedrock-converse"
     target = "bedrock"
+    wrapper_key = "toolSpec"
+    body_keys = ("modelId", "inferenceConfig", "outputConfig")
+    tool_holders = ("toolConfig",)
+    batch_keys = ("recordId", "modelInput")
     roles = ("user", "assistant", "system")
+    media_types = "|".join([base.PICTURES, "video/(mp4|webm|mpeg)", *_DOCUMENTS])
+    binary = True
+
+    def is_built_in(self, entry: Json) -> bool:
+        return bool(entry) and entry.keys() <= {"cachePoint", "systemTool"}
+
+    def adopt(self, tool: Declaration) -> None:
+        tool.api = self.name
+        if tool.schema is not ABSENT:
+            if "json" not in section(tool.schema):
+                reason = 'Bedrock wants the schema under a "json" key'
+                raise InputError(reason, path=tool.schema_path)
+            tool.schema, tool.schema_path = tool.schema["json"], f"{tool.schema_path}/json"
+
+    def write_tool(self, tool: Declaration) -> Json:
+        return {"toolSpec": base.declaration(tool, "inputSchema", {"json": tool.schema})}
+
+    def is_request(self, body: Json) -> bool:
+        return super().is_request(body) or "tools" in section(body, "toolConfig")
 
     def outputs(self, body: Json) -> Iterator[Declaration]:
-        keys = ("outputConfig", "textFormat", "structure", "jsonSchema")
-        for output in base.output_schema(
-            section(body, *keys), "/" + "/".join(keys), self.name, True
-        ):
+        path = "/" + "/".join(_OUTPUT_KEYS)
+        for output in base.output_schema(section(body, *_OUTPUT_KEYS), path, self.name, True):
             with suppress(ValueError, AttributeError):  # here alone, the schema is JSON text
                 output.schema = jsondata.parse(output.schema.encode())
             yield output
+
+    def write_output(self, output: Declaration) -> Json:
+        text = jsondata.encode(output.schema).decode()
+        fields = without({"name": output.name, "description": output.description, "schema": text})
+        form = {"type": "json_schema", "structure": {"jsonSchema": fields}}
+        return {"outputConfig": {"textFormat": form}}
 
     def choice(self, body: Json) -> Choice | None:
         choice = section(body, "toolConfig", "toolChoice")
         mode = next((ours for ours, its in _MODES.items() if its in choice), None)
         names = [section(choice, "tool").get("name")] if mode == "named" else []
         return Choice(mode, "/toolConfig/toolChoice", names) if mode else None
+
+    def write_choice(self, mode: str, name: str | None) -> Any:
+        if mode == "none":
+            raise UsageError('Bedrock Converse has no tool choice "none"')
+        return {_MODES[mode]: {"name": name} if name else {}}
 
     def entries(self, message: Json, path: str) -> Iterator[Part]:
         blocks = objects(message.get("content"))
@@ -61,106 +120,124 @@ class Bedrock(base.Wire):
         entries = (entry for _, message in messages for entry in self.entries(message, ""))
         return body.get("toolConfig") is not None or any(entry.kind != "text" for entry in entries)
 
-    def write_tool(self, tool: Declaration) -> Json:
-        return {"toolSpec": base.declaration(tool, "inputSchema", {"json": tool.schema})}
-
-    def write_choice(self, mode: str, name: str | None) -> Any:
-        if mode == "none":
-            raise UsageError('Bedrock Converse has no tool choice "none"')
-        return {_MODES[mode]: {"name": name} if name else {}}
-
     def is_reply(self, value: Json) -> bool:
         return "message" in section(value, "output")
 
-    def calls(self, reply: Json) -> list[RawCall]:
-        blocks = objects(section(reply, "output", "message").get("content"))
-        calls = [
-            RawCall(use.get("toolUseId"), str(use.get("name") or ""), use.get("input"))
-            for _, block in blocks
-            if (use := section(block, "toolUse")) and use.get("type") != "server_tool_use"
-        ]
-        calls, reason = base.with_notes(calls, reply), reply.get("stopReason")
-        if reason in (None, "tool_use", "end_turn"):
-            return calls
-        return base.stopped(
-            calls, reason, reason in ("max_tokens", "model_context_window_exceeded")
-        )
+    def read(self, reply: Json) -> Reading:
+        reason = reply.get("stopReason")
+        reading, content = Reading(_ENDINGS.get(reason, "unknown"), reason), list[Json]()
+        for position, block in objects(section(reply, "output", "message").get("content")):
+            if "toolUse" in block and block["toolUse"].get("type") != "server_tool_use":
+                use = without(block["toolUse"])
+                call = RawCall(use.get("toolUseId"), name_of(use), use.get("input"), use)
+                reading.calls.append(noted(call, reply, position))
+                block = {"toolUse": use}
+            continues = bool(content) and "toolResult" not in content[-1]
+            for _, piece in objects(section(block, "citationsContent").get("content") or [block]):
+                reading.add_text(piece.get("text"), continues)
+            if block and not ("text" in block and is_blank(block["text"])):
+                content.append(block)
+        if reason == "tool_use" and not reading.calls:
+            reading.ending = "malformed"
+        elif reason == "stop_sequence" and reading.calls:
+            reading.ending = "unknown"
+        while content and "reasoningContent" in content[-1]:  # a turn may not end on it
+            content.pop()
+        reading.messages = [{"role": "assistant", "content": content}] if content else []
+        return reading
 
-    def turn(self, reply: Json) -> list[Json]:
-        message = section(reply, "output", "message")
-        return [message] if message.get("content") else []
+    def restate(self, call: RawCall, record: Json, arguments: Any) -> None:
+        record |= {"toolUseId": call.id, "name": call.name, "input": arguments}
 
     def results(self, results: Sequence[Result]) -> list[Json]:
-        blocks = [{"toolResult": _result(result)} for result in results]
+        blocks: list[Json] = [{"toolResult": _result(r)} for r in results if r.call.kind != "text"]
+        blocks += [{"text": result.text} for result in results if result.call.kind == "text"]
         return [{"role": "user", "content": blocks}] if blocks else []
 
-    def assembler(self) -> base.Assembler:
+    def is_event(self, event: Json) -> bool:
+        return bool(event) and all(kind in _EVENTS or kind.endswith("Exception") for kind in event)
+
+    def assembler(self) -> "_Assembler":
         return _Assembler()
 
 
 def _result(result: Result) -> Json:
     # A json block has to hold an object, and a text block may not be blank.
-    if type(result.output) is dict:
-        block: Json = {"json": result.output}
+    if type(result.value) is dict and not result.files and not result.mcp:
+        content = [{"json": result.value}]
     else:
-        block = {"text": result.text if result.text.strip() else '""'}
+        content = list(map(_block, result.blocks or ['""']))
     status = {"status": "error"} if result.failed else {}
-    return {"toolUseId": result.call.id, "content": [block], **status}
+    return {"toolUseId": result.call.id, "content": content, **status}
 
 
-class _Assembler(base.Assembler):
+def _block(part: str | File) -> Json:
+    if isinstance(part, str):
+        return {"text": part}
+    source = {"bytes": bytes(part.data)}
+    if part.essence not in _DOCUMENTS:
+        return {part.kind: {"format": part.essence.partition("/")[2], "source": source}}
+    # A name takes few characters, and may stand only once in a conversation.
+    words = "".join(c if c.isascii() and c.isalnum() else " " for c in part.name or "file").split()
+    name = f"{' '.join(words)[:100].strip()} {os.urandom(4).hex()}".strip()
+    return {"document": {"format": _DOCUMENTS[part.essence], "name": name, "source": source}}
+
+
+class _Assembler(BlockAssembler):
     def __init__(self) -> None:
+        super().__init__()
         self.head: Json = {"stopReason": None}
-        self.starts: dict[Any, Json] = {}
-        self.deltas: defaultdict[Any, list[Json]] = defaultdict(list)
-        self.finished: set[Any] = set()
 
     def feed(self, event: Json) -> None:
-        for kind in event:
-            body = section(event, kind)
+        for kind, body in event.items():
             index = body.get("contentBlockIndex")
-            if kind == "contentBlockDelta":
-                self.starts.setdefault(index, {})
-                self.deltas[index].append(section(body, "delta"))
+            if kind == "contentBlockDelta" and "toolUse" in body["delta"]:
+                self.calls.place(body["delta"]["toolUse"].get("input"), index)
+            elif kind == "contentBlockDelta":
+                self.add_delta(body["delta"], index)
             elif kind == "contentBlockStart":
-                self.starts[index] = section(body, "start")
+                self._start(body["start"], index)
             elif kind == "contentBlockStop":
-                self.finished.add(index)
+                self.stop(index)
             elif kind in ("messageStop", "metadata"):
                 self.head |= body
             elif kind.endswith("Exception"):
-                self.head["stopReason"] = kind
+                self.head["error"] = {"type": kind} | body
 
-    def reply(self) -> Json:
-        notes: Json = {}
-        content = [block for index in self.starts if (block := self._block(index, notes))]
-        output = {"message": {"role": "assistant", "content": content}}
-        return self.head | {"output": output} | ({base.NOTES: notes} if notes else {})
+    def _start(self, start: Json, index: Any) -> None:
+        if _ENDINGS.get(self.head["stopReason"]) == "normal":
+            self.head["stopReason"] = None  # that was not the end after all
+        if "toolUse" in start:
+            use = start["toolUse"]
+            self.start_call(use, index, name_of(use), use.get("toolUseId"), use.get("input"))
+        else:
+            self.start_other(start, index)
 
-    def _block(self, index: Any, notes: Json) -> Json:
-        start, deltas = self.starts[index], self.deltas[index]
+    def write_call(self, head: Json, arguments: Json) -> Json:
+        return {"toolUse": head | {"input": arguments}}
 
+    def write_other(self, head: Json, deltas: list[Json]) -> Json:
         def pieces(*keys: str) -> list[Any]:
             holders = (section(delta, *keys[:-1]) for delta in deltas)
             return [holder[keys[-1]] for holder in holders if keys[-1] in holder]
 
-        if use := section(start, "toolUse"):
-            fragments = pieces("toolUse", "input")
-            whole = index in self.finished and bool(any(fragments) or self.head["stopReason"])
-            arguments, note = base.parse_fragments(fragments, whole)
-            if note:
-                notes[str(use.get("toolUseId"))] = note
-            return {"toolUse": use | {"input": arguments}}
-        if result := section(start, "toolResult"):
+        if "toolResult" in head:
             content = [block for blocks in pieces("toolResult") for block in blocks]
-            return {"toolResult": result | {"content": content}}
-        if redacted := pieces("reasoningContent", "redactedContent"):
-            return {"reasoningContent": {"redactedContent": redacted[0][:0].join(redacted)}}
-        if pieces("reasoningContent"):
-            joined = {
-                key: "".join(pieces("reasoningContent", key)) for key in ("text", "signature")
-            }
-            thought = {key: text for key, text in joined.items() if text or key == "text"}
+            return {"toolResult": head["toolResult"] | {"content": content}}
+        if data := pieces("image", "source", "bytes"):
+            return {"image": section(head, "image") | {"source": {"bytes": data[0][:0].join(data)}}}
+        if data := pieces("reasoningContent", "redactedContent"):
+            return {"reasoningContent": {"redactedContent": data[0][:0].join(data)}}
+        if thoughts := pieces("reasoningContent"):
+            thought = {"text": joined(thoughts, "text"), "signature": joined(thoughts, "signature")}
+            thought = {key: text for key, text in thought.items() if text or key == "text"}
             return {"reasoningContent": {"reasoningText": thought}}
-        text = "".join(pieces("text"))
-        return {"text": text} if text.strip() else {}
+        text = {"text": joined(deltas, "text")}
+        cited = pieces("citation")
+        return {"citationsContent": {"content": [text], "citations": cited}} if cited else text
+
+    def reply(self) -> Json:
+        content, notes = self.content()
+        return (
+            self.head | {"output": {"message": {"role": "assistant", "content": content}}} | notes
+        )

@@ -3,34 +3,26 @@
 from typing import Any
 
 from schemalint.errors import InputError
-from schemalint.jsondata import Json, escape, objects, section
+from schemalint.jsondata import Json, escape, objects
 from schemalint.schema.autocorrect import TYPE_ALIASES
 from schemalint.schema.keywords import DEFINITIONS, types_of, words
 from schemalint.text import nearest, show
-from schemalint.wire import WIRES, gemini
+from schemalint.wire import WIRES
+from schemalint.wire.base import Wire
 from schemalint.wire.tools import ABSENT, BuiltIn, Declaration, Request
 
-CHAT, RESPONSES, ANTHROPIC, GEMINI, BEDROCK, MCP = WIRES
-
-_SCHEMA_KEYS = {
-    "input_schema": ANTHROPIC,
-    "inputSchema": MCP,
-    "parametersJsonSchema": GEMINI,
-    "parameters_json_schema": GEMINI,
-    "parameters": None,
-}
-_DECLARATIONS = words("functionDeclarations function_declarations")
-TOOL_KEYS = words("function toolSpec") | _DECLARATIONS | frozenset(_SCHEMA_KEYS)
+# The marks of each API's envelope. Where two APIs share one, the first keeps it.
+_LAST_FIRST = list(reversed(WIRES.values()))
+_WRAPPERS = {wire.wrapper_key: wire for wire in _LAST_FIRST if wire.wrapper_key}
+_LISTS = {key: wire for wire in _LAST_FIRST for key in wire.list_keys}
+_FLAT_TYPES = {wire.flat_type: wire for wire in _LAST_FIRST if wire.flat_type}
+_GROUP_TYPES = {wire.group_type for wire in _LAST_FIRST if wire.group_type}
+_OWN_SCHEMA_KEYS = {key: wire for wire in WIRES.values() for key in wire.own_schema_keys}
+_SCHEMA_KEYS: dict[str, Wire | None] = {**_OWN_SCHEMA_KEYS, "parameters": None}
+_HOLDERS = frozenset((*_WRAPPERS, *_LISTS))
+TOOL_KEYS = _HOLDERS | frozenset(_SCHEMA_KEYS)
+MCP = "mcp"
 _OWN_FIELDS = words("name description strict type")
-_KEYED_BUILT_INS = words(
-    """googleSearch google_search googleSearchRetrieval google_search_retrieval codeExecution
-    code_execution urlContext url_context retrieval googleMaps google_maps fileSearch file_search
-    computerUse computer_use enterpriseWebSearch enterprise_web_search cachePoint systemTool"""
-)
-_BUILT_IN_TYPES = words(
-    """custom namespace tool_search mcp web_search web_search_preview file_search code_interpreter
-    image_generation computer computer_use_preview shell local_shell apply_patch"""
-)
 
 
 def is_schema(value: Json) -> bool:
@@ -65,6 +57,12 @@ def looks_like_tool(entry: Json) -> bool:
         return True
 
 
+def is_nameless_tool(entry: Json) -> bool:
+    schema = entry.get("parameters")
+    has_schema = type(schema) is dict and types_of(schema) == ("object",)
+    return has_schema and "name" not in entry and entry.keys() <= _OWN_FIELDS | {"parameters"}
+
+
 def read_list(entries: Any, path: str, request: Request) -> None:
     if type(entries) is not list:
         raise InputError("expected a list of tools", path=path)
@@ -81,7 +79,7 @@ def read_listed(entry: Any, path: str, request: Request) -> None:
     if is_schema(entry):
         request.tools.append(bare_tool(entry, path, None))
     elif type(entry.get("type")) is str or (len(entry) == 1 and entry.get("name") is None):
-        _add_built_in(entry, path, request)  # new kinds appear often
+        _add_built_in(entry, path, request)
     elif "name" in entry:
         request.tools.append(_function(entry, path, None))
     else:
@@ -90,34 +88,31 @@ def read_listed(entry: Any, path: str, request: Request) -> None:
 
 def read_entry(entry: Json, path: str, request: Request) -> bool:
     """Reads what is plainly a tool, or an entry that holds some. False if it is neither."""
-    kind = entry.get("type")
-    if type(entry.get("function")) is dict:
-        tool = _function(entry["function"], f"{path}/function", CHAT)
-        if kind != "function" or len(entry) > 2:
-            _note_wrapper(tool, entry, "function", path)
-    elif type(entry.get("toolSpec")) is dict:
-        tool = _function(entry["toolSpec"], f"{path}/toolSpec", BEDROCK)
-        if len(entry) > 1:
-            _note_wrapper(tool, entry, "toolSpec", path)
-    elif not _DECLARATIONS.isdisjoint(entry):
-        _read_declarations(entry, path, request)
-        return True
-    elif kind == "function":
-        tool = _function(entry, path, RESPONSES)
-    elif kind == "namespace" and type(entry.get("name")) is str:
+    kind = entry.get("type") if type(entry.get("type")) is str else None
+    for key in () if _HOLDERS.isdisjoint(entry) else entry:
+        if key in _WRAPPERS and type(entry[key]) is dict:
+            tool = _function(entry[key], f"{path}/{key}", wire := _WRAPPERS[key])
+            if kind != wire.wrapper_type or len(entry) > 1 + bool(kind):
+                _note_wrapper(tool, entry, key, path)
+            request.tools.append(tool)
+            return True
+        if key in _LISTS:
+            _read_declarations(entry, _LISTS[key], path, request)
+            return True
+    if kind in _FLAT_TYPES:
+        request.tools.append(_function(entry, path, _FLAT_TYPES[kind]))
+    elif kind in _GROUP_TYPES and type(entry.get("name")) is str:
         _read_namespace(entry, path, request)
-        return True
-    elif kind is not None and "input_schema" not in entry and _is_built_in_type(kind):
+    elif (
+        (kind or "name" not in entry)
+        and _OWN_SCHEMA_KEYS.keys().isdisjoint(entry)
+        and _owner(entry)
+    ):
         _add_built_in(entry, path, request)
-        return True
     elif _is_function(entry):
-        tool = _function(entry, path, None)
-    elif entry and entry.keys() <= _KEYED_BUILT_INS:
-        _add_built_in(entry, path, request)
-        return True
+        request.tools.append(_function(entry, path, None))
     else:
         return False
-    request.tools.append(tool)
     return True
 
 
@@ -129,7 +124,7 @@ def _note_wrapper(tool: Declaration, entry: Json, holder: str, path: str) -> Non
 
 
 def _is_function(entry: Json) -> bool:
-    if "input_schema" in entry or "inputSchema" in entry:
+    if not _OWN_SCHEMA_KEYS.keys().isdisjoint(entry):
         return True
     if "name" not in entry:
         return False
@@ -139,15 +134,12 @@ def _is_function(entry: Json) -> bool:
             type(schema) is dict and not schema.keys().isdisjoint(("type", "properties"))
         )
     plain = "description" in entry and entry.keys() <= _OWN_FIELDS - {"type"}
-    return plain or not _SCHEMA_KEYS.keys().isdisjoint(entry) or _near_miss(entry) is not None
+    return plain or _near_miss(entry) is not None
 
 
-def _is_built_in_type(kind: Any) -> bool:
-    return type(kind) is str and (kind in _BUILT_IN_TYPES or _is_dated(kind))
-
-
-def _is_dated(kind: str) -> bool:
-    return kind[-8:].isdecimal() or kind.startswith("tool_search_tool") or kind == "mcp_toolset"
+def _owner(entry: Json) -> Wire | None:
+    """The API that is known to have such a built-in tool."""
+    return next((wire for wire in WIRES.values() if wire.is_built_in(entry)), None)
 
 
 def _add_built_in(entry: Json, path: str, request: Request) -> None:
@@ -155,25 +147,23 @@ def _add_built_in(entry: Json, path: str, request: Request) -> None:
     if kind == "custom" and _near_miss(entry):
         _function(entry, path, None)  # raises
     for key in entry if kind is None else ():
-        if meant := nearest(key, ("function", "toolSpec", "functionDeclarations"), 0.8):
+        if meant := nearest(key, sorted(_HOLDERS), 0.8):
             raise InputError(
                 f"{show(key)} is unknown; did you mean {show(meant)}?", path=f"{path}/{escape(key)}"
             )
-    if type(kind) is not str:
-        api = BEDROCK if "cachePoint" in entry or "systemTool" in entry else GEMINI
-    else:
-        api = ANTHROPIC if _is_dated(kind) else CHAT if "custom" in entry else RESPONSES
-    request.built_ins.append(BuiltIn(entry, api, path, len(request.tools)))
+    # New kinds appear often. They are taken for those of the API whose entries they look like.
+    alike = _FLAT_TYPES if type(kind) is str else _LISTS
+    wire = _owner(entry) or next(iter(alike.values()))
+    request.built_ins.append(BuiltIn(entry, wire.name, path, len(request.tools)))
 
 
-def _read_declarations(entry: Json, path: str, request: Request) -> None:
-    key = gemini.key_of(entry, "functionDeclarations")
-    listed = entry[key] or []
-    if type(listed) is not list or len(objects(listed)) < len(listed):
-        raise InputError(f'"{key}" has to be a list of objects', path=f"{path}/{key}")
-    for index, declared in objects(listed):
-        request.tools.append(_function(declared, f"{path}/{key}/{index}", GEMINI))
-    if others := {k: value for k, value in entry.items() if k != key and value is not None}:
+def _read_declarations(entry: Json, wire: Wire, path: str, request: Request) -> None:
+    for key in (key for key in wire.list_keys if entry.get(key)):
+        if type(entry[key]) is not list or len(objects(entry[key])) < len(entry[key]):
+            raise InputError(f'"{key}" has to be a list of objects', path=f"{path}/{key}")
+        for index, declared in objects(entry[key]):
+            request.tools.append(_function(declared, f"{path}/{key}/{index}", wire))
+    if others := {k: v for k, v in entry.items() if k not in wire.list_keys and v is not None}:
         _add_built_in(others, path, request)
 
 
@@ -187,13 +177,13 @@ def _read_namespace(entry: Json, path: str, request: Request) -> None:
         built_in.group = group
 
 
-def _function(fields: Json, path: str, api: str | None) -> Declaration:
-    tool = Declaration(fields.get("name"), fields.get("description"), ABSENT, path, path, api)
+def _function(fields: Json, path: str, wire: Wire | None) -> Declaration:
+    tool = Declaration(fields.get("name"), fields.get("description"), ABSENT, path, path)
     for key, value in fields.items():
         if key in _OWN_FIELDS:
             continue
         if key in _SCHEMA_KEYS and tool.schema is ABSENT:
-            tool.api = api or _SCHEMA_KEYS[key]
+            wire = wire or _SCHEMA_KEYS[key]
             if value is not None:
                 tool.schema, tool.schema_path = value, f"{path}/{key}"
         elif value is not None:
@@ -208,19 +198,9 @@ def _function(fields: Json, path: str, api: str | None) -> Declaration:
             f"{show(wrong)} is not a field that holds a tool's schema; did you mean {show(meant)}?"
         )
         raise InputError(reason, path=f"{path}/{escape(wrong)}")
-    if api == BEDROCK and tool.schema is not ABSENT:
-        if "json" not in section(tool.schema):
-            raise InputError('Bedrock wants the schema under a "json" key', path=tool.schema_path)
-        tool.schema, tool.schema_path = tool.schema["json"], f"{tool.schema_path}/json"
-    elif tool.api == GEMINI:
-        adopt(tool, GEMINI)
+    if wire:
+        wire.adopt(tool)
     return tool
-
-
-def adopt(tool: Declaration, api: str) -> None:
-    tool.api = api
-    if api == GEMINI and tool.schema is not ABSENT:
-        tool.dialect = "openapi" if tool.schema_path.endswith("/parameters") else "json-schema"
 
 
 def _parameter_list(fields: Json) -> str | None:

@@ -1,17 +1,59 @@
 """Gemini generateContent. Every field also comes in snake case."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import groupby
 from typing import Any
 
 from schemalint.jsondata import Json, encode, objects, section
+from schemalint.schema.keywords import words
 from schemalint.wire import base
-from schemalint.wire.base import Choice, Part, RawCall, Result
-from schemalint.wire.tools import Declaration
+from schemalint.wire.base import Choice, Part
+from schemalint.wire.replies import (
+    ENDED_EARLY,
+    MALFORMED_CALL,
+    OTHER_CHOICE,
+    Ending,
+    RawCall,
+    Reading,
+    name_of,
+    unrecorded,
+    whole_characters,
+    without,
+)
+from schemalint.wire.results import File, Result
+from schemalint.wire.streams import Assembler
+from schemalint.wire.tools import ABSENT, BuiltIn, Declaration
 
 _MODES = {"auto": "AUTO", "required": "ANY", "none": "NONE", "named": "ANY"}
-_MALFORMED = ("MALFORMED_FUNCTION_CALL", "UNEXPECTED_TOOL_CALL")
+_FILTERS = words(
+    """SAFETY RECITATION LANGUAGE BLOCKLIST PROHIBITED_CONTENT SPII IMAGE_SAFETY IMAGE_RECITATION
+    IMAGE_PROHIBITED_CONTENT MODEL_ARMOR"""
+)
+_ENDINGS: dict[Any, Ending] = {
+    "STOP": "normal",
+    "MAX_TOKENS": "cut-off",
+    "CONTINUATION": "cut-off",  # it goes on from a token, not from the history
+    "MALFORMED_FUNCTION_CALL": "malformed",
+    "UNEXPECTED_TOOL_CALL": "malformed",
+    "FINISH_REASON_UNSPECIFIED": "unknown",
+    None: "unknown",
+    **dict.fromkeys(_FILTERS, "refused"),
+}
+_BUILT_INS = words(
+    """googleSearch googleSearchRetrieval codeExecution urlContext retrieval googleMaps fileSearch
+    computerUse enterpriseWebSearch parallelAiSearch exaAiSearch"""
+)
+# Computer use calls these without a declaration, and with nothing to mark them as its own.
+_ACTIONS = words(
+    """open_web_browser wait_5_seconds go_back go_forward search navigate click_at hover_at
+    type_text_at key_combination scroll_document scroll_at drag_and_drop click double_click
+    triple_click middle_click right_click mouse_down mouse_up move type wait press_key key_down
+    key_up hotkey take_screenshot scroll open_app list_apps long_press"""
+)
+_REPLY_KEYS = words("candidates promptFeedback prompt_feedback usageMetadata usage_metadata")
 
 
 @cache
@@ -19,56 +61,76 @@ def _snake(name: str) -> str:
     return re.sub("[A-Z]", lambda found: f"_{found[0].lower()}", name)
 
 
-def key_of(holder: Json, name: str) -> str:
+def _key_of(holder: Json, name: str) -> str:
     """The spelling that `holder` uses for a field."""
     return _snake(name) if holder.get(name) is None and _snake(name) in holder else name
 
 
 def _field(holder: Json, name: str) -> Any:
-    return holder.get(key_of(holder, name))
+    return holder.get(_key_of(holder, name))
 
 
 class Gemini(base.Wire):
     name = "gemini-generate-content"
     target = "gemini"
-    schema_keys = ("parametersJsonSchema", "parameters_json_schema", "parameters")
+    list_keys = ("functionDeclarations", "function_declarations")
+    own_schema_keys = ("parametersJsonSchema", "parameters_json_schema")
+    schema_keys = (*own_schema_keys, "parameters")
     has_strict = False
+    body_keys = ("contents", "generationConfig", "generation_config", "tool_config")
+    tool_holders = ("config",)
+    batch_keys = ("key", "request")
     history_key = "contents"
     content_key = "parts"
     roles = (None, "user", "model", "function", "tool")
     call_role = "model"
     result_roles = (None, "user", "function", "tool")
     pairs_by = "name"
+    media_types = "image/(png|jpeg|webp)|application/pdf"
+
+    def is_built_in(self, entry: Json) -> bool:
+        return bool(entry) and entry.keys() <= _BUILT_INS | set(map(_snake, _BUILT_INS))
+
+    def adopt(self, tool: Declaration) -> None:
+        tool.api = self.name
+        if tool.schema is not ABSENT:
+            tool.dialect = "openapi" if tool.schema_path.endswith("/parameters") else "json-schema"
 
     def outputs(self, body: Json) -> Iterator[Declaration]:
-        config_key = "config" if "config" in body else key_of(body, "generationConfig")
+        config_key = "config" if "config" in body else _key_of(body, "generationConfig")
         config = section(body, config_key)
         for name, dialect in (("responseSchema", "openapi"), ("responseJsonSchema", "json-schema")):
             if (schema := _field(config, name)) is not None:
-                path = f"/{config_key}/{key_of(config, name)}"
+                path = f"/{config_key}/{_key_of(config, name)}"
                 yield Declaration(
                     "output", None, schema, path, path, self.name,
                     dialect=dialect, output=True, named=False,
                 )  # fmt: skip
 
+    def write_output(self, output: Declaration) -> Json:
+        key = "responseSchema" if output.dialect == "openapi" else "responseJsonSchema"
+        config = {"responseMimeType": "application/json", key: base.described(output)}
+        return {"generationConfig": config}
+
     def choice(self, body: Json) -> Choice | None:
-        key = key_of(body, "toolConfig")
-        config = section(_field(section(body, key), "functionCallingConfig"))
+        holder, path = (body["config"], "/config") if section(body, "config") else (body, "")
+        key = _key_of(holder, "toolConfig")
+        config = section(_field(section(holder, key), "functionCallingConfig"))
         names = _field(config, "allowedFunctionNames")
-        return Choice("named", f"/{key}", names) if type(names) is list else None
+        return Choice("named", f"{path}/{key}", names) if type(names) is list else None
 
     def entries(self, message: Json, path: str) -> Iterator[Part]:
         is_first_call = True
         for index, part in objects(message.get("parts")):
             here = f"{path}/parts/{index}"
             if call := section(_field(part, "functionCall")):
-                place = f"{here}/{key_of(part, 'functionCall')}/args"
+                place = f"{here}/{_key_of(part, 'functionCall')}/args"
                 arguments = call.get("args") or {}
                 unsigned = is_first_call and not _field(part, "thoughtSignature")
                 flaw, is_first_call = "unsigned" if unsigned else None, False
                 yield Part("call", here, call.get("id"), call.get("name"), arguments, place, flaw)
             elif result := section(_field(part, "functionResponse")):
-                place = f"{here}/{key_of(part, 'functionResponse')}/response"
+                place = f"{here}/{_key_of(part, 'functionResponse')}/response"
                 response = result.get("response") or {}
                 flaw = "reference" if _refers(response) and not result.get("parts") else None
                 name = result.get("name")
@@ -93,44 +155,82 @@ class Gemini(base.Wire):
         return {"functionCallingConfig": {"mode": _MODES[mode], **named}}
 
     def is_reply(self, value: Json) -> bool:
-        return "candidates" in value or _field(value, "promptFeedback") is not None
+        return not _REPLY_KEYS.isdisjoint(value)
 
-    def calls(self, reply: Json) -> list[RawCall]:
-        candidate = _first_candidate(reply)
-        parts = objects(section(candidate, "content").get("parts"))
-        found = [section(_field(part, "functionCall")) for _, part in parts]
-        calls = [
-            RawCall(
-                call.get("id"),
-                str(call.get("name") or ""),
-                {} if call.get("args") is None else call["args"],
-                base.ENDED_EARLY if _field(call, "willContinue") else None,
-            )
-            for call in found
-            if call
-        ]
-        reason = _field(candidate, "finishReason")
-        if reason in _MALFORMED and not calls:
-            # Without this the loop would take the reply for the model's last word.
-            calls = [RawCall(None, "", _field(candidate, "finishMessage"))]
-        if reason in (None, "STOP", "FINISH_REASON_UNSPECIFIED"):
-            return calls
-        return base.stopped(calls, reason, cut_off=reason == "MAX_TOKENS")
+    def read(self, reply: Json) -> Reading:
+        candidate, *others = base.by_index(reply.get("candidates")) or [{}]
+        blocked = _field(section(_field(reply, "promptFeedback")), "blockReason")
+        reason = blocked or _field(candidate, "finishReason")
+        reason = getattr(reason, "value", reason)  # the SDK gives an enum
+        reading = Reading("refused" if blocked else _ENDINGS.get(reason, "error"), reason)
+        parts: list[Json] = []
+        for part in _parts(candidate):
+            if call := _call(part):
+                reading.calls.append(call)
+                part[_key_of(part, "functionCall")] = call.record
+            elif not part.get("thought"):
+                reading.add_text(part.get("text"), continues=not parts or "text" in parts[-1])
+            _append(parts, part)
+        if reading.ending == "malformed" and not reading.calls:
+            reading.calls = [unrecorded(MALFORMED_CALL, "", _field(candidate, "finishMessage"))]
+        if not reading.calls:
+            missed = [call for other in others for call in map(_call, _parts(other)) if call]
+            reading.calls = [unrecorded(OTHER_CHOICE, c.name, c.arguments) for c in missed[:1]]
+        reading.messages = [{"role": "model", "parts": parts}] if parts else []
+        return reading
 
-    def turn(self, reply: Json) -> list[Json]:
-        content = section(_first_candidate(reply), "content")
-        return [{"role": "model"} | content] if content.get("parts") else []
+    def family_of(self, call: RawCall, built_ins: list[BuiltIn]) -> str | None:
+        computers = [_field(built_in.entry, "computerUse") for built_in in built_ins]
+        return family_of_action(call.name, [c for c in computers if c is not None])
+
+    def needs_id(self, call: RawCall) -> bool:
+        return bool(call.id)  # Vertex gives none, and pairs results by their order
+
+    def restate(self, call: RawCall, record: Json, arguments: Any) -> None:
+        record.clear()
+        record |= without({"id": call.id or None, "name": call.name, "args": arguments})
 
     def results(self, results: Sequence[Result]) -> list[Json]:
-        return [{"role": "user", "parts": list(map(_response, results))}] if results else []
+        answers = [_response(result) for result in results if result.call.kind != "text"]
+        texts = [{"text": result.text} for result in results if result.call.kind == "text"]
+        return [{"role": "user", "parts": parts} for parts in (answers, texts) if parts]
 
-    def assembler(self) -> base.Assembler:
+    def is_event(self, event: Json) -> bool:
+        return self.is_reply(event)
+
+    def assembler(self) -> Assembler:
         return _Assembler()
 
 
-def _first_candidate(reply: Json) -> Json:
-    candidates = objects(reply.get("candidates"))
-    return next((candidate for _, candidate in candidates if not candidate.get("index")), {})
+def family_of_action(name: str, computers: list[Json]) -> str | None:
+    """The namespace of a name that is an action of computer use, as `computers` set it up."""
+    excluded = (_field(computer, "excludedPredefinedFunctions") or () for computer in computers)
+    return "computer_use" if name in _ACTIONS and any(name not in e for e in excluded) else None
+
+
+def _parts(candidate: Json) -> list[Json]:
+    return [without(part) for part in section(candidate, "content").get("parts") or ()]
+
+
+def _call(part: Json) -> RawCall | None:
+    if (fields := _field(part, "functionCall")) is None:
+        return None
+    arguments = {} if fields.get("args") is None else fields["args"]
+    call = RawCall(fields.get("id"), name_of(fields), arguments, dict(fields), whole=True)
+    if _field(fields, "willContinue") or _field(fields, "partialArgs"):
+        call.failure = ENDED_EARLY
+    return call
+
+
+def _append(parts: list[Json], part: Json) -> None:
+    """Adds a part to the turn. Empty text is refused, so its signature moves to the text before."""
+    if part.get("text") != "":
+        parts += filter(None, [part])
+    elif signature := without(part, ("text", "thought")):
+        if parts and parts[-1].keys() == {"text"}:
+            parts[-1] |= signature
+        else:
+            parts.append(part)
 
 
 def _refers(response: Any) -> bool:
@@ -141,33 +241,56 @@ def _refers(response: Any) -> bool:
 
 def _response(result: Result) -> Json:
     call = result.call
-    if not call.name:
-        return {"text": result.text}
-    output = result.text if _refers(result.output) else result.output
-    response = {"name": call.name, "response": {"error" if result.failed else "output": output}}
-    return {"functionResponse": ({"id": call.id} if call.id else {}) | response}
+    output = result.text if result.value is ABSENT or _refers(result.value) else result.value
+    response = {"error" if result.failed else "output": output}
+    if call.group and type(output) is dict and not result.failed:
+        response = output  # computer use reads fields of its own there, such as "url"
+    fields = {"id": call.id or None, "name": call.name, "response": response}
+    return {"functionResponse": without(fields | {"parts": list(map(_blob, result.files)) or None})}
 
 
-class _Assembler(base.Assembler):
+def _blob(file: File) -> Json:
+    return {"inlineData": {"mimeType": file.essence, "data": file.base64}}
+
+
+class _Assembler(Assembler):
     def __init__(self) -> None:
         self.head: Json = {}
-        self.candidate: Json = {}
-        self.parts: list[Json] = []  # a text part holds a list of its pieces
-        self.partial: Json | None = None  # a call whose arguments are still arriving
-        self.pieces: dict[str, list[Any]] = {}
+        self.candidates: defaultdict[Any, _StreamedCandidate] = defaultdict(_StreamedCandidate)
 
     def feed(self, event: Json) -> None:
-        candidate = _first_candidate(event)
-        self.head |= event
-        self.candidate |= candidate
-        for _, part in objects(section(candidate, "content").get("parts")):
-            call = _field(part, "functionCall")
-            if type(call) is dict:
-                self._add_call(part, call)
-            elif type(part.get("text")) is str:
+        self.head |= without(event)
+        for candidate in event.get("candidates") or ():
+            self.candidates[candidate.get("index") or 0].feed(candidate)
+
+    def reply(self) -> Json:
+        return self.head | {"candidates": [c.whole() for _, c in sorted(self.candidates.items())]}
+
+
+class _StreamedCandidate:
+    def __init__(self) -> None:
+        self.fields: Json = {}
+        self.reason: Any = None
+        self.parts: list[Json] = []  # a text part holds a list of its pieces
+        self.partial: _PartialCall | None = None
+        self.earlier: dict[Any, Json] = {}  # the calls of earlier events, by id
+
+    def feed(self, candidate: Json) -> None:
+        self.fields |= without(candidate, ("finishReason", "finish_reason"))
+        calls = []
+        for part in _parts(candidate):
+            if (call := _field(part, "functionCall")) is not None:
+                calls.append(without(call))
+                self._add_call(part, calls[-1])
+            elif "text" in part:
                 self._add_text(part)
             else:
                 self.parts.append(part)
+        self.earlier |= {call["id"]: call for call in calls if call.get("id")}
+        # A normal end yields to whatever follows it, and any other stands.
+        reason = _field(candidate, "finishReason")
+        if (reason or calls) and _ENDINGS.get(self.reason) in ("normal", "unknown"):
+            self.reason = reason
 
     def _add_text(self, part: Json) -> None:
         last = self.parts[-1] if self.parts else {}
@@ -180,37 +303,69 @@ class _Assembler(base.Assembler):
             self.parts.append(part | {"text": [part["text"]]})
 
     def _add_call(self, part: Json, call: Json) -> None:
+        if self.earlier.get(call.get("id")) == call:
+            return  # the server has sent it again
         if call.get("name") or self.partial is None:
-            self.partial = {key: call[key] for key in ("id", "name", "args") if key in call}
-            self.pieces = {}
-            self.parts.append(part | {key_of(part, "functionCall"): self.partial})
-        for _, piece in objects(_field(call, "partialArgs")):
-            values = (_field(piece, f"{kind}Value") for kind in ("string", "number", "bool"))
-            value = next((value for value in values if value is not None), None)
-            if value is not None or key_of(piece, "nullValue") in piece:
-                self.pieces.setdefault(_field(piece, "jsonPath"), []).append(value)
-        self.partial["willContinue"] = True
-        if not _field(call, "willContinue"):
-            if all(_place(self.partial, *entry) for entry in self.pieces.items()):
-                del self.partial["willContinue"]
+            if self.partial:  # its pieces may yet come, and pass for the next call's
+                call = call | {"willContinue": True, "partialArgs": [{}]}
+            self.partial = _PartialCall(call)
+            self.parts.append(part | {_key_of(part, "functionCall"): self.partial.record})
+        if not self.partial.feed(call):
             self.partial = None
 
-    def reply(self) -> Json:
+    def whole(self) -> Json:
         parts = [
-            part | {"text": "".join(part["text"])} if type(part.get("text")) is list else part
+            part | {"text": whole_characters("".join(part["text"]))} if "text" in part else part
             for part in self.parts
         ]
         content = {"role": "model", "parts": parts}
-        return self.head | {"candidates": [self.candidate | {"content": content}]}
+        return self.fields | without({"content": content, "finishReason": self.reason})
 
 
-def _place(call: Json, path: Any, pieces: list[Any]) -> bool:
+class _PartialCall:
+    """A call whose arguments Vertex sends value by value. It stays marked until it is whole."""
+
+    def __init__(self, head: Json) -> None:
+        self.record: Json = {key: head[key] for key in ("id", "name", "args") if key in head}
+        self.record["willContinue"] = True
+        self.pieces: list[Json] = []
+
+    def feed(self, call: Json) -> bool:
+        """Takes a part's call, and returns whether more is to come."""
+        self.pieces += _field(call, "partialArgs") or ()
+        if _field(call, "willContinue"):
+            return True
+        runs = groupby(self.pieces, lambda piece: _field(piece, "jsonPath"))
+        if not (self.pieces and self.record.get("args")) and all(
+            _place(self.record, path, list(run)) for path, run in runs
+        ):
+            del self.record["willContinue"]
+        return False
+
+
+def _value(pieces: list[Json]) -> Any:
+    """The one value that the pieces at a path make up, or ABSENT."""
+    texts = [_field(piece, "stringValue") for piece in pieces]
+    if any(text is not None for text in texts):
+        goes_on = [bool(_field(piece, "willContinue")) for piece in pieces]
+        if any(goes_on) and goes_on != [True] * (len(pieces) - 1) + [False]:
+            return ABSENT
+        return whole_characters("".join(text or "" for text in texts))
+    values = [_field(piece, kind) for piece in pieces for kind in ("numberValue", "boolValue")]
+    if given := [value for value in values if value is not None]:
+        return given[0] if len(given) == 1 else ABSENT
+    return None if _key_of(pieces[0], "nullValue") in pieces[0] else ABSENT
+
+
+def _place(call: Json, path: Any, pieces: list[Json]) -> bool:
     """Puts a streamed value at its JSONPath, such as `$.stops[0].name`. False if that fails."""
     step = r"""\.([^.\[]+)|\[(\d{1,9})\]|\['([^'\\]*)'\]|\["([^"\\]*)"\]"""
     if type(path) is not str or not re.fullmatch(rf"\$(?:{step})+", path):
         return False
     steps = [int(n) if n else a or b or c for a, n, b, c in re.findall(step, path)]
-    value = "".join(pieces) if all(type(piece) is str for piece in pieces) else pieces[-1]
+    if (value := _value(pieces)) is ABSENT:
+        return False
+    call["args"] = call.get("args") or {}
     holder: Any = call
     for key, following in zip(["args", *steps], [*steps, None], strict=True):
         fresh = value if following is None else [] if type(following) is int else {}
@@ -221,4 +376,4 @@ def _place(call: Json, path: Any, pieces: list[Any]) -> bool:
             holder = holder[key]
         else:
             return False
-    return True
+    return holder is value  # or else the path came twice

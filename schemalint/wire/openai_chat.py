@@ -1,28 +1,73 @@
-"""OpenAI Chat Completions, legacy `functions` included."""
+"""OpenAI Chat Completions, legacy `functions` included, and the many servers that imitate it."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from schemalint.jsondata import Json, objects, section
+from schemalint.schema.keywords import words
 from schemalint.wire import base
-from schemalint.wire.base import Choice, Part, RawCall, Result
-from schemalint.wire.tools import Declaration
+from schemalint.wire.base import Choice, Part
+from schemalint.wire.deltas import Deltas
+from schemalint.wire.replies import (
+    ENDED_EARLY,
+    NOTES,
+    OTHER_CHOICE,
+    Ending,
+    RawCall,
+    Reading,
+    error_of,
+    is_blank,
+    name_of,
+    noted,
+    unrecorded,
+    without,
+)
+from schemalint.wire.results import File, Result
+from schemalint.wire.streams import GARBLED, Assembler, Calls, StreamedCall
+from schemalint.wire.tools import BuiltIn, Declaration
+
+_CALLING = words("tool_calls function_call tool_call tool_use")
+_ENDINGS: dict[str, Ending] = {
+    **dict.fromkeys(_CALLING | words("stop eos eos_token end_turn stop_sequence"), "normal"),
+    **dict.fromkeys(words("length model_length max_tokens"), "cut-off"),
+    **dict.fromkeys(words("content_filter sensitive refusal safety"), "refused"),
+    **dict.fromkeys(words("error abort network_error insufficient_system_resource"), "error"),
+    "malformed_function_call": "malformed",
+    "pause_turn": "pause",
+}
+_OUTPUT_ONLY = words("annotations channel executed_tools index logprobs parsed parsed_arguments")
+_HELPER_EVENTS = ("content.", "refusal.", "tool_calls.", "logprobs.")  # of the SDK's stream()
+_AUDIO = {"audio/wav": "wav", "audio/mpeg": "mp3"}
 
 
 class OpenAIChat(base.Wire):
     name = "openai-chat"
     target = "openai"
+    wrapper_key = wrapper_type = "function"
     schema_keys = ("parameters",)
-    wrapper_type = "function"
+    body_keys = ("response_format", "functions")
+    batch_keys = ("custom_id", "body")
     roles = ("system", "developer", "user", "assistant", "tool", "function")
     result_roles = ("tool",)
     arguments_type = str
     joins_turns = False
+    media_types = "|".join([base.PICTURES, "application/pdf", *_AUDIO])
+    longest_id = 40
+
+    def is_built_in(self, entry: Json) -> bool:
+        return entry.get("type") == "custom" and "custom" in entry
+
+    def write_tool(self, tool: Declaration) -> Json:
+        return {"type": "function", "function": base.declaration(tool, "parameters", tool.schema)}
 
     def outputs(self, body: Json) -> Iterator[Declaration]:
         holder = section(body, "response_format", "json_schema")
         return base.output_schema(holder, "/response_format/json_schema", self.name)
+
+    def write_output(self, output: Declaration) -> Json:
+        fields = base.declaration(output, "schema", output.schema)
+        return {"response_format": {"type": "json_schema", "json_schema": fields}}
 
     def choice(self, body: Json) -> Choice | None:
         choice = body.get("tool_choice")
@@ -35,6 +80,9 @@ class OpenAIChat(base.Wire):
         names = [section(entry, "function").get("name") for entry in listed if "function" in entry]
         return Choice(subset.get("mode", "named"), "/tool_choice", names) if names else None
 
+    def write_choice(self, mode: str, name: str | None) -> Any:
+        return {"type": "function", "function": {"name": name}} if name else mode
+
     def entries(self, message: Json, path: str) -> Iterator[Part]:
         if "tool_call_id" in message or message.get("role") == "tool":
             yield Part("result", path, message.get("tool_call_id"))
@@ -44,112 +92,233 @@ class OpenAIChat(base.Wire):
             name, arguments = function.get("name"), function.get("arguments")
             yield Part("call", here, call.get("id"), name, arguments, arguments_path)
 
-    def write_tool(self, tool: Declaration) -> Json:
-        return {"type": "function", "function": base.declaration(tool, "parameters", tool.schema)}
-
-    def write_choice(self, mode: str, name: str | None) -> Any:
-        return {"type": "function", "function": {"name": name}} if name else mode
-
     def is_reply(self, value: Json) -> bool:
-        return "choices" in value
+        choices = objects(value.get("choices"))
+        is_chunk = value.get("object") == "chat.completion.chunk" or any(
+            choice.get("message") is None and "delta" in choice for _, choice in choices
+        )
+        return "choices" in value and not is_chunk
 
-    def calls(self, reply: Json) -> list[RawCall]:
-        choice = _first_choice(reply)
-        message = section(choice, "message")
-        calls = [_call(call) for _, call in objects(message.get("tool_calls"))]
-        if legacy := section(message, "function_call"):
-            calls.append(_call({"function": legacy}))
-        reason = choice.get("finish_reason")
-        if reason in ("length", "content_filter", "error"):
-            return base.stopped(calls, reason, cut_off=reason == "length")
-        return base.with_notes(calls, reply)
+    def read(self, reply: Json) -> Reading:
+        choice, *others = base.by_index(reply["choices"]) or [{}]
+        message, reason = choice.get("message") or {}, choice.get("finish_reason")
+        reading = Reading(_ENDINGS.get(str(reason).lower(), "unknown"), reason)
+        reading.calls = [noted(call, reply, n) for n, call in enumerate(_calls(message))]
+        reading.add_text(_text(message.get("content")), continues=False)
+        reading.reasoning = _text(message.get("reasoning_content") or message.get("reasoning"))
+        reading.messages = _turn(message, reading.calls)
+        if error := error_of(choice):
+            reading.ending, reading.reason = "error", error
+        elif not is_blank(message.get("refusal")):
+            reading.ending, reading.refusal = "refused", message["refusal"]
+        elif reason is None and section(reply, NOTES).get("closed"):
+            reading.ending = "normal"
+        if not reading.calls:
+            missed = [call for other in others for call in _calls(other.get("message") or {})]
+            reading.calls = [unrecorded(OTHER_CHOICE, c.name, c.arguments) for c in missed[:1]]
+        if not reading.calls and reading.ending == "normal" and str(reason).lower() in _CALLING:
+            reading.ending = "malformed"
+        return reading
 
-    def turn(self, reply: Json) -> list[Json]:
-        message = section(_first_choice(reply), "message")
-        message.pop("parsed", None)  # the SDK's parse() helper adds these two
-        for _, call in objects(message.get("tool_calls")):
-            section(call, "function").pop("parsed_arguments", None)
-        return [message] if message else []
+    def family_of(self, call: RawCall, built_ins: list[BuiltIn]) -> str | None:
+        return "" if call.kind == "custom" and any(b.name == call.name for b in built_ins) else None
+
+    def needs_id(self, call: RawCall) -> bool:
+        return call.kind not in ("text", "legacy")
+
+    def restate(self, call: RawCall, record: Json, arguments: Any) -> None:
+        fields = record
+        if call.kind != "legacy":
+            record |= {"id": call.id, "type": call.kind}
+            fields = record[call.kind]
+        if call.kind == "custom":
+            fields |= {"name": call.name, "input": str(call.arguments or "")}
+        else:
+            fields |= {"name": call.name, "arguments": arguments}
 
     def results(self, results: Sequence[Result]) -> list[Json]:
-        return [
-            {"role": "function", "name": result.call.name, "content": result.marked_text}
-            if result.call.id is None
-            else {"role": "tool", "tool_call_id": result.call.id, "content": result.marked_text}
-            for result in results
-        ]
+        # A tool's message holds only text, so files follow the last one in a user's message.
+        messages, files = list(map(_result, results)), list[str | File]()
+        for result in (result for result in results if result.files):
+            files += [f"From the result of {result.call.name} ({result.call.id}):", *result.files]
+        return messages + [{"role": "user", "content": list(map(_block, files))}] * bool(files)
 
-    def assembler(self) -> base.Assembler:
+    def is_event(self, event: Json) -> bool:
+        if "choices" in event:
+            return True
+        kind = event.get("type")
+        if kind is None:
+            return event.get("object") == "chat.completion.chunk" or event.keys() == {"usage"}
+        return kind == "chunk" or str(kind).startswith(_HELPER_EVENTS)
+
+    def assembler(self) -> Assembler:
         return _Assembler()
 
 
-def _first_choice(reply: Json) -> Json:
-    choices = objects(reply.get("choices"))
-    return next((choice for _, choice in choices if not choice.get("index")), {})
+def _calls(message: Json) -> list[RawCall]:
+    calls = []
+    for entry in message.get("tool_calls") or ():
+        kind, key = ("custom", "input") if entry.get("custom") else ("function", "arguments")
+        fields = without(entry.get(kind) or {}, _OUTPUT_ONLY)
+        record = without(entry, _OUTPUT_ONLY) | {kind: fields}
+        calls.append(RawCall(entry.get("id"), name_of(fields), fields.get(key), record, kind))
+        if key not in fields and fields.keys() - {"name"}:  # they may be under another key
+            calls[-1].failure = f'the call has no "{key}"'
+    # Some servers fill in both fields for one call.
+    if not calls and (fields := without(message.get("function_call") or {})):
+        calls.append(RawCall(None, name_of(fields), fields.get("arguments"), fields, "legacy"))
+    return calls
 
 
-def _call(call: Json) -> RawCall:
-    if custom := section(call, "custom"):
-        return RawCall(call.get("id"), str(custom.get("name")), custom.get("input"), free_text=True)
-    function = section(call, "function")
-    return RawCall(call.get("id"), str(function.get("name") or ""), function.get("arguments"))
+def _text(content: Any) -> str:
+    if type(content) is str:
+        return content
+    return "".join(p.get("text") or "" for _, p in objects(content) if p.get("type") == "text")
 
 
-class _Deltas:
-    """An object that arrives in pieces: text is joined, and labels are only set."""
-
-    _LABELS = ("id", "type", "role", "name")
-
-    def __init__(self) -> None:
-        self.fixed: Json = {}
-        self.texts: defaultdict[str, list[str]] = defaultdict(list)
-        self.nested: defaultdict[str, _Deltas] = defaultdict(_Deltas)
-
-    def add(self, delta: Json) -> None:
-        for key, value in delta.items():
-            if type(value) is dict:
-                self.nested[key].add(value)
-            elif type(value) is str and key not in self._LABELS:
-                self.texts[key].append(value)
-            elif value and key not in ("index", "tool_calls"):
-                self.fixed[key] = value
-
-    def whole(self) -> Json:
-        texts = {key: "".join(pieces) for key, pieces in self.texts.items()}
-        return self.fixed | texts | {key: part.whole() for key, part in self.nested.items()}
+def _turn(message: Json, calls: list[RawCall]) -> list[Json]:
+    kept = without(message, _OUTPUT_ONLY | {"tool_calls", "function_call"})
+    turn = {"role": "assistant", "content": None} | {k: v for k, v in kept.items() if v != []}
+    if type(turn["content"]) is list:
+        turn["content"] = [part for part in turn["content"] if section(part).get("text") != ""]
+    turn["content"] = turn["content"] or turn.get("refusal") or None
+    if audio := section(turn, "audio"):
+        turn["audio"] = {"id": audio.get("id")}
+    if calls and calls[0].kind == "legacy":
+        turn["function_call"] = calls[0].record
+    elif calls:
+        turn["tool_calls"] = [call.record for call in calls]
+    return [turn] if turn["content"] or calls or audio else []
 
 
-class _Assembler(base.Assembler):
+def _result(result: Result) -> Json:
+    call, text = result.call, result.marked_text or "See the next message." * bool(result.files)
+    if call.kind == "text":
+        return {"role": "user", "content": result.text}
+    if call.id is None:
+        return {"role": "function", "name": call.name, "content": text}
+    return {"role": "tool", "tool_call_id": call.id, "content": text}
+
+
+def _block(part: str | File) -> Json:
+    if isinstance(part, str):
+        return {"type": "text", "text": part}
+    if part.kind == "image":
+        return {"type": "image_url", "image_url": {"url": part.url}}
+    if part.kind == "audio":
+        audio = {"data": part.base64, "format": _AUDIO[part.essence]}
+        return {"type": "input_audio", "input_audio": audio}
+    return {"type": "file", "file": {"filename": part.name or "file.pdf", "file_data": part.url}}
+
+
+class _Assembler(Assembler):
     def __init__(self) -> None:
         self.head: Json = {}
-        self.message = _Deltas()
-        self.calls: list[_Deltas] = []
-        self.open: dict[str, _Deltas] = {}
-        self.reason = None
+        self.choices: defaultdict[Any, _StreamedChoice] = defaultdict(_StreamedChoice)
+        self.closed = False  # by a chunk that holds only the usage
 
     def feed(self, event: Json) -> None:
-        self.head |= {key: event[key] for key in ("id", "model", "usage") if event.get(key)}
-        choice = _first_choice(event)
-        self.reason = choice.get("finish_reason") or self.reason
-        delta = section(choice, "delta")
-        self.message.add(delta)
-        for _, piece in objects(delta.get("tool_calls")):
-            index, call_id = str(piece.get("index")), piece.get("id")
-            call = self.open.get(index)
-            # Some compatible servers give every call index 0, and tell them apart by id.
-            if call is None or (call_id and call.fixed.get("id", call_id) != call_id):
-                call = self.open[index] = _Deltas()
-                self.calls.append(call)
-            call.add(piece)
+        if "choices" not in event and "type" in event:
+            if event["type"] != "chunk":
+                return  # the SDK's helper repeats in other events what its chunks hold
+            event = event["chunk"]
+        choices = event.get("choices") or ()
+        said = [self.choices[choice.get("index") or 0].feed(choice) for choice in choices]
+        if any(said):
+            self.closed = False
+        elif event.get("usage"):  # but some servers count on every chunk
+            self.closed |= not (choices and "usage" in self.head)
+        for key in ("id", "model", "usage"):
+            if event.get(key):
+                self.head[key] = event[key]
 
     def reply(self) -> Json:
-        message = {"role": "assistant", "content": None} | self.message.whole()
-        calls = [{"type": "function"} | call.whole() for call in self.calls]
-        if calls:
-            message["tool_calls"] = calls
-        choice = {"index": 0, "message": message, "finish_reason": self.reason}
-        reply = self.head | {"object": "chat.completion", "choices": [choice]}
-        if self.reason is None:  # no event marks the end of a single call
-            ids = [None, *(call.get("id") for call in calls)]
-            reply[base.NOTES] = {str(id): {"failure": base.ENDED_EARLY} for id in ids}
-        return reply
+        notes: Json = {"closed": True} if self.closed else {}
+        choices: list[Json] = []
+        for index, choice in sorted(self.choices.items()):
+            fields, failures = choice.whole(self.closed)
+            notes |= {} if choices else failures
+            choices.append({"index": index} | fields)
+        reply = self.head | {"object": "chat.completion", "choices": choices}
+        needed = notes.keys() - {"closed"} or (choices and not choices[0]["finish_reason"])
+        return reply | ({NOTES: notes} if notes and needed else {})
+
+
+class _StreamedChoice:
+    def __init__(self) -> None:
+        self.message, self.calls = Deltas(), Calls()
+        self.extras: defaultdict[StreamedCall, Deltas] = defaultdict(Deltas)
+        self.fields: Json = {"finish_reason": None}
+
+    def feed(self, choice: Json) -> bool:
+        """Takes a chunk's choice, and returns whether it held anything."""
+        delta = choice["delta"] if "delta" in choice else choice.get("message")
+        reason, fields = choice.get("finish_reason"), self.fields
+        pieces = delta and delta.get("tool_calls")
+        for piece in pieces or ():
+            self._add_piece(piece)
+        if delta:
+            self.message.add(delta, "tool_calls")
+        if (reason or pieces) and _may_go_on(fields["finish_reason"]):
+            fields["finish_reason"] = reason or None
+        if choice.get("error"):
+            fields["error"] = choice["error"]
+        return bool(pieces or (delta and (delta.get("content") or delta.get("function_call"))))
+
+    def _add_piece(self, piece: Json) -> None:
+        kind, key = ("custom", "input") if piece.get("custom") else ("function", "arguments")
+        fields = piece.get(kind) or {}
+        index, id, name, fragment = (
+            piece.get("index"),
+            piece.get("id"),
+            name_of(fields),
+            fields.get(key),
+        )
+        call = self.calls.latest(index)
+        if name and call and _continues(call, id, name, fragment):
+            call.name += name if name != call.name else ""
+            self.calls.extend(call, fragment, index, id)
+        elif name or (call is None and id and not fragment and id not in self.calls.by_id):
+            call = self.calls.open({"type": kind}, index, id, name)
+            call.free_text = kind == "custom"
+            call.add(fragment)
+        elif fragment or call:
+            call = self.calls.place(fragment, index, id)
+        if call and not piece.keys() <= {"index", "id", "type", kind}:
+            self.extras[call].add(piece, "index", "id", "type", kind)
+
+    def whole(self, closed: bool) -> tuple[Json, Json]:
+        """The choice's fields, and the notes on its calls."""
+        message: Json = {"role": "assistant", "content": None}
+        message |= self.message.whole()
+        settled, notes = self.calls.settled(), {}
+        cut = None if self.fields["finish_reason"] or closed else ENDED_EARLY
+        for position, (call, failure) in enumerate(settled.items()):
+            kind = call.head["type"]
+            fields = {"name": call.name, "input" if call.free_text else "arguments": call.text}
+            record = {"id": next(iter(call.ids), None), "type": kind, kind: fields}
+            message.setdefault("tool_calls", []).append(record | self.extras[call].whole())
+            if failure or cut:  # no event marks the end of a single call
+                notes[str(position)] = {"failure": failure or cut}
+        if cut and "function_call" in message:
+            notes["0"] = {"failure": cut}
+        if self.calls.has_lost_a_call:
+            notes["lost"] = {"failure": GARBLED}
+        return {"message": message} | self.fields, notes
+
+
+def _may_go_on(reason: Any) -> bool:
+    """A normal end yields to whatever follows it, and any other stands."""
+    return reason is None or _ENDINGS.get(str(reason).lower()) == "normal"
+
+
+def _continues(call: StreamedCall, id: Any, name: str, fragment: Any) -> bool:
+    """Whether a piece with a name belongs to the latest call at its index."""
+    is_new_id = bool(id) and id not in call.ids
+    if name != call.name:
+        # A name may come late, or in pieces. Those of two calls make one that no tool has.
+        return not call.name or not (call.fragments or is_new_id)
+    if call.free_text:
+        return not is_new_id
+    begins = not fragment or str(fragment).lstrip().startswith("{")
+    return not (begins and call.is_complete)

@@ -1,31 +1,112 @@
 """OpenAI Responses."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from schemalint.jsondata import Json, objects, section
+from schemalint.schema.keywords import words
 from schemalint.wire import base
-from schemalint.wire.base import Choice, Part, RawCall, Result
-from schemalint.wire.tools import Declaration
+from schemalint.wire.base import Choice, Part
+from schemalint.wire.replies import (
+    ENDED_EARLY,
+    NOTES,
+    Ending,
+    RawCall,
+    Reading,
+    is_blank,
+    is_empty,
+    name_of,
+    noted,
+    without,
+)
+from schemalint.wire.results import File, Result
+from schemalint.wire.streams import GARBLED, Assembler, Calls, StreamedCall
+from schemalint.wire.tools import ABSENT, BuiltIn, Declaration
 
+_BUILT_INS = words(
+    """custom tool_search mcp web_search web_search_preview file_search code_interpreter
+    image_generation computer computer_use_preview shell local_shell apply_patch
+    programmatic_tool_calling clock video_read"""
+)
 _ARGUMENTS_KEY = {"function_call": "arguments", "custom_tool_call": "input"}
+# The items that the client has to answer: the tool's name, and the fields for its handler.
+_CLIENTS = {
+    "shell_call": ("shell", ("action",)),
+    "local_shell_call": ("local_shell", ("action",)),
+    "apply_patch_call": ("apply_patch", ("operation",)),
+    "tool_search_call": ("tool_search", ("arguments",)),
+    "computer_call": ("computer", ("action", "actions", "pending_safety_checks")),
+    "mcp_approval_request": ("mcp", ("server_label", "name", "arguments")),
+}
+_ENDINGS: dict[Any, Ending] = {
+    "completed": "normal",
+    "max_output_tokens": "cut-off",
+    "content_filter": "refused",
+    None: "unknown",
+    "in_progress": "unknown",
+    "queued": "unknown",
+}
+_OUTPUT_ONLY = words("created_by parsed parsed_arguments")
+_REQUIRED_NULLS = words("result code outputs")
+# A computer call can be answered only with a picture, even if it failed. This is one clear pixel.
+_NO_SCREENSHOT = (
+    "data:image/png;base64,iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJ"
+    "AAAAC0lEQVR4nGNgAAIAAAUAAXpeqz8AAAAASUVORK5CYII="
+)
 
 
 class OpenAIResponses(base.Wire):
     name = "openai-responses"
     target = "openai"
+    flat_type = "function"
+    group_type = "namespace"
     schema_keys = ("parameters",)
-    has_groups = True
+    body_keys = ("input", "previous_response_id")
     history_key = "input"
     roles = (None, "system", "developer", "user", "assistant")
     call_role = None
     result_roles = (None,)
     arguments_type = str
     results_follow_calls = False
+    event_key = "type"
+    media_types = f"{base.PICTURES}|application/(pdf|msword|vnd.ms-.*|vnd.openxmlformats-.*)"
+
+    def is_built_in(self, entry: Json) -> bool:
+        return str(entry.get("type")) in _BUILT_INS and "custom" not in entry
+
+    def write_tool(self, tool: Declaration) -> Json:
+        fields = base.declaration(tool, "parameters", tool.schema)
+        # Left unsaid, the server tries strict mode itself and makes every property required.
+        return {"type": "function", **fields, "strict": bool(tool.strict)}
+
+    def write_list(self, entries: list[tuple[Json, Json | None]]) -> list[Json]:
+        listed: list[Json] = []
+        members: dict[str, list[Json]] = {}
+        for entry, group in entries:
+            if group and group["name"] not in members:
+                members[group["name"]] = []
+                listed.append({**group, "tools": members[group["name"]]})
+            (members[group["name"]] if group else listed).append(entry)
+        return listed
+
+    def is_request(self, body: Json) -> bool:
+        return super().is_request(body) or "format" in section(body, "text")
+
+    def late_tools(self, body: Json) -> Iterator[tuple[Any, str]]:
+        for number, item in objects(body.get("input")):
+            if item.get("type") in ("additional_tools", "tool_search_output"):
+                for index, entry in objects(item.get("tools")):
+                    yield entry, f"/input/{number}/tools/{index}"
 
     def outputs(self, body: Json) -> Iterator[Declaration]:
         return base.output_schema(section(body, "text", "format"), "/text/format", self.name)
+
+    def write_output(self, output: Declaration) -> Json:
+        fields = base.declaration(output, "schema", output.schema)
+        return {
+            "text": {"format": {"type": "json_schema", **fields, "strict": bool(output.strict)}}
+        }
 
     def choice(self, body: Json) -> Choice | None:
         choice = body.get("tool_choice")
@@ -35,6 +116,9 @@ class OpenAIResponses(base.Wire):
         listed = [entry for _, entry in objects(choice.get("tools") or [choice])]
         names = [e["name"] for e in listed if e.get("type") == "function" and "name" in e]
         return Choice(choice.get("mode", "named"), "/tool_choice", names) if names else None
+
+    def write_choice(self, mode: str, name: str | None) -> Any:
+        return {"type": "function", "name": name} if name else mode
 
     def entries(self, message: Json, path: str) -> Iterator[Part]:
         kind, call_id = message.get("type"), message.get("call_id")
@@ -52,100 +136,295 @@ class OpenAIResponses(base.Wire):
             for item in items
         )
 
-    def write_tool(self, tool: Declaration) -> Json:
-        fields = base.declaration(tool, "parameters", tool.schema)
-        # Left unsaid, the server tries strict mode itself and makes every property required.
-        return {"type": "function", **fields, "strict": bool(tool.strict)}
-
-    def write_list(self, entries: list[tuple[Json, Json | None]]) -> list[Json]:
-        listed: list[Json] = []
-        members: dict[str, list[Json]] = {}
-        for entry, group in entries:
-            if group and group["name"] not in members:
-                members[group["name"]] = []
-                listed.append({**group, "tools": members[group["name"]]})
-            (members[group["name"]] if group else listed).append(entry)
-        return listed
-
-    def write_choice(self, mode: str, name: str | None) -> Any:
-        return {"type": "function", "name": name} if name else mode
-
     def is_reply(self, value: Json) -> bool:
-        return type(value.get("output")) is list
+        return type(value.get("output")) is list or value.get("object") == "response"
 
-    def calls(self, reply: Json) -> list[RawCall]:
-        status = reply.get("status")
-        reason = section(reply, "incomplete_details").get("reason") or status
-        cut_off = reason == "max_output_tokens"
-        calls = []
-        for _, item in objects(reply.get("output")):
-            if key := _ARGUMENTS_KEY.get(str(item.get("type"))):
-                unfinished = item.get("status") in ("in_progress", "incomplete")
-                failure = (base.CUT_OFF if cut_off else base.ENDED_EARLY) if unfinished else None
-                name, group = str(item.get("name") or ""), item.get("namespace")
-                calls.append(
-                    RawCall(
-                        item.get("call_id"), name, item.get(key), failure, group, key == "input"
-                    )
-                )
-        if status in ("incomplete", "failed", "cancelled"):
-            return base.stopped(calls, reason, cut_off)
-        return calls
+    def read(self, reply: Json) -> Reading:
+        reason = section(reply, "incomplete_details").get("reason") or reply.get("status")
+        reading = Reading(_ENDINGS.get(reason, "error"), reason)
+        items = objects(reply.get("output"))
+        served = {i.get("call_id") for _, i in items if str(i.get("type")).endswith("_output")}
+        item_ids: set[Any] = set()
+        for position, item in items:
+            record = _as_input(item, item_ids)
+            if item.get("type") == "message":
+                _read_message(item, reading)
+            elif (item.get("call_id") or object()) not in served and (call := _call(record)):
+                if _is_unfinished(item, reading.ending):
+                    call.failure = ENDED_EARLY
+                reading.calls.append(noted(call, reply, position))
+            if record.get("content") or item.get("type") != "message":
+                reading.messages.append(record)
+        kinds = [item.get("type") for _, item in items]
+        if reading.refusal is not None:
+            reading.ending = "refused"
+        elif reading.ending == "normal" and kinds[-1:] in (["program"], ["program_output"]):
+            reading.ending = "pause"  # the model has yet to read what its program gave
+        while reading.messages and reading.messages[-1].get("type") == "reasoning":
+            reading.messages.pop()  # it is refused without the item that it led to
+        return reading
 
-    def turn(self, reply: Json) -> list[Json]:
-        items = [item for _, item in objects(reply.get("output"))]
-        for item in items:  # the SDK's parse() helper adds these two
-            item.pop("parsed_arguments", None)
-            for _, part in objects(item.get("content")):
-                part.pop("parsed", None)
-        return items
+    def family_of(self, call: RawCall, built_ins: list[BuiltIn]) -> str | None:
+        if call.kind in _CLIENTS:
+            known = [(b.entry["type"].removesuffix("_use_preview"), None) for b in built_ins]
+        else:
+            known = [(b.name, section(b.group).get("name")) for b in built_ins]
+        return (
+            call.group or ""
+            if call.kind != "function" and (call.name, call.group) in known
+            else None
+        )
+
+    def needs_id(self, call: RawCall) -> bool:
+        return call.kind in ("function", "custom_tool_call")
+
+    def restate(self, call: RawCall, record: Json, arguments: Any) -> None:
+        if call.kind == "function":
+            record |= {"call_id": call.id, "name": call.name, "arguments": arguments}
+        elif call.kind == "custom_tool_call":
+            record |= {"call_id": call.id, "name": call.name, "input": str(call.arguments or "")}
 
     def results(self, results: Sequence[Result]) -> list[Json]:
-        return [
-            {
-                "type": f"{'custom_tool' if result.call.free_text else 'function'}_call_output",
-                "call_id": result.call.id,
-                "output": result.marked_text,
-            }
-            for result in results
-        ]
+        items = [_result(result) for result in results if result.call.kind != "text"]
+        told = [result.marked_text for result in results if _needs_words(result)]
+        return items + [{"role": "user", "content": text} for text in told]
 
-    def assembler(self) -> base.Assembler:
+    def is_event(self, event: Json) -> bool:
+        kind = str(event.get("type"))
+        return kind.startswith("response.") or kind == "keepalive"
+
+    def assembler(self) -> Assembler:
         return _Assembler()
 
 
-class _Assembler(base.Assembler):
+def _as_input(item: Json, item_ids: set[Any]) -> Json:
+    """An output item as a request takes it. `item_ids` are those in use."""
+    record = without(item, _OUTPUT_ONLY, _REQUIRED_NULLS)
+    for key in ("content", "summary", "output"):
+        if type(record.get(key)) is list:
+            parts = (without(part, _OUTPUT_ONLY) for _, part in objects(record[key]))
+            record[key] = [part for part in parts if part.get("text") != ""]
+    for _, part in objects(record.get("content")):
+        if part.get("type") == "output_text":
+            part.setdefault("annotations", [])
+    if record.get("content") == []:
+        del record["content"]
+    if item.get("type") == "function_call" and (id := record.get("id")) is not None:
+        if id in item_ids or not str(id).startswith("fc") or len(id) > 64:
+            del record["id"]  # it is optional, and only "call_id" has to match
+        item_ids.add(id)
+    return record
+
+
+def _read_message(item: Json, reading: Reading) -> None:
+    texts = []
+    for _, part in objects(item.get("content")):
+        if part.get("type") == "refusal":
+            reading.refusal = (reading.refusal or "") + (part.get("refusal") or "")
+        texts.append(part.get("text") or "")
+    reading.add_text("".join(texts), continues=False)
+
+
+def _call(item: Json) -> RawCall | None:
+    """The call in an item, if it is the client's to answer."""
+    kind, id = str(item.get("type")), item.get("call_id")
+    if kind in _ARGUMENTS_KEY:
+        arguments = item.get(_ARGUMENTS_KEY[kind])
+        kind = "function" if kind == "function_call" else kind
+        return RawCall(id, name_of(item), arguments, item, kind, item.get("namespace") or None)
+    hosted = section(item, "environment").get("type", "local") != "local"
+    if kind not in _CLIENTS or hosted or item.get("execution", "client") != "client":
+        return None
+    name, keys = _CLIENTS[kind]
+    given = {key: item[key] for key in keys if key in item}
+    arguments = given.get(keys[0]) if len(keys) == 1 else given
+    return RawCall(id or item.get("id"), name, arguments, item, kind)
+
+
+def _is_unfinished(item: Json, ending: Ending) -> bool:
+    # A program's calls, and those to built-in tools, stay in progress until they are answered.
+    waits = section(item, "caller").get("type") == "program" or item["type"] in _CLIENTS
+    if item.get("status") == "in_progress":
+        return not (waits and ending == "normal")
+    return item.get("status") == "incomplete"
+
+
+def _result(result: Result) -> Json:
+    call, record = result.call, result.call.record or {}
+    if call.kind == "mcp_approval_request":
+        answer = {"approval_request_id": call.id, "approve": result.value is True}
+        return {"type": "mcp_approval_response"} | answer
+    kind = (
+        "function_call" if call.kind == "function" else call.kind.replace("search_call", "search")
+    )
+    item = {"type": f"{kind}_output", "call_id": call.id, "caller": record.get("caller")}
+    own = result.value if call.kind in _CLIENTS and type(result.value) is dict else {}
+    fields = _FIELDS.get(call.kind, _plain_fields)(result)
+    # A handler of a built-in tool may give the result's own fields.
+    is_own = not own.keys().isdisjoint(("output", "tools", "acknowledged_safety_checks"))
+    return without(item | fields | (own if is_own else {}))
+
+
+def _plain_fields(result: Result) -> Json:
+    if not result.files:
+        return {"output": result.marked_text}
+    parts = ["Error:"] * result.failed + result.blocks
+    return {"output": list(map(_block, parts))}
+
+
+def _shell_fields(result: Result) -> Json:
+    outputs = result.value
+    if not (objects(outputs) and all("outcome" in output for _, output in objects(outputs))):
+        out, error = ("", result.text) if result.failed else (result.text, "")
+        outcome = {"type": "exit", "exit_code": int(result.failed)}
+        outputs = [{"stdout": out, "stderr": error, "outcome": outcome}]
+    longest = section(result.call.record, "action").get("max_output_length")
+    return {"output": outputs, "max_output_length": longest}
+
+
+def _computer_fields(result: Result) -> Json:
+    url = next((file.url for file in result.files if file.kind == "image"), _NO_SCREENSHOT)
+    return {"output": {"type": "computer_screenshot", "image_url": url}}
+
+
+_FIELDS: dict[str, Callable[[Result], Json]] = {
+    "shell_call": _shell_fields,
+    "computer_call": _computer_fields,
+    # The SDK's type calls the id "id", and the API asks for "call_id".
+    "local_shell_call": lambda result: {"id": result.call.id, "output": result.marked_text},
+    "apply_patch_call": lambda result: {
+        "status": "failed" if result.failed else "completed",
+        "output": result.text,
+    },
+    "tool_search_call": lambda result: {
+        "execution": "client",
+        "tools": result.value if type(result.value) is list else [],
+    },
+}
+
+
+def _needs_words(result: Result) -> bool:
+    """Whether a result has text that its own item has no place for."""
+    if result.call.kind in ("computer_call", "tool_search_call", "mcp_approval_request"):
+        return result.failed or (result.value is ABSENT and not is_blank(result.text))
+    return result.call.kind == "text"
+
+
+def _block(part: str | File) -> Json:
+    if isinstance(part, str):
+        return {"type": "input_text", "text": part}
+    if part.kind == "image":
+        return {"type": "input_image", "image_url": part.url}
+    return {"type": "input_file", "filename": part.name or "file.pdf", "file_data": part.url}
+
+
+class _Assembler(Assembler):
+    """Every item is streamed like a call. A finished item, or the last event, says it whole."""
+
     def __init__(self) -> None:
-        self.response: Json = {}
-        self.items: dict[Any, Json] = {}
-        self.fragments: defaultdict[Any, list[str]] = defaultdict(list)
-        self.finished: set[Any] = set()
+        self.response: Json = {"object": "response", "status": "in_progress"}
+        self.calls, self.others = Calls(), Calls()
+        self.items: list[StreamedCall] = []
+        self.done: dict[StreamedCall, Json] = {}
 
     def feed(self, event: Json) -> None:
-        kind, index = event.get("type", ""), event.get("output_index")
-        if kind.endswith(".delta"):
-            self.fragments[index].append(event.get("delta", ""))
-        elif kind.startswith("response.output_item."):
-            self.items[index] = section(event, "item")
-            if kind.endswith(".done"):
-                self.finished.add(index)
-        elif kind == "error":
-            self.response["status"] = "failed"
-        else:
-            self.response |= section(event, "response")
+        kind, index = event["type"].removeprefix("response."), event.get("output_index")
+        if kind in ("function_call_arguments.delta", "custom_tool_call_input.delta"):
+            self.calls.place(event["delta"], index, event.get("item_id"))
+        elif kind == "output_text.delta":
+            (self.others.latest(index) or self._open({"type": "message"}, index)).add(
+                event["delta"]
+            )
+        elif kind == "function_call_arguments.done":
+            if (call := self.calls.place("", index, event.get("item_id"))) and not call.fragments:
+                call.add(event["arguments"])
+        elif kind == "output_item.added":
+            self._open(event["item"], index)
+        elif kind == "output_item.done":
+            item = self._begun(event["item"], index) or self._open(event["item"], index)
+            item.closed, self.done[item] = True, event["item"]
+            if not is_empty(given := _arguments(event["item"])):
+                item.fragments, item.spoiled = [], False
+                item.add(given)
+        elif "response" in event and _ENDINGS.get(self.response.get("status")) == "unknown":
+            self.response |= event["response"]
+
+    def _group(self, item: Json) -> Calls:
+        return self.calls if item.get("type") in _ARGUMENTS_KEY else self.others
+
+    def _open(self, item: Json, index: Any) -> StreamedCall:
+        id = item.get("id") or item.get("call_id")
+        begun = self._group(item).open(item, index, id, name_of(item))
+        begun.free_text = item.get("type") != "function_call"
+        self.items.append(begun)
+        return begun
+
+    def _begun(self, item: Json, index: Any) -> StreamedCall | None:
+        """The open item that a finished one is the end of."""
+        group = self._group(item)
+        marked = group.by_index.get(index, []) + group.by_id.get(item.get("id"), [])
+        kind = item.get("type"), name_of(item)
+        for begun in marked or group.all:
+            if not begun.closed and (begun.head.get("type"), begun.name) == kind:
+                return begun
+        return None
 
     def reply(self) -> Json:
-        if self.response.get("output") and self.response.get("status") != "in_progress":
-            return self.response
-        output = [self._item(index) for index in sorted(self.items, key=lambda index: index or 0)]
-        return {"object": "response", "status": "in_progress"} | self.response | {"output": output}
+        settled = self.calls.settled()
+        streamed = [
+            (self._item(item), self._failure(item, settled.get(item)))
+            for item in self.items
+            if item in settled or self._group(item.head) is self.others
+        ]
+        final = [item for _, item in objects(self.response.get("output"))]
+        merged = _merged(final, streamed)
+        notes = {str(n): {"failure": failure} for n, (_, failure) in enumerate(merged) if failure}
+        if not final and self.calls.has_lost_a_call:
+            notes["lost"] = {"failure": GARBLED}
+        output = [item for item, _ in merged]
+        return self.response | {"output": output} | ({NOTES: notes} if notes else {})
 
-    def _item(self, index: Any) -> Json:
-        item, text = self.items[index], "".join(self.fragments[index])
-        if index in self.finished:
-            return item
-        if item.get("type") == "message":
-            item = item | {"content": [{"type": "output_text", "text": text, "annotations": []}]}
-        elif key := _ARGUMENTS_KEY.get(str(item.get("type"))):
-            item = item | {key: text}
-        return item | {"status": "incomplete"}
+    def _failure(self, item: StreamedCall, failure: str | None) -> str | None:
+        return failure if is_empty(_arguments(self.done.get(item, {}))) else None
+
+    def _item(self, begun: StreamedCall) -> Json:
+        item = self.done.get(begun) or begun.head | {"status": "incomplete"}
+        if key := _ARGUMENTS_KEY.get(item["type"]):
+            return item | {key: begun.text or _arguments(item) or ""}
+        if item["type"] == "message" and not begun.closed:
+            part = {"type": "output_text", "text": begun.text, "annotations": []}
+            return {"role": "assistant"} | item | {"content": [part]}
+        return item
+
+
+def _arguments(item: Json) -> Any:
+    return item.get(_ARGUMENTS_KEY.get(item.get("type", ""), ""))
+
+
+def _merged(
+    final: list[Json], streamed: list[tuple[Json, str | None]]
+) -> list[tuple[Json, str | None]]:
+    """The last event's items, with what it leaves out of the streamed ones, and their failures."""
+    twins: dict[int, int] = {}  # positions in `final`, by those in `streamed`
+    for marks in (("call_id", "arguments"), ("call_id",), ("arguments",), ()):
+        free: defaultdict[Any, deque[int]] = defaultdict(deque)
+        for position in sorted(set(range(len(final))) - set(twins.values())):
+            free[_key(final[position], marks)].append(position)
+        for number, (item, _) in enumerate(streamed):
+            if number not in twins and (alike := free.get(_key(item, marks))):
+                twins[number] = alike.popleft()
+    places: list[list[tuple[Json, str | None]]] = [[]]
+    places += [[(item, None)] for item in final]
+    latest = 0
+    for number, (item, failure) in enumerate(streamed):
+        if number not in twins:
+            places[latest].append((item, failure))
+            continue
+        latest = twins[number] + 1
+        if is_empty(_arguments(final[latest - 1])) and not is_empty(_arguments(item)):
+            places[latest][0] = item, failure
+    return [entry for place in places for entry in place]
+
+
+def _key(item: Json, marks: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(str(item.get(key)) for key in ("type", "name", *marks))

@@ -1,22 +1,17 @@
-"""Recognises a whole input: one tool, a list, a request body or a bare schema."""
+"""Recognises a whole input: one tool, a list, a request body, a batch or a bare schema."""
 
 from typing import Any
 
 from schemalint.errors import InputError, NotToolsError
-from schemalint.jsondata import Json, objects, section
+from schemalint.jsondata import Json, escape, objects, section
 from schemalint.schema.keywords import words
 from schemalint.text import show
 from schemalint.wire import PORTABLE_TARGETS, WIRES
+from schemalint.wire.base import Wire
 from schemalint.wire.envelopes import (
-    ANTHROPIC,
-    BEDROCK,
-    CHAT,
-    GEMINI,
-    MCP,
-    RESPONSES,
     TOOL_KEYS,
-    adopt,
     bare_tool,
+    is_nameless_tool,
     is_schema,
     looks_like_tool,
     read_entry,
@@ -25,14 +20,13 @@ from schemalint.wire.envelopes import (
 )
 from schemalint.wire.tools import Declaration, Request
 
-_BODY_APIS = {
-    **dict.fromkeys(("contents", "generationConfig", "generation_config", "tool_config"), GEMINI),
-    **dict.fromkeys(("modelId", "inferenceConfig", "outputConfig"), BEDROCK),
-    **dict.fromkeys(("output_config", "output_format", "anthropic_version"), ANTHROPIC),
-    **dict.fromkeys(("response_format", "functions"), CHAT),
-    **dict.fromkeys(("input", "previous_response_id"), RESPONSES),
-}
-_BODY_KEYS = frozenset(_BODY_APIS) | words("messages tools toolConfig text result")
+_HOLDERS = tuple(key for wire in WIRES.values() for key in wire.tool_holders)
+_HISTORIES = {wire.history_key for wire in WIRES.values() if wire.roles}
+_BATCH_KEYS = [wire.batch_keys for wire in WIRES.values() if wire.batch_keys]
+_BODY_KEYS = words("tools text").union(
+    _HOLDERS, _HISTORIES, *(wire.body_keys for wire in WIRES.values())
+)
+_LOOKED_AT = 20  # entries of a list, to tell what kind of list it is
 
 
 def read_request(value: Any, name: str | None = None) -> Request:
@@ -49,8 +43,29 @@ def read_request(value: Any, name: str | None = None) -> Request:
     elif is_schema(value):
         request.tools.append(bare_tool(value, "", name))
     elif not read_entry(value, "", request):
+        _refuse_near_misses(value)
         raise NotToolsError("expected a tool, a list of tools, a request or a schema", path="")
     return request
+
+
+def read_requests(value: Any, name: str | None = None) -> list[Request]:
+    """As `read_request`, for a document that may hold a batch of requests."""
+    prefix = "/requests" if type(value) is dict and "requests" in value else ""
+    lines = value["requests"] if prefix else value
+    if type(lines) is list and any(map(_batch_key, lines[:_LOOKED_AT])):
+        return [_read_line(line, f"{prefix}/{index}") for index, line in enumerate(lines)]
+    return [_read_line(value, "") if _batch_key(value) else read_request(value, name)]
+
+
+def read_stream(values: list[Any]) -> list[Request]:
+    """The lines or documents of one file: each a request of its own, or else one list of tools."""
+
+    def stands_alone(value: Any) -> bool:
+        return type(value) is list or bool(_batch_key(value)) or _is_body(section(value))
+
+    if not any(map(stands_alone, values[:_LOOKED_AT])):
+        return [read_request(values)]
+    return [_read_line(value, f"/{index}") for index, value in enumerate(values)]
 
 
 def is_tool(value: Json) -> bool:
@@ -58,88 +73,148 @@ def is_tool(value: Json) -> bool:
     return looks_like_tool(value) or _is_body(value)
 
 
-def read_stream(values: list[Any]) -> list[Request]:
-    """The lines or documents of one file: each a request of its own, or else one list of tools."""
-    if not any(type(v) is list or (type(v) is dict and _is_body(v)) for v in values[:20]):
-        return [read_request(values)]
-    requests = []
-    for index, value in enumerate(values):
-        try:
-            requests.append(read_request(value))
-        except InputError as error:
-            raise InputError(error.reason, path=f"/{index}{error.path}") from None
-        requests[-1].prefix = f"/{index}"
-    return requests
-
-
 def implied_targets(tool: Declaration, request: Request) -> tuple[str, ...]:
-    api = request.api or tool.api
-    portable = api == ANTHROPIC and tool.strict is None and request.api is None
-    return PORTABLE_TARGETS if portable or api in (None, MCP) else (WIRES[api or ""].target,)
+    wire = WIRES.get(request.api or tool.api or "")
+    if wire is None:
+        return PORTABLE_TARGETS
+    if not wire.serves_models:  # its tools go on to whichever model the client has
+        return (*PORTABLE_TARGETS, wire.target) if request.api else PORTABLE_TARGETS
+    is_portable = wire.is_common_form and request.api is None and tool.strict is None
+    return PORTABLE_TARGETS if is_portable else (wire.target,)
+
+
+def late_tools(body: Json) -> list[Declaration]:
+    """The tools that are declared within the conversation."""
+    late = Request()
+    for wire in WIRES.values():
+        for entry, path in wire.late_tools(body):
+            read_listed(entry, path, late)
+    return late.tools
+
+
+def _batch_key(line: Any) -> str | None:
+    """The key of the request in a line of a batch."""
+    for label, key in _BATCH_KEYS if type(line) is dict else ():
+        if (
+            type(line.get(key)) is dict
+            and (label in line or len(line) == 1)
+            and _is_body(line[key])
+        ):
+            return key
+    return None
+
+
+def _read_line(value: Any, prefix: str) -> Request:
+    if key := _batch_key(value):
+        value, prefix = value[key], f"{prefix}/{key}"
+    try:
+        request = read_request(value)
+    except InputError as error:
+        raise InputError(error.reason, path=f"{prefix}{error.path}") from None
+    request.prefix = prefix
+    return request
 
 
 def _is_body(value: Json) -> bool:
-    if "tools" in section(value, "result") or section(value, "toolConfig"):
+    if any("tools" in section(value, key) for key in _HOLDERS if key != "config"):
+        return _lists_tools(value) or "result" in value or "toolConfig" in value
+    if section(value, "toolConfig") or _lists_tools(value):
         return True
-    if any(list(wire.outputs(value)) for wire in WIRES.values()):
+    if any(next(wire.outputs(value), None) for wire in WIRES.values()):
         return True
-    for key in ("tools", "functions"):
-        listed = [value[key]] if type(value.get(key)) is dict else value.get(key)
-        if listed == [] or any(looks_like_tool(entry) for _, entry in objects(listed)):
-            return True
-    turns = [
-        turn for key in ("messages", "contents", "input") for _, turn in objects(value.get(key))
-    ]
-    return any("role" in turn or "parts" in turn or "call_id" in turn for turn in turns) or (
-        "model" in value and not value.keys().isdisjoint(("messages", "contents", "input"))
+    histories = [value[key] for key in _HISTORIES if key in value]
+    return (bool(histories) and "model" in value) or any(
+        "role" in turn or "parts" in turn or "call_id" in turn
+        for history in histories
+        for _, turn in objects(history)
     )
+
+
+def _listed(body: Json) -> tuple[Any, str]:
+    """What stands where a body lists its tools, and its path."""
+    holder = next((key for key in _HOLDERS if "tools" in section(body, key)), "")
+    key = "functions" if "functions" in body and not body.get("tools") else "tools"
+    return (body[holder]["tools"], f"/{holder}/tools") if holder else (body.get(key), f"/{key}")
+
+
+def _lists_tools(value: Json) -> bool:
+    listed = _listed(value)[0]
+    entries = objects([listed] if type(listed) is dict else listed)
+    return listed == [] or any(looks_like_tool(e) or is_nameless_tool(e) for _, e in entries)
 
 
 def _read_body(body: Json, request: Request) -> None:
-    holder = next(
-        (key for key in ("result", "toolConfig", "config") if "tools" in section(body, key)), ""
-    )
-    key = "functions" if "functions" in body and not body.get("tools") else "tools"
-    request.path = f"/{holder}/{key}" if holder else f"/{key}"
-    listed = (body[holder] if holder else body).get(key)
+    listed, request.path = _listed(body)
     if type(listed) is dict:
         read_listed(listed, request.path, request)
     elif type(listed) is list:
         read_list(listed, request.path, request)
     elif listed is not None:
-        raise InputError(f'"{key}" has to be a list', path=request.path)
-    model = body.get("model") or body.get("modelId")
-    request.model = model if type(model) is str else None
-    request.body, request.api = body, _api_of(body, holder, request)
-    for wire in WIRES.values():
-        request.outputs += wire.outputs(body)
-    for tool in request.tools:
-        if tool.api is None and request.api in (CHAT, GEMINI):
-            adopt(tool, request.api)
-    late = Request()
-    for index, item in objects(body.get("input")):
-        if item.get("type") in ("additional_tools", "tool_search_output"):
-            read_list(item.get("tools") or [], f"/input/{index}/tools", late)
-    request.late_tools = late.tools
+        raise InputError(f'"{request.path.rpartition("/")[2]}" has to be a list', path=request.path)
+    model = body.get("model") or body.get("modelId") or section(body, "session").get("model")
+    request.body, request.model = body, model if type(model) is str else None
+    request.outputs = [output for wire in WIRES.values() for output in wire.outputs(body)]
+    request.late_tools = late_tools(body)
+    if wire := _wire_of(body, request):
+        request.api = wire.name
+        _adopt_all(wire, request)
 
 
-def _api_of(body: Json, holder: str, request: Request) -> str | None:
-    if holder == "toolConfig":
-        return BEDROCK
-    if marked := next((api for key, api in _BODY_APIS.items() if key in body), None):
+def _wire_of(body: Json, request: Request) -> Wire | None:
+    if marked := next((w for w in reversed(WIRES.values()) if w.is_request(body)), None):
         return marked
-    if "format" in section(body, "text"):
-        return RESPONSES
     if body.keys().isdisjoint(("messages", "model", "tool_choice", "toolConfig")):
         return None  # only a list of tools, in a wrapper
-    api = next((tool.api for tool in request.tools if tool.api not in (None, MCP)), None)
-    return CHAT if api == RESPONSES and "messages" in body else api
+    wires = (WIRES[tool.api] for tool in request.tools if tool.api)
+    wire = next((wire for wire in wires if wire.serves_models), None)
+    # The history says which of a provider's APIs is meant, if its tools are in another's form.
+    siblings = (w for w in WIRES.values() if wire and w.target == wire.target)
+    return next((sibling for sibling in siblings if sibling.history_key in body), wire)
+
+
+def _adopt_all(wire: Wire, request: Request) -> None:
+    """Gives the request's API the tools that could as well be another's."""
+    for tool in request.tools:
+        written = WIRES[tool.api].flat_type if tool.api else None
+        if wire.schema_keys and written == wire.flat_type and (written or not tool.api):
+            wire.adopt(tool)
+    for built_in in request.built_ins:
+        known = WIRES[built_in.api or wire.name].is_built_in(built_in.entry)
+        if wire.is_built_in(built_in.entry) or (wire.flat_type and not known):
+            built_in.api = wire.name
 
 
 def _read_unknown_list(entries: list[Any], request: Request) -> None:
     def is_toolish(entry: Json) -> bool:
         return looks_like_tool(entry) or is_schema(entry) or _is_body(entry)
 
-    if entries and not any(type(entry) is dict and is_toolish(entry) for entry in entries[:20]):
+    first = objects(entries[:_LOOKED_AT])
+    if entries and not any(is_toolish(entry) for _, entry in first):
+        for index, entry in first:
+            _refuse_near_misses(entry, f"/{index}")
         raise NotToolsError("expected a list of tools", path="")
     read_list(entries, "", request)
+
+
+def _refuse_near_misses(value: Json, path: str = "") -> None:
+    """Raises for what is plainly meant as tools, though no API would read it."""
+
+    def is_meant(entry: Any) -> bool:
+        if type(entry) is not dict or TOOL_KEYS.isdisjoint(entry):
+            return False
+        schemas = (section(entry, key) for key in TOOL_KEYS & entry.keys())
+        named = any("name" in fields and "parameters" in fields for fields in schemas)
+        return named or (
+            (is_nameless_tool(entry) or looks_like_tool(entry))
+            and any(is_schema(section(entry, key)) for key in TOOL_KEYS & entry.keys())
+        )
+
+    if _batch_key(value) or any(_batch_key(line) for _, line in objects(value.get("requests"))):
+        raise InputError("this is a batch; pass each of its requests by itself", path=path)
+    if is_nameless_tool(value):
+        raise InputError('expected a tool, with a "name" beside its schema', path=path)
+    for holder, at in ((value, path), (section(value, "tools"), f"{path}/tools")):
+        for key, member in holder.items():
+            if is_meant(member) or any(is_meant(entry) for _, entry in objects(member)[:1]):
+                reason = f'no API reads tools under {show(key)}; list them, each with its "name"'
+                raise InputError(reason, path=f"{at}/{escape(key)}")

@@ -41,7 +41,7 @@ def whole(api, calls):
         return {
             "role": "assistant",
             "content": [dict(THINKING), *blocks],
-            "stop_reason": "tool_use",
+            "stop_reason": "tool_use" if calls else "end_turn",
         }
     if api == "gemini-generate-content":
         parts = [
@@ -52,7 +52,7 @@ def whole(api, calls):
         return {"candidates": [{"content": content, "finishReason": "STOP"}]}
     blocks = [{"toolUse": {"toolUseId": id, "name": name, "input": v}} for id, name, v in calls]
     message = {"role": "assistant", "content": [{"text": "On it."}, *blocks]}
-    return {"output": {"message": message}, "stopReason": "tool_use"}
+    return {"output": {"message": message}, "stopReason": "tool_use" if calls else "end_turn"}
 
 
 def _halves(calls, interleaved):
@@ -112,7 +112,11 @@ def _anthropic(calls, pieces):
         yield {"type": "content_block_start", "index": index, "content_block": block}
     yield from (delta(index + 1, "input_json_delta", partial_json=text) for index, text in pieces)
     yield from ({"type": "content_block_stop", "index": index} for index in range(len(calls) + 1))
-    yield {"type": "message_delta", "delta": {"stop_reason": "tool_use"}, "usage": {}}
+    yield {
+        "type": "message_delta",
+        "delta": {"stop_reason": "tool_use" if calls else "end_turn"},
+        "usage": {},
+    }
     yield {"type": "message_stop"}
 
 
@@ -137,7 +141,7 @@ def _bedrock(calls, pieces):
             }
         }
     yield from ({"contentBlockStop": {"contentBlockIndex": n}} for n in range(len(calls) + 1))
-    yield {"messageStop": {"stopReason": "tool_use"}}
+    yield {"messageStop": {"stopReason": "tool_use" if calls else "end_turn"}}
 
 
 _STREAMS = dict(zip(APIS, (_chat, _responses, _anthropic, _gemini, _bedrock), strict=True))

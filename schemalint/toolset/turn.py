@@ -1,0 +1,147 @@
+"""One turn of the model's: its calls, checked, and whether it has finished."""
+
+import os
+import string
+from typing import Any, Literal
+
+from schemalint.arguments import feedback
+from schemalint.arguments.call import Call, Problem
+from schemalint.toolset.catalogue import Catalogue
+from schemalint.toolset.converted_tool import ConvertedTool
+from schemalint.toolset.reading import read_reply
+from schemalint.wire.markup import called_in
+from schemalint.wire.replies import RawCall, Reading, as_object, is_empty, unrecorded
+
+Status = Literal["calls", "continue", "done", "refused", "failed"]
+IN_TEXT = "the call was written as text"
+_ALPHABET = string.ascii_letters + string.digits
+
+
+class Turn:
+    """What the model said in one reply. docs/library.md explains each status."""
+
+    def __init__(self, catalogue: Catalogue, reading: Reading) -> None:
+        self._catalogue, self._messages = catalogue, reading.messages
+        self.calls = [check_call(catalogue, raw) for raw in reading.calls]
+        self.text: str = "\n\n".join(reading.texts) or reading.refusal or ""
+        self.status = _status(reading)
+        self.reason: str | None = None if reading.reason is None else str(reading.reason)
+
+    def __repr__(self) -> str:
+        return f"<Turn {self.status}: {self.calls or self.text!r}>"
+
+
+def read_turn(catalogue: Catalogue, reply: Any, legal_ids: bool = True) -> Turn:
+    reading = read_reply(catalogue.wire, reply)
+    if reading.ending == "normal" and not reading.calls:
+        text = "\n".join(reading.texts)
+        if name := called_in(text if text.strip() else reading.reasoning, catalogue.by_name):
+            reading.calls.append(unrecorded(IN_TEXT, name, text))
+    if legal_ids:
+        _give_ids(catalogue, reading.calls)
+    return Turn(catalogue, reading)
+
+
+def _status(reading: Reading) -> Status:
+    if reading.ending == "refused":
+        return "refused"
+    if reading.calls:
+        return "calls"
+    return (
+        "done"
+        if reading.ending == "normal"
+        else "continue"
+        if reading.ending == "pause"
+        else "failed"
+    )
+
+
+def _give_ids(catalogue: Catalogue, calls: list[RawCall]) -> None:
+    """Replaces each id that is missing, repeated or not of a form that the provider takes back."""
+    wire, seen = catalogue.wire, set()
+    for call in filter(wire.needs_id, calls):
+        id = call.id
+        legal = type(id) is str and id.strip() and id.isprintable() and len(id) <= wire.longest_id
+        if not legal or id in seen or catalogue.ordinary.avoids("invalid-call-id", None, id):
+            # Random, since it must differ from those of other turns too. Nine suit every API.
+            call.id = "".join(_ALPHABET[byte % len(_ALPHABET)] for byte in os.urandom(9))
+        seen.add(call.id)
+
+
+def check_call(catalogue: Catalogue, raw: RawCall) -> Call:
+    """Checks one call that is already out of its reply."""
+    tool, family = tool_of(catalogue, raw), None
+    if tool is None:
+        family = catalogue.wire.family_of(raw, catalogue.built_ins)
+    if raw.failure:
+        name, namespace = (tool.tool.name, tool.tool.namespace) if tool else (raw.name, raw.group)
+        call = Call(name, False, None, raw.arguments, namespace)
+        call.problems, call.feedback = [Problem("", raw.failure, "stopped")], _retry(raw)
+    elif tool:
+        call = _check(tool, raw.name, raw.arguments)
+    elif family is not None:
+        raw.group = family or None
+        call = _built_in_call(raw, clashes=raw.name in catalogue.by_name)
+    else:
+        call = _unknown_tool(catalogue, raw.name, raw.arguments, raw.group)
+    call.id, call.sent_name, call.origin = raw.id, tool.sent_name if tool else raw.name, raw
+    return call
+
+
+def check_named(catalogue: Catalogue, name: str, arguments: Any, repair: bool = True) -> Call:
+    """Checks a call that the caller names, as sent or by the original name."""
+    tool = catalogue.by_name.get(name) or (catalogue.by_name.get(name.strip()) if repair else None)
+    return (
+        _check(tool, name, arguments, repair) if tool else _unknown_tool(catalogue, name, arguments)
+    )
+
+
+def _check(tool: ConvertedTool, name: str, arguments: Any, repair: bool = True) -> Call:
+    call = tool.checker.check(arguments, repair)
+    if name != name.strip() and name != tool.tool.name:
+        call.repairs = ["removed the white space round the name", *call.repairs]
+    return call
+
+
+def tool_of(catalogue: Catalogue, raw: RawCall) -> ConvertedTool | None:
+    """The user's tool that a call names, in the namespace that it gives."""
+    if not raw.is_the_users or type(raw.group) not in (str, type(None)):
+        return None
+    name = raw.name.strip()
+    if tool := catalogue.by_sent_name.get((raw.group, name)):
+        return tool
+    tool = catalogue.by_name.get(name)
+    if tool is None:
+        return None
+    if raw.group:  # a deferred tool that has no namespace comes in one of its own name
+        return tool if raw.group == name and not tool.tool.namespace else None
+    # A prompt may have given the model the original name, which has to be the whole of it.
+    return tool if not tool.tool.namespace or name != tool.tool.name else None
+
+
+def _built_in_call(raw: RawCall, clashes: bool) -> Call:
+    """Its shape is the provider's own, so all that we can check is that it is there."""
+    arguments: Any = as_object({} if is_empty(raw.arguments) else raw.arguments)
+    if raw.kind.startswith("custom"):
+        arguments = raw.arguments if type(raw.arguments) is str else None
+    # A namespace keeps it from the handler of the user's own tool of that name.
+    namespace = raw.group or ("built-in" if clashes else None)
+    call = Call(raw.name, arguments is not None, arguments, raw.arguments, namespace)
+    if not call.ok:
+        call.problems = [Problem("", "the arguments cannot be read", "json")]
+        call.feedback = feedback.for_failure(call.problems[0].message)
+    return call
+
+
+def _unknown_tool(catalogue: Catalogue, name: str, arguments: Any, group: Any = None) -> Call:
+    known = (f"{space}.{sent}" if space else sent for space, sent in catalogue.by_sent_name)
+    text = feedback.for_unknown_tool(f"{group}.{name}" if group else name, known)
+    call = Call(name, False, None, arguments, group if type(group) is str else None, name)
+    call.problems, call.feedback = [Problem("", text, "unknown-tool")], text
+    return call
+
+
+def _retry(raw: RawCall) -> str:
+    if raw.failure == IN_TEXT:
+        return f"{raw.name} was not run, since {IN_TEXT}. Send it as a real tool call."
+    return feedback.for_failure(raw.failure or "")

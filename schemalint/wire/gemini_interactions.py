@@ -1,0 +1,241 @@
+"""Gemini Interactions."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import Any
+
+from schemalint.jsondata import Json, objects, section
+from schemalint.schema.keywords import words
+from schemalint.wire import base, gemini
+from schemalint.wire.base import Choice, Part
+from schemalint.wire.replies import (
+    Ending,
+    RawCall,
+    Reading,
+    error_of,
+    name_of,
+    noted,
+    without,
+)
+from schemalint.wire.results import File, Result
+from schemalint.wire.streams import BlockAssembler, joined
+from schemalint.wire.tools import BuiltIn, Declaration
+
+_BUILT_INS = words(
+    """code_execution computer_use file_search google_maps google_search mcp_server retrieval
+    tool_search url_context"""
+)
+_MODES = {"auto": "auto", "required": "any", "none": "none", "named": "any"}
+_ENDINGS: dict[Any, Ending] = {
+    "completed": "normal",
+    "requires_action": "normal",
+    "incomplete": "cut-off",
+    "budget_exceeded": "cut-off",
+    "requires_continuation": "cut-off",  # it goes on from a token, not from the history
+    "failed": "error",
+    "cancelled": "error",
+}
+_INPUTS = words("user_input system_input function_result")
+_FIRST_ITEMS = _INPUTS | words("model_output thought text image audio video document")
+_OWN_FIELDS = words("agent generation_config system_instruction")
+_OTHERS_FIELDS = words("previous_response_id instructions max_output_tokens text tool_choice")
+
+
+class GeminiInteractions(base.Wire):
+    name = "gemini-interactions"
+    target = "gemini"
+    flat_type = "function"
+    schema_keys = ("parameters",)
+    has_strict = False
+    body_keys = ("previous_interaction_id",)
+    history_key = "input"
+    roles = (None, "user", "model")
+    call_role = None
+    result_roles = (None,)
+    results_follow_calls = False
+    event_key = "event_type"
+    media_types = "image/(png|jpeg|webp|heic|heif|gif)|application/pdf|(audio|video)/.*"
+
+    def is_built_in(self, entry: Json) -> bool:
+        return str(entry.get("type")) in _BUILT_INS
+
+    def write_tool(self, tool: Declaration) -> Json:
+        return {"type": "function", **base.declaration(tool, "parameters", tool.schema)}
+
+    def is_request(self, body: Json) -> bool:
+        if "input" not in body:
+            return super().is_request(body)
+        first = section(body["input"][0] if type(body["input"]) is list and body["input"] else {})
+        if super().is_request(body) or str(first.get("type")) in _FIRST_ITEMS:
+            return True
+        # What is left looks like a Responses request, as which gateways serve Gemini too.
+        is_gemini = str(body.get("model")).removeprefix("models/").startswith("gemini")
+        return _OTHERS_FIELDS.isdisjoint(body) and (
+            (is_gemini and "role" not in first) or not _OWN_FIELDS.isdisjoint(body)
+        )
+
+    def outputs(self, body: Json) -> Iterator[Declaration]:
+        formats = body.get("response_format") if "messages" not in body else None
+        places = [(f"/{index}", form) for index, form in objects(formats)]
+        for place, form in places or [("", section(formats))]:
+            if form.get("type") == "text":
+                for output in base.output_schema(form, f"/response_format{place}", self.name):
+                    output.dialect = "json-schema"
+                    yield output
+
+    def write_output(self, output: Declaration) -> Json:
+        form = {"type": "text", "mime_type": "application/json", "schema": base.described(output)}
+        return {"response_format": form}
+
+    def choice(self, body: Json) -> Choice | None:
+        choice = section(body, "generation_config").get("tool_choice")
+        path = "/generation_config/tool_choice"
+        if type(choice) is str:
+            return Choice("required" if choice == "any" else choice, path)
+        names = section(choice, "allowed_tools").get("tools")
+        return Choice("named", path, names) if type(names) is list else None
+
+    def write_choice(self, mode: str, name: str | None) -> Any:
+        return {"allowed_tools": {"mode": "any", "tools": [name]}} if name else _MODES[mode]
+
+    def entries(self, message: Json, path: str) -> Iterator[Part]:
+        if message.get("type") == "function_result":
+            yield Part("result", path, message.get("call_id"), message.get("name"))
+        elif message.get("type") == "function_call" and "call_id" not in message:
+            name, arguments = message.get("name"), message.get("arguments", {})
+            yield Part("call", path, message.get("id"), name, arguments, f"{path}/arguments")
+
+    def is_continued(self, body: Json) -> bool:
+        return bool(body.get("previous_interaction_id"))
+
+    def is_reply(self, value: Json) -> bool:
+        marked = "steps" in value or value.get("object") == "interaction"
+        bare = "status" in value and value.keys().isdisjoint(("output", "object", "type", "error"))
+        return "event_type" not in value and (marked or (bare and "id" in value))
+
+    def read(self, reply: Json) -> Reading:
+        reason = reply.get("status")
+        reading, steps = (
+            Reading(_ENDINGS.get(reason, "unknown"), reason),
+            objects(reply.get("steps")),
+        )
+        # An interaction that is fetched again also lists the steps that led to it.
+        start = max((n + 1 for n, step in steps if step.get("type") in _INPUTS), default=0)
+        for position, step in (entry for entry in steps if entry[0] >= start):
+            record = _as_input(step)
+            if step.get("type") == "function_call":
+                call = RawCall(step.get("id"), name_of(step), step.get("arguments"), record)
+                reading.calls.append(noted(call, reply, position))
+            elif step.get("type") == "model_output":
+                texts = [part.get("text") or "" for part in record.get("content", ())]
+                earlier = reading.messages[-1:]
+                reading.add_text("".join(texts), any("content" in step for step in earlier))
+                if error := error_of(step):
+                    reading.ending, reading.reason = "error", error
+            if len(record) > 1:
+                reading.messages.append(record)
+        if reason == "requires_action" and not reading.calls:
+            reading.ending = "malformed"
+        elif reply.get("errors") and reading.ending == "normal":
+            reading.ending = "error"
+        return reading
+
+    def family_of(self, call: RawCall, built_ins: list[BuiltIn]) -> str | None:
+        computers = [b.entry for b in built_ins if b.entry["type"] == "computer_use"]
+        return gemini.family_of_action(call.name, computers)
+
+    def restate(self, call: RawCall, record: Json, arguments: Any) -> None:
+        record |= {"id": call.id, "name": call.name, "arguments": arguments}
+
+    def results(self, results: Sequence[Result]) -> list[Json]:
+        return list(map(_result, results))
+
+    def is_event(self, event: Json) -> bool:
+        return str(event.get("event_type")).startswith(("interaction.", "step."))
+
+    def assembler(self) -> "_Assembler":
+        return _Assembler()
+
+
+def _as_input(step: Json) -> Json:
+    if step.get("type") == "UNKNOWN":  # the SDK's wrapper for a kind that it does not know
+        return without(step["raw"])
+    record = without(step, ("error",))
+    for key in {"content", "summary"} & record.keys():
+        record[key] = [without(part) for _, part in objects(record[key]) if part.get("text") != ""]
+        if not record[key]:
+            del record[key]
+    return record
+
+
+def _result(result: Result) -> Json:
+    call = result.call
+    if call.kind == "text":
+        return {"type": "user_input", "content": [_block(result.text)]}
+    # The SDK sends an object on as an empty one, so JSON goes as text.
+    output = list(map(_block, result.blocks)) if result.files else result.text
+    step = {"type": "function_result", "call_id": call.id, "name": call.name, "result": output}
+    return step | ({"is_error": True} if result.failed else {})
+
+
+def _block(part: str | File) -> Json:
+    if isinstance(part, str):
+        return {"type": "text", "text": part}
+    kind = "document" if part.kind == "application" else part.kind
+    return {"type": kind, "data": part.base64, "mime_type": part.essence}
+
+
+class _Assembler(BlockAssembler):
+    def __init__(self) -> None:
+        super().__init__()
+        self.head: Json = {"object": "interaction", "status": None}
+
+    def feed(self, event: Json) -> None:
+        kind, index = event["event_type"], event.get("index")
+        if kind == "step.delta" and event["delta"].get("type") == "arguments_delta":
+            self.calls.place(event["delta"].get("arguments"), index)
+        elif kind == "step.delta":
+            self.add_delta(event["delta"], index)
+        elif kind == "step.start":
+            self._start(event["step"], index)
+        elif kind == "step.stop":
+            self.stop(index)
+        elif kind == "interaction.status_update":
+            self.head["status"] = event["status"]
+        elif "interaction" in event:
+            self.head |= without(event["interaction"])
+
+    def _start(self, step: Json, index: Any) -> None:
+        if _ENDINGS.get(self.head["status"]) == "normal":
+            self.head["status"] = None  # that was not the end after all
+        if step.get("type") == "function_call":
+            self.start_call(step, index, name_of(step), step.get("id"), step.get("arguments"))
+        else:
+            self.start_other(step, index)
+
+    def write_call(self, head: Json, arguments: Json) -> Json:
+        return head | {"arguments": arguments}
+
+    def write_other(self, head: Json, deltas: list[Json]) -> Json:
+        step: Json = dict(head) or {"type": "model_output"}
+        content, summary = list(step.get("content") or ()), list(step.get("summary") or ())
+        for kind, run in groupby(deltas, lambda delta: delta.get("type")):
+            pieces = [without(delta) for delta in run]
+            if kind == "text":
+                content.append({"type": "text", "text": joined(pieces, "text")})
+            elif kind in ("image", "audio", "video", "document"):
+                content += pieces
+            elif kind == "thought_summary":
+                summary += [piece["content"] for piece in pieces if "content" in piece]
+            elif kind == "text_annotation_delta" and content:
+                marks = [mark for piece in pieces for mark in piece.get("annotations", ())]
+                content[-1] = content[-1] | {
+                    "annotations": content[-1].get("annotations", []) + marks
+                }
+            else:  # a signature, or the fields of a call that the provider runs
+                step |= {k: v for piece in pieces for k, v in piece.items() if k != "type"}
+        return step | without({"content": content or None, "summary": summary or None})
+
+    def reply(self) -> Json:
+        steps, notes = self.content()
+        return self.head | ({"steps": steps} | notes if steps or notes else {})

@@ -1,0 +1,154 @@
+"""A reply, apart from any API's format, and the evidence that a call needs in order to run."""
+
+from typing import Any, Literal
+
+import msgspec
+
+from schemalint import jsondata, limits
+from schemalint.errors import InputError
+from schemalint.jsondata import Json
+
+Ending = Literal["normal", "pause", "cut-off", "refused", "malformed", "error", "unknown"]
+
+CUT_OFF = "the reply reached its length limit before this call was complete"
+ENDED_EARLY = "the reply ended before this call was known to be complete"
+MALFORMED_CALL = "the call was malformed"
+OTHER_CHOICE = "the call came in another choice than the first"
+# An assembled reply keeps here what its API has no field for.
+NOTES = "schemalint"
+
+_NOTHING: tuple[Any, ...] = ("", "{}", "null", {}, None)
+
+
+class RawCall(msgspec.Struct):
+    """A call as the reply has it."""
+
+    id: Any
+    name: str
+    arguments: Any
+    record: Json | None = None  # its place in the model's turn, for `Wire.restate` to correct
+    kind: str = "function"  # or the API's word for another kind; "text" if it has no record
+    group: str | None = None  # the API's own namespace
+    failure: str | None = None  # why the reply itself rules the call out
+    whole: bool = False  # the API marks it as finished, whatever became of the reply
+
+    @property
+    def is_the_users(self) -> bool:
+        """Whether it can only be for a function tool, not for one of the provider's own kinds."""
+        return self.kind in ("function", "legacy", "text")
+
+
+class Reading(msgspec.Struct):
+    """What a reply says. A wire fills it in without changing the reply."""
+
+    ending: Ending
+    reason: Any  # the provider's own word
+    messages: list[Json] = []  # the model's turn, in the form that a request takes
+    calls: list[RawCall] = []
+    texts: list[str] = []  # each run of text between the tools that the provider ran
+    refusal: str | None = None
+    reasoning: str = ""  # some servers leave a call there
+
+    def add_text(self, text: Any, continues: bool) -> None:
+        if type(text) is str and continues and self.texts:
+            self.texts[-1] += text
+        elif type(text) is str and text:
+            self.texts.append(text)
+
+
+def unrecorded(failure: str, name: str = "", arguments: Any = None) -> RawCall:
+    """A call that is not in the model's turn as a call, so that plain text has to answer it."""
+    return RawCall(None, name, arguments, kind="text", failure=failure)
+
+
+def rule_out(reading: Reading) -> None:
+    """Marks the calls that the way the reply ended leaves in doubt."""
+    ending, calls = reading.ending, reading.calls
+    if ending == "malformed" and not calls:
+        calls.append(unrecorded(MALFORMED_CALL))
+    elif ending in ("cut-off", "unknown"):
+        for call in calls:
+            # A later call shows that the model had finished this one.
+            finished = call is not calls[-1] or (ending == "unknown" and _is_whole(call))
+            if is_empty(call.arguments) or not finished:
+                call.failure = CUT_OFF if ending == "cut-off" else ENDED_EARLY
+    elif ending not in ("normal", "pause"):
+        for call in calls:
+            call.failure = call.failure or f"the reply was stopped ({reading.reason})"
+
+
+def _is_whole(call: RawCall) -> bool:
+    # An object alone proves nothing, since SDKs parse a cut stream as far as it goes.
+    return call.whole or (type(call.arguments) is str and as_object(call.arguments) is not None)
+
+
+def is_empty(arguments: Any) -> bool:
+    if type(arguments) is str and len(arguments) < 100:
+        arguments = "".join(arguments.split())
+    return arguments in _NOTHING
+
+
+def as_object(arguments: Any) -> Json | None:
+    """A copy of arguments that are one JSON object, as text or not, and that can be sent."""
+    try:
+        data = arguments.encode() if type(arguments) is str else jsondata.encode(arguments)
+        value = jsondata.parse(data) if type(arguments) is str else jsondata.copy(arguments, data)
+    except (ValueError, InputError):
+        return None
+    return value if type(value) is dict else None
+
+
+def noted(call: RawCall, reply: Json, position: int) -> RawCall:
+    """A call, with the argument text and the failure that an assembler noted for its position."""
+    if note := jsondata.section(reply, NOTES, str(position)):
+        call.arguments = note.get("arguments", call.arguments)
+        call.failure = note.get("failure")
+    return call
+
+
+def name_of(fields: Json) -> str:
+    return fields["name"] if type(fields.get("name")) is str else ""
+
+
+def without(fields: Json, dropped: Any = (), nulls: Any = ()) -> Json:
+    """A shallow copy with neither the `dropped` keys nor any null but those under `nulls`."""
+    return {
+        key: value
+        for key, value in fields.items()
+        if key not in dropped and (value is not None or key in nulls)
+    }
+
+
+def is_blank(text: Any) -> bool:
+    return type(text) is not str or not text or text.isspace()
+
+
+def error_of(value: Json) -> Any:
+    """The provider's word for the error that a reply or an event holds, or None."""
+    error = value.get("error")
+    if type(error) is dict and error:
+        return error.get("type") or error.get("status") or error.get("code") or "error"
+    return "error" if error or "error" in (value.get("type"), value.get("event_type")) else None
+
+
+def whole_characters(text: str, errors: str = "surrogatepass") -> str:
+    """Text with the two halves of each surrogate pair joined. `errors` is for a lone half."""
+    if text.isascii():
+        return text
+    return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", errors)
+
+
+def plain_copy(value: Any, binary: bool, errors: str = "surrogatepass", depth: int = 0) -> Any:
+    """A deep copy that a client can encode. Bytes become base64, unless the API is `binary`."""
+    if type(value) is str:
+        return whole_characters(value, errors)
+    if isinstance(value, dict | list | tuple) and depth > limits.NESTING + 20:
+        return None  # far past what any arguments may have, and short of Python's own limit
+    if isinstance(value, dict):
+        return {
+            plain_copy(key, binary, errors): plain_copy(item, binary, errors, depth + 1)
+            for key, item in value.items()
+        }
+    if isinstance(value, list | tuple):
+        return [plain_copy(item, binary, errors, depth + 1) for item in value]
+    return value if binary and type(value) is bytes else msgspec.to_builtins(value, enc_hook=str)
