@@ -34,7 +34,7 @@ def test_seeded_input(target, inputs):
     [
         ("anthropic-messages", [{"type": "content_block_stop", "index": []}]),
         ("openai-responses", [{"type": None}]),
-        ("bedrock-converse", [{"contentBlockDelta": {"delta": {"text": 0}}}]),
+        ("bedrock-converse", [{"contentBlockDelta": {"delta": {"text": 7}}}]),
         ("gemini-generate-content", [{"candidates": [{"content": {"parts": [{"text": [0]}]}}]}]),
     ],
 )
