@@ -3,6 +3,7 @@
   description: Check tool schemas against what each provider takes.
   entry: schemalint check
   language: python
+  additional_dependencies: ["mcp>=2.4"]  # for servers at a URL
   # One run over the config's paths, since a change to one file can affect others.
   pass_filenames: false
-  files: (?i)\.(json|jsonl|ndjson|ya?ml|py|toml)$
+  files: (?i)\.(json[cl]?|ndjson|ya?ml|py|toml)$

@@ -2,7 +2,7 @@ name: schemalint
 description: Check tool schemas against what each provider takes, and annotate the pull request.
 inputs:
   args:
-    description: Arguments for `schemalint check`, separated by spaces. By default the config decides.
+    description: Arguments for `schemalint check`, quoted as in a shell. By default the config decides.
     default: ""
   working-directory:
     description: The folder to run in.
@@ -23,6 +23,10 @@ runs:
       run: |
         "$PYTHON" -m venv "$RUNNER_TEMP/schemalint"
         bin=$(echo "$RUNNER_TEMP"/schemalint/[bS][ic]*)  # bin, or Scripts on Windows
-        "$bin/python" -m pip install --quiet "$GITHUB_ACTION_PATH"
-        read -r -d '' -a arguments <<< "$ARGS" || true
-        "$bin/schemalint" check --format github "${arguments[@]}"
+        "$bin/python" -m pip install --quiet "$GITHUB_ACTION_PATH[mcp]"
+        "$bin/python" -P -c '
+        import os, sys
+        from schemalint.__main__ import run
+        from schemalint.sources.servers.resolve import split_command
+        sys.argv[1:] = ["check", "--format", "github", *split_command(os.environ["ARGS"])]
+        run()'

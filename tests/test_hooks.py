@@ -1,6 +1,7 @@
 """The pre-commit hook and the action. Each installs the package, as it does for a user."""
 
 import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -8,6 +9,7 @@ import sys
 import pytest
 import yaml
 
+from tests.sources.running import PLAIN_SERVER, mcp_tool
 from tests.support import ROOT, obj, tool
 
 SHIPPED = ["schemalint", "rules", "pyproject.toml", "README.md", ".pre-commit-hooks.yaml"]
@@ -43,13 +45,19 @@ def test_pre_commit_blocks_only_a_new_fault(write, cli, tmp_path_factory):
     write("tools/new.json", tool(obj(), "new.name"))
     done = run_hook()
     assert done.returncode == 1 and "new.name" in done.stdout and "old.name" not in done.stdout
+    write("listed", [mcp_tool("served.name")])
+    write("schemalint.toml", f"[servers.ours]\ncommand = {[*PLAIN_SERVER, 'listed']}")
+    assert "served.name" in run_hook().stdout
 
 
 def test_the_actions_script_annotates(write, tmp_path_factory):
     write("tools/a.json", tool(obj(), "a.b"))
     script = yaml.safe_load((ROOT / "action.yml").read_text())["runs"]["steps"][-1]["run"]
-    given = {"ARGS": "tools\n-t openai", "PYTHON": sys.executable, "GITHUB_ACTION_PATH": str(ROOT)}
+    write("listed", [mcp_tool("served.name")])
+    arguments = f'tools\n-t openai --mcp "{shlex.join(PLAIN_SERVER)} listed"'
+    given = {"ARGS": arguments, "PYTHON": sys.executable, "GITHUB_ACTION_PATH": str(ROOT)}
     environment = os.environ | given | {"RUNNER_TEMP": str(tmp_path_factory.mktemp("runner"))}
     done = subprocess.run(["bash", "-ec", script], env=environment, capture_output=True, text=True)
     assert done.returncode == 1, done.stderr
     assert done.stdout.startswith("::error file=tools/a.json,line=2,col=3,title=invalid-name::")
+    assert "served.name" in done.stdout

@@ -2,22 +2,15 @@
 
 import click
 
+from schemalint.cli.options import model_option, targets_option
 from schemalint.cli.output import remark
 from schemalint.cli.servers import header_option
 from schemalint.errors import UsageError
 
 
 @click.command(context_settings={"allow_interspersed_args": False})
-@click.option(
-    "-t",
-    "--target",
-    "targets",
-    metavar="A,B",
-    multiple=True,
-    required=True,
-    help="The targets that the tools have to suit.",
-)
-@click.option("--model", metavar="MODEL", help="The model, where its rules differ.")
+@targets_option("What the tools have to suit.", required=True)
+@model_option
 @click.option(
     "--name-prefix", metavar="TEXT", default="", help="What the client adds to each tool's name."
 )
@@ -38,7 +31,7 @@ def proxy(
     """
     from schemalint.commands.proxy.session import serve
     from schemalint.commands.proxy.tools import ProxiedTools
-    from schemalint.sources.servers.entry import command_server, url_server
+    from schemalint.sources.servers.resolve import command_server, url_server
 
     if bool(command) == bool(mcp_url):
         raise UsageError("give either -- COMMAND or --mcp-url URL")

@@ -71,7 +71,7 @@ class ServerOptions(NamedTuple):
             return []
         from msgspec.structs import replace
 
-        from schemalint.sources.servers.entry import command_server, split_command
+        from schemalint.sources.servers.resolve import command_server, listed_server, split_command
         from schemalint.sources.servers.variables import Variables
 
         servers = [command_server(split_command(line), root) for line in self.mcp]
@@ -80,7 +80,7 @@ class ServerOptions(NamedTuple):
             servers += _in_client_config(self.mcp_config, self.server)
         elif self.server or not self:
             names = _pick(self.server, listed)
-            servers += [listed[name].server(name, Variables(root)) for name in names]
+            servers += [listed_server(name, listed[name], Variables(root)) for name in names]
         return [replace(each, timeout=self.mcp_timeout or each.timeout) for each in servers]
 
 
@@ -101,7 +101,7 @@ def server_options(command: Command) -> Command:
 def _at_urls(urls: tuple[str, ...], headers: tuple[str, ...]) -> "list[Server]":
     from urllib.parse import urlsplit
 
-    from schemalint.sources.servers.entry import url_server
+    from schemalint.sources.servers.resolve import url_server
 
     servers = [url_server(url, headers) for url in urls]
     if headers and len({urlsplit(server.url).hostname for server in servers}) > 1:

@@ -25,7 +25,7 @@ class Relay:
     def __init__(self, tools: ProxiedTools, to_client: _Send, to_server: _Send) -> None:
         self._tools, self._to_client, self._to_server = tools, to_client, to_server
         self._lock = Lock()
-        self._cursors: dict[str, Any] = {}  # of the client's open tools/list requests, by id
+        self._listings: dict[str, Json] = {}  # the client's open tools/list requests, by id
         # A call to a tool that we have not seen waits while we list the tools ourselves.
         self._held: list[tuple[Json, bytes]] = []
         self._own_prefix, self._numbers = f"schemalint-{os.urandom(4).hex()}-", count()
@@ -55,7 +55,7 @@ class Relay:
         method, params = message["method"], section(message, "params")
         with self._lock:
             if method == "tools/list":
-                self._cursors[_key(message.get("id"))] = params.get("cursor")
+                self._listings[_key(message.get("id"))] = message
                 self._to_server(line)
             elif method == "notifications/cancelled":
                 self._cancel(params.get("requestId"), line)
@@ -69,16 +69,17 @@ class Relay:
     def _call(self, message: Json, line: bytes) -> None:
         params, known = section(message, "params"), self._tools.by_shown_name
         name, sent = params.get("name"), params.get("arguments")
+        sent = {} if sent is None else sent
         if type(name) is not str or name not in known:
             text = feedback.for_unknown_tool(str(name), known)
             self._refuse(message, connection.INVALID_PARAMS, text)
             return
         tool = known[name]
-        call = tool.check({} if sent is None else sent)
+        call = tool.check(sent)
         if call.ok:
-            if tool.name != name or not jsondata.same(call.arguments, {} if sent is None else sent):
+            if tool.name != name or jsondata.encode(call.arguments) != jsondata.encode(sent):
                 restored = params | {"name": tool.name, "arguments": call.arguments}
-                line = to_line(message | {"params": restored})
+                line = jsondata.encode(message | {"params": restored}) + b"\n"
             self._to_server(line)
         elif "task" in params or "id" not in message:  # a task's result has no place for feedback
             self._refuse(message, connection.INVALID_PARAMS, call.feedback)
@@ -98,7 +99,7 @@ class Relay:
             self._ask_for_page({})
 
     def _cancel(self, id: Any, line: bytes) -> None:
-        others = [each for each in self._held if _key(each[0].get("id")) != _key(id)]
+        others = [each for each in self._held if each[0].get("id") != id]
         if len(others) == len(self._held):
             self._to_server(line)
         elif not others:
@@ -117,7 +118,7 @@ class Relay:
 
     def from_server(self, line: bytes) -> None:
         # Results can be large, so none is parsed unless it could be a list of tools.
-        if not (self._cursors or self._own_open or b"list_changed" in line):
+        if not (self._listings or self._own_open or b"list_changed" in line):
             self._to_client(line)
             return
         message = from_line(line)
@@ -141,10 +142,12 @@ class Relay:
             if id == self._own_latest:
                 self._take_own_page(message)
             return None
-        if _key(id) in self._cursors:
-            cursor = self._cursors.pop(_key(id))
+        if request := self._listings.get(_key(id)):
             if type(tools := result.get("tools")) is list:
-                return message | {"result": result | {"tools": self._tools.add_page(tools, cursor)}}
+                listed = self._tools.add_page(tools, section(request, "params").get("cursor"))
+                message = message | {"result": result | {"tools": listed}}
+            if type(tools) is list or request.get("id") == id:
+                del self._listings[_key(id)]
         return message
 
     def _take_own_page(self, answer: Json) -> None:

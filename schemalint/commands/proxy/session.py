@@ -13,7 +13,7 @@ from typing import Any
 from schemalint.commands.proxy.relay import Relay
 from schemalint.commands.proxy.tools import ProxiedTools
 from schemalint.errors import InputError
-from schemalint.sources.servers.connection import connect
+from schemalint.sources.servers.connection import BUFFER_BYTES, connect
 from schemalint.sources.servers.server import Server
 
 _GRACE_SECONDS = 3  # for the server to finish once the client has
@@ -37,7 +37,7 @@ class _Session:
         self._endings: SimpleQueue[Exception | None] = SimpleQueue()
         self._writing = Lock()
         # Streams of our own, since Python cannot shut down while a thread holds sys.stdin.
-        self._input = os.fdopen(os.dup(sys.stdin.fileno()), "rb")
+        self._input = os.fdopen(os.dup(sys.stdin.fileno()), "rb", BUFFER_BYTES)
         self._output = os.dup(sys.stdout.fileno())
         self._relay = Relay(tools, self._to_client, lambda line: self._connection.send(line))
         from_server = partial(self._guarded, self._relay.from_server)

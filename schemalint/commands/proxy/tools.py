@@ -7,7 +7,7 @@ import msgspec
 
 from schemalint.arguments.call import Call
 from schemalint.downgrade.names import new_name
-from schemalint.errors import ConversionError, SchemalintError, UsageError
+from schemalint.errors import ConversionError, UsageError
 from schemalint.jsondata import Json
 from schemalint.text import show
 from schemalint.toolset.toolset import Toolset
@@ -17,7 +17,6 @@ _NO_PARAMETERS = {"type": "object"}
 
 class ProxiedTool(msgspec.Struct):
     name: str  # the server's
-    listed: Json  # for the client
     toolset: Toolset
 
     def check(self, arguments: Any) -> Call:
@@ -30,7 +29,8 @@ class ProxiedTools:
     def __init__(
         self, targets: list[str], model: str | None, prefix: str, warn: Callable[[str], None]
     ) -> None:
-        self._targets, self._model, self._prefix = targets, model, prefix
+        self._targets = [*targets, "mcp"]  # a client refuses a whole list for one malformed tool
+        self._model, self._prefix = model, prefix
         self._warn, self._warned = warn, set[str]()
         self.by_shown_name: dict[str, ProxiedTool] = {}
         # A name stays with its tool, or a call from an older list could reach another.
@@ -56,7 +56,7 @@ class ProxiedTools:
         for tool in usable:
             try:
                 listed.append(self._add(tool))
-            except SchemalintError as error:
+            except Exception as error:  # even a fault of ours must cost no other tool
                 at = isinstance(error, ConversionError) and error.pointer
                 reason = getattr(error, "reason", error)
                 self._leave_out(show(tool["name"]), f"{reason} (at {at})" if at else f"{reason}")
@@ -64,9 +64,9 @@ class ProxiedTools:
 
     def _usable(self, tools: list[Any], cursor: Any) -> Iterator[Json]:
         seen = set()
-        for tool in tools:
+        for number, tool in enumerate(tools, 1):
             if type(tool) is not dict or type(name := tool.get("name")) is not str or not name:
-                self._leave_out("a tool", "it has no name")
+                self._leave_out(f"tool {number} of its page", "it has no name")
             elif name in seen or self._pages.setdefault(name, cursor) != cursor:
                 self._leave_out(f"a second {show(name)}", "another tool has the same name")
             else:
@@ -85,8 +85,8 @@ class ProxiedTools:
             shown = new_name(name, lambda new: self._is_free(new, name), "tool")
             toolset = self._toolset(tool, shown)
         self._owners[shown] = name
-        self.by_shown_name[shown] = ProxiedTool(name, toolset.tools[0] | {"name": shown}, toolset)
-        return self.by_shown_name[shown].listed
+        self.by_shown_name[shown] = ProxiedTool(name, toolset)
+        return dict(toolset.tools[0], name=shown)
 
     def _is_free(self, candidate: str, name: str) -> bool:
         return self._owners.get(candidate, name) == name and self._keeps(candidate)

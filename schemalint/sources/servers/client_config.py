@@ -12,6 +12,7 @@ from schemalint.sources.document import decode
 from schemalint.sources.json_file import JsoncDocument
 from schemalint.sources.servers.entry import ServerEntry
 from schemalint.sources.servers.names import listed_name
+from schemalint.sources.servers.resolve import listed_server
 from schemalint.sources.servers.server import Server
 from schemalint.sources.servers.variables import Variables
 
@@ -50,7 +51,7 @@ class ClientConfig:
             entry = msgspec.convert(known, ServerEntry)
         except msgspec.ValidationError as error:
             return Server(name=listed_name(name), problem=str(error))
-        return entry.server(name, Variables(self._workspace, self._inputs))
+        return listed_server(name, entry, Variables(self._workspace, self._inputs))
 
 
 def entries_in(value: Any) -> Json:
@@ -76,7 +77,8 @@ def _is_one_word(entry: Json) -> bool:
     """A program's path may hold spaces, but Cursor also takes a whole command line."""
     first = entry["command"].partition(" ")[0]
     is_path = "/" in first or "\\" in first
-    return os.path.isfile(entry["command"]) or (is_path and "args" in entry)
+    is_program = entry["command"].lower().endswith((".exe", ".cmd"))
+    return os.path.isfile(entry["command"]) or (is_path and ("args" in entry or is_program))
 
 
 def _workspace_of(path: str) -> str:

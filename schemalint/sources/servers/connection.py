@@ -2,14 +2,20 @@
 
 import json
 from collections.abc import Callable
+from contextlib import suppress
 from typing import IO, Any, Protocol
 
+from schemalint import jsondata
 from schemalint.errors import InputError
 from schemalint.sources.servers.server import Server
 
+BUFFER_BYTES = 2**16  # what a pipe holds
 VERSION_KEY = "io.modelcontextprotocol/protocolVersion"
-INVALID_REQUEST, METHOD_NOT_FOUND, INVALID_PARAMS, INTERNAL_ERROR = -32600, -32601, -32602, -32603
 PARSE_ERROR = -32700
+INVALID_REQUEST = -32600
+METHOD_NOT_FOUND = -32601
+INVALID_PARAMS = -32602
+INTERNAL_ERROR = -32603
 
 OnMessage = Callable[[bytes], None]
 OnEnd = Callable[[str | None], None]  # with the reason, unless the server ended well
@@ -47,10 +53,11 @@ def to_line(message: Any) -> bytes:
 
 def from_line(line: bytes) -> Any:
     """None if it is not JSON. It is lenient, so that a NaN in one tool does not cost the rest."""
-    try:
+    with suppress(ValueError):
+        return jsondata.parse(line, unique_keys=False)
+    with suppress(ValueError, RecursionError):
         return json.loads(line.decode("utf-8-sig", "replace"), strict=False)
-    except (ValueError, RecursionError):
-        return None
+    return None
 
 
 def error_line(id: Any, code: int, message: str) -> bytes:

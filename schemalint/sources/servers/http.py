@@ -7,6 +7,7 @@ from threading import Event, Thread
 from typing import Any
 
 import httpx2
+import pydantic_core
 from mcp import types
 from mcp.client.sse import sse_client
 from mcp.client.streamable_http import MCP_SESSION_ID, streamable_http_client
@@ -36,7 +37,7 @@ class HttpConnection:
         self._open: dict[Any, Json] = {}  # the requests that await an answer, by id
         self._failures: dict[Any, httpx2.Response] = {}  # of the same requests
         self._outbox: asyncio.Queue[bytes | None] = asyncio.Queue()
-        self._is_closing, self._ended = False, Event()
+        self._is_closing, self._greeted, self._ended = False, asyncio.Event(), Event()
         self._loop = asyncio.new_event_loop()
         self._outcome: asyncio.Future[str | None] = self._loop.create_future()
         Thread(target=self._run, args=[on_end], daemon=True).start()
@@ -127,6 +128,8 @@ class HttpConnection:
                         self._open.pop(section(message, "params").get("requestId"), None)
                 metadata = ClientMessageMetadata(headers=self._headers.of(message))
                 await outgoing.send(SessionMessage(typed, metadata))
+                if message.get("method") == "initialize":  # what follows needs the session's id
+                    await self._greeted.wait()
         self._is_closing = True
         self._end_if_done()
 
@@ -139,29 +142,32 @@ class HttpConnection:
         message = typed.model_dump(by_alias=True, exclude_unset=True)
         request = {} if "method" in message else self._open.pop(message["id"], {})
         self._headers.learn(request, section(message, "result"))
-        failure = self._failures.pop(request.get("id"), None)
-        if failure is None or "error" not in message:
-            self._on_message(to_line(message))
-            self._end_if_done()
-            return True
-        own = section(from_line(failure.content), "error")
-        is_answer = "code" in own and failure.status_code in (400, 404)  # as the protocol has them
-        is_opening = request["method"] == "initialize"
-        if is_opening and not is_answer and failure.status_code in _MAY_BE_SSE:
-            self._is_sse, self._refusal = True, _status(failure)
-            self._outbox = _with_first(to_line(request), self._outbox)
-            return False
-        reason = _status(failure)
-        if "code" in own:
-            reason += f": {self._server.redact(str(own.get('message')))}"
-        if is_opening or not is_answer:
-            message["error"]["message"] = reason
-        self._on_message(to_line(message))
-        has_lost_session = failure.status_code == 404 and MCP_SESSION_ID in failure.request.headers
-        if has_lost_session or (is_opening and not is_answer):
-            self._end(reason)
+        is_opening, is_over = request.get("method") == "initialize", False
+        if (failure := self._failures.pop(request.get("id"), None)) and "error" in message:
+            own = section(from_line(failure.content), "error")
+            # The protocol sends its ordinary errors with these two statuses.
+            is_ordinary = "code" in own and failure.status_code in (400, 404)
+            if is_opening and not is_ordinary and failure.status_code in _MAY_BE_SSE:
+                self._switch_to_sse(request, failure)
+                return False
+            has_session = MCP_SESSION_ID in failure.request.headers
+            is_over = not is_ordinary if is_opening else has_session and failure.status_code == 404
+            if is_opening or is_over or not is_ordinary:
+                said = f": {self._server.redact(str(own['message']))}" if "message" in own else ""
+                message["error"]["message"] = _status(failure) + said
+        self._on_message(pydantic_core.to_json(message) + b"\n")  # the fastest for large results
+        if is_over:
+            self._end(message["error"]["message"])
+        if is_opening:
+            self._greeted.set()
         self._end_if_done()
         return True
+
+    def _switch_to_sse(self, opening: Json, refusal: httpx2.Response) -> None:
+        self._is_sse, self._refusal = True, _status(refusal)
+        waiting = [self._outbox.get_nowait() for _ in range(self._outbox.qsize())]
+        for line in (to_line(opening), *waiting):
+            self._outbox.put_nowait(line)
 
     async def _note_response(self, response: httpx2.Response) -> None:
         """The SDK keeps the status of a failure to itself."""
@@ -172,8 +178,9 @@ class HttpConnection:
             self._end((is_missing and self._refusal) or _status(response))
         elif response.request.method == "POST":
             await response.aread()
-            if (id := from_line(await response.request.aread()).get("id")) in self._open:
-                self._failures[id] = response
+            sent = from_line(await response.request.aread())
+            if "method" in sent and "id" in sent:
+                self._failures[sent["id"]] = response
 
 
 class _WatchedClient(httpx2.AsyncClient):
@@ -223,13 +230,6 @@ class _ProtocolHeaders:
                     mirrored = self._mirrored.get(name, {})
                     headers |= inbound.mcp_param_headers(mirrored, section(params, "arguments"))
         return headers
-
-
-def _with_first(line: bytes, rest: asyncio.Queue[bytes | None]) -> asyncio.Queue[bytes | None]:
-    waiting = [rest.get_nowait() for _ in range(rest.qsize())]
-    for each in (line, *waiting):
-        rest.put_nowait(each)
-    return rest
 
 
 def _status(response: httpx2.Response) -> str:

@@ -6,7 +6,7 @@ from queue import Empty, SimpleQueue
 from time import monotonic
 from typing import IO, Any
 
-from schemalint import __version__, jsondata, limits
+from schemalint import jsondata, limits
 from schemalint.errors import InputError
 from schemalint.jsondata import Json, section
 from schemalint.sources.files import Source
@@ -17,7 +17,7 @@ from schemalint.text import clip
 from schemalint.wire.envelopes import MCP
 from schemalint.wire.requests import read_request
 
-_US = {"name": "schemalint", "version": __version__}
+_US = {"name": "schemalint", "version": "1"}
 _HANDSHAKE = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": _US}
 _STATELESS = "2026-07-28"  # from this revision on there is no handshake
 _META = {

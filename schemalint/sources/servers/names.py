@@ -11,7 +11,7 @@ import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from urllib.parse import parse_qsl, urlsplit
 
-from schemalint.sources.servers.server import SECRET_NAME, secret_arguments
+from schemalint.sources.servers.server import SECRET_NAME, secret_arguments, without_options
 
 _RUNNER = r"(?:npx|bunx|uvx|pipx run|uv run|pnpm dlx|python[\d.]* -m)(?: -y| --yes)*"
 _PACKAGE = rf"{_RUNNER} (\w[\w.-]*)(?:[ @=]|$)"
@@ -23,14 +23,15 @@ def listed_name(name: str) -> str:
 
 
 def command_name(words: Sequence[str], env: Mapping[str, str | None], root: str) -> str:
-    program, arguments = os.path.basename(words[0]), words[1:]
-    shown = [program, *map(os.path.basename, filter(_names_a_program, arguments[:2]))]
+    program, arguments = os.path.basename(without_options(words[0])), words[1:]
+    scripts = [re.sub(_VERSION, "", word) for word in arguments[:2] if _names_a_program(word)]
+    shown = [program, *map(os.path.basename, scripts)]
     settings = [f"{name}={value}" for name, value in sorted(env.items())]
     secrets = {*secret_arguments(settings), *secret_arguments(arguments)}
     lasting = [
         re.sub(_VERSION, "", word.replace(os.path.join(os.path.abspath(root), ""), ""))
         for word in (*settings, _lasting_program(words[0]), *arguments)
-        if word not in secrets and word.partition("=")[2] not in secrets
+        if word not in secrets and re.split("[=:]", word, maxsplit=1)[-1] not in secrets
     ]
     package = re.match(_PACKAGE, " ".join([program, *arguments])) if len(shown) == 1 else None
     return _name(" ".join(shown), lasting, f"{package[1]} " if package else "")
@@ -45,6 +46,16 @@ def url_name(url: str) -> str:
 def former_name(name: str) -> str:
     """What baselines called this server before names had a checksum. Other names stay the same."""
     return re.sub(r"^(<mcp .+) \((?:\S+ )?[0-9a-f]{8}\)>$", r"\1>", name)
+
+
+def without_version(former: str) -> str:
+    """A name in an older baseline, where a package still had its version."""
+    found = re.fullmatch(r"<mcp (\S+) (.+)>", former)
+    if not found:
+        return former
+    return listed_name(
+        " ".join([found[1], *(re.sub(_VERSION, "", w) for w in found[2].split(" "))])
+    )
 
 
 def _name(shown: str, identity: Iterable[str], package: str = "") -> str:

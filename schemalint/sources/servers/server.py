@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator
 import msgspec
 
 from schemalint.sources.files import Source
+from schemalint.sources.servers.entry import DEFAULT_TIMEOUT
 
-DEFAULT_TIMEOUT = 30.0
-SECRET_NAME = "(?i)key|token|secret|passw|auth|credential|cookie|header"
+SECRET_NAME = "(?i)(key|token|secret|password|_pat|credentials?|authorization|cookie)$"
 _SHORTEST_SECRET = 4  # hiding every "1" or "on" would garble the rest
 
 
@@ -52,14 +52,19 @@ class Server(msgspec.Struct, frozen=True, kw_only=True):
             yield from re.findall(r"(?<=[:=])[^/:=&@]+(?=[@&]|$)|[\w.~%-]{12,}", url)
 
 
+def without_options(program: str) -> str:
+    """For a whole command line that was taken for a program, since it may hold a key."""
+    return re.split(r" -[-\w]", program)[0]
+
+
 def secret_arguments(words: Iterable[str]) -> Iterator[str]:
-    """The values in `--api-key VALUE`, `--token=VALUE` and `TOKEN=VALUE`."""
+    """The values in `--api-key VALUE`, `TOKEN=VALUE` and `Authorization: VALUE`."""
     announced = False
     for word in words:
-        name, assigns, value = word.partition("=")
+        name, *value = re.split("[=:]", word, maxsplit=1)
         is_secret = bool(re.fullmatch(r"[\w.-]+", name) and re.search(SECRET_NAME, name))
         if announced and not word.startswith("--"):
             yield word
-        elif is_secret and value:
-            yield value
-        announced = is_secret and name.startswith("-") and not assigns
+        elif is_secret:
+            yield from value
+        announced = is_secret and name.startswith("-") and not value

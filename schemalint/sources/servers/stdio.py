@@ -11,9 +11,10 @@ from threading import Event, Lock, Thread
 from time import monotonic, sleep
 from typing import IO
 
+from schemalint import limits
 from schemalint.errors import InputError
-from schemalint.sources.servers.connection import OnEnd, OnMessage
-from schemalint.sources.servers.server import Server
+from schemalint.sources.servers.connection import BUFFER_BYTES, OnEnd, OnMessage
+from schemalint.sources.servers.server import Server, without_options
 
 _TERM_SECONDS = 1  # within the two that the official clients allow us after their own SIGTERM
 _DRAIN_SECONDS = 2
@@ -54,7 +55,7 @@ class StdioConnection:
         assert self._process.stdout
         try:
             with self._process.stdout as pipe:
-                for line in pipe:
+                while line := pipe.readline(limits.FILE_BYTES + 1):
                     on_message(line)
         finally:
             self._silent.set()
@@ -82,13 +83,14 @@ def _start(server: Server, errors: IO[bytes] | None) -> subprocess.Popen[bytes]:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=errors,
+            bufsize=BUFFER_BYTES,
             env=env,
             cwd=server.cwd,
             start_new_session=True,
         )
     except (OSError, ValueError) as error:
         in_folder = server.cwd and not os.path.isdir(server.cwd)
-        what = f"it in {server.cwd}" if in_folder else program.partition(" -")[0]
+        what = f"it in {server.cwd}" if in_folder else without_options(program)
         reason = error.strerror if isinstance(error, OSError) else error
         raise InputError(
             server.redact(f"cannot start {what}: {reason}"), file=server.name
@@ -100,7 +102,8 @@ class _Family:
 
     def __init__(self, leader: subprocess.Popen[bytes]) -> None:
         self._leader, self._lock, self.was_ended = leader, Lock(), False
-        if sys.platform != "win32":
+        self._watchdog = None
+        if sys.platform != "win32" and os.path.exists("/bin/sh"):  # a container may lack it
             self._watchdog = subprocess.Popen(
                 ["/bin/sh", "-c", _WATCHDOG, str(leader.pid)],
                 stdin=subprocess.PIPE,
@@ -128,5 +131,6 @@ class _Family:
                 sleep(0.005)
                 os.killpg(leader, 0)  # raises once they have all gone
             os.killpg(leader, signal.SIGKILL)
-        self._watchdog.kill()
-        self._watchdog.communicate()
+        if self._watchdog:
+            self._watchdog.kill()
+            self._watchdog.communicate()

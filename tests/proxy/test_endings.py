@@ -1,0 +1,146 @@
+"""When either side ends, so does the other, and no process is left."""
+
+import json
+import os
+import select
+import signal
+import subprocess
+import sys
+from contextlib import contextmanager
+
+import httpx2
+import pytest
+
+from tests.sources.running import KEY, PLAIN_SERVER, PROXY, environment, mcp_tool, web_server
+
+pytestmark = pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals")
+HELLO = {
+    "protocolVersion": "2025-11-25",
+    "capabilities": {},
+    "clientInfo": {"name": "t", "version": "1"},
+}
+# A server and its child that ignore both SIGTERM and the end of their input.
+STUBBORN = "trap '' TERM; sleep 60 & echo {}; sleep 60"
+
+
+def line(method, id=None, **params):
+    message = {"jsonrpc": "2.0", "method": method, "params": params} | ({"id": id} if id else {})
+    return json.dumps(message).encode() + b"\n"
+
+
+@contextmanager
+def proxy(*arguments):
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    command = [*PROXY, "-t", "openai", *arguments]
+    with subprocess.Popen(command, env=environment(), bufsize=0, **pipes) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def ending(process):
+    """Its status and standard error, which closes only once all its descendants have gone."""
+    said = b""
+    while True:
+        assert select.select([process.stderr], [], [], 20)[0], "a process is left"
+        if not (chunk := process.stderr.read(65536)):
+            return process.wait(20), said.decode()
+        said += chunk
+
+
+@pytest.mark.parametrize(
+    ("how", "status"), [(None, 0), ("SIGTERM", 143), ("SIGINT", 130), ("SIGKILL", -9)]
+)
+def test_a_stubborn_server_ends_with_the_client(how, status):
+    with proxy("--", "sh", "-c", STUBBORN) as process:
+        assert process.stdout.readline() == b"{}\n"
+        process.stdin.write(line("ping", 1, padding="x" * 500_000))  # more than a pipe holds
+        process.send_signal(getattr(signal, how)) if how else process.stdin.close()
+        assert ending(process) == (status, "")
+
+
+@pytest.mark.parametrize(
+    ("script", "status", "said"),
+    [
+        ("sleep 60 & echo {}", 0, ""),
+        ("sleep 60 & echo {}; echo Oops >&2; exit 3", 2, "exited with status 3"),
+        ("echo {}; exec >&-; sleep 60", 0, ""),
+    ],
+)
+def test_the_proxy_ends_with_the_server(script, status, said):
+    with proxy("--", "sh", "-c", script) as process:
+        ended = ending(process)
+        assert process.stdout.read() == b"{}\n"
+    assert ended[0] == status and said in ended[1] and ("Oops" in ended[1]) == bool(status)
+
+
+def test_a_client_that_stops_reading_ends_it():
+    with proxy("--", "yes", "{}") as process:
+        process.stdout.close()
+        assert ending(process)[0] == 0
+
+
+def test_what_was_asked_before_the_end_is_answered(write):
+    write("a.json", [mcp_tool("first"), mcp_tool("a.b")])
+    with proxy("--", "A=1", *PLAIN_SERVER, "a.json") as process:
+        said, _ = process.communicate(line("tools/call", 1, name="a_b").rstrip(), 30)
+    assert json.loads(json.loads(said)["result"]["content"][0]["text"])["name"] == "a.b"
+
+
+def test_large_messages_both_ways_at_once_do_not_jam():
+    echo = "import sys\nfor line in sys.stdin: print(line, end='', flush=True)"
+    sent = line("ping", 1, padding="x" * 300_000) * 30
+    with proxy("--", sys.executable, "-c", echo) as process:
+        assert process.communicate(sent, 30) == (sent, b"")
+
+
+def test_a_client_that_sends_everything_at_once_is_answered_from_a_url():
+    call = line("tools/call", 2, name="map_draw", arguments={})
+    sent = line("initialize", 1, **HELLO) + line("notifications/initialized") + call
+    with web_server() as (address, _):
+        httpx2.get(address, trust_env=False, timeout=60)  # waits for the server to start
+        for path in ("/mcp", "/sse"):
+            with proxy("--mcp-url", address + path, "--header", KEY) as process:
+                said, _ = process.communicate(sent, 30)
+            assert process.returncode == 0 and b"labels" in said.splitlines()[1]
+
+
+def test_a_server_at_a_url_that_refuses_or_goes_away_ends_it():
+    with web_server() as (address, server):
+        with proxy("--mcp-url", f"{address}/mcp") as process:
+            process.stdin.write(line("initialize", 1, **HELLO))
+            assert "HTTP 401" in json.loads(process.stdout.readline())["error"]["message"]
+            status, said = ending(process)
+            assert status == 2 and "HTTP 401" in said
+        with (
+            proxy("--mcp-url", f"{address}/mcp", "--header", KEY) as streamable,
+            proxy("--mcp-url", f"{address}/sse", "--header", KEY) as older,
+        ):
+            for process in (streamable, older):
+                process.stdin.write(line("initialize", 1, **HELLO))
+                assert "result" in json.loads(process.stdout.readline())
+                process.stdin.write(line("notifications/initialized") + line("ping", 2))
+                assert "result" in json.loads(process.stdout.readline())
+            server.kill()
+            assert ending(streamable)[0] == ending(older)[0] == 2
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["-t", "openai"], "either -- COMMAND or --mcp-url"),
+        (["-t", "openai,antropic", "--", "x"], 'did you mean "anthropic"'),
+        (
+            ["-t", "openai", "--", "no-such-program", "--key", "hunter2"],
+            "cannot start no-such-program",
+        ),
+        (["-t", "openai", "--", "no-such-program --key a/hunter2"], "cannot start no-such-program"),
+    ],
+)
+def test_wrong_usage_is_a_clear_error(arguments, message):
+    done = subprocess.run(
+        [*PROXY, *arguments], env=environment(), capture_output=True, text=True, input=""
+    )
+    assert (done.returncode, done.stdout) == (2, "")
+    assert message in done.stderr and "hunter2" not in done.stderr

@@ -1,0 +1,241 @@
+"""What becomes of each message, with the test playing both the client and the server."""
+
+import json
+
+import pytest
+
+from schemalint.commands.proxy.relay import Relay
+from schemalint.commands.proxy.tools import ProxiedTools
+from schemalint.errors import UsageError
+from tests.sources.running import mcp_tool
+from tests.support import INTEGER, STRING, obj
+
+TARGETS = ["anthropic", "openai", "gemini"]
+COUNT = mcp_tool("count", obj(["n"], n=INTEGER | {"minimum": 1}))
+CHANGED = {"jsonrpc": "2.0", "method": "notifications/tools/list_changed"}
+
+
+def line(message):
+    return message if type(message) is bytes else json.dumps(message).encode() + b"\n"
+
+
+def request(id, method, **params):
+    return {"jsonrpc": "2.0", "id": id, "method": method, "params": params}
+
+
+def call(name, arguments, id=7, **params):
+    return request(id, "tools/call", name=name, arguments=arguments, **params)
+
+
+def answer(id, **result):
+    return {"jsonrpc": "2.0", "id": id, "result": result}
+
+
+class Wires:
+    def __init__(self, targets=TARGETS, prefix=""):
+        self.to_client, self.to_server, self.warnings = [], [], []
+        tools = ProxiedTools(targets, None, prefix, self.warnings.append)
+        self.relay = Relay(tools, self.to_client.append, self.to_server.append)
+
+    def client(self, message):
+        """Sends as the client. Gives what the client and the server get."""
+        self.relay.from_client(line(message))
+        return self._taken()
+
+    def server(self, message):
+        self.relay.from_server(line(message))
+        return self._taken()
+
+    def _taken(self):
+        taken = [[json.loads(each) for each in sent] for sent in (self.to_client, self.to_server)]
+        del self.to_client[:], self.to_server[:]
+        return tuple(taken)
+
+    def list(self, *tools, **params):
+        asked = request(1, "tools/list", **params)
+        assert self.client(asked) == ([], [asked])
+        [listed], [] = self.server(answer(1, tools=tools))
+        return listed["result"]["tools"]
+
+    def forwarded(self, name, arguments):
+        [], [sent] = self.client(call(name, arguments))
+        return sent["params"]["name"], sent["params"]["arguments"]
+
+
+@pytest.fixture
+def wires():
+    return Wires()
+
+
+@pytest.mark.parametrize(
+    "sent",
+    [
+        b'{ "id":1, "method":"resources/read", "params":{"uri":"\\u00e9","n":1.10e400}, "x":1}\r\n',
+        b'{"jsonrpc":"2.0","id":"s1","result":{"tools":[{"name":"a.b"}],"n":123456789012345678901}}\n',
+        b'{"jsonrpc":"2.0","id":1,"method":"sampling/createMessage","params":{"tools":[{"name":"a.b"}]}}\n',
+        b'{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":5}}\n',
+        b'{"jsonrpc":"2.0","id":3,"result":{"text":"\\ud83d list_changed"}}\n',
+        b'[{"jsonrpc":"2.0","id":2,"method":"ping"}, {"method":["x"]}, 1]\n',
+    ],
+)
+def test_other_messages_are_the_same_bytes_both_ways(wires, sent):
+    wires.client(request(1, "tools/list"))  # so that the server's messages are looked at
+    wires.relay.from_client(sent)
+    wires.relay.from_server(sent)
+    assert wires.to_client == wires.to_server == [sent]
+
+
+def test_a_listing_changes_only_names_and_input_schemas(wires):
+    fields = {
+        "title": "T",
+        "annotations": {"destructiveHint": True},
+        "outputSchema": obj(**{"a b": {"$ref": "#"}}),
+        "icons": [{"src": "data:,"}],
+        "execution": {"taskSupport": "optional"},
+        "_meta": {"ui": None},
+        "x-later": 1,
+    }
+    rest = {"nextCursor": "", "ttlMs": 5, "_meta": {"a": 1}}
+    wires.client(request(1, "tools/list"))
+    [got], _ = wires.server(answer(1, tools=[mcp_tool("a.b", **fields)], **rest))
+    assert got == answer(1, tools=[mcp_tool("a_b", **fields)], **rest)
+
+
+def test_an_error_in_place_of_a_list_passes(wires):
+    wires.client(request(1, "tools/list", cursor="bad"))
+    error = {"jsonrpc": "2.0", "id": 1, "error": {"code": -32602, "message": "Bad cursor"}}
+    assert wires.server(error) == ([error], [])
+
+
+def test_a_call_is_restored_and_keeps_its_other_parameters(wires):
+    [tool] = wires.list(mcp_tool("a.b", obj(**{"page[size]": INTEGER})))
+    [key] = tool["inputSchema"]["properties"]
+    rest = {"_meta": {"progressToken": 1}, "requestState": "s"}
+    assert key != "page[size]"
+    got = wires.client(call("a_b", {key: 2**70}, **rest))
+    assert got == ([], [call("a.b", {"page[size]": 2**70}, **rest)])
+
+
+@pytest.mark.parametrize(
+    "params", [b'"name":"count", "arguments":{"\\u006e": 1}', b'"name":"none"']
+)
+def test_a_call_that_needs_no_change_is_the_same_bytes(wires, params):
+    wires.list(COUNT, mcp_tool("none"))
+    wires.relay.from_client(sent := b'{"id":1,"method":"tools/call","params":{%s}}\n' % params)
+    assert wires.to_server == [sent]
+
+
+@pytest.mark.parametrize("arguments", [{"n": 0}, {}, None, [], {"n": 1, "m": 2}])
+def test_an_invalid_call_gets_feedback_and_goes_no_further(wires, arguments):
+    wires.list(COUNT)
+    [got], [] = wires.client(call("count", arguments))
+    assert got["id"] == 7 and got["result"]["isError"] is True
+    assert "count" in got["result"]["content"][0]["text"]
+
+
+def test_an_invalid_task_is_an_error(wires):
+    wires.list(COUNT)
+    [got], [] = wires.client(call("count", {"n": 0}, task={}))
+    assert got["error"]["code"] == -32602 and "at least 1" in got["error"]["message"]
+
+
+@pytest.mark.parametrize(
+    "sent",
+    [
+        b'{"id":1,"method":"tools/call","params":{"name":"count","arguments":{"n":0,"n":1}}}',
+        b'{"id":1,"method":"tools/call","params":{"name":"count","arguments":{"n":NaN}}}',
+        b'{"id":1,"method":"tools/call","params":{"name":"count","arguments":{"n":0},}}',
+        b'{"id":1,"method":"tools/call","params":{"name":["count"]}}',
+        b'{"id":1,"method":"tools/call","params":[]}',
+        b'{"id":1,"method":"tools/call","params":{"name":"count","arguments":' + b"[" * 5000,
+    ],
+    ids=range(6),
+)
+def test_a_malformed_call_never_reaches_the_server(wires, sent):
+    wires.list(COUNT)
+    [got], [] = wires.client(sent)
+    assert "error" in got
+
+
+def test_each_call_in_a_batch_is_checked(wires):
+    wires.list(COUNT)
+    good, ping = call("count", {"n": 1}, 1), request(3, "ping")
+    [refused], passed = wires.client([good, call("count", {"n": 0}, 2), ping])
+    assert (refused["id"], passed) == (2, [good, ping])
+
+
+def test_a_bad_tool_costs_only_itself_and_is_reported_once(wires):
+    tools = [
+        mcp_tool("remote", obj(a={"$ref": "https://example.com/a.json"})),
+        mcp_tool("endless", obj(a={"type": "number", "maximum": float("inf")})),
+        {"name": "bare"},
+        {"inputSchema": {}},
+        "tools.json",
+        COUNT,
+        mcp_tool("count"),
+    ]
+    for _ in range(2):
+        assert wires.list(*tools) == [COUNT]
+    assert len(wires.warnings) == 6
+    assert sum('left out "remote": ' in each for each in wires.warnings) == 1
+
+
+def test_a_long_list_is_the_clients_to_shorten(wires):
+    assert len(wires.list(*(mcp_tool(f"t{n}") for n in range(130)))) == 130
+
+
+def test_names_stay_apart_across_pages_and_changes(wires):
+    first = wires.list(mcp_tool("a.b"), mcp_tool("c.d"), mcp_tool("c_d"))
+    second = wires.list(mcp_tool("a_b"), mcp_tool("a.b"), cursor="2")
+    assert [tool["name"] for tool in first + second] == ["a_b", "c_d_2", "c_d", "a_b_2"]
+    assert [wires.forwarded(t["name"], {})[0] for t in first + second] == [
+        "a.b",
+        "c.d",
+        "c_d",
+        "a_b",
+    ]
+    wires.server(CHANGED)
+    assert [tool["name"] for tool in wires.list(mcp_tool("a_b"))] == ["a_b_2"]
+
+
+def test_names_leave_room_for_the_clients_prefix():
+    wires, name = Wires(["bedrock"], "mcp__github__"), "x" * 60
+    short, cut = wires.list(COUNT, mcp_tool(name))
+    assert (short, len(cut["name"])) == (COUNT, 64 - len("mcp__github__"))
+    assert wires.forwarded(cut["name"], {}) == (name, {})
+    with pytest.raises(UsageError, match="--name-prefix"):
+        Wires(prefix="a b")
+
+
+def test_a_call_before_any_listing_waits_for_ours(wires):
+    meta = {"io.modelcontextprotocol/protocolVersion": "2026-07-28"}
+    [], [asked] = wires.client(call("a_b", {}, _meta=meta | {"progressToken": 1}))
+    assert (asked["method"], asked["params"]) == ("tools/list", {"_meta": meta})
+    assert wires.client(call("cuont", {}, 8)) == ([], [])
+    [], [asked] = wires.server(answer(asked["id"], tools=[COUNT], nextCursor=""))
+    assert asked["params"]["cursor"] == ""
+    [unknown], [sent] = wires.server(answer(asked["id"], tools=[mcp_tool("a.b")]))
+    assert (sent["id"], sent["params"]["name"]) == (7, "a.b")
+    assert unknown["id"] == 8 and "Did you mean count?" in unknown["error"]["message"]
+
+
+def test_after_a_change_calls_meet_the_new_schema(wires):
+    wires.list(COUNT)
+    assert wires.server(CHANGED) == ([CHANGED], [])
+    [], [asked] = wires.client(sent := call("count", {"n": "many"}))
+    assert wires.server(answer(asked["id"], tools=[mcp_tool("count", obj(n=STRING))])) == (
+        [],
+        [sent],
+    )
+
+
+def test_a_waiting_call_that_is_cancelled_never_runs(wires):
+    [], [asked] = wires.client(call("count", {"n": 1}))
+    cancel = {"method": "notifications/cancelled", "params": {"requestId": 7}}
+    assert wires.client(cancel) == wires.server(answer(asked["id"], tools=[COUNT])) == ([], [])
+
+
+def test_no_call_runs_if_the_server_will_not_list(wires):
+    [], [asked] = wires.client(call("count", {"n": 1}))
+    [got], [] = wires.server({"id": asked["id"], "error": {"code": -1, "message": "Log in"}})
+    assert got["id"] == 7 and got["error"]["message"].endswith("Log in")
