@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from schemalint.errors import InputError
 from schemalint.linting.findings import Finding
 from schemalint.sources.disk import portable, read_text
-from schemalint.sources.servers.names import former_name
+from schemalint.sources.servers.names import former_name, without_version
 
 VERSION = 1
 
@@ -77,9 +77,12 @@ class Baseline:
             if (version := msgspec.json.decode(text, type=_Version).version) != VERSION:
                 reason = f"baseline format {version} is not known here; upgrade schemalint"
                 raise InputError(reason, file=self.path)
-            return msgspec.json.decode(text, type=_File).findings
+            entries = msgspec.json.decode(text, type=_File).findings
         except (msgspec.DecodeError, RecursionError) as error:
             raise InputError(f"not a baseline: {error}", file=self.path) from None
+        return [
+            replace(e, file=without_version(e.file)) if e.file[:1] == "<" else e for e in entries
+        ]
 
     def _entry(self, f: Finding) -> KnownFinding:
         return KnownFinding(

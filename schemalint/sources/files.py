@@ -17,7 +17,7 @@ from schemalint.sources.folders import LINES_SUFFIXES as LINES_SUFFIXES
 from schemalint.sources.folders import YAML_SUFFIXES, Found, Skipped, find
 from schemalint.sources.json_file import JsoncDocument, JsonDocument, JsonLinesDocument
 from schemalint.sources.roots import project_root
-from schemalint.wire.requests import read_request, read_stream
+from schemalint.wire.requests import read_requests, read_stream
 from schemalint.wire.tools import ABSENT, Request
 
 STDIN = "<stdin>"
@@ -108,7 +108,7 @@ class Reader:
             if document.root.start < 0:
                 requests = read_stream(document.value or [])
             else:
-                requests = [read_request(document.value, stem)]
+                requests = read_requests(document.value, stem)
         except InputError as error:
             raise document.error(
                 error.reason, document.span(error.path or "").key_start, type(error)

@@ -8,7 +8,7 @@ from schemalint.sources.document import Document
 from schemalint.sources.folders import LINES_SUFFIXES
 from schemalint.sources.json_file import JsoncDocument
 from schemalint.wire.envelopes import TOOL_KEYS
-from schemalint.wire.requests import read_request
+from schemalint.wire.requests import read_requests
 
 # Pipelines, charts and cloud templates use these keys too.
 _COMMON_WORDS = frozenset(["parameters", "function"])
@@ -47,7 +47,7 @@ def is_unrelated(text: str, name: str, bare_counts: bool) -> bool:
 def _is_commented_settings(text: str, name: str) -> bool:
     """Such as tsconfig.json. Any other JSON that does not parse is reported."""
     try:
-        read_request((document := JsoncDocument(text, name)).value)
+        read_requests((document := JsoncDocument(text, name)).value)
     except NotToolsError:
         return unread_tool(document) is None
     except InputError:
