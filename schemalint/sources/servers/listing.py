@@ -14,7 +14,7 @@ from schemalint.sources.servers import connection
 from schemalint.sources.servers.connection import connect, error_line, from_line, to_line
 from schemalint.sources.servers.server import Server
 from schemalint.text import clip
-from schemalint.wire.envelopes import MCP
+from schemalint.wire.mcp import Mcp
 from schemalint.wire.requests import read_request
 
 _US = {"name": "schemalint", "version": "1"}
@@ -68,7 +68,7 @@ def read_server(server: Server) -> Source:
         request = read_request({"tools": jsondata.copy(tools)})
     except InputError as error:
         raise InputError(server.redact(str(error)), file=server.name) from None
-    request.api = MCP
+    request.api = Mcp.name
     for tool in request.tools:
         tool.file = server.name
     return Source(server.name, [request])
