@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 from schemalint import jsondata
 from schemalint.commands.inputs import Progress, Project, Scope
-from schemalint.downgrade.fixes import fixed
 from schemalint.errors import InputError, UsageError
 from schemalint.linting.findings import Finding
+from schemalint.linting.fixing import fixed_schema
 from schemalint.project.ignores import Sieve
 from schemalint.sources.disk import read_bytes
 from schemalint.sources.document import Document, decode, encode_like
@@ -23,7 +23,7 @@ from schemalint.sources.referrers import Referrers
 from schemalint.sources.roots import repository_root
 from schemalint.sources.writing import write_atomically
 
-_MOST_ROUNDS = 4
+_MOST_ROUNDS = 16  # each makes one kind of fix
 
 
 class Edit(NamedTuple):
@@ -105,9 +105,13 @@ class _Fixer:
     def _fixed_value(self, source: Source, value: Any, referred: set[str]) -> Any:
         """`referred` has the pointers and anchors in the file that other files refer to."""
         box = [jsondata.copy(value)]
-        for path, findings in self._fixable(source).items():
-            *outer, last = ["0", *jsondata.to_steps(path)]
-            holder = jsondata.lookup(box, outer)
-            key = int(last) if type(holder) is list else last
-            holder[key] = fixed(holder[key], findings, keep_definitions=bool(referred))
+        for request in source.requests:
+            for tool in (*request.tools, *request.outputs, *request.late_tools):
+                path = request.prefix + tool.schema_path
+                inside = [at.removeprefix(path) for at in referred if at.startswith(f"{path}/")]
+                fixed = fixed_schema(tool, request, self.linter, self.sieve.sift, inside)
+                if fixed is not tool.schema:
+                    *outer, last = ["0", *jsondata.to_steps(path)]
+                    holder = jsondata.lookup(box, outer)
+                    holder[int(last) if type(holder) is list else last] = fixed
         return box[0]

@@ -9,9 +9,8 @@ from schemalint.cache import Cache
 from schemalint.linting.engine import Linter
 from schemalint.linting.findings import Finding
 from schemalint.sources.objects import fingerprint, read_objects, reads_files
-from schemalint.targets import get_target, get_targets
+from schemalint.targets import TargetName, get_targets
 
-TargetName = str | os.PathLike[str]
 _linter = lru_cache(maxsize=256)(Linter)
 _findings: Cache[tuple[Finding, ...]] = Cache()
 
@@ -27,10 +26,7 @@ def lint(
 
     With no target, each tool is checked for those that its envelope implies.
     """
-    if isinstance(target, str) or not isinstance(target, Iterable):
-        linter = _linter(() if target is None else (get_target(target),), api, model)
-    else:
-        linter = _linter(get_targets(target), api, model)
+    linter = _linter(() if target is None else get_targets(target), api, model)
     content = encoded, special = fingerprint(tools)
     if special and reads_files(special):
         return _lint_paths(tools, linter)

@@ -1,1 +1,1 @@
-"""The linter: an engine, and checks that say what they see."""
+"""The linter: an engine, and the rules that it runs."""

@@ -1,31 +1,34 @@
-"""Runs the checks over a request."""
+"""Lints requests: chooses each tool's targets, and runs the checks of every scope."""
 
-from collections.abc import Iterable
 from functools import lru_cache
-from typing import Any
-from urllib.parse import unquote, urlsplit
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from schemalint.jsondata import escape
-from schemalint.linting.checks import request_checks
-from schemalint.linting.findings import SEVERITIES, Finding
-from schemalint.linting.registry import CHECKS, Hit, Shape, Subject
-from schemalint.linting.target_set import TargetSet, Verdict
-from schemalint.schema.graph import used_nodes
-from schemalint.schema.keywords import DEFINITIONS
-from schemalint.schema.references import Schema, split_foreign
-from schemalint.schema.walk import Node
-from schemalint.targets import Situation, Target, facts_for, get_target
+from schemalint import jsondata
+from schemalint.cache import Cache
+from schemalint.linting.collector import Collector
+from schemalint.linting.conversation import History, read_conversation
+from schemalint.linting.examination import examine
+from schemalint.linting.findings import Finding
+from schemalint.linting.fixing import offered
+from schemalint.linting.rule import Check, Hit, Rule
+from schemalint.linting.rules import RULES
+from schemalint.linting.target_set import TargetSet
+from schemalint.linting.vocabulary import check_vocabulary
+from schemalint.targets import Fact, Situation, Target, get_target
 from schemalint.wire import WIRES, get_wire
 from schemalint.wire.requests import implied_targets
 from schemalint.wire.tools import Declaration, Request
 
+# The rules that count across a request, and so across files when they are one request.
+REQUEST_WIDE = frozenset(name for name, rule in RULES.items() if rule.request_wide)
+_MOST_SETS = 64
+_target_set = lru_cache(maxsize=_MOST_SETS)(TargetSet)
+
 
 def rule_names() -> list[str]:
-    checked = {check.rule for check in request_checks() + CHECKS}
-    # These two need a file's text or its neighbours, so the sources report them.
-    return sorted({"duplicate-key", "shared-name", *checked})
+    return sorted(RULES)
 
 
 def held_to(target: Target, tool: Declaration) -> Target:
@@ -41,6 +44,25 @@ def api_for(target: Target, envelope: str | None) -> str:
     return envelope if envelope and same else target.api
 
 
+class ToolResult(NamedTuple):
+    path: str  # where the tool stood
+    findings: list[Finding]
+    uses: list[tuple[Check, int]]  # of each budget
+
+    def findings_at(self, path: str) -> list[Finding]:
+        """The findings for the same tool at another place in its list."""
+        if path == self.path:
+            return self.findings
+        return [replace(f, path=_moved(f.path, self.path, path)) for f in self.findings]
+
+
+def _moved(path: str, old: str, new: str) -> str:
+    # A field on the wrong level lies beside the tool's own object, not in it.
+    while not f"{path}/".startswith(f"{old}/"):
+        old, new = old.rpartition("/")[0], new.rpartition("/")[0]
+    return new + path.removeprefix(old)
+
+
 class Linter:
     """Lints requests for fixed targets, or for those that each tool implies if there are none."""
 
@@ -50,20 +72,72 @@ class Linter:
         api: str | None = None,
         model: str | None = None,
         prefix: str = "",
+        memory: Cache[ToolResult] | None = None,
     ) -> None:
-        self.targets, self.model, self.prefix = targets, model, prefix
+        for target in targets:
+            check_vocabulary(target)
+        self.targets, self.model, self.prefix, self.memory = targets, model, prefix, memory
         self.api = get_wire(api).name if api else None
-        self._panels: dict[tuple[Any, ...], TargetSet] = {}
+        self._sets: dict[tuple[Any, ...], TargetSet] = {}
+        self._used: dict[str, None] = {}
 
-    def panel(self, tool: Declaration, request: Request) -> TargetSet:
+    def lint(self, request: Request) -> list[Finding]:
+        return self.lint_tools(request) + self.lint_whole(request)
+
+    def lint_tools(self, request: Request) -> list[Finding]:
+        """What each tool shows, and the budgets that they share."""
+        tools = (*request.tools, *request.outputs, *request.late_tools)
+        if len(tools) == 1:
+            return _result(tools[0], self.targets_for(tools[0], request), budgets=False).findings
+        found = Collector()
+        budgets: dict[Check, tuple[TargetSet, list[tuple[Declaration, int]]]] = {}
+        for tool in tools:
+            result = self._recall(tool, targets := self.targets_for(tool, request))
+            found.findings += result.findings_at(tool.path)
+            for check, use in result.uses:
+                budgets.setdefault(check, (targets, []))[1].append((tool, use))
+        for check, (targets, uses) in budgets.items():
+            found.judge(check.rule, check.run(uses, targets), targets)
+        return found.findings
+
+    def lint_whole(self, request: Request, history: History | None = None) -> list[Finding]:
+        """What only the request shows. `history` has its messages, if they were read before."""
+        if len(request.tools) < 2 and request.body is None:
+            return []
+        first = request.tools[0] if request.tools else Declaration(None)
+        ordinary = replace(first, strict=None if first.strict is None else False)
+        found, targets = Collector(), self.targets_for(ordinary, request)
+        for check in targets.checks["request"]:
+            found.judge(check.rule, check.run(request, targets), targets)
+        if conversation := read_conversation(request, targets, history):
+            for check in targets.checks["conversation"]:
+                found.judge(check.rule, check.run(conversation, targets), targets)
+        return found.findings
+
+    def report(self, rule: Rule, hit: Hit, request: Request) -> list[Finding]:
+        """The findings for something seen outside the engine, such as in a file's text."""
+        found = Collector()
+        found.judge(rule, (hit,), self.targets_for(hit.tool or Declaration(None), request))
+        return found.findings
+
+    def facts_behind(self, finding: Finding) -> list[Fact]:
+        """The facts about a finding's rule and value, for the targets that it names."""
+        members = (member for targets in self._sets.values() for member in targets.members)
+        named = (member for member in members if member.name in finding.targets)
+        return list(dict.fromkeys(f for m in named for f in m.about(finding.rule, finding.value)))
+
+    def targets_used(self) -> list[str]:
+        return list(self._used)
+
+    def targets_for(self, tool: Declaration, request: Request) -> TargetSet:
         key = (tool.api, tool.strict, tool.dialect, tool.output, request.api, request.model)
-        if (panel := self._panels.get(key)) is None:
-            if len(self._panels) > 1000:
-                self._panels.clear()
-            panel = self._panels[key] = self._new_panel(tool, request)
-        return panel
+        if (targets := self._sets.get(key)) is None:
+            if len(self._sets) >= _MOST_SETS:
+                self._sets.clear()
+            targets = self._sets[key] = self._choose(tool, request)
+        return targets
 
-    def _new_panel(self, tool: Declaration, request: Request) -> TargetSet:
+    def _choose(self, tool: Declaration, request: Request) -> TargetSet:
         chosen = self.targets or tuple(map(get_target, implied_targets(tool, request)))
         envelope = self.api or request.api or tool.api
         members = {}
@@ -75,178 +149,28 @@ class Linter:
                 "on" if strict else "unset" if tool.strict is None else "off",
                 tool.output,
             )
-            members[target.name] = facts_for(target, situation)
-        return _panel(tuple(members.values()), envelope, self.prefix, bool(self.targets))
+            members[target.name] = target.compile(situation)
+        self._used |= dict.fromkeys(members)
+        return _target_set(tuple(members.values()), envelope, self.prefix, bool(self.targets))
 
-    def lint(self, request: Request) -> list[Finding]:
-        findings: list[Finding] = []
-        subjects = []
-        for tool in (*request.tools, *request.outputs, *request.late_tools):
-            if subject := _lint_tool(tool, self.panel(tool, request), findings):
-                subjects.append(subject)
-        if len(subjects) > 1:
-            self._lint_budgets(subjects, request, findings)
-        if len(request.tools) > 1 or request.body is not None:
-            panel = self.request_panel(request)
-            for check in filter(panel.needs, request_checks()):
-                _report(check.rule, check.run(request, panel), panel, None, None, findings)
-        return findings
-
-    def targets_used(self) -> list[str]:
-        members = (facts for panel in self._panels.values() for facts in panel.members)
-        return list(dict.fromkeys(facts.name for facts in members))
-
-    def request_panel(self, request: Request) -> TargetSet:
-        first = request.tools[0] if request.tools else Declaration(None)
-        return self.panel(replace(first, strict=None if first.strict is None else False), request)
-
-    def _lint_budgets(self, subjects: list[Subject], request: Request, out: list[Finding]) -> None:
-        panels = {subject.panel for subject in subjects}
-        for check in dict.fromkeys(c for panel in panels for c in panel.checks["budget"]):
-            counted = [subject for subject in subjects if check.rule in subject.panel.rules]
-            panel = counted[0].panel
-            _report(check.rule, check.run(counted, panel), panel, None, None, out)
+    def _recall(self, tool: Declaration, targets: TargetSet) -> ToolResult:
+        if self.memory is None or tool.home or tool.binding:
+            return _result(tool, targets)
+        within = tool.schema_path.removeprefix(tool.path)
+        content = jsondata.encode(replace(tool, path="", schema_path=within, size=0))
+        if (result := self.memory.get(key := (content, targets))) is None:
+            result = _result(tool, targets)
+            self.memory.put(key, result, len(content) + weight(result.findings))
+        return result
 
 
-_panel = lru_cache(maxsize=256)(TargetSet)
+def _result(tool: Declaration, targets: TargetSet, budgets: bool = True) -> ToolResult:
+    found, subject = examine(tool, targets)
+    checks = targets.checks["budget"] if budgets and subject else ()
+    findings = offered(found, targets) if found.fixes else found.findings
+    return ToolResult(tool.path, findings, [(check, check.given(subject)) for check in checks])
 
 
-def _lint_tool(tool: Declaration, panel: TargetSet, out: list[Finding]) -> Subject | None:
-    found: list[Finding] = []
-    checks = panel.checks
-    unusual = tool.extras or tool.wrapper is not None
-    for check in checks["tool"] + checks["fields"] if unusual else checks["tool"]:
-        for hit in check.run(tool, panel):
-            _report(check.rule, (hit,), panel, tool, None, found)
-    subject = None
-    if type(tool.schema) is dict:
-        schema = Schema(tool.schema, tool.home, "openapi" in panel.dialects)
-        subject = Subject(tool, schema, panel)
-        whole = checks["schema"] + checks["references"] if schema.references else checks["schema"]
-        has_literals = "enum" in schema.keywords or tool.size > panel.least_text
-        if has_literals or len(schema.nodes) > panel.least_nodes:
-            whole = whole + checks["size"]
-        for check in whole:
-            for hit in check.run(subject):
-                _report(check.rule, (hit,), panel, tool, "", found)
-        nodes = schema.nodes
-        if panel.for_unused is not panel and not DEFINITIONS.isdisjoint(schema.keywords):
-            used = used_nodes(schema)
-            unused = [node for node in nodes if id(node[0]) not in used]
-            _lint_nodes(unused, Subject(tool, schema, panel.for_unused), found)
-            nodes = [node for node in nodes if id(node[0]) in used]
-        _lint_nodes(nodes, subject, found)
-        if inside := subject.misplaced:
-            found = [
-                f
-                for f in found
-                if f.rule == "invalid-schema" or not (f.pointer or "").startswith(inside)
-            ]
-    out += _gravest(found) if len(found) > 1 else found
-    return subject
-
-
-def _lint_nodes(nodes: list[Node], subject: Subject, out: list[Finding]) -> None:
-    tool, panel = subject.tool, subject.panel
-    plans = panel.plans
-    for node, pointer, role in nodes:
-        declared = node.get("type")
-        key = (role, declared if type(declared) is str else repr(declared), *node)
-        try:
-            plan = plans[key]
-        except KeyError:
-            plan = panel.plan(key, Shape.of(node, role))
-        if plan is None:
-            continue
-        shape, settled, checks = plan
-        for rule, hit, verdicts in settled:
-            _add(rule, hit, verdicts, tool, pointer, out)
-        for check in checks:
-            for hit in check.run(node, shape, subject):
-                if verdicts := panel.verdicts(check.rule, hit.value, hit.amount, hit.only):
-                    _add(check.rule, hit, verdicts, tool, pointer, out)
-
-
-def _report(
-    rule: str,
-    hits: Iterable[Hit],
-    panel: TargetSet,
-    tool: Declaration | None,
-    pointer: str | None,
-    out: list[Finding],
-) -> None:
-    for hit in hits:
-        verdicts = panel.verdicts(rule, hit.value, hit.amount, hit.only)
-        _add(rule, hit, verdicts, hit.tool or tool, pointer, out)
-
-
-def report(rule: str, hit: Hit, panel: TargetSet) -> list[Finding]:
-    """The findings for something seen outside the engine, such as in a file's text."""
-    out: list[Finding] = []
-    _report(rule, (hit,), panel, None, None, out)
-    return out
-
-
-def _add(
-    rule: str,
-    hit: Hit,
-    verdicts: tuple[Verdict, ...],
-    tool: Declaration | None,
-    pointer: str | None,
-    out: list[Finding],
-) -> None:
-    name, file, base = (tool.name, tool.file, tool.schema_path) if tool else (None, hit.file, "")
-    keyword, path, fixable = hit.keyword, hit.path, hit.fixable
-    if hit.pointer is not None:
-        pointer = hit.pointer
-    elif hit.below:
-        pointer = f"{pointer}{hit.below}"
-    if pointer and pointer[0] != "/":
-        uri, pointer = split_foreign(pointer)
-        file, base, fixable = unquote(urlsplit(uri).path), "", False
-    if path is None:
-        path = (
-            f"{base}{pointer}"
-            if hit.absent or not keyword
-            else f"{base}{pointer}/{escape(keyword)}"
-        )
-    if type(name) is not str:
-        name = None
-    for severity, targets, lead in verdicts:
-        message = lead + hit.subject
-        out.append(
-            Finding(
-                rule,
-                severity,
-                targets,
-                name,
-                pointer,
-                path,
-                keyword,
-                message,
-                hit.help,
-                fixable,
-                file,
-                hit.names,
-            )
-        )
-
-
-def _gravest(findings: list[Finding]) -> list[Finding]:
-    """Drops a finding when a graver or earlier one tells the same targets of the same keyword."""
-    if len({(finding.path, finding.keyword or finding.rule) for finding in findings}) == len(
-        findings
-    ):
-        return findings
-    told: dict[tuple[Any, ...], set[str]] = {}
-    kept = {}
-    for finding in sorted(findings, key=lambda finding: SEVERITIES.index(finding.severity)):
-        place = (finding.file, finding.path, finding.keyword or finding.message)
-        already = told.setdefault(place, set())
-        fresh = tuple(target for target in finding.targets if target not in already)
-        if fresh:
-            # A message that names its targets keeps them all.
-            nameless = finding.message.startswith("found")
-            kept[id(finding)] = replace(finding, targets=fresh) if nameless else finding
-        already.update(fresh)
-    return [kept[id(finding)] for finding in findings if id(finding) in kept]
+def weight(findings: list[Finding]) -> int:
+    """About the bytes that findings take up in a cache."""
+    return 600 * len(findings)

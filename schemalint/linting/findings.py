@@ -25,3 +25,6 @@ class Finding(msgspec.Struct, frozen=True, gc=False):
     names: tuple[str, ...] = ()  # the properties concerned, where one finding lists several
     line: int | None = None
     column: int | None = None
+    subject: str = ""  # the message, without the targets and what they do
+    value: str | None = None  # which of the rule's cases it is, as the facts name it
+    convertible: bool = False  # a conversion for these targets clears it

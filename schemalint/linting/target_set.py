@@ -3,91 +3,129 @@
 import sys
 from collections.abc import Callable
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple, get_args
 
 from schemalint.linting.findings import SEVERITIES, Severity
-from schemalint.linting.registry import CHECKS, Check, Hit, Shape
+from schemalint.linting.rewrites import Rewrite
+from schemalint.linting.rule import CHECKS, RULES, Check, Hit, Rule, Scope, Shape
 from schemalint.schema.keywords import OPENAPI_SPELLINGS
-from schemalint.targets import Facts, pattern_test
+from schemalint.targets import CompiledTarget, Fact, pattern_test
 from schemalint.text import series
 
 # By effect: the severity, and the verb for one target and for several.
 EFFECTS: dict[str, tuple[Severity, str, str]] = {
     "refused": ("error", "refuses", "refuse"),
+    "breaks": ("error", "stops constraining calls on", "stop constraining calls on"),
     "disputed": ("warning", "may refuse", "may refuse"),
+    "dropped": ("warning", "never shows the model", "never show the model"),
     "ignored": ("warning", "accepts but does not enforce", "accept but do not enforce"),
     "mishandled": ("warning", "handles poorly", "handle poorly"),
     "flawed": ("warning", "", ""),
     "harmless": ("note", "accepts", "accept"),
     "odd": ("note", "", ""),
 }
-_MOST_PLANS = 20_000
+_MOST_PLANS = 4096
+_LARGEST_SHAPE = 1000  # characters of keywords; a plan for a larger one is not kept
 
 
-# A severity, the targets that give it, and the start of the message.
-Verdict = tuple[Severity, tuple[str, ...], str]
+class Verdict(NamedTuple):
+    """What the targets that give a hit the same severity say of it."""
+
+    severity: Severity
+    targets: tuple[str, ...]
+    lead: str | None  # of the message, as in "openai refuses"; None if it names no target
+    converts: bool  # the rule has a rewrite, and these targets' facts switch it on
+
+
 # What to do at any node of one shape: the hits that are settled, and the checks to run.
-Plan = tuple[Shape, list[tuple[str, Hit, tuple[Verdict, ...]]], list[Check]]
+Plan = tuple[Shape, list[tuple[Rule, Hit, tuple[Verdict, ...]]], list[Check]]
 
 
 class TargetSet:
     def __init__(
-        self, members: tuple[Facts, ...], api: str | None, prefix: str, chosen: bool
+        self,
+        members: tuple[CompiledTarget, ...],
+        api: str | None,
+        prefix: str,
+        chosen: bool,
+        unused: bool = False,
     ) -> None:
         self.members, self.api, self.prefix = members, api, prefix
         self.chosen = chosen  # whether the user named the targets
-        self.dialects = sorted({facts.target.dialect for facts in members})
-        self.rules = {rule for facts in members for rule in facts.by_rule}
-        self.checks: dict[str, list[Check]] = {check.scope: [] for check in CHECKS}
-        for check in filter(self.needs, CHECKS):
-            self.checks[check.scope].append(check)
-        readers = tuple(facts for facts in members if not facts.target.skips_unused)
-        # Those of the targets that also read definitions which nothing refers to.
-        self.for_unused = self if readers == members else TargetSet(readers, api, prefix, chosen)
+        self.dialects = sorted({member.target.dialect for member in members})
+        self.rules = {RULES[name] for member in members for name in member.by_rule}
+        self.checks: dict[Scope, list[Check]] = {scope: [] for scope in get_args(Scope)}
+        for check in filter(self._needs, CHECKS):
+            if not (unused and check.rule.used_only):
+                self.checks[check.scope].append(check)
+        # What judges the definitions that nothing refers to.
+        self.for_unused = self
+        readers = tuple(member for member in members if not member.target.skips_unused)
+        if not unused and (readers != members or any(rule.used_only for rule in self.rules)):
+            self.for_unused = TargetSet(readers, api, prefix, chosen, unused=True)
+        facts = ((rule, fact) for m in members for rule in m.by_rule for fact in m.by_rule[rule])
+        # The rules whose verdicts depend on what is around a node.
+        self.placed = {RULES[r] for r, fact in facts if fact.unless_under or fact.unless_beside}
         self.plans: dict[tuple[Any, ...], Plan | None] = {}
-        self.verdicts = lru_cache(maxsize=4096)(self._verdicts)
-        self.limit = lru_cache(maxsize=None)(self._limit)
-        sizes = {check.rule for check in self.checks["size"]}
-        limits = (fact.limit for m in members for rule in sizes for fact in m.by_rule.get(rule, ()))
-        self.least_nodes = min(
-            (limit for limit in limits if limit is not None), default=sys.maxsize
-        )
-        self.least_text = self.limit("too-much-text")
-        self.test = lru_cache(maxsize=None)(self._test)
+        self.verdicts = lru_cache(maxsize=1024)(self._verdicts)
+        self._limits = self._table("limit", _least_limit)
+        self._tests = self._table("pattern", pattern_test)
 
-    def needs(self, check: Check) -> bool:
+    def _needs(self, check: Check) -> bool:
         """Whether some target has a fact about what the check can see."""
         return check.rule in self.rules and (
-            check.value is None or any(m.about(check.rule, check.value) for m in self.members)
+            check.value is None or bool(self._about(check.rule, check.value))
         )
+
+    def _about(self, rule: Rule, value: str | None) -> list[Fact]:
+        return [fact for member in self.members for fact in member.about(rule.name, value)]
+
+    def _table(self, measure: str, join: Callable[[list[Fact]], Any]) -> dict[Any, Any]:
+        return {
+            (rule, value): join(self._about(rule, value))
+            for rule in self.rules
+            if rule.measure == measure
+            for value in (None, *rule.values)
+        }
+
+    def limit(self, rule: Rule, value: str | None = None) -> int:
+        """The most that every target allows."""
+        limit: int = self._limits[rule, value]
+        return limit
+
+    def limit_passed(self, rule: Rule, amount: int, value: str | None = None) -> int:
+        """The least of the limits that give `amount` its verdicts."""
+        facts = (_broken(member, rule, value, amount) for member in self.members)
+        return _least_limit(list(filter(None, facts)))
+
+    def test(self, rule: Rule, value: str | None = None) -> Callable[[str], object]:
+        """Whether a text matches the pattern of every target."""
+        test: Callable[[str], object] = self._tests[rule, value]
+        return test
 
     def _verdicts(
         self,
-        rule: str,
+        rule: Rule,
         value: str | None,
         amount: int | str | None = None,
         only: frozenset[str] | None = None,
+        under: frozenset[str] = frozenset(),
+        beside: frozenset[str] = frozenset(),
     ) -> tuple[Verdict, ...]:
-        names: dict[str, list[str]] = {effect: [] for effect in EFFECTS}
-        for facts in self.members:
-            dialect = facts.target.dialect
+        broken: dict[str, Fact] = {}
+        for member in self.members:
+            dialect = member.target.dialect
             spelt = OPENAPI_SPELLINGS.get(value or "", value) if dialect == "openapi" else value
-            fact = facts.broken_by(rule, spelt, amount)
-            if fact and (only is None or dialect in only or facts.name in only):
-                names[fact.effect].append(facts.name)
-        grouped = (
-            (severity, {e: n for e, n in names.items() if n and EFFECTS[e][0] == severity})
+            fact = _broken(member, rule, spelt, amount)
+            if not fact or not (only is None or dialect in only or member.name in only):
+                continue
+            if under.isdisjoint(fact.unless_under) and beside.isdisjoint(fact.unless_beside):
+                broken[member.name] = fact
+        return tuple(
+            _verdict(rule, severity, facts)
             for severity in SEVERITIES
+            if (facts := {n: f for n, f in broken.items() if EFFECTS[f.effect][0] == severity})
         )
-        return tuple(_verdict(severity, by_effect) for severity, by_effect in grouped if by_effect)
-
-    def _limit(self, rule: str, value: str | None = None) -> int:
-        """The most that every target allows, so that a check can skip its wording."""
-        facts = [fact for member in self.members for fact in member.about(rule, value)]
-        return min((fact.limit for fact in facts if fact.limit is not None), default=sys.maxsize)
-
-    def _test(self, rule: str, value: str | None = None) -> Callable[[str], object]:
-        return pattern_test(fact for member in self.members for fact in member.about(rule, value))
 
     def plan(self, key: tuple[Any, ...], shape: Shape) -> Plan | None:
         """Works out and keeps the plan for a shape. None means that there is nothing to do."""
@@ -97,26 +135,34 @@ class TargetSet:
             for hit in check.run(shape)
             if (verdicts := self.verdicts(check.rule, hit.value, hit.amount, hit.only))
         ]
-        checks = [check for check in self.checks["node"] if check.when(shape)]
-        if len(self.plans) > _MOST_PLANS:
+        checks = [check for check in self.checks["node"] if check.given(shape)]
+        plan = (shape, settled, checks) if settled or checks else None
+        if len(self.plans) >= _MOST_PLANS:
             self.plans.clear()
-        plan = self.plans[key] = (shape, settled, checks) if settled or checks else None
+        if sum(map(len, key)) <= _LARGEST_SHAPE:
+            self.plans[key] = plan
         return plan
 
 
-def _verdict(severity: Severity, by_effect: dict[str, list[str]]) -> Verdict:
+def _broken(
+    member: CompiledTarget, rule: Rule, value: str | None, amount: int | str | None
+) -> Fact | None:
+    """The gravest fact that objects."""
+    return next((f for f in member.about(rule.name, value) if f.is_broken_by(amount)), None)
+
+
+def _least_limit(facts: list[Fact]) -> int:
+    return min((fact.limit for fact in facts if fact.limit is not None), default=sys.maxsize)
+
+
+def _verdict(rule: Rule, severity: Severity, facts: dict[str, Fact]) -> Verdict:
+    by_effect = {e: [name for name in facts if facts[name].effect == e] for e in EFFECTS}
     clauses = [
         f"{series(names, most=99)} {EFFECTS[effect][1 + (len(names) > 1)]}"
         for effect, names in by_effect.items()
-        if EFFECTS[effect][1]
+        if names and EFFECTS[effect][1]
     ]
-    lead = ", and ".join(clauses) + ("," if len(clauses) > 1 else "") if clauses else "found"
+    lead = ", and ".join(clauses) + ("," if len(clauses) > 1 else "")
     targets = tuple(name for names in by_effect.values() for name in names)
-    return severity, targets, lead + " "
-
-
-def limit_text(panel: TargetSet, rule: str, amount: int, value: str | None = None) -> str:
-    """The limit that `amount` passes, for a check's help."""
-    broken = (facts.broken_by(rule, value, amount) for facts in panel.members)
-    limits = [fact.limit for fact in broken if fact and fact.limit is not None]
-    return f"{min(limits, default=amount):,}"
+    switched_on = rule.rewrite is Rewrite.NORMALISE or any(f.avoided for f in facts.values())
+    return Verdict(severity, targets, lead or None, rule.rewrite is not None and switched_on)

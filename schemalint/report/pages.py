@@ -62,7 +62,7 @@ def statement(fact: Fact) -> str:
 
 def _evidence(fact: Fact) -> Iterator[str]:
     yield ", ".join(filter(None, (GRADES[fact.grade], fact.date, fact.source)))
-    if fact.says:
-        yield f"The provider says: {fact.says}"
+    for wording in fact.wordings:
+        yield f"The provider says: {wording}"
     if fact.note:
         yield fact.note

@@ -16,6 +16,7 @@ from schemalint.schema.keywords import (
     STANDARD,
     TYPES,
     types_of,
+    words,
 )
 from schemalint.schema.references import Schema, is_foreign
 from schemalint.text import show
@@ -31,12 +32,13 @@ TYPE_ALIASES = {
     "bool": "boolean",
     "none": "null",
 }
+KINDS = words("null type required repeat properties tuple number exclusive list identifier")
 _REMOVE: Any = object()
 _DECLARING = CONSTRAINTS - {"type", "properties", "required", "additionalProperties"}
 
 
 class Slip(msgspec.Struct, frozen=True):
-    kind: str
+    kind: str  # one of KINDS
     keyword: str
     subject: str
     help: str
@@ -206,7 +208,8 @@ def mend(
             listed.append(name)
     for _, pointer, _, slip in reversed(mended):
         if slip.kind == "tuple":
-            _retarget(schema, f"#{pointer}/items/", f"#{pointer}/prefixItems/")
+            _retarget(schema, f"#{pointer}/items", f"#{pointer}/prefixItems")
+            _retarget(schema, f"#{pointer}/additionalItems", f"#{pointer}/items")
     return [(pointer, slip) for _, pointer, _, slip in mended]
 
 
@@ -222,7 +225,7 @@ def _holder(schema: Schema, property_pointer: str) -> Json:
 def _retarget(schema: Schema, old: str, new: str) -> None:
     for reference in schema.references.values():
         text = reference.node[reference.keyword]
-        if text.startswith(old):
+        if f"{text}/".startswith(f"{old}/"):
             reference.node[reference.keyword] = new + text.removeprefix(old)
 
 

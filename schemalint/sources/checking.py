@@ -7,9 +7,10 @@ import msgspec
 from msgspec.structs import replace
 
 from schemalint.errors import InputError
-from schemalint.linting.engine import Linter, report
+from schemalint.linting.engine import REQUEST_WIDE, Linter
 from schemalint.linting.findings import Finding
-from schemalint.linting.registry import Hit
+from schemalint.linting.rule import Hit
+from schemalint.linting.rules.files import DUPLICATE_KEY, SHARED_NAME
 from schemalint.sources.document import Document
 from schemalint.sources.excerpts import Excerpts
 from schemalint.sources.files import STDIN, Input, Reader, Source, is_bare
@@ -17,18 +18,6 @@ from schemalint.sources.folders import Found, Skipped, find
 from schemalint.sources.placing import Placer
 from schemalint.text import show
 from schemalint.wire.tools import Declaration, Request, combine
-
-# The rules that count across a request, and so across files when they are one request.
-REQUEST_WIDE = frozenset(
-    [
-        "duplicate-name",
-        "too-many-tools",
-        "too-many-strict-tools",
-        "too-many-optional",
-        "too-many-unions",
-        "all-tools-deferred",
-    ]
-)
 
 
 class Checked(msgspec.Struct, gc=False):
@@ -150,7 +139,7 @@ class SourceLinter:
         hit = Hit(
             subject, "rename one if both are sent together", path=f"{tool.path}/name", tool=tool
         )
-        found = report("shared-name", hit, self.linter.panel(tool, request))
+        found = self.linter.report(SHARED_NAME, hit, request)
         return self.placer.place(found, source)
 
     def _duplicate_keys(self, document: Document, request: Request) -> Iterator[Finding]:
@@ -162,7 +151,7 @@ class SourceLinter:
             pointer = parent.removeprefix(tool.schema_path) if inside else None
             subject = f"the key {show(key)} a second time; only this last one counts"
             hit = Hit(subject, "remove or rename one", key, pointer=pointer, path=path, tool=tool)
-            found = report("duplicate-key", hit, self.linter.panel(tool, request))
+            found = self.linter.report(DUPLICATE_KEY, hit, request)
             yield from self.placer.stamp([(span, finding) for finding in found], document)
 
 

@@ -162,7 +162,6 @@ def test_fixing_one_file_keeps_what_any_other_in_the_repository_uses(
     assert schema["properties"]["a"] == STRING and schema["$defs"]["A"] == STRING
 
 
-@pytest.mark.xfail(reason="the fixes do not yet take the referred pointers")
 def test_a_tuple_that_another_file_refers_into_stays_and_is_not_promised(write, cli):
     path = write("a.json", tool(obj(a={"type": "array", "items": [STRING]})))
     write("b.json", tool(obj(b={"$ref": "a.json#/input_schema/properties/a/items/0"}), "b"))

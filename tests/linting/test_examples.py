@@ -37,7 +37,7 @@ def test_example(rule, failing, write, findings):
     page = rule_pages()[rule]
     for number, line in enumerate((page.failing if failing else page.passing).splitlines(), 1):
         write(f"{number}.json", expand(json.loads(line)) if re.search("[…<]", line) else line)
-    found = findings("-t", page.target)
+    found = findings(".", "-t", page.target)
     assert (rule in {finding["rule"] for finding in found}) == failing
 
 

@@ -1,21 +1,12 @@
 """A tool's fields that are missing, unknown, invalid or on the wrong level."""
 
 from schemalint.jsondata import Json, escape, objects
-from schemalint.linting.registry import (
-    Hit,
-    Hits,
-    Shape,
-    Subject,
-    field_check,
-    node_check,
-    schema_check,
-    shape_check,
-    tool_check,
-)
+from schemalint.linting.rewrites import Rewrite
+from schemalint.linting.rule import Hit, Hits, Rule, Shape, Subject
 from schemalint.linting.target_set import TargetSet
 from schemalint.schema import measure, validity
 from schemalint.schema.autocorrect import stray_properties
-from schemalint.schema.keywords import DEFINITIONS, STANDARD
+from schemalint.schema.keywords import DEFINITIONS, STANDARD, words
 from schemalint.text import clip, quoted, show
 from schemalint.wire import WIRES
 from schemalint.wire.tools import ABSENT, Declaration
@@ -24,44 +15,59 @@ _OF_A_SCHEMA = DEFINITIONS | {"properties", "required", "additionalProperties"}
 _MOVE_IN = "move it into the schema"
 
 
-@tool_check("missing-schema")
-def missing_schema(tool: Declaration, panel: TargetSet) -> Hits:
+MISSING_SCHEMA = Rule("missing-schema", Rewrite.NORMALISE)
+
+
+@MISSING_SCHEMA.on_tool
+def missing_schema(tool: Declaration, targets: TargetSet) -> Hits:
     # In another API's envelope, no schema is that API's way to say "no arguments".
-    if tool.schema is ABSENT and _owners(tool, panel):
+    if tool.schema is ABSENT and _owners(tool, targets):
         help = 'for a tool with no arguments, give it {"type": "object", "properties": {}}'
         yield Hit("a tool without a schema", help, path=tool.path)
 
 
-def _owners(tool: Declaration, panel: TargetSet) -> list[str]:
-    """The names of the panel's targets whose provider owns the tool's envelope."""
-    api = tool.api or panel.api
+def _owners(tool: Declaration, targets: TargetSet) -> list[str]:
+    """The names of the targets whose provider owns the tool's envelope."""
+    api = tool.api or targets.api
     owner = WIRES[api].target if api else None
-    return [facts.name for facts in panel.members if WIRES[facts.target.api].target == owner]
+    return [each.name for each in targets.members if WIRES[each.target.api].target == owner]
 
 
-@field_check("unknown-field")
-def unknown_field(tool: Declaration, panel: TargetSet) -> Hits:
+_FIELDS = words(
+    """input_examples cache_control defer_loading allowed_callers eager_input_streaming async title
+    output_schema outputSchema annotations icons _meta execution response behavior parameters
+    input_schema inputSchema parametersJsonSchema parameters_json_schema responseJsonSchema"""
+)
+UNKNOWN_FIELD = Rule("unknown-field", Rewrite.DROP_FIELD, values=_FIELDS, open_values=True)
+MISPLACED_FIELD = Rule("misplaced-field", values=_FIELDS, open_values=True)
+
+
+@UNKNOWN_FIELD.on_fields
+def unknown_field(tool: Declaration, targets: TargetSet) -> Hits:
     for field in tool.extras:
         if field != "strict":
-            path, owners = f"{tool.path}/{escape(field)}", frozenset(_owners(tool, panel))
-            help = _MOVE_IN if field in _OF_A_SCHEMA else "remove it"
+            path, owners = f"{tool.path}/{escape(field)}", frozenset(_owners(tool, targets))
+            help, convert = (_MOVE_IN, None) if field in _OF_A_SCHEMA else ("remove it", "do it")
             subject = f"the field {show(field)} on a tool"
-            yield Hit(subject, help, field, field, path=path, only=owners)
+            yield Hit(subject, help, field, field, convert=convert, path=path, only=owners)
 
 
-@tool_check("misplaced-field")
-@tool_check("unknown-field")
-def foreign_schema_field(tool: Declaration, panel: TargetSet) -> Hits:
+@MISPLACED_FIELD.on_tool
+@UNKNOWN_FIELD.on_tool
+def foreign_schema_field(tool: Declaration, targets: TargetSet) -> Hits:
     if tool.api and (own := WIRES[tool.api].schema_keys) and tool.schema is not ABSENT:
         field = tool.schema_path.rpartition("/")[2]
         if not tool.output and field not in own and tool.schema_path != tool.path:
             subject = f'a schema under "{field}", which {tool.api} does not read'
-            help, owners = f'rename the field to "{own[0]}"', frozenset(_owners(tool, panel))
+            help, owners = f'rename the field to "{own[0]}"', frozenset(_owners(tool, targets))
             yield Hit(subject, help, field, field, path=tool.schema_path, only=owners)
 
 
-@field_check("invalid-field")
-def invalid_field(tool: Declaration, panel: TargetSet) -> Hits:
+INVALID_FIELD = Rule("invalid-field", values=("strict", "type"))
+
+
+@INVALID_FIELD.on_fields
+def invalid_field(tool: Declaration, targets: TargetSet) -> Hits:
     if "strict" in tool.extras:
         subject, path = f'"strict": {show(tool.extras["strict"], 30)}', f"{tool.path}/strict"
         yield Hit(subject, "write true or false, without quotes", "strict", "strict", path=path)
@@ -71,8 +77,8 @@ def invalid_field(tool: Declaration, panel: TargetSet) -> Hits:
         yield Hit(subject, help, "type", "type", path=tool.path)
 
 
-@field_check("misplaced-field")
-def misplaced_field(tool: Declaration, panel: TargetSet) -> Hits:
+@MISPLACED_FIELD.on_fields
+def misplaced_field(tool: Declaration, targets: TargetSet) -> Hits:
     for field in tool.extras:
         if field in _OF_A_SCHEMA:
             subject = f'"{field}" outside the schema, where it has no effect'
@@ -85,22 +91,25 @@ def misplaced_field(tool: Declaration, panel: TargetSet) -> Hits:
             yield Hit(subject, f'move it into "{holder}"', field, path=f"{outer}/{field}")
 
 
-@shape_check("misplaced-field")
+@MISPLACED_FIELD.on_shape
 def strict_in_the_schema(shape: Shape) -> Hits:
     if not shape.role and shape.has("strict"):
         subject = '"strict" inside the schema, where it has no effect'
         yield Hit(subject, 'remove it, or put it beside "name" to ask for strict mode', "strict")
 
 
-@node_check("misplaced-field", lambda shape: not (shape.role or set(shape.keywords) <= STANDARD))
+@MISPLACED_FIELD.on_node(lambda shape: not (shape.role or set(shape.keywords) <= STANDARD))
 def parameters_in_the_root(node: Json, shape: Shape, subject: Subject) -> Hits:
     if names := stray_properties(node):
         text = f'{quoted(names, most=3)} outside "properties", so the tool takes no arguments'
         yield Hit(text, 'move each parameter into "properties"', names[0])
 
 
-@field_check("two-schemas")
-def two_schemas(tool: Declaration, panel: TargetSet) -> Hits:
+TWO_SCHEMAS = Rule("two-schemas")
+
+
+@TWO_SCHEMAS.on_fields
+def two_schemas(tool: Declaration, targets: TargetSet) -> Hits:
     keys = WIRES[tool.api].schema_keys if tool.api and tool.dialect else ()
     for field in keys:
         if field in tool.extras:
@@ -108,8 +117,11 @@ def two_schemas(tool: Declaration, panel: TargetSet) -> Hits:
             yield Hit("a tool with two schemas", f'keep only "{keys[0]}"', path=path)
 
 
-@field_check("invalid-example")
-def invalid_example(tool: Declaration, panel: TargetSet) -> Hits:
+INVALID_EXAMPLE = Rule("invalid-example")
+
+
+@INVALID_EXAMPLE.on_fields
+def invalid_example(tool: Declaration, targets: TargetSet) -> Hits:
     if "input_examples" not in tool.extras:
         return
     try:
@@ -123,7 +135,10 @@ def invalid_example(tool: Declaration, panel: TargetSet) -> Hits:
             yield Hit(subject, "correct the example", path=path)
 
 
-@schema_check("strict-unset")
+STRICT_UNSET = Rule("strict-unset", Rewrite.NORMALISE)
+
+
+@STRICT_UNSET.on_schema
 def strict_unset(subject: Subject) -> Hits:
     tool = subject.tool
     optional = [
@@ -132,6 +147,7 @@ def strict_unset(subject: Subject) -> Hits:
     if optional:
         yield Hit(
             f'optional properties ({quoted(optional, most=3)}) with "strict" unsaid',
-            'add "strict": false, or the server makes them required and the model invents values',
+            'add "strict": false, lest the server require them and the model invent values',
+            convert="add it",
             path=tool.path,
         )

@@ -1,62 +1,57 @@
 """Schemas that are valid but cannot mean what their author meant."""
 
 import math
-from functools import lru_cache
 from typing import Any
 
 from schemalint.jsondata import TYPE_NAMES, Json, objects, same, section, type_of
-from schemalint.linting.registry import Hit, Hits, Shape, Subject, having, node_check, shape_check
+from schemalint.linting.rewrites import Rewrite
+from schemalint.linting.rule import Hit, Hits, Rule, Shape, Subject, having
+from schemalint.linting.spelling import meant_keyword
 from schemalint.schema import patterns, validity
 from schemalint.schema.keywords import (
     BEYOND_LITERALS,
     BOUNDS,
     OPENAPI_SPELLINGS,
-    STANDARD,
     UNIONS,
     is_null,
     literals_of,
     names_in,
-    words,
 )
 from schemalint.schema.values import declared_types, possible_types, resolved
-from schemalint.text import nearest, quoted, show
+from schemalint.text import quoted, show
 
-_KNOWN = STANDARD | words("example nullable discriminator propertyOrdering optional strict name")
 _PAIRS = [(f"min{what}", f"max{what}") for what in ("Length", "Items", "Properties", "Contains")]
 _PAIRS += [(low, high) for low in BOUNDS[::2] for high in BOUNDS[1::2]]
 _JSON_SCHEMA_DIALECTS = frozenset({"2020-12", "declared"})
 
 
-@lru_cache(maxsize=1024)
-def meant_keyword(keyword: str) -> str | None:
-    """The standard keyword that an unknown one is a misspelling of."""
-    if keyword in _KNOWN or keyword.startswith(("x-", "_")):
-        return None
-    short = {"min": "minimum", "max": "maximum", "desc": "description", "regex": "pattern"}
-    return short.get(keyword) or nearest(keyword.replace("_", ""), sorted(STANDARD - {"id"}), 0.8)
+MISSPELT_KEYWORD = Rule("misspelt-keyword", Rewrite.NORMALISE)
 
 
-@node_check("misspelt-keyword", having("nullable"))
+@MISSPELT_KEYWORD.on_node(having("nullable"))
 def openapi_nullable(node: Json, shape: Shape, subject: Subject) -> Hits:
     if node["nullable"] is True and "null" not in shape.types:
         text = '"nullable", which is OpenAPI and has no effect in JSON Schema'
         yield Hit(text, 'add "null" to the types instead', "nullable", only=_JSON_SCHEMA_DIALECTS)
 
 
-@shape_check("misspelt-keyword")
+@MISSPELT_KEYWORD.on_shape
 def misspelt_keyword(shape: Shape) -> Hits:
     for keyword in shape.keywords:
         if (meant := meant_keyword(keyword)) and not shape.has(meant):
             only = _JSON_SCHEMA_DIALECTS if keyword in OPENAPI_SPELLINGS else None
             subject = f"the unknown keyword {show(keyword)}, which has no effect"
-            yield Hit(subject, f'did you mean "{meant}"?', keyword, only=only)
+            yield Hit(subject, f'did you mean "{meant}"?', keyword, convert=None, only=only)
 
 
 def _impossible(keyword: str, why: str, help: str) -> Hit:
     return Hit(f"a schema that no value satisfies: {why}", help, keyword)
 
 
-@node_check("unsatisfiable", lambda shape: any(shape.has(a) and shape.has(b) for a, b in _PAIRS))
+UNSATISFIABLE = Rule("unsatisfiable")
+
+
+@UNSATISFIABLE.on_node(lambda shape: any(shape.has(a) and shape.has(b) for a, b in _PAIRS))
 def crossed_bounds(node: Json, shape: Shape, subject: Subject) -> Hits:
     for low, high in _PAIRS:
         least, most = node.get(low), node.get(high)
@@ -68,8 +63,7 @@ def crossed_bounds(node: Json, shape: Shape, subject: Subject) -> Hits:
                 )
 
 
-@node_check(
-    "unsatisfiable",
+@UNSATISFIABLE.on_node(
     lambda shape: shape.has("allOf") or (shape.has("type") and shape.has("$ref", *UNIONS)),
 )
 def crossed_types(node: Json, shape: Shape, subject: Subject) -> Hits:
@@ -87,9 +81,7 @@ def crossed_types(node: Json, shape: Shape, subject: Subject) -> Hits:
             yield _impossible(keyword, why, "merge the parts into one object")
 
 
-@node_check(
-    "unsatisfiable", lambda shape: shape.has("pattern") and shape.has("minLength", "maxLength")
-)
+@UNSATISFIABLE.on_node(lambda shape: shape.has("pattern") and shape.has("minLength", "maxLength"))
 def crossed_lengths(node: Json, shape: Shape, subject: Subject) -> Hits:
     least, most = node.get("minLength", 0), node.get("maxLength", math.inf)
     if type(node["pattern"]) is str and type(least) is int and type(most) in (int, float):
@@ -98,7 +90,7 @@ def crossed_lengths(node: Json, shape: Shape, subject: Subject) -> Hits:
             yield _impossible("pattern", "its pattern needs another length", "correct one of them")
 
 
-@node_check("unsatisfiable", lambda shape: shape.has("required") and shape.has("properties"))
+@UNSATISFIABLE.on_node(lambda shape: shape.has("required") and shape.has("properties"))
 def required_but_false(node: Json, shape: Shape, subject: Subject) -> Hits:
     declared = node["properties"]
     if type(declared) is dict and False in declared.values():
@@ -119,13 +111,16 @@ def _misfits(values: list[Any], node: Json, shape: Shape, subject: Subject) -> l
     return [v for v in values if not accepts(v) and v is not None] if accepts else []
 
 
-@node_check("unsatisfiable", having("enum"))
+@UNSATISFIABLE.on_node(having("enum"))
 def empty_enum(node: Json, shape: Shape, subject: Subject) -> Hits:
     if node["enum"] == []:
         yield _impossible("enum", '"enum" is empty', "list the allowed values")
 
 
-@node_check("invalid-enum-member", having("enum", "const"))
+INVALID_ENUM_MEMBER = Rule("invalid-enum-member", Rewrite.DROP_INVALID_MEMBERS)
+
+
+@INVALID_ENUM_MEMBER.on_node(having("enum", "const"))
 def invalid_enum_member(node: Json, shape: Shape, subject: Subject) -> Hits:
     if wrong := _misfits(literals_of(node) or [], node, shape, subject):
         keyword = "const" if "const" in node else "enum"
@@ -136,10 +131,13 @@ def invalid_enum_member(node: Json, shape: Shape, subject: Subject) -> Hits:
         text = (
             f'{quoted(wrong, most=3)} in "{keyword}", which the rest of its schema does not allow'
         )
-        yield Hit(text, "remove it, or widen the schema", keyword, only=only)
+        yield Hit(text, "widen the schema, or remove it", keyword, convert="remove it", only=only)
 
 
-@node_check("invalid-default", having("default"))
+INVALID_DEFAULT = Rule("invalid-default", values=("null", "value"))
+
+
+@INVALID_DEFAULT.on_node(having("default"))
 def invalid_default(node: Json, shape: Shape, subject: Subject) -> Hits:
     default = node["default"]
     literals = literals_of(node)

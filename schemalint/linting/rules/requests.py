@@ -1,15 +1,18 @@
 """What only a whole request shows: duplicates, counts, and the choice of tool."""
 
-from schemalint.linting.checks.conversation import wire_of
-from schemalint.linting.registry import Hit, Hits, request_check
-from schemalint.linting.target_set import TargetSet, limit_text
+from schemalint.linting.conversation import Conversation
+from schemalint.linting.rewrites import Rewrite
+from schemalint.linting.rule import Hit, Hits, Rule
+from schemalint.linting.target_set import TargetSet
 from schemalint.text import nearest, show
 from schemalint.wire import WIRES
 from schemalint.wire.tools import Request, all_deferred
 
+DUPLICATE_NAME = Rule("duplicate-name", request_wide=True)
 
-@request_check("duplicate-name")
-def duplicate_name(request: Request, panel: TargetSet) -> Hits:
+
+@DUPLICATE_NAME.on_request
+def duplicate_name(request: Request, targets: TargetSet) -> Hits:
     names = (entry.name for entry in request.built_ins if not entry.group)
     seen: set[tuple[str | None, str]] = {(None, name) for name in names if type(name) is str}
     for tool in request.tools:
@@ -20,33 +23,44 @@ def duplicate_name(request: Request, panel: TargetSet) -> Hits:
             seen.add((tool.namespace, tool.name))
 
 
-@request_check("too-many-tools")
-def too_many_tools(request: Request, panel: TargetSet) -> Hits:
-    count, limit = len(request.tools), panel.limit("too-many-tools")
+TOO_MANY_TOOLS = Rule("too-many-tools", measure="limit", request_wide=True)
+
+
+@TOO_MANY_TOOLS.on_request
+def too_many_tools(request: Request, targets: TargetSet) -> Hits:
+    count, limit = len(request.tools), targets.limit(TOO_MANY_TOOLS)
     if count > limit:
-        help = f"send at most {limit_text(panel, 'too-many-tools', count)} in one request"
+        help = f"send at most {targets.limit_passed(TOO_MANY_TOOLS, count):,} in one request"
         first_over = request.tools[limit]
         yield Hit(f"{count} tools", help, amount=count, path=first_over.path, file=first_over.file)
 
 
-@request_check("all-tools-deferred")
-def all_tools_deferred(request: Request, panel: TargetSet) -> Hits:
+ALL_TOOLS_DEFERRED = Rule("all-tools-deferred", request_wide=True)
+
+
+@ALL_TOOLS_DEFERRED.on_request
+def all_tools_deferred(request: Request, targets: TargetSet) -> Hits:
     if all_deferred(request.tools, request.built_ins):
         help = "load one at once, such as the tool search"
         yield Hit("a request whose tools are all deferred", help, path=request.path)
 
 
-@request_check("empty-tool-list")
-def empty_tool_list(request: Request, panel: TargetSet) -> Hits:
-    wire = wire_of(request, panel)
-    listed = request.tools or request.built_ins
-    if wire and not listed and wire.lacks_tool_list(request.body or {}):
+EMPTY_TOOL_LIST = Rule("empty-tool-list")
+
+
+@EMPTY_TOOL_LIST.on_conversation
+def empty_tool_list(conversation: Conversation, targets: TargetSet) -> Hits:
+    request, wire = conversation.request, conversation.wire
+    if not (request.tools or request.built_ins) and wire.lacks_tool_list(conversation.body):
         help = "list the tools in every request"
         yield Hit("a request that uses tools but lists none", help, path=request.path)
 
 
-@request_check("wrong-envelope")
-def wrong_envelope(request: Request, panel: TargetSet) -> Hits:
+WRONG_ENVELOPE = Rule("wrong-envelope", Rewrite.NORMALISE)
+
+
+@WRONG_ENVELOPE.on_request
+def wrong_envelope(request: Request, targets: TargetSet) -> Hits:
     if request.api is None or request.body is None:
         return
     help = f"write it as {request.api} does"
@@ -56,15 +70,19 @@ def wrong_envelope(request: Request, panel: TargetSet) -> Hits:
     if WIRES[request.api].choice(request.body) is None:
         for other in WIRES.values():
             if choice := other.choice(request.body):
-                yield Hit(f"a tool choice in the format of {other.name}", help, path=choice.path)
+                subject = f"a tool choice in the format of {other.name}"
+                yield Hit(subject, help, convert=None, path=choice.path)
                 return
 
 
-@request_check("unknown-tool-choice")
-def unknown_tool_choice(request: Request, panel: TargetSet) -> Hits:
-    wire = wire_of(request, panel)
-    choice = wire.choice(request.body) if wire and request.body else None
-    if choice is None or (wire and wire.is_continued(request.body or {}) and not request.tools):
+UNKNOWN_TOOL_CHOICE = Rule("unknown-tool-choice")
+
+
+@UNKNOWN_TOOL_CHOICE.on_conversation
+def unknown_tool_choice(conversation: Conversation, targets: TargetSet) -> Hits:
+    request, wire, body = conversation.request, conversation.wire, conversation.body
+    choice = wire.choice(body)
+    if choice is None or (wire.is_continued(body) and not request.tools):
         return
     known = [tool.name for tool in (*request.tools, *request.late_tools)]
     known += [entry.name for entry in request.built_ins]
@@ -75,19 +93,25 @@ def unknown_tool_choice(request: Request, panel: TargetSet) -> Hits:
             yield Hit(f"a tool choice of {show(name)}, which is not a tool", help, path=choice.path)
 
 
-@request_check("unsupported-tool-choice")
-def unsupported_tool_choice(request: Request, panel: TargetSet) -> Hits:
-    wire = wire_of(request, panel)
-    if wire and request.body and (choice := wire.choice(request.body)):
-        subject = f'the tool choice "{choice.mode}"' + (
-            f" on {request.model}" if request.model else ""
-        )
+UNSUPPORTED_TOOL_CHOICE = Rule(
+    "unsupported-tool-choice", values=("auto", "none", "required", "named")
+)
+
+
+@UNSUPPORTED_TOOL_CHOICE.on_conversation
+def unsupported_tool_choice(conversation: Conversation, targets: TargetSet) -> Hits:
+    if choice := conversation.wire.choice(conversation.body):
+        model = conversation.request.model
+        subject = f'the tool choice "{choice.mode}"' + (f" on {model}" if model else "")
         help = "leave the choice to the model, and say in the prompt what you want"
         yield Hit(subject, help, value=choice.mode, path=choice.path)
 
 
-@request_check("tools-with-reasoning")
-def tools_with_reasoning(request: Request, panel: TargetSet) -> Hits:
+TOOLS_WITH_REASONING = Rule("tools-with-reasoning", values=("set",))
+
+
+@TOOLS_WITH_REASONING.on_request
+def tools_with_reasoning(request: Request, targets: TargetSet) -> Hits:
     if request.tools and (request.body or {}).get("reasoning_effort") not in (None, "none"):
         help = 'set it to "none", or use the Responses API'
         subject = 'tools together with "reasoning_effort" on this model'

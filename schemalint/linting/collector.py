@@ -1,0 +1,96 @@
+"""Turns what checks saw into findings, with their places and their wording."""
+
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+from msgspec.structs import replace
+
+from schemalint.jsondata import escape
+from schemalint.linting.findings import SEVERITIES, Finding
+from schemalint.linting.rule import Fix, Hit, Hits, Rule
+from schemalint.linting.target_set import TargetSet, Verdict
+from schemalint.schema.references import split_foreign
+from schemalint.wire.tools import Declaration
+
+_CONVERT = "let `schemalint convert`"
+
+
+class Collector:
+    """The findings for one tool, or for a request as a whole."""
+
+    __slots__ = ("findings", "fixes", "nameless", "tool")
+
+    def __init__(self, tool: Declaration | None = None) -> None:
+        self.tool = tool
+        self.findings: list[Finding] = []
+        self.fixes: dict[tuple[str, str], Fix] = {}  # by a finding's rule and path
+        self.nameless: set[int] = set()  # the ids of findings whose message names no target
+
+    def judge(self, rule: Rule, hits: Hits, targets: TargetSet, pointer: str | None = None) -> None:
+        for hit in hits:
+            self.add(rule, hit, targets.verdicts(rule, hit.value, hit.amount, hit.only), pointer)
+
+    def add(self, rule: Rule, hit: Hit, verdicts: tuple[Verdict, ...], pointer: str | None) -> None:
+        tool, keyword, path, fix = hit.tool or self.tool, hit.keyword, hit.path, hit.fix
+        name, file, base = (
+            (tool.name, tool.file, tool.schema_path) if tool else (None, hit.file, "")
+        )
+        if hit.pointer is not None:
+            pointer = hit.pointer
+        elif hit.below:
+            pointer = f"{pointer}{hit.below}"
+        if pointer and pointer[0] != "/":
+            uri, pointer = split_foreign(pointer)
+            file, base, fix = unquote(urlsplit(uri).path), "", None
+        if path is None:
+            below = "" if hit.absent or not keyword else f"/{escape(keyword)}"
+            path = f"{base}{pointer}{below}"
+        if fix and tool and tool.binding is None:  # a tool written in code has no text to edit
+            self.fixes[rule.name, path] = fix
+        else:
+            fix = None
+        help = hit.help
+        if hit.hints and tool and (hint := hit.hints.for_schema(tool.schema)):
+            help = f"{help} ({hint})"
+        for severity, targets, lead, converts in verdicts:
+            convertible = converts and hit.convert is not None
+            self.findings.append(
+                Finding(
+                    rule.name,
+                    severity,
+                    targets,
+                    name if type(name) is str else None,
+                    pointer,
+                    path,
+                    keyword,
+                    f"{lead or 'found'} {hit.subject}",
+                    f"{help}, or {_CONVERT} {hit.convert}" if convertible else help,
+                    fix is not None,
+                    file,
+                    hit.names,
+                    None,
+                    None,
+                    hit.subject,
+                    hit.value,
+                    convertible,
+                )
+            )
+            if lead is None:
+                self.nameless.add(id(self.findings[-1]))
+
+    def keep_gravest(self) -> None:
+        """Drops a finding if a graver or earlier one is about the same keyword and targets."""
+        findings = self.findings
+        if len({(f.path, f.keyword or f.rule) for f in findings}) == len(findings):
+            return
+        told: dict[tuple[Any, ...], set[str]] = {}
+        kept = {}
+        for finding in sorted(findings, key=lambda finding: SEVERITIES.index(finding.severity)):
+            place = (finding.file, finding.path, finding.keyword or finding.message)
+            already = told.setdefault(place, set())
+            if fresh := tuple(target for target in finding.targets if target not in already):
+                # A message that names its targets keeps them all.
+                nameless = id(finding) in self.nameless
+                kept[id(finding)] = replace(finding, targets=fresh) if nameless else finding
+            already.update(fresh)
+        self.findings = [kept[id(finding)] for finding in findings if id(finding) in kept]

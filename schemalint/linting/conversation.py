@@ -1,0 +1,151 @@
+"""A request's history, read once for all the rules about it."""
+
+from collections import deque
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+import msgspec
+
+from schemalint.jsondata import Json
+from schemalint.linting.target_set import TargetSet
+from schemalint.wire import WIRES
+from schemalint.wire.base import Part, Wire
+from schemalint.wire.tools import Request
+
+
+class Reading(msgspec.Struct, frozen=True, gc=False):
+    """One message, as one API reads it."""
+
+    role: Any
+    parts: tuple[Part, ...]  # their paths start at the message
+    calls: tuple[Part, ...]
+    results: tuple[Part, ...]
+    foreign: Wire | None  # the other API whose format it is in
+
+
+class Message(dict[Wire, Reading]):
+    """A message's reading by each API, made when first asked for. Requests may share it."""
+
+    __slots__ = ("value",)
+
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+    def __missing__(self, wire: Wire) -> Reading:
+        parts = tuple(wire.entries(self.value, ""))
+        calls = tuple([part for part in parts if part.kind == "call"])
+        results = tuple([part for part in parts if part.kind == "result"])
+        foreign = None if calls or results else _foreign(wire, self.value)
+        reading = self[wire] = Reading(self.value.get("role"), parts, calls, results, foreign)
+        return reading
+
+
+History = Mapping[str, list[Message]]  # by the key of the body that holds it
+Placed = tuple[int, Part]  # with the index of its message
+
+
+def _foreign(wire: Wire, message: Json) -> Wire | None:
+    others = [other for other in WIRES.values() if other is not wire]
+    speaking = [o for o in others if any(part.kind != "text" for part in o.entries(message, ""))]
+    if not speaking and wire.content_key not in message:
+        speaking = [other for other in others if other.content_key in message]
+    return speaking[0] if speaking else None
+
+
+def history_keys(body: Json) -> list[str]:
+    keys = dict.fromkeys([wire.history_key for wire in WIRES.values()])
+    return [key for key in keys if type(body.get(key)) is list]
+
+
+class Conversation:
+    """A request's body, and the API that it is meant for."""
+
+    def __init__(self, request: Request, body: Json, wire: Wire, history: History) -> None:
+        self.request, self.body, self.wire = request, body, wire
+        self.turns = _turns(wire, history)
+
+    def path(self, index: int, within: str | None = "") -> str:
+        return f"/{self.wire.history_key}/{index}{within}"
+
+    @cached_property
+    def calls(self) -> list[Placed]:
+        return [(index, call) for index, turn in self.turns for call in turn.calls]
+
+    @cached_property
+    def parts(self) -> list[Placed]:
+        return [(index, part) for index, turn in self.turns for part in turn.parts]
+
+    @cached_property
+    def unpaired(self) -> tuple[list[Placed], list[Placed]]:
+        """The calls that get no result in time, and the results that answer no call."""
+        # Turns that the provider keeps are out of sight, and a foreign one has its own finding.
+        if self.wire.is_continued(self.body) or any(turn.foreign for _, turn in self.turns):
+            return [], []
+        pairing, wire, after_call = _Pairing(self.wire.pairs_by), self.wire, False
+        for index, turn in self.turns:
+            calling = turn.role == wire.call_role
+            answers_or_continues = turn.results or (after_call and calling and wire.joins_turns)
+            if pairing.waiting and wire.results_follow_calls and not answers_or_continues:
+                pairing.give_up()
+            after_call = calling
+            for part in turn.parts:
+                if part.kind != "text":
+                    pairing.see(index, part)
+        pairing.give_up()
+        return pairing.unanswered, pairing.orphans
+
+
+class _Pairing:
+    def __init__(self, pairs_by: str) -> None:
+        self.pairs_by = pairs_by
+        self.waiting: dict[str, deque[Placed]] = {}
+        self.overdue: dict[str, deque[Placed]] = {}  # a late result is no orphan as well
+        self.unanswered: list[Placed] = []
+        self.orphans: list[Placed] = []
+
+    def see(self, index: int, part: Part) -> None:
+        key = repr(getattr(part, self.pairs_by))
+        if part.kind == "call":
+            self.waiting.setdefault(key, deque()).append((index, part))
+        elif calls := self.waiting.get(key):
+            calls.popleft()
+            if not calls:
+                del self.waiting[key]
+        elif calls := self.overdue.get(key):
+            calls.popleft()
+        else:
+            self.orphans.append((index, part))
+
+    def give_up(self) -> None:
+        self.unanswered += [call for calls in self.waiting.values() for call in calls]
+        self.overdue |= self.waiting
+        self.waiting = {}
+
+
+def _turns(wire: Wire, history: History) -> list[tuple[int, Reading]]:
+    messages = history.get(wire.history_key, ()) if wire.roles else ()
+    return [(i, message[wire]) for i, message in enumerate(messages) if type(message.value) is dict]
+
+
+def read_conversation(
+    request: Request, targets: TargetSet, history: History | None = None
+) -> Conversation | None:
+    """None if the request has no body, or one of no API."""
+    if (body := request.body) is None:
+        return None
+    if history is None:
+        history = {key: list(map(Message, body[key])) for key in history_keys(body)}
+    wire = WIRES[targets.api] if targets.api else _likeliest(body, targets, history)
+    return Conversation(request, body, wire, history) if wire else None
+
+
+def _likeliest(body: Json, targets: TargetSet, history: History) -> Wire | None:
+    def spoken(wire: Wire) -> int:
+        return sum([bool(turn.calls or turn.results) for _, turn in _turns(wire, history)])
+
+    wires = [wire for wire in WIRES.values() if wire.history_key in body]
+    if targets.chosen:
+        own = {member.target.api for member in targets.members}
+        wires = [wire for wire in wires if wire.name in own] or wires
+    return max(wires, key=spoken, default=None)

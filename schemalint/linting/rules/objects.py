@@ -1,0 +1,238 @@
+"""Objects, arrays and untyped nodes, as constrained decoding needs them."""
+
+import re
+from collections.abc import Collection
+
+from schemalint.jsondata import Json, escape, lookup, section, to_steps
+from schemalint.linting.findings import Finding
+from schemalint.linting.generators import Hints
+from schemalint.linting.rewrites import Rewrite
+from schemalint.linting.rule import Fix, Hit, Hits, Rule, Shape, Subject, having
+from schemalint.linting.rules.keywords import NO_MAP
+from schemalint.linting.rules.validity import NO_TUPLE
+from schemalint.schema import measure, patterns
+from schemalint.schema.keywords import IN_PLACE, REFERENCES, names_in, words
+from schemalint.schema.references import Schema
+from schemalint.text import nearest, quoted, show
+
+# A node in one of these places only refines another, and its keyword has a finding of its own.
+_REFINING = words(
+    """not if then else allOf dependentSchemas dependencies propertyNames contains
+    additionalProperties patternProperties unevaluatedProperties unevaluatedItems contentSchema"""
+)
+_TYPED_BY = ("type", "anyOf", "any_of", "oneOf", "allOf", "ref", *REFERENCES)
+_CARRY = "carry it as JSON text"
+_CLOSE = Hints("use z.strictObject", 'set extra="forbid" in model_config')
+_NAME_A_TYPE = Hints(
+    "use a real type in place of z.any() or z.unknown()",
+    "use a real type in place of Any, and list[str] or the like in place of list",
+)
+
+
+def _is_object(shape: Shape) -> bool:
+    return "object" in shape.types
+
+
+ARRAY_WITHOUT_ITEMS = Rule("array-without-items", Rewrite.ADD_ITEMS)
+
+
+@ARRAY_WITHOUT_ITEMS.on_node(lambda shape: "array" in shape.types and not shape.has("items"))
+def array_without_items(node: Json, shape: Shape, subject: Subject) -> Hits:
+    help = 'add "items" with the schema of the elements'
+    # With "items", no element would be left for "unevaluatedItems".
+    fix = None if "unevaluatedItems" in subject.schema.keywords else Fix(_add_items)
+    hints = NO_TUPLE if shape.has("prefixItems") else None
+    yield Hit('an array without "items"', help, "items", fix=fix, hints=hints, absent=True)
+
+
+def _add_items(schema: Schema, findings: list[Finding], referred: Collection[str]) -> Json:
+    for finding in findings:
+        lookup(schema.root, to_steps(finding.pointer or ""))["items"] = {}
+    return schema.root
+
+
+MISSING_TYPE = Rule("missing-type", Rewrite.ADD_TYPE, values=("none", "enum", "const"))
+
+
+@MISSING_TYPE.on_shape
+def missing_type(shape: Shape) -> Hits:
+    if not shape.role or shape.role in _REFINING or shape.has(*_TYPED_BY):
+        return
+    if shape.has("enum", "const"):
+        value, help = "enum" if shape.has("enum") else "const", 'add the "type" of its values'
+        yield Hit(f'"{value}" without "type"', help, "type", value, absent=True)
+    else:
+        text, help = 'a schema without "type"', 'add a "type"'
+        yield Hit(text, help, "type", "none", convert=_CARRY, hints=_NAME_A_TYPE, absent=True)
+
+
+OPEN_OBJECT = Rule("open-object", Rewrite.CLOSE_OBJECT)
+
+
+@OPEN_OBJECT.on_shape
+def unclosed_object(shape: Shape) -> Hits:
+    if _is_object(shape) and not shape.has("additionalProperties"):
+        subject, keyword = 'an object without "additionalProperties": false', "additionalProperties"
+        if shape.role and not shape.has("properties"):
+            help = "declare its properties and close it"
+            yield Hit(subject, help, keyword, convert=_CARRY, absent=True)
+        else:
+            yield Hit(subject, f'add "{keyword}": false', keyword, hints=_CLOSE, absent=True)
+
+
+def _may_invite(shape: Shape) -> bool:
+    return _is_object(shape) and shape.has("additionalProperties")
+
+
+@OPEN_OBJECT.on_node(_may_invite)
+def open_object(node: Json, shape: Shape, subject: Subject) -> Hits:
+    if node["additionalProperties"] in (True, {}):
+        yield Hit(
+            "an object that allows any other key",
+            "declare the keys and set it to false",
+            "additionalProperties",
+            convert="carry the other keys",
+            hints=_CLOSE if shape.has("properties") else NO_MAP,
+        )
+
+
+MAP_OBJECT = Rule("map-object", Rewrite.MAP_AS_ENTRIES)
+
+
+@MAP_OBJECT.on_node(_may_invite)
+def map_object(node: Json, shape: Shape, subject: Subject) -> Hits:
+    if type(values := node["additionalProperties"]) is dict and values:
+        yield Hit(
+            'a map (a schema as "additionalProperties")',
+            "use a list of key and value objects",
+            "additionalProperties",
+            convert="do it and map it back",
+            hints=None if shape.has("properties") else NO_MAP,
+        )
+
+
+def _may_be_free_form(shape: Shape) -> bool:
+    declares_keys = shape.has("additionalProperties", *_TYPED_BY[1:])
+    return _is_object(shape) and bool(shape.role) and not declares_keys
+
+
+EMPTY_OBJECT = Rule("empty-object", Rewrite.EMPTY_OBJECT_AS_TEXT)
+
+
+@EMPTY_OBJECT.on_node(_may_be_free_form)
+def empty_object(node: Json, shape: Shape, subject: Subject) -> Hits:
+    if not node.get("properties"):
+        text, help = "an object with no properties", "declare its properties"
+        yield Hit(text, help, "properties", convert=_CARRY, absent=True)
+
+
+IMPLICITLY_CLOSED = Rule("implicitly-closed", Rewrite.OPEN_OBJECT)
+
+
+@IMPLICITLY_CLOSED.on_node(_may_be_free_form)
+def implicitly_closed(node: Json, shape: Shape, subject: Subject) -> Hits:
+    if not node.get("properties"):
+        help = 'add "additionalProperties": true, so that the model can send more than {}'
+        yield Hit("a free-form object", help, "additionalProperties", absent=True)
+
+
+OPTIONAL_PROPERTY = Rule("optional-property", Rewrite.REQUIRE_ALL)
+_REQUIRE = Hints(
+    "use .nullable() in place of .optional() or .default()", "write `T | None`, with no default"
+)
+
+
+@OPTIONAL_PROPERTY.on_node(lambda shape: shape.has("properties") and _is_object(shape))
+def optional_property(node: Json, shape: Shape, subject: Subject) -> Hits:
+    if names := measure.optional_names(node):
+        several = len(names) > 1
+        yield Hit(
+            f"the optional {'properties' if several else 'property'} {quoted(names, most=4)}",
+            "require them and allow null" if several else "require it and allow null",
+            "required",
+            convert="do it and map null back",
+            hints=_REQUIRE,
+            absent="required" not in node,
+            names=tuple(names),
+        )
+
+
+OPTIONAL_FIRST = Rule("optional-first", Rewrite.REQUIRED_FIRST)
+
+
+@OPTIONAL_FIRST.on_node(lambda shape: shape.has("properties") and shape.has("required"))
+def optional_first(node: Json, shape: Shape, subject: Subject) -> Hits:
+    if (early := measure.misplaced_optional(node)) is not None:
+        help = "list the required properties first"
+        yield Hit(f"the optional {show(early)} before a required property", help, "properties")
+
+
+UNDECLARED_REQUIRED = Rule(
+    "undeclared-required", Rewrite.DECLARE_REQUIRED, values=("nowhere", "nearby")
+)
+
+
+@UNDECLARED_REQUIRED.on_node(having("required"))
+def undeclared_required(node: Json, shape: Shape, subject: Subject) -> Hits:
+    declared = section(node, "properties")
+    names = [name for name in names_in(node["required"]) if name not in declared]
+    if not names:
+        return
+    keyed = section(node, "patternProperties")
+    explained = shape.role in ("not", "if") or all(
+        any(patterns.matches(pattern, name) for pattern in keyed) for name in names
+    )
+    if not explained and node.get("additionalProperties") is not False:
+        combined = shape.role in IN_PLACE or shape.has(*IN_PLACE, *REFERENCES)
+        explained = combined and subject.schema.property_names.issuperset(names)
+    near = nearest(names[0], [name for name in declared if name not in node["required"]])
+    help = (
+        f"did you mean {show(near)}?"
+        if near
+        else 'declare it in "properties", or do not require it'
+    )
+    text = f'{quoted(names, most=4)} in "required" but not in "properties"'
+    value, convert = "nearby" if explained else "nowhere", None if near else "declare it"
+    yield Hit(text, help, "required", value, convert=convert, names=tuple(names))
+
+
+PROPERTY_KEY = Rule(
+    "property-key", Rewrite.RENAME_KEY, values=("root", "nested"), measure="pattern"
+)
+
+
+@PROPERTY_KEY.on_node(having("properties"))
+def property_key(node: Json, shape: Shape, subject: Subject) -> Hits:
+    place = "nested" if shape.role else "root"
+    allows = subject.targets.test(PROPERTY_KEY, place)
+    if all(map(allows, section(node, "properties"))):
+        return
+    for name in node["properties"]:
+        if not allows(name):
+            text, below = f"the property key {show(name, 80)}", f"/properties/{escape(name)}"
+            help, convert = 'use up to 64 letters, digits and "_"', "rename it and map it back"
+            yield Hit(text, help, None, place, name, convert, below=below)
+
+
+INVALID_HEADER = Rule("invalid-header")
+
+
+@INVALID_HEADER.on_node(having("x-mcp-header"))
+def invalid_header(node: Json, shape: Shape, subject: Subject) -> Hits:
+    header = node["x-mcp-header"]
+    if invalid_header not in (derived := subject.schema.derived):
+        marked = [(n, at) for n, at, _ in reversed(subject.schema.nodes) if "x-mcp-header" in n]
+        first_with = {str(n["x-mcp-header"]).lower(): n for n, _ in marked}
+        derived[invalid_header] = first_with, {id(n): at for n, at in marked}
+    first_with, pointers = derived[invalid_header]
+    if type(header) is not str or not re.fullmatch(r"[\w!#$%&'*+.^`|~-]+", header, re.ASCII):
+        help = "name it with an HTTP token"
+    elif not shape.types or not {"string", "integer", "boolean", "null"}.issuperset(shape.types):
+        help = "use it only on a string, an integer or a boolean"
+    elif not re.fullmatch("(/properties/[^/]*)+", pointers[id(node)]):
+        help = 'use it only on a property that is reached through "properties" alone'
+    elif first_with[header.lower()] is not node:
+        help = "give each property its own header name"
+    else:
+        return
+    yield Hit(f'"x-mcp-header": {show(header)}', help, "x-mcp-header")

@@ -1,0 +1,74 @@
+"""What an MCP tool says of its results and its behaviour."""
+
+from collections.abc import Iterator
+
+from schemalint.jsondata import escape, section
+from schemalint.linting.rule import Hit, Hits, Rule
+from schemalint.linting.target_set import TargetSet
+from schemalint.schema import validity
+from schemalint.schema.references import Schema
+from schemalint.text import clip, nearest, show
+from schemalint.wire.tools import Declaration
+
+INVALID_OUTPUT_SCHEMA = Rule("invalid-output-schema", values=("invalid", "reference", "not-object"))
+
+
+@INVALID_OUTPUT_SCHEMA.on_fields
+def invalid_output_schema(tool: Declaration, targets: TargetSet) -> Hits:
+    if "outputSchema" not in tool.extras:
+        return
+    root, path = tool.extras["outputSchema"], f"{tool.path}/outputSchema"
+    if type(root) is not dict:
+        subject = f"{show(root, 30)} as the output schema"
+        yield Hit(subject, "write a schema, or leave the field out", None, "invalid", path=path)
+        return
+    for hit in _output_faults(Schema(root)):
+        hit.path = f"{path}{hit.path}"
+        yield hit
+    if root.get("type") != "object":
+        subject = 'an output schema without "type": "object"'
+        yield Hit(subject, "wrap the result in an object", None, "not-object", path=path)
+
+
+def _output_faults(schema: Schema) -> Iterator[Hit]:
+    """With paths that start at the output schema."""
+    valid = validity.is_valid_throughout(schema, schema.draft)
+    for fault in () if valid else validity.faults(schema, schema.draft):
+        keyword, path = fault.keyword, f"{fault.pointer}/{escape(fault.keyword)}"
+        subject = f"{show(keyword)}: {show(fault.node[keyword], 40)} in the output schema"
+        help = f"correct it: {clip(validity.explain(fault, schema.draft), 120)}"
+        yield Hit(subject, help, keyword, "invalid", path=path)
+    for reference in schema.references.values():
+        if reference.failure:
+            keyword, path = reference.keyword, f"{reference.pointer}/{reference.keyword}"
+            text = show(reference.node[keyword], 80)
+            subject = f"the reference {text}, which leads nowhere in the output schema"
+            help = 'define it in the output schema\'s own "$defs"'
+            yield Hit(subject, help, keyword, "reference", path=path)
+
+
+_HINTS = ("readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint")
+_ANNOTATIONS = {"title": str, **dict.fromkeys(_HINTS, bool)}
+
+INVALID_ANNOTATION = Rule("invalid-annotation", values=("type", "misspelt", "contradiction"))
+
+
+@INVALID_ANNOTATION.on_fields
+def invalid_annotation(tool: Declaration, targets: TargetSet) -> Hits:
+    written, path = tool.extras.get("annotations", {}), f"{tool.path}/annotations"
+    if type(written) is not dict:
+        subject, help = f"{show(written, 30)} as the annotations", "write an object"
+        yield Hit(subject, help, "annotations", "type", path=path)
+    notes = section(written)
+    for key, value in notes.items():
+        if key not in _ANNOTATIONS:
+            if (meant := nearest(key, _HINTS, 0.75)) and meant not in notes:
+                subject = f"the unknown annotation {show(key)}, which has no effect"
+                help = f'did you mean "{meant}"?'
+                yield Hit(subject, help, key, "misspelt", path=f"{path}/{escape(key)}")
+        elif value is not None and type(value) is not _ANNOTATIONS[key]:
+            help = "write a string" if key == "title" else "write true or false, without quotes"
+            yield Hit(f'"{key}": {show(value, 30)}', help, key, "type", path=f"{path}/{key}")
+    if notes.get("readOnlyHint") is True and notes.get("destructiveHint") is True:
+        subject, key = "a tool marked both read-only and destructive", "destructiveHint"
+        yield Hit(subject, "set the wrong one to false", key, "contradiction", path=f"{path}/{key}")

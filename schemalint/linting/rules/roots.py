@@ -1,0 +1,73 @@
+"""Roots of the wrong shape."""
+
+from collections.abc import Collection
+
+from schemalint.jsondata import Json
+from schemalint.linting.findings import Finding
+from schemalint.linting.generators import Hints
+from schemalint.linting.rewrites import Rewrite
+from schemalint.linting.rule import DESCRIBE, Fix, Hit, Hits, Rule, Shape
+from schemalint.linting.spelling import KEYWORDS
+from schemalint.linting.target_set import TargetSet
+from schemalint.schema.keywords import DEFINITIONS, UNIONS
+from schemalint.schema.references import Schema
+from schemalint.text import quoted, show
+from schemalint.wire.tools import ABSENT, Declaration
+
+_DECLARE = "declare every property in the root itself"
+_WRAP = Hints(zod="make it a field of a z.object")
+
+ROOT_NOT_OBJECT = Rule(
+    "root-not-object", Rewrite.OBJECT_ROOT, values=("no-type", "reference", "other")
+)
+
+
+@ROOT_NOT_OBJECT.on_tool
+def root_is_no_schema(tool: Declaration, targets: TargetSet) -> Hits:
+    if type(tool.schema) is not dict and tool.schema is not ABSENT:
+        subject = f"{show(tool.schema, 30)} as the schema"
+        help = 'write an object schema: {"type": "object", "properties": {...}}'
+        yield Hit(subject, help, value="other", convert=None, pointer="")
+
+
+@ROOT_NOT_OBJECT.on_shape
+def root_not_object(shape: Shape) -> Hits:
+    if shape.role or (shape.types == ("object",) and not shape.type_list):
+        return
+    if shape.has("type"):
+        what = "a list of types" if shape.type_list else f"type {quoted(shape.types) or '?'}"
+        subject, convert = f"a root schema with {what}", "wrap it in one"
+        yield Hit(subject, 'make it "object"', "type", "other", convert=convert, hints=_WRAP)
+    else:
+        subject = 'a root schema without "type": "object"'
+        value = "reference" if shape.has("$ref") else "no-type"
+        help = _DECLARE if shape.has("$ref", "allOf", *UNIONS) else 'add "type": "object"'
+        yield Hit(subject, help, "type", value, hints=_WRAP, absent=True)
+
+
+ROOT_WITHOUT_PROPERTIES = Rule("root-without-properties", Rewrite.ADD_ROOT_PROPERTIES)
+
+
+@ROOT_WITHOUT_PROPERTIES.on_shape
+def root_without_properties(shape: Shape) -> Hits:
+    if not shape.role and shape.types == ("object",) and not shape.has("properties"):
+        subject, fix = 'a root schema without "properties"', Fix(_add_properties)
+        yield Hit(subject, 'add "properties": {}', "properties", fix=fix, absent=True)
+
+
+def _add_properties(schema: Schema, findings: list[Finding], referred: Collection[str]) -> Json:
+    return schema.root | {"properties": {}}
+
+
+ROOT_KEYWORD = Rule("root-keyword", Rewrite.FOLD_ROOT, values=KEYWORDS, open_values=True)
+
+
+@ROOT_KEYWORD.on_shape
+def root_keyword(shape: Shape) -> Hits:
+    # A root with no type has its own finding.
+    for keyword in shape.keywords if not shape.role and shape.has("type") else ():
+        subject = f'"{keyword}" at the root'
+        if keyword in ("allOf", *UNIONS):
+            yield Hit(subject, _DECLARE, keyword, keyword)
+        elif keyword not in DEFINITIONS:
+            yield Hit(subject, "remove it", keyword, keyword, convert=DESCRIBE)

@@ -1,0 +1,81 @@
+"""Keywords that may not stand side by side."""
+
+from schemalint.jsondata import Json, objects
+from schemalint.linting.inlining import INLINE, can_inline
+from schemalint.linting.rewrites import Rewrite
+from schemalint.linting.rule import Fix, Hit, Hits, Rule, Shape, Subject, having
+from schemalint.linting.spelling import KEYWORDS
+from schemalint.schema.keywords import DEFINITIONS, IDENTIFIERS
+from schemalint.text import quoted, series, show
+
+# The root holds the definitions and its dialect whatever else it is.
+_ALWAYS_ALLOWED = DEFINITIONS | IDENTIFIERS
+
+
+MISPLACED_KEYWORD = Rule(
+    "misplaced-keyword", Rewrite.DROP_MISPLACED, values=("properties", "items")
+)
+
+
+@MISPLACED_KEYWORD.on_shape
+def misplaced_keyword(shape: Shape) -> Hits:
+    for keyword, owner in (("properties", "object"), ("items", "array")):
+        if shape.has(keyword) and shape.types and owner not in shape.types:
+            help = f'make the type "{owner}", or remove it'
+            yield Hit(
+                f'"{keyword}" on type {quoted(shape.types)}',
+                help,
+                keyword,
+                keyword,
+                convert="remove it",
+            )
+
+
+def _beside(
+    keyword: str, rule: Rule, shape: Shape, subject: Subject, help: str, fix: Fix | None = None
+) -> Hits:
+    siblings = [k for k in shape.keywords if k != keyword and k not in _ALWAYS_ALLOWED]
+    objected = [sibling for sibling in siblings if subject.targets.verdicts(rule, sibling)]
+    for sibling in objected if shape.role else ():
+        yield Hit(
+            f'{series([show(k) for k in objected])} beside "{keyword}"',
+            help,
+            keyword,
+            sibling,
+            fix=fix,
+        )
+
+
+BESIDE_REF = Rule("beside-ref", Rewrite.ISOLATE_REFERENCE, values=KEYWORDS, open_values=True)
+
+
+@BESIDE_REF.on_node(lambda shape: shape.has("$ref") and len(shape.keywords) > 1)
+def beside_ref(node: Json, shape: Shape, subject: Subject) -> Hits:
+    reference = subject.schema.references.get(id(node))
+    fix = INLINE if reference and can_inline(subject.schema, reference) else None
+    help = 'inline the definition, or put the reference alone in an "anyOf"'
+    return _beside("$ref", BESIDE_REF, shape, subject, help, fix)
+
+
+BESIDE_ANY_OF = Rule("beside-any-of", Rewrite.ISOLATE_ANY_OF, values=KEYWORDS, open_values=True)
+
+
+@BESIDE_ANY_OF.on_node(lambda shape: shape.has("anyOf") and len(shape.keywords) > 1)
+def beside_any_of(node: Json, shape: Shape, subject: Subject) -> Hits:
+    help = "move what stands beside it into each branch"
+    return _beside("anyOf", BESIDE_ANY_OF, shape, subject, help)
+
+
+NESTED_ALL_OF = Rule("nested-all-of", Rewrite.MERGE_ALL_OF)
+
+
+@NESTED_ALL_OF.on_node(having("allOf"))
+def nested_all_of(node: Json, shape: Shape, subject: Subject) -> Hits:
+    members = [member for _, member in objects(node["allOf"])]
+    nested = [key for key in ("$ref", "anyOf", "allOf") if any(key in m for m in members)]
+    if len(members) > 1 and nested:
+        yield Hit(
+            f'{quoted(nested)} in an "allOf" of several members',
+            "merge its members into one schema",
+            "allOf",
+        )

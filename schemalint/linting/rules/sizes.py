@@ -1,0 +1,157 @@
+"""Limits on one schema, and budgets that a whole request shares."""
+
+from typing import Any
+
+from schemalint.jsondata import Json
+from schemalint.linting.rewrites import Rewrite
+from schemalint.linting.rule import Hit, Hits, Rule, Shape, Subject, having
+from schemalint.linting.target_set import TargetSet
+from schemalint.schema import measure
+from schemalint.text import series
+from schemalint.wire.tools import Declaration
+
+Uses = list[tuple[Declaration, int]]
+_PARAMETERS = {"optional": "optional parameters", "unions": "parameters with a union type"}
+
+
+def _over(
+    targets: TargetSet,
+    rule: Rule,
+    amount: int,
+    what: str,
+    value: str | None = None,
+    convert: str = "make it fit",
+    **place: Any,
+) -> Hits:
+    if amount <= targets.limit(rule, value):
+        return ()
+    help = f"keep within {targets.limit_passed(rule, amount, value):,}"
+    return (Hit(f"{amount:,} {what}", help, None, value, amount, convert, **place),)
+
+
+TOO_DEEP = Rule("too-deep", Rewrite.LIMIT_DEPTH, values=("objects", "schemas"), measure="limit")
+
+
+@TOO_DEEP.on_schema
+def too_deep(subject: Subject) -> Hits:
+    nodes, targets = subject.schema.nodes, subject.targets
+    for value in TOO_DEEP.values:
+        limit = targets.limit(TOO_DEEP, value)
+        if len(nodes) > limit:
+            depth, at = measure.depth_beyond(nodes, limit, objects_only=value == "objects")
+            yield from _over(
+                targets, TOO_DEEP, depth, f"levels of nested {value}", value, pointer=at
+            )
+
+
+TOO_MANY_PROPERTIES = Rule("too-many-properties", Rewrite.LIMIT_PROPERTIES, measure="limit")
+
+
+@TOO_MANY_PROPERTIES.on_schema
+def too_many_properties(subject: Subject) -> Hits:
+    nodes = subject.schema.nodes
+    total = sum([len(held) for node, _, _ in nodes if type(held := node.get("properties")) is dict])
+    if total <= subject.targets.limit(TOO_MANY_PROPERTIES):
+        return ()
+    most = max(measure.property_counts(nodes).values())
+    return _over(subject.targets, TOO_MANY_PROPERTIES, most, "properties in one schema")
+
+
+TOO_MANY_ENUM_VALUES = Rule("too-many-enum-values", Rewrite.LIMIT_ENUM_VALUES, measure="limit")
+
+
+@TOO_MANY_ENUM_VALUES.on_schema
+def too_many_enum_values(subject: Subject) -> Hits:
+    if "enum" not in subject.schema.keywords:
+        return ()
+    count = measure.enum_values(subject.schema.nodes)
+    return _over(subject.targets, TOO_MANY_ENUM_VALUES, count, "enum values in one schema")
+
+
+TOO_MUCH_TEXT = Rule("too-much-text", Rewrite.LIMIT_TEXT, measure="limit")
+
+
+@TOO_MUCH_TEXT.on_schema
+def too_much_text(subject: Subject) -> Hits:
+    if subject.tool.size <= subject.targets.limit(TOO_MUCH_TEXT) and not subject.schema.files:
+        return ()
+    size = measure.text_size(subject.schema.nodes)
+    return _over(subject.targets, TOO_MUCH_TEXT, size, "characters in names and literals")
+
+
+LONG_ENUM = Rule("long-enum", Rewrite.LIMIT_LONG_ENUM, measure="limit")
+_LONG = 250  # members
+
+
+@LONG_ENUM.on_node(having("enum"))
+def long_enum(node: Json, shape: Shape, subject: Subject) -> Hits:
+    if type(node["enum"]) is not list or len(node["enum"]) <= _LONG:
+        return ()
+    size = sum(len(member) for member in node["enum"] if type(member) is str)
+    what = f"characters in an enum of more than {_LONG} values"
+    return _over(subject.targets, LONG_ENUM, size, what)
+
+
+TOO_COMPLEX = Rule("too-complex", Rewrite.BUDGET_ONE_TOOL, values=_PARAMETERS, measure="limit")
+
+
+@TOO_COMPLEX.on_schema
+def too_complex(subject: Subject) -> Hits:
+    convert = "send the tool without strict mode"
+    for value, count in _parameter_counts(subject).items():
+        what = f"{_PARAMETERS[value]} in one tool"
+        yield from _over(subject.targets, TOO_COMPLEX, count, what, value, convert)
+
+
+def _parameter_counts(subject: Subject) -> dict[str, int]:
+    derived = subject.schema.derived
+    if _parameter_counts not in derived:
+        optional, unions = measure.parameter_counts(subject.schema.nodes, definitions=False)
+        derived[_parameter_counts] = {"optional": optional, "unions": unions}
+    counts: dict[str, int] = derived[_parameter_counts]
+    return counts
+
+
+TOO_MANY_STRICT_TOOLS = Rule(
+    "too-many-strict-tools", Rewrite.BUDGET_TOOLS, measure="limit", request_wide=True
+)
+
+
+@TOO_MANY_STRICT_TOOLS.on_budget(lambda subject: not subject.tool.output)
+def too_many_strict_tools(uses: Uses, targets: TargetSet) -> Hits:
+    tools = [tool for tool, use in uses if use]
+    what, convert = "strict tools in one request", "send the rest without strict mode"
+    for hit in _over(targets, TOO_MANY_STRICT_TOOLS, len(tools), what, convert=convert):
+        first_over = tools[targets.limit(TOO_MANY_STRICT_TOOLS)]
+        hit.path, hit.file = first_over.path, first_over.file
+        yield hit
+
+
+TOO_MANY_OPTIONAL = Rule(
+    "too-many-optional", Rewrite.BUDGET_OPTIONAL, measure="limit", request_wide=True
+)
+
+
+@TOO_MANY_OPTIONAL.on_budget(lambda subject: _parameter_counts(subject)["optional"])
+def too_many_optional(uses: Uses, targets: TargetSet) -> Hits:
+    return _over_budget(TOO_MANY_OPTIONAL, "optional", uses, targets)
+
+
+TOO_MANY_UNIONS = Rule("too-many-unions", Rewrite.BUDGET_UNIONS, measure="limit", request_wide=True)
+
+
+@TOO_MANY_UNIONS.on_budget(lambda subject: _parameter_counts(subject)["unions"])
+def too_many_unions(uses: Uses, targets: TargetSet) -> Hits:
+    return _over_budget(TOO_MANY_UNIONS, "unions", uses, targets)
+
+
+def _over_budget(rule: Rule, kind: str, uses: Uses, targets: TargetSet) -> Hits:
+    users = sorted((entry for entry in uses if entry[1]), key=lambda entry: -entry[1])
+    total = sum(use for _, use in users)
+    reported_alone = TOO_COMPLEX in targets.rules and total > targets.limit(TOO_COMPLEX, kind)
+    if not users or (len(users) == 1 and reported_alone):
+        return ()
+    names = series([f"{tool.name} ({use})" for tool, use in users], most=5)
+    what, (first, _) = f"{_PARAMETERS[kind]} in one request, from {names}", users[0]
+    convert = "send some tools without strict mode"
+    return _over(targets, rule, total, what, None, convert, path=first.path, file=first.file)

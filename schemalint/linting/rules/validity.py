@@ -1,0 +1,110 @@
+"""Schemas that are not valid."""
+
+from collections.abc import Collection
+
+from schemalint.jsondata import Json, lookup, section, to_pointer
+from schemalint.linting.findings import Finding
+from schemalint.linting.generators import Hints
+from schemalint.linting.rewrites import Rewrite
+from schemalint.linting.rule import Fix, Hit, Hits, Rule, Shape, Subject, having
+from schemalint.schema import autocorrect, drafts, patterns, validity
+from schemalint.schema.autocorrect import can_upgrade, slips_in
+from schemalint.schema.keywords import HOLD_NAMED, TYPES
+from schemalint.schema.references import Schema
+from schemalint.text import clip, nearest, quoted, show
+
+_DIALECTS = {"2020-12": drafts.LATEST, "openapi": validity.OPENAPI}
+NO_TUPLE = Hints(
+    "use z.object or z.array in place of z.tuple", "use a model or a list in place of the tuple"
+)
+
+INVALID_SCHEMA = Rule(
+    "invalid-schema", Rewrite.NORMALISE, values=(*autocorrect.KINDS, "not-a-schema", "other")
+)
+
+
+@INVALID_SCHEMA.on_schema
+def invalid_schema(subject: Subject) -> Hits:
+    hits: dict[tuple[str | None, str | None], Hit] = {}
+    for name in subject.targets.dialects:
+        dialect = _DIALECTS.get(name, subject.schema.draft)
+        if not validity.is_valid_throughout(subject.schema, dialect):
+            for hit in _faults(subject, dialect):
+                first = hits.setdefault((hit.pointer, hit.keyword), hit)
+                first.only = frozenset({name, *(first.only or ())})
+    return hits.values()
+
+
+def _faults(subject: Subject, dialect: int) -> Hits:
+    for fault in validity.faults(subject.schema, dialect):
+        hit = _slip(fault, dialect, subject.schema) or _explained(fault, dialect)
+        if fault.keyword == "properties" and _holds_a_whole_schema(fault.node):
+            if fault.steps != ("type",):
+                continue
+            subject.misplaced += (f"{fault.pointer}/properties/",)
+            hit.subject = 'a whole schema inside "properties"'
+            hit.help = "move its keywords up one level"
+        yield hit
+
+
+def _holds_a_whole_schema(node: Json) -> bool:
+    inner = section(node, "properties")
+    return inner.get("type") == "object" and type(inner.get("properties")) is dict
+
+
+def _slip(fault: validity.InvalidKeyword, dialect: int, schema: Schema) -> Hit | None:
+    """A mistake that has only one reading."""
+    for slip in slips_in(fault.node, dialect or drafts.LATEST):
+        if slip.keyword == fault.keyword:
+            hit = Hit(slip.subject, slip.help, slip.keyword, slip.kind, pointer=fault.pointer)
+            hit.hints = NO_TUPLE if slip.kind == "tuple" else None
+            # What is right in the draft that the schema declares can be fixed only with the draft.
+            wrong_anyway = any(
+                s.keyword == slip.keyword for s in slips_in(fault.node, schema.draft)
+            )
+            hit.fix = _CORRECT if wrong_anyway or can_upgrade(schema) else None
+            return hit
+    return None
+
+
+def _explained(fault: validity.InvalidKeyword, dialect: int) -> Hit:
+    pointer, keyword, value = fault.pointer, fault.keyword, fault.node[fault.keyword]
+    if keyword in HOLD_NAMED and fault.steps:
+        name, held = str(fault.steps[0]), lookup(value, fault.steps[:1])
+        if name in ("type", "required", "description", "additionalProperties"):
+            help = f'move it out of "{keyword}" if it is a keyword, or give it a schema'
+        else:
+            help = f"write a schema, such as {show({'type': held if held in TYPES else 'string'})}"
+        subject = f"{show(name)}: {show(held, 30)}, where a schema is due"
+        pointer += to_pointer([keyword, name])
+        return Hit(subject, help, None, "not-a-schema", convert=None, pointer=pointer)
+    subject = f'"{keyword}": {show(value, 40)}'
+    if keyword == "type":
+        near = nearest(value, TYPES) if type(value) is str else None
+        help = f"write {show(near)}" if near else f"use one of {quoted(TYPES, 'or')}"
+        return Hit(subject, help, keyword, "type", convert=None, pointer=pointer)
+    help = f"correct it: {clip(validity.explain(fault, dialect), 120)}"
+    return Hit(subject, help, keyword, "other", convert=None, pointer=pointer)
+
+
+def _correct(schema: Schema, findings: list[Finding], referred: Collection[str]) -> Json:
+    places = {(finding.pointer, finding.keyword) for finding in findings}
+    mended = {(at, slip.keyword) for at, slip in autocorrect.mend(schema, schema.draft, places)}
+    if places - mended and schema.draft != drafts.LATEST and can_upgrade(schema):
+        autocorrect.mend(Schema(schema.root), drafts.LATEST)
+        schema.root["$schema"] = drafts.URIS[drafts.LATEST]
+    return schema.root
+
+
+_CORRECT = Fix(_correct)
+
+INVALID_PATTERN = Rule("invalid-pattern")
+
+
+@INVALID_PATTERN.on_node(having("pattern", "patternProperties"))
+def invalid_pattern(node: Json, shape: Shape, subject: Subject) -> Hits:
+    for pattern in patterns.patterns_in(node):
+        if "not-python" in patterns.features(pattern) and patterns.enforceable(pattern) is None:
+            keyword = "pattern" if pattern == node.get("pattern") else "patternProperties"
+            text = f"the pattern {show(pattern)}, which is no regular expression"
+            yield Hit(text, "close each bracket, and escape what is meant literally", keyword)

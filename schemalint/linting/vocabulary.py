@@ -1,0 +1,52 @@
+"""Holds a team's target file to the rules, values and APIs that exist."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+
+from schemalint.errors import UsageError
+from schemalint.linting.rule import Rule
+from schemalint.linting.rules import RULES
+from schemalint.linting.spelling import KEYWORDS
+from schemalint.targets import Fact, Target
+from schemalint.text import nearest, show, unknown
+from schemalint.wire import WIRES
+
+
+@lru_cache(maxsize=64)
+def check_vocabulary(target: Target) -> None:
+    """Raises for a name that means nothing, since its fact would silently never apply."""
+    for complaint in complaints(target) if target.path else ():
+        raise UsageError(f"{target.path}: {complaint}")
+
+
+def complaints(target: Target) -> Iterator[str]:
+    if not target.api:
+        yield 'name its API, as in api = "openai-chat"'
+    elif target.api not in WIRES:
+        yield unknown("api", target.api, WIRES)
+    for name, facts in target.own_facts.items():
+        if name not in RULES:
+            yield unknown("rule", name, RULES)
+        else:
+            yield from (f"{name}: {text}" for fact in facts for text in _about(fact, RULES[name]))
+
+
+def _about(fact: Fact, rule: Rule) -> Iterator[str]:
+    yield from (unknown("api", api, WIRES) for api in fact.apis or () if api not in WIRES)
+    for value in (*(fact.values or ()), *(fact.all_but or ())):
+        if not rule.values:
+            yield f"unknown value {show(value)}; this rule has no values"
+        elif value not in rule.values and (not rule.open_values or _is_misspelt(value, rule)):
+            yield unknown("value", value, rule.values)
+    for keyword in (*fact.unless_under, *fact.unless_beside):
+        if keyword not in KEYWORDS:
+            yield unknown("keyword", keyword, KEYWORDS)
+    for field, written in (("limit", fact.limit), ("limit", fact.aim), ("pattern", fact.pattern)):
+        if written is not None and field != rule.measure:
+            yield f"this rule has no {field}"
+    if rule.measure and fact.avoided and getattr(fact, rule.measure) is None:
+        yield f'give the fact a "{rule.measure}"'
+
+
+def _is_misspelt(value: str, rule: Rule) -> bool:
+    return not value.startswith("x-") and nearest(value, rule.values, 0.85) is not None

@@ -1,0 +1,121 @@
+"""What a provider does about one rule, and when."""
+
+import re
+from collections.abc import Callable, Iterable
+from typing import Literal
+
+import msgspec
+
+from schemalint.text import unknown
+
+Strictness = Literal["on", "off", "unset"]
+# The gravest first.
+Effect = Literal[
+    "refused",
+    "breaks",
+    "disputed",
+    "dropped",
+    "ignored",
+    "mishandled",
+    "flawed",
+    "harmless",
+    "odd",
+    "accepted",
+]
+_AVOIDED = ("refused", "breaks", "disputed", "dropped")
+GRADES = {
+    "D": "vendor documentation",
+    "S": "vendor SDK or specification",
+    "R": "reported or recorded live result",
+    "R*": "live result, from a source without an address",
+    "X": "run offline",
+    "P": "third-party code or writing",
+    "I": "inferred",
+}
+
+
+class Situation(msgspec.Struct, frozen=True):
+    """What, beside the target, decides which facts apply."""
+
+    api: str | None = None
+    model: str | None = None
+    strict: Strictness = "unset"
+    output: bool = False  # an output schema rather than a tool
+
+
+class Fact(msgspec.Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"):
+    """What a provider does about one rule. docs/architecture.md describes the fields."""
+
+    effect: Effect
+    grade: str
+    date: str | None = None
+    source: str | None = None
+    says: str | tuple[str, ...] = ()
+    note: str | None = None
+    values: tuple[str, ...] | None = None
+    all_but: tuple[str, ...] | None = None
+    limit: int | None = None
+    aim: int | None = None
+    pattern: str | None = None
+    avoid: bool | None = None
+    apis: tuple[str, ...] | None = None
+    models: str | None = None
+    unless_models: str | None = None
+    strict: tuple[Strictness, ...] | None = None
+    output: bool | None = None
+    unless_under: tuple[str, ...] = ()
+    unless_beside: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if self.grade not in GRADES:
+            raise ValueError(unknown("grade", self.grade, GRADES))
+        if self.effect in ("refused", "breaks") and self.grade in ("P", "I"):
+            raise ValueError(f'grade {self.grade} is too weak for "{self.effect}"; use "disputed"')
+
+    @property
+    def avoided(self) -> bool:
+        """Whether a downgrade keeps clear of it."""
+        return self.effect in _AVOIDED if self.avoid is None else self.avoid
+
+    @property
+    def wordings(self) -> tuple[str, ...]:
+        """The provider's own errors."""
+        return (self.says,) if isinstance(self.says, str) else self.says
+
+    @property
+    def accepts_all(self) -> bool:
+        return self.effect == "accepted" and self.values is None and self.all_but is None
+
+    def holds_in(self, situation: Situation, matching: frozenset[str]) -> bool:
+        """`matching` has those of the target's model patterns that the model matches."""
+        return not (
+            (self.apis and situation.api not in self.apis)
+            or (self.strict and situation.strict not in self.strict)
+            or (self.output is not None and situation.output != self.output)
+            or (self.models and self.models not in matching)
+            or (self.unless_models in matching and _recognises(matching))
+        )
+
+    def covers(self, value: str | None) -> bool:
+        if self.values is not None:
+            return value in self.values
+        return self.all_but is None or value not in self.all_but
+
+    def is_broken_by(self, amount: int | str | None) -> bool:
+        """Whether `amount` passes the fact's limit or fails its pattern, if it has either."""
+        if self.limit is not None:
+            return isinstance(amount, int) and amount > self.limit
+        if self.pattern is not None:
+            return isinstance(amount, str) and not re.fullmatch(self.pattern, amount)
+        return True
+
+
+def _recognises(patterns: frozenset[str]) -> bool:
+    """Whether some pattern names particular models. One that fits any text tells nothing."""
+    return not all(re.search(pattern, "\0") for pattern in patterns)
+
+
+def pattern_test(facts: Iterable[Fact]) -> Callable[[str], object]:
+    """Whether a text matches every fact's pattern."""
+    tests = [re.compile(p).fullmatch for p in {fact.pattern for fact in facts} if p is not None]
+    return tests[0] if len(tests) == 1 else lambda text: all(test(text) for test in tests)
