@@ -1,6 +1,7 @@
 """The options that several commands share, and their completion in the shell."""
 
 from collections.abc import Callable, Iterable
+from typing import Any
 
 import click
 
@@ -73,8 +74,14 @@ def format_option(*formats: str) -> Decorator:
     )
 
 
-# Only for completion. Whoever reads a path says what is wrong with it.
-PATH = click.Path(readable=False)
+class _Path(click.Path):
+    """Only for completion. Whoever reads a path says what is wrong with it."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        return value
+
+
+PATH = _Path()
 
 paths_argument = click.argument("paths", nargs=-1, type=PATH)
 model_option = click.option("--model", metavar="MODEL", help="The model, where its rules differ.")
