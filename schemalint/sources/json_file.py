@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+import msgspec
+
 from schemalint import jsondata
 from schemalint.errors import InputError, LimitError
 from schemalint.sources.document import Document, Span
@@ -12,11 +14,13 @@ from schemalint.sources.document import Document, Span
 _STRING = r'"[^"\\]*+(?:\\.[^"\\]*+)*+"'
 _SCALAR = rf"({_STRING}|[^\s,\]}}\[{{]++)?"
 _MEMBER = re.compile(rf"[\s,]*+({_STRING})\s*+:\s*+{_SCALAR}").match
+_KEY = re.compile(rf"[\s,]*+({_STRING})\s*+:\s*+").match
 _ITEM = re.compile(rf"[\s,]*+(?=[^\]])(){_SCALAR}").match
 # A string or comment that never ends is kept whole, for the parser to report.
 _UP_TO_QUOTE = _STRING + "?"
 _COMMENT = rf"(?s)({_UP_TO_QUOTE}|/\*(?!.*?\*/).*)|//[^\r\n]*+|/\*.*?\*/"
 _skip_value = json.JSONDecoder().raw_decode
+_raw_members = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
 
 
 class JsonDocument(Document):
@@ -43,17 +47,17 @@ class JsonDocument(Document):
         try:
             value = jsondata.parse(data, unique_keys=False)
         except ValueError as error:
-            raise self._explained(str(error), data, offset) from None
+            raise self._explained(error, data, offset) from None
         self._find_duplicates(offset + len(text) - len(text.lstrip()), pointer)
         return value
 
-    def _explained(self, message: str, data: bytes, offset: int) -> InputError:
-        reason, _, place = message.rpartition(" at line ")
+    def _explained(self, error: ValueError, data: bytes, offset: int) -> InputError:
+        reason, _, place = str(error).rpartition(" at line ")
         line, column = map(int, place.split(" column "))
         lines = data.split(b"\n", line)[:line]
         before = b"\n".join([*lines[:-1], lines[-1][: max(column - 1, 0)]])
         offset += len(before.decode(errors="ignore"))
-        if reason.startswith("recursion limit"):
+        if isinstance(error, jsondata.TooDeep):
             return self.error(jsondata.TOO_DEEP, offset, LimitError)
         return self.syntax_error(f"not valid {self.kind}: {reason}", offset)
 
@@ -67,7 +71,19 @@ class JsonDocument(Document):
             self._find_duplicates(span.start, below)
 
     def scan(self, span: Span) -> dict[str, Span]:
-        return dict(self._each_member(span.start))
+        text, end = self.code, span.start
+        if text[end] != "{" or self.duplicates:
+            return dict(self._each_member(end))
+        # Twice as fast as that, since msgspec measures the values without building them.
+        members, is_ascii = {}, text.isascii()
+        for key, raw in _raw_members(text[end : span.end]).items():
+            found = _KEY(text, end + 1)
+            assert found
+            key_start, key_end = found.span(1)
+            start = found.end()
+            end = start + len(raw if is_ascii else str(raw, "utf-8"))
+            members[key] = Span(key_start, key_end, start, end)
+        return members
 
     def _each_member(self, start: int) -> Iterator[tuple[str, Span]]:
         text = self.code

@@ -5,6 +5,7 @@ import pytest
 
 from schemalint import Toolset
 from schemalint.errors import InputError
+from schemalint.jsondata import to_pointer
 from schemalint.sources.files import parse_text
 from tests.support import STRING, obj, tool
 
@@ -127,3 +128,26 @@ def test_a_toolset_outlives_its_files_and_the_current_folder(write, monkeypatch)
     monkeypatch.chdir(write("elsewhere/empty", "").parent)
     call = toolset.validate("act", {"x": [{"key": "k", "value": 1}]})
     assert call.arguments == {"x": {"k": 1}}
+
+
+@pytest.mark.parametrize("ascii_only", [True, False])
+@pytest.mark.parametrize("separators", [(",", ":"), (" ,\r\n\t", " : ")])
+def test_each_members_place_holds_its_key_and_value(ascii_only, separators):
+    value = {'上"海': {"😀": "}é,", "a/b~": [{"": 1e300}, [10**30]], "\\": {}}, "z": None}
+    text = f" {json.dumps(value, ensure_ascii=ascii_only, separators=separators)}\n"
+    document, pending = parse_text(text, "a.json"), [((), value)]
+    for steps, inner in pending:
+        span = document.span(to_pointer(steps))
+        assert json.loads(text[span.start : span.end]) == inner
+        if steps and type(steps[-1]) is str:
+            assert json.loads(text[span.key_start : span.key_end]) == steps[-1]
+        if type(inner) in (dict, list):
+            members = inner.items() if type(inner) is dict else enumerate(inner)
+            pending += [((*steps, key), member) for key, member in members]
+    assert len(pending) == 10
+
+
+def test_a_batch_is_a_request_a_line(write, findings):
+    bodies = [{"model": "m", "messages": [], "tools": [tool(obj(), name)]} for name in ("a", "a.b")]
+    write("batch.jsonl", "\n".join(json.dumps({"custom_id": "1", "params": b}) for b in bodies))
+    assert [(f["line"], f["path"]) for f in findings()] == [(2, "/1/params/tools/0/name")]
