@@ -20,7 +20,7 @@ from schemalint.arguments.leaked_markup import leaks, may_hold_tags
 from schemalint.arguments.parsing import SURELY_SMALL
 from schemalint.arguments.places import Places
 from schemalint.arguments.subschemas import Subschemas
-from schemalint.arguments.wording import with_hint
+from schemalint.arguments.wording import UNEXPLAINED, with_hint
 from schemalint.downgrade.codec import Codec, Decoding, Fault, decode, locate
 from schemalint.downgrade.convert import Original
 from schemalint.errors import ConversionError, InputError
@@ -30,6 +30,7 @@ from schemalint.text import show
 from schemalint.wire.tools import Declaration
 
 _MOST_ROUNDS = 5  # of repair; each can uncover another, as with a string inside a string
+_LARGE = 100_000  # bytes
 _NOTHING = "took nothing for no arguments"
 
 
@@ -139,7 +140,7 @@ class Checker:
             for _ in range(_MOST_ROUNDS * inquiry.may_repair):
                 if not issues or inquiry.is_past_limits(issues):
                     break
-                sent, made = self._repaired(sent, value, issues, inquiry.deadline)
+                sent, made = self._repaired(sent, value, issues, inquiry)
                 if not made:
                     break
                 inquiry.repairs += made
@@ -155,14 +156,14 @@ class Checker:
         return self._refusal(raw, issues, repairs, sent)
 
     def _repaired(
-        self, sent: Any, value: Any, issues: list[Issue], deadline: Deadline
+        self, sent: Any, value: Any, issues: list[Issue], inquiry: Inquiry
     ) -> tuple[Any, list[str]]:
         if sent is None:
             return (None, []) if self._is_answer else ({}, [_NOTHING])
         if key := repair.wrapper_key(sent, value, (self.name, self.sent_name), self._root):
             return sent[key], [f"took {self._whole} out of the key {show(key)}"]
         repairer = repair.Repairer(sent, value, self._root, self.codec, self._whole)
-        made = repairer.repair(issues, deadline)
+        made = repairer.repair(issues, inquiry.deadline)
         return repairer.sent, made
 
     def _examined(self, sent: Any, inquiry: Inquiry) -> tuple[Any, list[Issue]]:
@@ -181,12 +182,13 @@ class Checker:
         return value, _without_repeats(faults, issues)
 
     def _judged(self, value: Any, inquiry: Inquiry) -> tuple[Any, list[Issue]]:
-        unexplained = [Issue((), "schema", "does not fit the schema")]
+        unexplained = [Issue((), "schema", UNEXPLAINED)]
         failures = []
         if not self._is_valid(value):
             failures = self._explainer.explain(value, inquiry.deadline)
-            if inquiry.is_past_limits(failures):
-                return value, failures or unexplained
+            # In a large value, the search for further problems can wait until these are gone.
+            if failures and (inquiry.is_past_limits(failures) or len(inquiry.text) > _LARGE):
+                return value, _joined(failures, [])
         own = None
         if type(value) is float:
             value, own = check_number(self._root, value, inquiry.rounded)

@@ -32,8 +32,7 @@ class Explainer:
     def explain(self, value: Any, deadline: Deadline) -> list[Issue]:
         """As many issues as the limits leave room for."""
         root = self.subschemas.modern.root
-        if self.fits(root, value):
-            return []
+        self.subschemas.test_of(root)  # compiles them all, which is no part of this value's time
         return list(islice(self._issues(root, value, deadline), limits.PROBLEMS))
 
     def _issues(self, root: Any, value: Any, deadline: Deadline) -> Iterator[Issue]:
@@ -51,6 +50,8 @@ class Explainer:
                 seen.add(visit)
                 trail.append((self._findings(found[0], found[1]), visit[1]))
             if deadline.has_passed():
+                if not isinstance(found, Issue):
+                    yield Issue(base + found[2], "schema", wording.UNEXPLAINED)
                 return
 
     def _findings(self, node: Any, value: Any) -> Findings:
@@ -192,8 +193,8 @@ class Explainer:
             kinds = self.describer.sketch({keyword: node[keyword]})
             wants = frozenset(() if live else union.by_type)
             return Issue((), keyword, f"expected {kinds}, got {wording.shown(value)}", wants)
-        if len(candidates := union.candidates(value)) == 1:
-            return candidates[0].node, value, ()
+        if (tagged := union.tagged(value)) and len(tagged) == 1:
+            return tagged[0].node, value, ()
         if wrong_tag := _wrong_tag(union, value):
             return wrong_tag
         if not any("properties" in branch.flat for branch in live):

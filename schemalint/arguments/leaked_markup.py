@@ -13,10 +13,12 @@ from schemalint.jsondata import Steps
 from schemalint.text import show
 
 _CAUSE = "leaked-markup"
-# As Claude, DeepSeek and MiniMax, as Qwen, and as GLM open a parameter.
-_OPENING = r"""(?x) <(?:\w{1,20}:|[|\uff5c]+DSML[|\uff5c]+)?parameter
+# The ways in which models' templates open a parameter.
+_OPENING = r"""(?x) <(?:\w{1,20}:|[|\uff5c]++DSML[|\uff5c]++)?parameter
     (?: \s++name\s*+=\s*+ | = ) ["']?+ ([^"'<>\s]++)
     | <arg_key> \s*+ ([^<>\s]++)"""
+_CLOSING_THEN_TAG = r"</(?:\w{1,20}:)?([^<>\s]++)>\s*+(?=<(/?)(?:\w{1,20}:)?([^<>\s]++)>)"
+_ANY_SIGN = re.compile(r"parameter|<arg_key>|>\s*+<").search
 
 
 def may_hold_tags(text: bytes) -> bool:
@@ -27,24 +29,24 @@ def may_hold_tags(text: bytes) -> bool:
 def leaks(arguments: dict[str, Any], absent: set[str]) -> Iterator[Issue]:
     """An issue for each string that holds an `absent` property, or the end of the call."""
     for steps, text in _strings_with_tags(arguments, ()):
-        closing = rf"</(?:\w+:)?(?:parameter|{re.escape(str(steps[0]))})>\s*+"
         opened = [plain or keyed for plain, keyed in re.findall(_OPENING, text)]
-        # Bare tags are the call's only if the string closes an element that it never opened.
-        if not re.search(
-            rf"<(?:\w{{1,20}}:)?(?:invoke|parameter|{re.escape(str(steps[0]))})\b", text
-        ):
-            opened += re.findall(rf"{closing}<([^<>\s/]++)>", text)
+        # Other tags are the call's only after the string closes an element that it never opened.
+        strays = [name for name in (steps[0], "parameter") if f"<{name}" not in text]
+        following = [
+            found[1:] for found in re.findall(_CLOSING_THEN_TAG, text) if found[0] in strays
+        ]
+        opened += [name for slash, name in following if not slash]
         if name := next((name for name in opened if name in absent), None):
             advice = f"end the text before the tag, and give {show(name)} separately"
             yield Issue(steps, _CAUSE, f"has swallowed the parameter {show(name)}; {advice}")
-        elif re.search(rf"{closing}</(?:\w+:)?invoke>\s*+\Z", text) and "invoke " not in text:
+        elif ("/", "invoke") in following and text.rstrip().endswith("invoke>"):
             yield Issue(steps, _CAUSE, "ends in the call's own closing tags; leave them out")
 
 
 def _strings_with_tags(container: Any, steps: Steps) -> Iterator[tuple[Steps, str]]:
     for step, item in container.items() if type(container) is dict else enumerate(container):
         if type(item) is str:
-            if "<" in item and ("parameter" in item or "<arg_key>" in item or "</" in item):
+            if "<" in item and _ANY_SIGN(item):
                 yield (*steps, step), item
         elif type(item) in (dict, list):
             yield from _strings_with_tags(item, (*steps, step))

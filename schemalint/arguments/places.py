@@ -180,11 +180,11 @@ class Place:
         return view
 
     def _chosen_branches(self, union: Union, value: Any) -> tuple[int, ...]:
-        """The ids of the branches that fit. A lone candidate is the model's choice, fit or not."""
-        branches = union.candidates(value)
-        if len(branches) == 1:
-            return (id(branches[0].node),)
-        return tuple([id(b.node) for b in branches if self._subschemas.fits(b.node, value)])
+        """The ids of the branches that fit. One that the tag names is chosen, fit or not."""
+        if (tagged := union.tagged(value)) and len(tagged) == 1:
+            return (id(tagged[0].node),)
+        fits = self._subschemas.fits
+        return tuple([id(b.node) for b in union.candidates(value) if fits(b.node, value)])
 
     def _failed_parts(self, node: Json, parts: list[Json], value: Any) -> tuple[int, ...]:
         fits = self._subschemas.fits

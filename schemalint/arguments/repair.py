@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import Any
 
 from schemalint import jsondata
@@ -79,15 +80,23 @@ class Repairer:
     def repair(self, issues: list[Issue], deadline: Deadline) -> list[str]:
         """What was done."""
         # All are located first, since a repair may change the branch that a union is read as.
-        places = {issue.steps: (issue, self._locate(issue.steps)) for issue in reversed(issues)}
-        parents = {steps[:-1]: self._locate(steps[:-1]) for steps in places}
-        made: list[str] = []
-        for issue, place in reversed(places.values()):
+        located: dict[Steps, tuple[Issue, Steps, bool]] = {}
+        for issue in filter(self._has_hope, issues):
             if deadline.has_passed():
-                break
-            is_own_key = bool(issue.steps) and place[:-1] == parents[issue.steps[:-1]]
-            made += self._repair(issue, place, is_own_key)
-        return made
+                return []
+            place = self._locate(issue.steps)
+            is_own_key = bool(issue.steps) and place[:-1] == self._locate(issue.steps[:-1])
+            located.setdefault(issue.steps, (issue, place, is_own_key))
+        in_time = takewhile(lambda _: not deadline.has_passed(), located.values())
+        return [made for entry in in_time for made in self._repair(*entry)]
+
+    def _has_hope(self, issue: Issue) -> bool:
+        """Whether the value has the wrong type, could not be restored, or is the text "null"."""
+        try:
+            found = lookup(self._value, issue.steps)
+        except LookupError:
+            return False
+        return bool(issue.wants) or found is None or _spells_null(found)
 
     def _locate(self, steps: Steps) -> Steps:
         return (0, *locate(self._codec, self.sent, steps))
@@ -99,7 +108,7 @@ class Repairer:
         except LookupError:
             return
         where = to_pointer(issue.steps) or self._whole
-        if type(item) is str and item.strip() == "null" and is_own_key:
+        if _spells_null(item) and is_own_key:
             if self._is_optional(issue.steps) or self._place_of(issue.steps).takes("null"):
                 holder[place[-1]] = None
                 yield f"read {where} from a string"
@@ -123,6 +132,10 @@ class Repairer:
     def _is_optional(self, steps: Steps) -> bool:
         name = steps[-1]
         return type(name) is str and self._root.holder_of(self._value, steps).may_omit(name)
+
+
+def _spells_null(value: Any) -> bool:
+    return type(value) is str and value.strip() == "null"
 
 
 def _reading(text: str) -> tuple[Any, list[str]]:

@@ -1,5 +1,6 @@
 """Verdicts on the parts of a schema, for finding the part that a value fits or fails."""
 
+from collections import Counter
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any
@@ -89,12 +90,21 @@ class Union:
                 self.by_type.setdefault(name, []).append(branch)
 
     def candidates(self, value: Any) -> list[Branch]:
-        """The branches that the value's type and tag leave."""
+        """The branches that the value's type, tag and keys leave."""
+        if type(value) is not dict:
+            return self.by_type.get(type_of(value), [])
+        if (tagged := self.tagged(value)) is not None:
+            return tagged
+        by_key = self._key_index
+        return [branch for key in (None, *value) for branch in by_key.get(key, ())]
+
+    def tagged(self, value: Any) -> list[Branch] | None:
+        """The branches that the value's tag names, if it has one."""
         if type(value) is dict:
             name, by_tag = self._tag_index
             if by_tag and type(tag := value.get(name)) is str:
                 return by_tag.get(tag, [])
-        return self.by_type.get(type_of(value), [])
+        return None
 
     @cached_property
     def shared_tags(self) -> list[str]:
@@ -118,3 +128,13 @@ class Union:
                 for tag in {tag for tag in branch.tags[name] if type(tag) is str}:
                     index.setdefault(tag, []).append(branch)
         return max(indexes.items(), key=lambda entry: len(entry[1]), default=("", {}))
+
+    @cached_property
+    def _key_index(self) -> dict[str | None, list[Branch]]:
+        """Each branch for objects under the rarest key that it requires, or under None."""
+        required = {b: b.flat.get("required", ()) for b in self.by_type.get("object", ())}
+        uses = Counter(name for names in required.values() for name in names)
+        index: dict[str | None, list[Branch]] = {}
+        for branch, names in required.items():
+            index.setdefault(min(names, key=uses.__getitem__, default=None), []).append(branch)
+        return index

@@ -11,6 +11,7 @@ from schemalint.schema.values import declared_types
 from schemalint.text import nearest, quoted, series, show
 
 MISSING = "is required, but missing"
+UNEXPLAINED = "does not fit the schema"
 UNKNOWN = "is not a known property"
 # The keywords, other than "type", that judge a value as a whole and hold no subschema.
 ASSERTIONS = (
