@@ -31,7 +31,10 @@ def answer(method, params):
 
 
 for request in map(json.loads, sys.stdin):
-    if "id" in request:
+    if request.get("method") == "server/discover" and "ON_DISCOVERY" in os.environ:
+        if os.environ["ON_DISCOVERY"] == "crash":
+            sys.exit(1)
+    elif "id" in request:
         result = answer(request["method"], request.get("params") or {})
         error = {"error": {"code": -32601, "message": "Method not found"}}
         body = {"result": result} if result else error

@@ -93,6 +93,12 @@ def test_a_server_that_hangs_or_dies_is_a_clear_error(cli, code, message):
     assert done.exit_code == 2 and message in done.stderr and "hunter" not in done.output
 
 
+@pytest.mark.parametrize("reaction", ["crash", "silence"])
+def test_a_server_from_before_discovery_is_read(write, cli, reaction):
+    write("a.json", [mcp_tool("a")])
+    assert report(cli, "--mcp", f"ON_DISCOVERY={reaction} {PLAIN} a.json")["summary"]["tools"] == 1
+
+
 def test_a_command_may_set_variables_and_its_log_is_not_shown(write, cli, capfd):
     write("a.json", [mcp_tool("a")])
     done = cli("check", "--mcp", f"SEEN=seen A='hunter2 b' {PLAIN} a.json B=c")

@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+from contextlib import closing
 from queue import Empty, SimpleQueue
 from time import monotonic
 from typing import IO, Any
@@ -25,7 +26,7 @@ _META = {
     "io.modelcontextprotocol/clientInfo": _US,
     "io.modelcontextprotocol/clientCapabilities": {},
 }
-_DISCOVERY_SECONDS = 3  # some older servers never answer a method that they do not know
+_DISCOVERY_SECONDS = 2  # some older servers never answer a method that they do not know
 _GRACE_SECONDS = 0.5
 
 
@@ -54,16 +55,7 @@ class Pages:
 
 def read_server(server: Server) -> Source:
     """The tools just as the server lists them, since the malformed ones are those to report."""
-    with tempfile.TemporaryFile() as errors:
-        session = _Session(server, errors)
-        try:
-            try:
-                tools = session.list_tools()
-            finally:
-                session.close()
-        except InputError as error:
-            reason = f"cannot list its tools: {error.reason}{_last_words(errors)}"
-            raise InputError(clip(server.redact(reason), 600), file=server.name) from None
+    tools = _list_tools(server)
     try:
         request = read_request({"tools": jsondata.copy(tools)})
     except InputError as error:
@@ -74,19 +66,34 @@ def read_server(server: Server) -> Source:
     return Source(server.name, [request])
 
 
+def _list_tools(server: Server, discover: bool = True) -> list[Any]:
+    with tempfile.TemporaryFile() as errors:
+        session = _Session(server, errors)
+        try:
+            with closing(session):
+                return session.list_tools(discover)
+        except InputError as error:
+            if discover and server.command and session.ended_in_silence:
+                # Older releases of the Python SDK crash on a method that they do not know.
+                return _list_tools(server, discover=False)
+            reason = f"cannot list its tools: {error.reason}{_last_words(errors)}"
+            raise InputError(clip(server.redact(reason), 600), file=server.name) from None
+
+
 class _Session:
     def __init__(self, server: Server, errors: IO[bytes]) -> None:
         self._timeout, self._deadline = server.timeout, monotonic() + server.timeout
         self._inbox: SimpleQueue[bytes | str | None] = SimpleQueue()
         self._answers: dict[str, Json] = {}
         self._asked = self._bytes_read = 0
+        self.ended_in_silence = False
         self._connection = connect(server, self._inbox.put, self._inbox.put, errors)
 
     def close(self) -> None:
         self._connection.close(_GRACE_SECONDS)
 
-    def list_tools(self) -> list[Any]:
-        greeting, common = self._open()
+    def list_tools(self, discover: bool) -> list[Any]:
+        greeting, common = self._open(discover)
         pages, params = Pages(), Json()
         while True:
             answer = self._answer(self._ask("tools/list", common | params))
@@ -97,10 +104,12 @@ class _Session:
                 return [tool for _, page in pages.pages for tool in page]
             params = following
 
-    def _open(self) -> tuple[Json, Json]:
+    def _open(self, discover: bool) -> tuple[Json, Json]:
         """What the server says of itself, and the parameters that each request then needs."""
-        discovery = self._ask("server/discover", {"_meta": _META})
-        self._wait(discovery, min(monotonic() + _DISCOVERY_SECONDS, self._deadline))
+        discovery = ""
+        if discover:
+            discovery = self._ask("server/discover", {"_meta": _META})
+            self._wait(discovery, min(monotonic() + _DISCOVERY_SECONDS, self._deadline))
         if not self._is_stateless(discovery):
             answer = self._answer(self._ask("initialize", _HANDSHAKE))
             if "result" in answer or not self._is_stateless(discovery):  # it may have been slow
@@ -134,6 +143,7 @@ class _Session:
             except Empty:
                 continue
             if not isinstance(line, bytes):
+                self.ended_in_silence = not self._answers
                 raise InputError(line or "it ended without an answer")
             self._bytes_read += len(line)
             if self._bytes_read > limits.FILE_BYTES:
