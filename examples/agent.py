@@ -11,6 +11,7 @@ from pydantic import BaseModel
 import schemalint
 
 QUESTION = "Unassign issue OPS-7."
+MOST_TURNS = 20
 
 
 class update_issue(BaseModel):
@@ -29,45 +30,53 @@ def ask(provider: str, tools: list[Any], messages: list[Any]) -> Any:
     if provider == "openai":
         import openai
 
-        completions = openai.OpenAI().chat.completions
-        return completions.create(model="gpt-5", messages=messages, tools=tools)
+        return openai.OpenAI().responses.create(model="gpt-6-sol", input=messages, tools=tools)
     if provider == "anthropic":
         import anthropic
 
         claude = anthropic.Anthropic().messages
         return claude.create(
-            model="claude-sonnet-5", max_tokens=999, messages=messages, tools=tools
+            model="claude-sonnet-5-6", max_tokens=999, messages=messages, tools=tools
         )
     if provider == "gemini":
         from google import genai
 
         with genai.Client() as client:
-            model = "gemini-2.5-flash"
+            model = "gemini-3.8-flash"
             return client.models.generate_content(
                 model=model, contents=messages, config={"tools": tools}
             )
     import boto3  # type: ignore[import-not-found, unused-ignore]
 
     return boto3.client("bedrock-runtime").converse(
-        modelId="us.amazon.nova-pro-v1:0", messages=messages, toolConfig={"tools": tools}
+        modelId="global.anthropic.claude-sonnet-5-6", messages=messages, toolConfig={"tools": tools}
     )
 
 
-START: dict[str, tuple[str, Any]] = {
-    "openai": ("openai-strict", {"role": "user", "content": QUESTION}),
-    "anthropic": ("anthropic-strict", {"role": "user", "content": QUESTION}),
-    "gemini": ("gemini", {"role": "user", "parts": [{"text": QUESTION}]}),
-    "bedrock": ("bedrock", {"role": "user", "content": [{"text": QUESTION}]}),
+# For each provider: the target, the API and the first message.
+START: dict[str, tuple[str, str | None, Any]] = {
+    "openai": ("openai-strict", "openai-responses", {"role": "user", "content": QUESTION}),
+    "anthropic": ("anthropic-strict", None, {"role": "user", "content": QUESTION}),
+    "gemini": ("gemini", None, {"role": "user", "parts": [{"text": QUESTION}]}),
+    "bedrock": ("bedrock", None, {"role": "user", "content": [{"text": QUESTION}]}),
 }
 
 
-def main(provider: str) -> None:
-    target, question = START[provider]
-    toolset = schemalint.Toolset([update_issue], target=target)
+def main(provider: str) -> str | None:
+    """Returns what went wrong, if anything did."""
+    target, api, question = START[provider]
+    toolset = schemalint.Toolset([update_issue], target=target, api=api)
     messages = [question]
-    while toolset.calls(reply := ask(provider, toolset.tools, messages)):
-        messages += toolset.run(reply, {"update_issue": update})
+    for _ in range(MOST_TURNS):
+        turn = toolset.read(ask(provider, toolset.tools, messages))
+        messages += toolset.run(turn, {"update_issue": update})
+        if turn.status == "done":
+            print(turn.text)
+            return None
+        if turn.status not in ("calls", "continue"):
+            return f"No answer: {turn.status} ({turn.reason})."
+    return f"No answer after {MOST_TURNS} turns."
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    sys.exit(main(sys.argv[1]))

@@ -57,12 +57,6 @@ def looks_like_tool(entry: Json) -> bool:
         return True
 
 
-def is_nameless_tool(entry: Json) -> bool:
-    schema = entry.get("parameters")
-    has_schema = type(schema) is dict and types_of(schema) == ("object",)
-    return has_schema and "name" not in entry and entry.keys() <= _OWN_FIELDS | {"parameters"}
-
-
 def read_list(entries: Any, path: str, request: Request) -> None:
     if type(entries) is not list:
         raise InputError("expected a list of tools", path=path)

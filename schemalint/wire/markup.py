@@ -12,7 +12,7 @@ _CODE = re.compile(
 )
 _OPENING = re.compile(
     r"""(?imx)
-      <(?:[\w:|\uff5c]{1,12}[:|\uff5c])?\|?(?:tool[_\u2581]?(?:calls?|use)|function|invoke|python_tag
+      <(?:[\w:|\uff5c]{1,12}[:|\uff5c])?[|\uff5c]?(?:tool[_\u2581]?(?:calls?|use)|function|invoke|python_tag
         |start_function_call|action_start|start_action)[\w\u2581]*
     | \[TOOL_(?:CALLS?|REQUEST)\] | \bto=(?=[\w.]) | \bdefault_api(?=[.:]) | \bfunctools(?=\[)
     | ^Action:(?=[^\n]*\n+Action\ Input:) | ^[ \t]*```tool_call

@@ -341,13 +341,20 @@ class _Assembler(Assembler):
         elif kind == "output_item.added":
             self._open(event["item"], index)
         elif kind == "output_item.done":
-            item = self._begun(event["item"], index) or self._open(event["item"], index)
-            item.closed, self.done[item] = True, event["item"]
-            if not is_empty(given := _arguments(event["item"])):
-                item.fragments, item.spoiled = [], False
-                item.add(given)
+            self._finish(event["item"], index)
         elif "response" in event and _ENDINGS.get(self.response.get("status")) == "unknown":
             self.response |= event["response"]
+
+    def _finish(self, item: Json, index: Any) -> None:
+        begun = self._begun(item, index)
+        namesakes = self._group(item).by_id.get(item.get("id"), ())
+        if begun is None and any(self.done.get(other) == item for other in namesakes):
+            return  # the server has sent it again
+        begun = begun or self._open(item, index)
+        begun.closed, self.done[begun] = True, item
+        if not is_empty(given := _arguments(item)):
+            begun.fragments, begun.spoiled = [], False
+            begun.add(given)
 
     def _group(self, item: Json) -> Calls:
         return self.calls if item.get("type") in _ARGUMENTS_KEY else self.others
@@ -362,7 +369,8 @@ class _Assembler(Assembler):
     def _begun(self, item: Json, index: Any) -> StreamedCall | None:
         """The open item that a finished one is the end of."""
         group = self._group(item)
-        marked = group.by_index.get(index, []) + group.by_id.get(item.get("id"), [])
+        at_index, named = group.by_index.get(index, []), group.by_id.get(item.get("id"), [])
+        marked = [begun for begun in named if begun in at_index] + at_index + named
         kind = item.get("type"), name_of(item)
         for begun in marked or group.all:
             if not begun.closed and (begun.head.get("type"), begun.name) == kind:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from schemalint.errors import InputError, NotToolsError
-from schemalint.jsondata import Json, escape, objects, section
+from schemalint.jsondata import Json, objects, section
 from schemalint.schema.keywords import words
 from schemalint.text import show
 from schemalint.wire import PORTABLE_TARGETS, WIRES
@@ -11,7 +11,6 @@ from schemalint.wire.base import Wire
 from schemalint.wire.envelopes import (
     TOOL_KEYS,
     bare_tool,
-    is_nameless_tool,
     is_schema,
     looks_like_tool,
     read_entry,
@@ -43,7 +42,8 @@ def read_request(value: Any, name: str | None = None) -> Request:
     elif is_schema(value):
         request.tools.append(bare_tool(value, "", name))
     elif not read_entry(value, "", request):
-        _refuse_near_misses(value)
+        if _batch_key(value) or any(_batch_key(line) for _, line in objects(value.get("requests"))):
+            raise InputError("this is a batch; pass each of its requests by itself", path="")
         raise NotToolsError("expected a tool, a list of tools, a request or a schema", path="")
     return request
 
@@ -140,7 +140,7 @@ def _listed(body: Json) -> tuple[Any, str]:
 def _lists_tools(value: Json) -> bool:
     listed = _listed(value)[0]
     entries = objects([listed] if type(listed) is dict else listed)
-    return listed == [] or any(looks_like_tool(e) or is_nameless_tool(e) for _, e in entries)
+    return listed == [] or any(looks_like_tool(entry) for _, entry in entries)
 
 
 def _read_body(body: Json, request: Request) -> None:
@@ -190,31 +190,5 @@ def _read_unknown_list(entries: list[Any], request: Request) -> None:
 
     first = objects(entries[:_LOOKED_AT])
     if entries and not any(is_toolish(entry) for _, entry in first):
-        for index, entry in first:
-            _refuse_near_misses(entry, f"/{index}")
         raise NotToolsError("expected a list of tools", path="")
     read_list(entries, "", request)
-
-
-def _refuse_near_misses(value: Json, path: str = "") -> None:
-    """Raises for what is plainly meant as tools, though no API would read it."""
-
-    def is_meant(entry: Any) -> bool:
-        if type(entry) is not dict or TOOL_KEYS.isdisjoint(entry):
-            return False
-        schemas = (section(entry, key) for key in TOOL_KEYS & entry.keys())
-        named = any("name" in fields and "parameters" in fields for fields in schemas)
-        return named or (
-            (is_nameless_tool(entry) or looks_like_tool(entry))
-            and any(is_schema(section(entry, key)) for key in TOOL_KEYS & entry.keys())
-        )
-
-    if _batch_key(value) or any(_batch_key(line) for _, line in objects(value.get("requests"))):
-        raise InputError("this is a batch; pass each of its requests by itself", path=path)
-    if is_nameless_tool(value):
-        raise InputError('expected a tool, with a "name" beside its schema', path=path)
-    for holder, at in ((value, path), (section(value, "tools"), f"{path}/tools")):
-        for key, member in holder.items():
-            if is_meant(member) or any(is_meant(entry) for _, entry in objects(member)[:1]):
-                reason = f'no API reads tools under {show(key)}; list them, each with its "name"'
-                raise InputError(reason, path=f"{at}/{escape(key)}")

@@ -70,6 +70,8 @@ class Calls:
         self._lost_a_fragment = False
 
     def open(self, head: Json, index: Any, id: Any, name: str) -> StreamedCall:
+        if drifted := [call for call in self.by_index[index] if call.indexes[0] != index]:
+            self.lose(drifted)  # what they took from this index may be the new call's
         call = StreamedCall(head, index, id, name)
         self.all.append(call)
         self.by_index[index].append(call)
@@ -94,7 +96,7 @@ class Calls:
         # An index may drift, but one that comes back belongs to a call whose start was lost.
         if len(takers) != 1 or (marked and not named and index != takers[0].indexes[-1]):
             if fragment:
-                self.lose(takers or marked[-1:])
+                self.lose(takers or (self.all if index is None else marked)[-1:])
             return None
         self.extend(takers[0], fragment, index, id)
         return takers[0]
@@ -116,10 +118,14 @@ class Calls:
             call.spoiled = True
 
     def close(self, index: Any) -> StreamedCall | None:
-        call = self.latest(index)
-        if call:
-            call.closed = True
-        return call
+        """Ends the open call at an index. Of several there, only a complete one can be meant."""
+        calls = self.all if index is None else self.by_index.get(index, [])
+        still_open = [call for call in calls if not call.closed]
+        for call in still_open:
+            if len(still_open) == 1 or call.is_complete:
+                call.closed = True
+                return call
+        return None
 
     def forget(self, call: object) -> None:
         """Takes out a call that the provider has withdrawn."""

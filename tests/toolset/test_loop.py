@@ -9,9 +9,8 @@ from pydantic import BaseModel
 
 import schemalint
 from schemalint import Namespace, ToolError, Toolset
-from schemalint.wire import WIRES
-from tests.support import INTEGER, STRING, errors, obj, tool
-from tests.wire.replies import APIS, streamed, whole
+from tests.support import INTEGER, STRING, obj, tool
+from tests.wire.replies import APIS, fed, history_errors, streamed, whole
 
 FIND = tool(obj(q=STRING, n=INTEGER), "find")
 GOOD = [("c1", "find", {"q": "maps"}), ("c2", "find", {"q": "globes"})]
@@ -23,13 +22,6 @@ def toolset_for(api, tools=FIND):
     return Toolset(tools, APIS[api], api=api)
 
 
-def fed(toolset, events):
-    stream = toolset.stream()
-    for event in events:
-        stream.feed(event)
-    return stream
-
-
 @every_api
 def test_run_answers_every_call_in_a_conversation_that_lints_clean(api):
     toolset, reply, ran = toolset_for(api), whole(api, MIXED), []
@@ -39,11 +31,7 @@ def test_run_answers_every_call_in_a_conversation_that_lints_clean(api):
     )
     assert ran == [{"q": "maps"}] and reply == before
     assert "expected integer" in json.dumps(messages)
-    listed = (
-        {"toolConfig": {"tools": toolset.tools}} if "bedrock" in api else {"tools": toolset.tools}
-    )
-    body = {"model": "m", WIRES[api].history_key: messages, **listed}
-    assert errors(body, APIS[api]) == []
+    assert history_errors(api, toolset, messages) == []
 
 
 @every_api

@@ -5,8 +5,6 @@ import json
 import os
 import subprocess
 import sys
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import anthropic
@@ -20,49 +18,10 @@ from google import genai
 from schemalint import Toolset
 from schemalint.wire import WIRES
 from tests.support import INTEGER, ROOT, STRING, errors, obj, tool
-from tests.wire.replies import APIS, streamed, whole
+from tests.wire.replies import APIS, fed, question, streamed, whole
 
 FIND = tool(obj(q=STRING, n=INTEGER), "find")
 CALLS = [("c1", "find", {"q": "maps"}), ("c2", "find", {"n": "many"})]
-
-
-class Provider(BaseHTTPRequestHandler):
-    """Makes the server's calls in its first reply, and none after that."""
-
-    def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["content-length"])))
-        self.server.requests.append(body)
-        api, calls = self.server.api, self.server.calls if len(self.server.requests) == 1 else []
-        streaming = body.get("stream") or "stream" in self.path
-        text = json.dumps(whole(api, calls))
-        if streaming:
-            events = streamed(api, calls)
-            text = "".join(map(_event, events))
-        self.send_response(200)
-        self.send_header("content-type", "text/event-stream" if streaming else "application/json")
-        self.send_header("content-length", str(len(text.encode())))
-        self.end_headers()
-        self.wfile.write(text.encode())
-
-    def log_message(self, *arguments):
-        pass
-
-
-def _event(event):
-    return (
-        f"event: {event['type']}\n" if "type" in event else ""
-    ) + f"data: {json.dumps(event)}\n\n"
-
-
-@pytest.fixture
-def server(monkeypatch):
-    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
-    with ThreadingHTTPServer(("127.0.0.1", 0), Provider) as server:
-        server.requests, server.url = [], f"http://127.0.0.1:{server.server_port}"
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        yield server
-        server.shutdown()
 
 
 def ask(api, url, tools, messages, stream):
@@ -77,56 +36,106 @@ def ask(api, url, tools, messages, stream):
         client = anthropic.Anthropic(base_url=url, api_key="none")
         return client, client.messages.create(messages=messages, max_tokens=9, **common)
     client = genai.Client(vertexai=False, api_key="none", http_options={"base_url": url})
+    if api == "gemini-interactions":
+        return client, client.interactions.create(input=messages, store=False, **common)
     generate = client.models.generate_content_stream if stream else client.models.generate_content
     return client, generate(model="m", contents=messages, config={"tools": tools})
 
 
 @pytest.mark.parametrize("stream", [False, True])
 @pytest.mark.parametrize(
-    ("api", "target"), [*list(APIS.items())[:4], ("gemini-generate-content", "gemini-openapi")]
+    ("api", "target"),
+    [
+        *(pair for pair in APIS.items() if "bedrock" not in pair),
+        ("gemini-generate-content", "gemini-openapi"),
+    ],
 )
 def test_the_loop(server, api, target, stream):
     server.api, server.calls = api, CALLS
     toolset, ran = Toolset(FIND, target, api=api), []
-    messages = [
-        {"role": "user"} | ({"parts": [{"text": "Go"}]} if "gemini" in api else {"content": "Go"})
-    ]
+    messages, statuses = [question(api)], []
     for _ in range(2):
         _client, reply = ask(api, server.url, toolset.tools, messages, stream)
-        if stream:
-            collector = toolset.stream()
-            for event in reply:
-                collector.feed(event)
-            reply = collector.reply()
+        turn = fed(toolset, reply).read() if stream else toolset.read(reply)
+        statuses.append(turn.status)
         messages += json.loads(
-            json.dumps(toolset.run(reply, lambda call: ran.append(call.arguments)))
+            json.dumps(toolset.run(turn, lambda call: ran.append(call.arguments)))
         )
-    assert ran == [{"q": "maps"}] and toolset.calls(reply) == []
+    assert ran == [{"q": "maps"}] and statuses == ["calls", "done"]
     second = server.requests[1]
     assert errors(second, target) == []
     history = json.dumps(second[WIRES[api].history_key])
     assert "expected integer" in history and ("openai" in api or "c2ln" in history)
 
 
+def helper_stream(api, url, tools):
+    messages = [question(api)]
+    if api == "anthropic-messages":
+        client = anthropic.Anthropic(base_url=url, api_key="none")
+        return client.messages.stream(model="m", max_tokens=9, messages=messages, tools=tools)
+    client = openai.OpenAI(base_url=url, api_key="none")
+    if api == "openai-responses":
+        return client.responses.stream(model="m", input=messages, tools=tools)
+    return client.chat.completions.stream(model="m", messages=messages, tools=tools)
+
+
+@pytest.mark.parametrize("api", list(APIS)[:3])
+def test_the_events_and_the_final_reply_of_a_stream_helper(server, api):
+    server.api, server.calls = api, [CALLS[0], ("c2", "find", {"q": "globes"})]
+    toolset = Toolset(FIND, APIS[api], api=api)
+    with helper_stream(api, server.url, toolset.tools) as events:
+        turn = fed(toolset, events).read()
+        final = next(
+            name
+            for name in ("message", "response", "completion")
+            if hasattr(events, f"get_final_{name}")
+        )
+        final = getattr(events, f"get_final_{final}")()
+    expected = toolset.run(whole(api, server.calls), str)
+    assert [call.arguments for call in turn.calls] == [value for *_, value in server.calls]
+    assert toolset.run(turn, lambda call: "") == toolset.run(final, lambda call: "")
+    assert toolset.run(turn, lambda call: "")[0] == expected[0]
+
+
+def test_the_message_of_a_cut_stream_runs_nothing(server):
+    api = server.api = "anthropic-messages"
+    events = streamed(api, [("c1", "find", {"n": 30})])
+    events[-5]["delta"]["partial_json"] = " 3"
+    server.calls, server.events = [], events[:-4]
+    toolset = Toolset(FIND, "anthropic")
+    with helper_stream(api, server.url, toolset.tools) as stream:
+        message = stream.get_final_message()
+    assert message.content[-1].input == {"n": 3} and not toolset.calls(message)[0].ok
+
+
 @pytest.mark.parametrize(
     ("provider", "api", "arguments"),
     [
-        ("openai", "openai-chat", {"key": "OPS-7", "assignee": None, "set_to_null": ["assignee"]}),
+        (
+            "openai",
+            "openai-responses",
+            {"key": "OPS-7", "assignee": None, "set_to_null": ["assignee"]},
+        ),
         ("anthropic", "anthropic-messages", {"key": "OPS-7", "assignee": None}),
         ("gemini", "gemini-generate-content", {"key": "OPS-7", "assignee": None}),
     ],
 )
 def test_the_example(server, provider, api, arguments):
     server.api, server.calls = api, [("c1", "update_issue", arguments)]
-    assert run_python(server, "examples/agent.py", provider) == "OPS-7: {'assignee': None}\n"
+    assert run_python(server, "examples/agent.py", provider).startswith(
+        "OPS-7: {'assignee': None}\n"
+    )
 
 
 def test_the_readmes_loop(server):
-    server.api, server.calls = "openai-chat", [("c1", "update_issue", {"key": "OPS-7"})]
+    server.api, server.calls = (
+        "openai-responses",
+        [("c1", "assign", {"key": "OPS-7", "user": None})],
+    )
     run_python(
         server, "-c", (ROOT / "README.md").read_text("utf-8").split("```python")[1].split("```")[0]
     )
-    assert server.requests[1]["messages"][-1]["content"] == '{"updated":"OPS-7"}'
+    assert server.requests[1]["input"][-1]["output"] == "OPS-7 is now unassigned."
 
 
 def run_python(server, *arguments):

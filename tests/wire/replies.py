@@ -2,12 +2,16 @@
 
 import json
 
+import schemalint
+from schemalint.wire import WIRES
+
 APIS = {
     "openai-chat": "openai",
     "openai-responses": "openai",
     "anthropic-messages": "anthropic",
     "gemini-generate-content": "gemini",
     "bedrock-converse": "bedrock",
+    "gemini-interactions": "gemini",
 }
 THINKING = {"type": "thinking", "thinking": "Hm.", "signature": "c2ln"}
 
@@ -50,6 +54,17 @@ def whole(api, calls):
         ]
         content = {"role": "model", "parts": [{"text": "On it."}, *parts]}
         return {"candidates": [{"content": content, "finishReason": "STOP"}]}
+    if api == "gemini-interactions":
+        steps = [
+            {"type": "function_call", "id": id, "name": name, "arguments": value}
+            for id, name, value in calls
+        ]
+        text = {"type": "model_output", "content": [{"type": "text", "text": "On it."}]}
+        return {
+            "id": "i1",
+            "status": "requires_action" if calls else "completed",
+            "steps": [{"type": "thought", "signature": "c2ln"}, text, *steps],
+        }
     blocks = [{"toolUse": {"toolUseId": id, "name": name, "input": v}} for id, name, v in calls]
     message = {"role": "assistant", "content": [{"text": "On it."}, *blocks]}
     return {"output": {"message": message}, "stopReason": "tool_use" if calls else "end_turn"}
@@ -144,4 +159,57 @@ def _bedrock(calls, pieces):
     yield {"messageStop": {"stopReason": "tool_use" if calls else "end_turn"}}
 
 
-_STREAMS = dict(zip(APIS, (_chat, _responses, _anthropic, _gemini, _bedrock), strict=True))
+def _interactions(calls, pieces):
+    def step(kind, index, **fields):
+        return {"event_type": f"step.{kind}", "index": index, **fields}
+
+    yield {
+        "event_type": "interaction.created",
+        "interaction": {"id": "i1", "status": "in_progress"},
+    }
+    yield step("start", 0, step={"type": "thought"})
+    yield step("delta", 0, delta={"type": "thought_signature", "signature": "c2ln"})
+    yield step("start", 1, step={"type": "model_output"})
+    yield from (step("delta", 1, delta={"type": "text", "text": text}) for text in ("On ", "it."))
+    for index, (id, name, _) in enumerate(calls, 2):
+        yield step(
+            "start", index, step={"type": "function_call", "id": id, "name": name, "arguments": {}}
+        )
+    for index, text in pieces:
+        yield step("delta", index + 2, delta={"type": "arguments_delta", "arguments": text})
+    yield from (step("stop", index) for index in range(len(calls) + 2))
+    status = "requires_action" if calls else "completed"
+    yield {"event_type": "interaction.completed", "interaction": {"id": "i1", "status": status}}
+
+
+_STREAMS = dict(
+    zip(APIS, (_chat, _responses, _anthropic, _gemini, _bedrock, _interactions), strict=True)
+)
+
+
+def toolset_for(api, tools):
+    return schemalint.Toolset(tools, APIS[api], api=api)
+
+
+def fed(toolset, events):
+    stream = toolset.stream()
+    for event in events:
+        stream.feed(event)
+    return stream
+
+
+def question(api):
+    if api == "gemini-interactions":
+        return {"type": "user_input", "content": [{"type": "text", "text": "Go"}]}
+    if api == "gemini-generate-content":
+        return {"role": "user", "parts": [{"text": "Go"}]}
+    return {"role": "user", "content": [{"text": "Go"}] if "bedrock" in api else "Go"}
+
+
+def history_errors(api, toolset, messages):
+    """What `lint` has against a request that sends `messages` back."""
+    tools = {"tools": toolset.tools}
+    body = {"model": "m", WIRES[api].history_key: [question(api), *messages]}
+    body |= {"toolConfig": tools} if "bedrock" in api else tools
+    findings = schemalint.lint(body, APIS[api], api=api)
+    return [finding.message for finding in findings if finding.severity == "error"]
