@@ -27,7 +27,6 @@ class Call(msgspec.Struct):
     problems: list[Problem] = []
     repairs: list[str] = []
     feedback: str = ""  # for the model; empty when ok
-    free_text: bool = False  # a custom tool's input, which has no schema
     origin: Any = None  # the wire's own record of the call, which its result has to answer
 
 

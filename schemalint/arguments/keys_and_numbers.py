@@ -55,16 +55,18 @@ def check_members(place: Place, value: Any, rounded: Container[float] | None) ->
     Without `rounded` it cannot tell which floats are whole, so it takes none for an integer.
     """
     issues = None
-    if place.varies:
-        place = place.chosen_by(value)
     if type(value) is dict:
+        if place.varies:
+            place = place.chosen_by(value)
         if place.closed and not place.declared.issuperset(value):
             issues = _unknown_keys(place, value)
-        members: Any = value.items()
+        steps: Any = value
+    elif _NEEDS_A_LOOK.isdisjoint(map(type, value)):
+        return None
     else:
-        members = enumerate(value)
-    for step, item in members:
-        if type(item) not in _NEEDS_A_LOOK:
+        place, steps = place.chosen_by(value), range(len(value))
+    for step in steps:
+        if type(item := value[step]) not in _NEEDS_A_LOOK:
             continue
         below = place.below(step)
         if type(item) is float:

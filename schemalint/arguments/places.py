@@ -192,7 +192,7 @@ class Place:
         return failed if failed and fits(node, value) else ()
 
     def below(self, step: str | int) -> "Place":
-        key = min(step, self._fixed) if type(step) is int else step
+        key = self._fixed if type(step) is int and step > self._fixed else step
         if (found := self._below.get(key)) is None:
             found = self._places.place(
                 self._items(key) if isinstance(key, int) else self._members(key)

@@ -7,7 +7,8 @@ A pattern is JavaScript's, unless it has syntax that only Python or Pydantic's e
 import re
 import unicodedata
 
-_ESCAPE = r"""\\(?: [pPuxN]\{[^}]*+\} | k<[^>]*+> | u[0-9a-fA-F]{4} | [0-3][0-7]{2} | . )"""
+_OCTAL = r"(?:[0-3][0-7]{2}|0[0-7]?)"
+_ESCAPE = rf"\\(?: [pPuxN]\{{[^}}]*+\}} | k<[^>]*+> | u[0-9a-fA-F]{{4}} | {_OCTAL} | . )"
 _POSIX = r"\[:[a-z]++:\]"
 _OUTSIDE_CLASSES = r"""\(\?\#[^)]*+\) | \(\?P=\w++\)
     | \(\?(?: <?[=!] | P?<[\w$]++> | [a-zA-Z-]*+: | [a-zA-Z-]++\) | > )?
@@ -24,6 +25,7 @@ _PLAIN = {
     r"\z": "$",
     "{": r"\{",
     "}": r"\}",
+    "]": r"\]",
     "[^]": r"[\s\S]",
 }
 _CONTROLS = {r"\a": r"\x07", r"\e": r"\x1b"}
@@ -91,7 +93,7 @@ def spell_out(pattern: str, python: bool) -> str:
     `python` says that the pattern is Python's, even if its syntax does not show it.
     """
     tokens = _plain_tokens(pattern)
-    if (python or is_python(pattern)) and not re.match(r"\(\?[b-z]*a", pattern):
+    if (python or is_python(pattern)) and not re.search(r"\(\?[imsx]*a", pattern):
         return "".join(map(_in_any_script, tokens))
     return "".join(_ASCII_BOUNDARIES.get(token, token) for token in _whole_characters(tokens))
 
@@ -118,8 +120,8 @@ def _plain_tokens(pattern: str) -> list[str]:
             flags = (flags | set(setting[1])) - set(setting[2] or "")
             token = _without_spelt_flags(setting)
         elif token == "(?>":
-            enclosing.append((flags, "){1}+"))
-            token = "(?:"
+            enclosing.append((flags, "){1}+)"))
+            token = "(?:(?:"
         elif token[0] == "(":
             enclosing.append((flags, ")"))
             if group := re.fullmatch(r"\((?:\?P?<(.+)>)?", token):
@@ -171,7 +173,7 @@ def _plain_escape(token: str) -> str:
         return token
     if token[1] in "<>`'" or not token[1].isascii():  # Zod 3 escapes all but letters and digits
         return token[1]
-    if len(token) == 4 and token[1:].isdigit():
+    if re.fullmatch(_OCTAL, token[1:]):
         return rf"\x{int(token[1:], 8):02x}"
     if token.startswith(r"\N{"):
         try:
