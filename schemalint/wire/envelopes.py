@@ -21,7 +21,6 @@ _OWN_SCHEMA_KEYS = {key: wire for wire in WIRES.values() for key in wire.own_sch
 _SCHEMA_KEYS: dict[str, Wire | None] = {**_OWN_SCHEMA_KEYS, "parameters": None}
 _HOLDERS = frozenset((*_WRAPPERS, *_LISTS))
 TOOL_KEYS = _HOLDERS | frozenset(_SCHEMA_KEYS)
-MCP = "mcp"
 _OWN_FIELDS = words("name description strict type")
 
 

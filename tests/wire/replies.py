@@ -83,7 +83,8 @@ def streamed(api, calls):
 
 def _chat(calls, pieces):
     def chunk(delta, reason=None):
-        return {"choices": [{"index": 0, "delta": delta, "finish_reason": reason}]}
+        choice = {"index": 0, "delta": delta, "finish_reason": reason}
+        return {"object": "chat.completion.chunk", "choices": [choice]}
 
     yield chunk({"role": "assistant", "content": "On "})
     yield chunk({"content": "it."})
@@ -117,7 +118,7 @@ def _anthropic(calls, pieces):
     def delta(index, kind, **fields):
         return {"type": "content_block_delta", "index": index, "delta": {"type": kind, **fields}}
 
-    yield {"type": "message_start", "message": {"role": "assistant", "content": []}}
+    yield {"type": "message_start", "message": {"role": "assistant", "content": [], "usage": {}}}
     empty = {"type": "thinking", "thinking": "", "signature": ""}
     yield {"type": "content_block_start", "index": 0, "content_block": empty}
     yield delta(0, "thinking_delta", thinking="Hm.")

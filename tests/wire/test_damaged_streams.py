@@ -47,7 +47,9 @@ END = ("end", None, None, None)
 def damage(steps, rng):
     steps, at = list(steps), rng.randrange(len(steps))
     kind, index, id, text = steps[at]
-    match rng.choice(["split", "repeat", "drop", "swap", "move", "index", "indexes", "id", "ids", "cut"]):
+    match rng.choice(
+        ["split", "repeat", "drop", "swap", "move", "index", "indexes", "id", "ids", "cut"]
+    ):
         case "split" if kind == "piece":
             steps[at : at + 1] = [(kind, index, id, part) for part in (text[:1], text[1:])]
         case "repeat":
