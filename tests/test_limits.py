@@ -183,3 +183,51 @@ def test_a_full_disk(write):
     write("a.json", json.dumps(tool(obj())))
     with open("/dev/full", "wb") as full:
         assert "No space left" in capped("check", stdout=full).stderr
+
+
+def listing(item, count, last=None):
+    return '{"a": [' + f"{item}," * (count - 1) + (last or item) + "]}"
+
+
+def recursive_union(size):
+    union = {"$ref": "#/$defs/union"}
+    branches = {
+        f"n{n}": obj(kind={"const": f"k{n}"}, child=union, x=INTEGER) | {"required": ["kind"]}
+        for n in range(size)
+    }
+    branches["union"] = {"anyOf": [{"$ref": f"#/$defs/{name}"} for name in branches]}
+    return obj(a=union) | {"$defs": branches}
+
+
+INTEGERS = obj(a={"type": "array", "items": INTEGER})
+CONSTANTS = {"oneOf": [{"const": f"value {n}"} for n in range(5000)]}
+LARGE_BAD_CALLS = {
+    "wrong items": lambda: (INTEGERS, listing('"ab"', 2_000_000), "expected integer"),
+    "repairable items": lambda: (INTEGERS, listing('"12"', 2_000_000), "expected integer"),
+    "last item": lambda: (INTEGERS, listing("1.0", 500_000, "[]"), "499999"),
+    "empty objects": lambda: (INTEGERS, listing("{}", 5_000_000), "which is the limit"),
+    "recursive union": lambda: (
+        recursive_union(400),
+        '{"a":' + '{"kind": "k399", "child":' * 50 + '{"kind": "k7", "x": []}' + "}" * 51,
+        "expected integer, got an array",
+    ),
+    "constants": lambda: (obj(a=CONSTANTS), '{"a": "valeu 77"}', 'did you mean "value 77"'),
+    "list of constants": lambda: (
+        obj(a={"type": "array", "items": CONSTANTS}),
+        listing('"x"', 1_000_000),
+        "expected one of",
+    ),
+}
+
+
+@pytest.mark.parametrize("case", LARGE_BAD_CALLS.values(), ids=LARGE_BAD_CALLS)
+def test_a_large_bad_call_is_explained(write, case):
+    schema, text, expected = case()
+    write("a.json", tool(schema))
+    write("call.txt", text)
+    done = capped("validate", "a.json", "call.txt", "--tool", "act", "-t", "anthropic")
+    assert done.returncode == 1 and expected in done.stdout
+
+
+def test_brackets_in_a_string_are_no_containers():
+    assert schemalint.validate(obj(a=STRING), {"a": '\\"[{' * 1_000_000}).ok

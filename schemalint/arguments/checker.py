@@ -98,7 +98,7 @@ class Checker:
                 and not (may_hold_tags(text) and self._leaks(sent, value))
             ):
                 if self._parser:
-                    return self._parsed(raw, sent, value, [])
+                    return self._parsed(sent, value, Inquiry(raw, text, may_repair))
                 return Call(self.name, True, value, raw, self.namespace, self.sent_name)
         except (RecursionError, InputError) as error:
             return self._unreadable(raw, parsing.why_unreadable(error))
@@ -149,11 +149,10 @@ class Checker:
                 issues = self._leaks(sent, value) + issues
         except (RecursionError, InputError) as error:
             return self._unreadable(raw, parsing.why_unreadable(error))
-        repairs = list(dict.fromkeys(inquiry.repairs))
         if not issues:
-            return self._parsed(raw, sent, value, repairs)
+            return self._parsed(sent, value, inquiry)
         self._suggest_keys(issues, value)
-        return self._refusal(raw, issues, repairs, sent)
+        return self._refusal(raw, issues, inquiry.repairs, sent)
 
     def _repaired(
         self, sent: Any, value: Any, issues: list[Issue], inquiry: Inquiry
@@ -215,14 +214,19 @@ class Checker:
             )
             issue.near = meant_key(place, holder, str(issue.steps[-1]))
 
-    def _parsed(self, raw: Any, sent: Any, value: Any, repairs: list[str]) -> Call:
+    def _parsed(self, sent: Any, value: Any, inquiry: Inquiry) -> Call:
         """The call for a value that fits the schema, once the tool's own parser has had its say."""
         parsed, issues = self._parser.parse(value) if self._parser else (None, [])
-        if issues:
-            return self._refusal(raw, issues, repairs, sent)
-        return Call(
-            self.name, True, value, raw, self.namespace, self.sent_name, parsed, repairs=repairs
-        )
+        if not issues:
+            call = Call(self.name, True, value, inquiry.raw, self.namespace, self.sent_name, parsed)
+            call.repairs = list(dict.fromkeys(inquiry.repairs))
+            return call
+        # Only the parser can tell that the text "null" is no date.
+        repairer = repair.Repairer(sent, value, self._root, self.codec, self._whole)
+        if inquiry.may_repair and (made := repairer.repair(issues, inquiry.deadline)):
+            inquiry.repairs += made
+            return self._check_closely(repairer.sent, inquiry)
+        return self._refusal(inquiry.raw, issues, inquiry.repairs, sent)
 
     def _unreadable(self, raw: Any, message: str) -> Call:
         return self._refusal(raw, [Issue((), "json", message)], [], None)
@@ -232,7 +236,8 @@ class Checker:
         shown = [self._as_sent(issue, sent) for issue in issues[: feedback.MOST_PROBLEMS]]
         is_answer = self._is_answer
         heading = feedback.ANSWER_HEADING if is_answer else feedback.call_heading(self.sent_name)
-        call = Call(self.name, False, None, raw, self.namespace, self.sent_name, repairs=repairs)
+        call = Call(self.name, False, None, raw, self.namespace, self.sent_name)
+        call.repairs = list(dict.fromkeys(repairs))
         call.feedback = feedback.for_problems(heading, shown, len(issues))
         call.problems = [
             Problem(to_pointer(i.steps), with_hint(i.message, i.near), i.cause) for i in issues

@@ -8,7 +8,7 @@ import re
 from collections.abc import Container
 from decimal import Decimal
 from functools import cached_property, lru_cache
-from itertools import islice
+from itertools import filterfalse, islice
 from typing import Any
 
 from schemalint import limits
@@ -98,7 +98,10 @@ def check_number(
 
 
 def _unknown_keys(place: Place, value: Json) -> list[Issue]:
-    unknown = islice((key for key in value if not place.names(key)), limits.PROBLEMS)
+    undeclared = filterfalse(place.declared.__contains__, value)
+    unknown = islice(
+        (key for key in undeclared if not place.matches_a_pattern(key)), limits.PROBLEMS
+    )
     return [Issue((key,), UNKNOWN_KEY, wording.UNKNOWN) for key in unknown]
 
 

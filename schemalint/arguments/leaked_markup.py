@@ -13,12 +13,15 @@ from schemalint.jsondata import Steps
 from schemalint.text import show
 
 _CAUSE = "leaked-markup"
-# The ways in which models' templates open a parameter.
-_OPENING = r"""(?x) <(?:\w{1,20}:|[|\uff5c]++DSML[|\uff5c]++)?parameter
-    (?: \s++name\s*+=\s*+ | = ) ["']?+ ([^"'<>\s]++)
-    | <arg_key> \s*+ ([^<>\s]++)"""
-_CLOSING_THEN_TAG = r"</(?:\w{1,20}:)?([^<>\s]++)>\s*+(?=<(/?)(?:\w{1,20}:)?([^<>\s]++)>)"
-_ANY_SIGN = re.compile(r"parameter|<arg_key>|>\s*+<").search
+_PREFIX = r"(?:\w{1,20}:|[|\uff5c]++DSML[|\uff5c]++)?"
+# The ways in which models' templates name a parameter.
+_NAMING = rf"""(?x) <{_PREFIX}parameter (?: \s++name\s*+=\s*+ | = ) ["']?+ ([^"'<>\s]++)
+    | <arg_key> \s*+ ([^<>\s]++)
+    | (?<![\w$.-]) ([\w$.-]++) </arg_key>"""
+_CLOSING_THEN_TAG = rf"</{_PREFIX}([^<>\s]++)>\s*+(?=<(/?){_PREFIX}([^<>\s]++)>)"
+_CLOSING_AT_END = r"</[^<>\s]++>\s*+\Z"
+_CALL_ENDS = frozenset(("/", tag) for tag in ("invoke", "function", "tool_call"))
+_ANY_SIGN = re.compile(r"parameter|arg_key>|>\s*+<").search
 
 
 def may_hold_tags(text: bytes) -> bool:
@@ -29,18 +32,26 @@ def may_hold_tags(text: bytes) -> bool:
 def leaks(arguments: dict[str, Any], absent: set[str]) -> Iterator[Issue]:
     """An issue for each string that holds an `absent` property, or the end of the call."""
     for steps, text in _strings_with_tags(arguments, ()):
-        opened = [plain or keyed for plain, keyed in re.findall(_OPENING, text)]
-        # Other tags are the call's only after the string closes an element that it never opened.
-        strays = [name for name in (steps[0], "parameter") if f"<{name}" not in text]
-        following = [
-            found[1:] for found in re.findall(_CLOSING_THEN_TAG, text) if found[0] in strays
-        ]
-        opened += [name for slash, name in following if not slash]
-        if name := next((name for name in opened if name in absent), None):
+        named = ["".join(groups) for groups in re.findall(_NAMING, text)]
+        following = _after_stray_closings(text, str(steps[0]))
+        named += [tag for slash, tag in following if not slash]
+        if name := next((name for name in named if name in absent), None):
             advice = f"end the text before the tag, and give {show(name)} separately"
             yield Issue(steps, _CAUSE, f"has swallowed the parameter {show(name)}; {advice}")
-        elif ("/", "invoke") in following and text.rstrip().endswith("invoke>"):
+        elif not _CALL_ENDS.isdisjoint(following) and re.search(_CLOSING_AT_END, text):
             yield Issue(steps, _CAUSE, "ends in the call's own closing tags; leave them out")
+
+
+def _after_stray_closings(text: str, own_name: str) -> list[tuple[str, str]]:
+    """The tags that come after the text closes a parameter that it never opened."""
+    strays = [
+        name
+        for name in (own_name, "parameter", "arg_value")
+        if not re.search(rf"<{_PREFIX}{re.escape(name)}[\s=>]", text)
+    ]
+    return [
+        (slash, tag) for name, slash, tag in re.findall(_CLOSING_THEN_TAG, text) if name in strays
+    ]
 
 
 def _strings_with_tags(container: Any, steps: Steps) -> Iterator[tuple[Steps, str]]:

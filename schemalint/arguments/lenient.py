@@ -19,7 +19,7 @@ _TOKEN = re.compile(
 _LEAD = re.compile(
     r"""[\s\ufeff]*+(?:(?P<words>[^{}\[\]`]*+)(?P<fence>```)[\w-]*+\s*+)?(?=[{\[])"""
 ).match
-_SPACE = re.compile(r"\s*").match
+_NEXT_VALUE = re.compile(r"\s*+(?=[{\[])").match
 _PYTHON = {"True": "true", "False": "false", "None": "null"}
 
 
@@ -36,8 +36,8 @@ def read(text: str, names: Iterable[str]) -> tuple[Any, list[str]]:
         raise ValueError("the text before the value may belong to it")
     if after:
         # A stray quote shows that a string ended too early, unless there is no string.
-        is_leftover = not after.strip("} \n") or (after == '""' and values == [{}])
-        if not (is_leftover or is_prose(after, names)):
+        is_leftover = not after.replace("}", "").strip() or (after == '""' and values == [{}])
+        if not (is_leftover or (after[0].isspace() and is_prose(after, names))):
             raise ValueError("the text after the value may belong to it")
         repairs["dropped the text after the value"] = None
     filled = [value for value in values if value != {}] or values
@@ -66,12 +66,11 @@ def _split(text: str, repairs: dict[str, None]) -> tuple[str, list[Any], str]:
         raise ValueError("no object or list that can be repaired")
     if lead["fence"]:
         repairs["removed a code fence"] = None
-    values, position = [], lead.end()
-    while text.startswith(("{", "["), position):
-        tokens, position = _tokens(text, position, repairs)
+    values, end = [], lead.end()
+    while following := _NEXT_VALUE(text, end):
+        tokens, end = _tokens(text, following.end(), repairs)
         values.append(jsondata.parse("".join(tokens).encode()))
-        position = space.end() if (space := _SPACE(text, position)) else position
-    after = text[position:].removeprefix("```").strip()
+    after = re.sub(r"\A\s*+```", "", text[end:]).rstrip()
     return (lead["words"] or "").strip(), values, after
 
 

@@ -143,9 +143,9 @@ class Place:
         verdicts = [(kind in possible_types(node, follow), firm) for node, firm in self.heads]
         return any(ok for ok, _ in verdicts) and all(ok for ok, firm in verdicts if firm)
 
-    def names(self, key: str) -> bool:
-        """Whether a key is declared, or matches a pattern."""
-        return key in self.declared or any(self._subschemas.named(n, key) for n, _ in self.parts)
+    def matches_a_pattern(self, key: str) -> bool:
+        keyed = (node for node, _ in self.parts if "patternProperties" in node)
+        return any(self._subschemas.named(node, key) for node in keyed)
 
     def may_omit(self, name: str) -> bool:
         """Whether a property is optional. One that is required wherever it is declared is not."""
