@@ -1,0 +1,1 @@
+"""`schemalint probe`, which asks the user's own endpoint what it refuses."""
