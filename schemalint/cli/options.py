@@ -51,7 +51,6 @@ def targets_option(help: str, required: bool = False) -> Decorator:
         metavar="A,B",
         multiple=True,
         required=required,
-        callback=_split,
         shell_complete=complete_target,
         help=f"{help} Names from `schemalint targets`, your own target files, or all.",
     )

@@ -1,7 +1,6 @@
 """`check --fix` and `--diff`."""
 
 import os
-from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
@@ -10,15 +9,15 @@ from typing import Any, NamedTuple
 from schemalint import jsondata
 from schemalint.commands.inputs import Progress, Project, Scope
 from schemalint.errors import InputError, UsageError
-from schemalint.linting.findings import Finding
 from schemalint.linting.fixing import fixed_schema
 from schemalint.project.ignores import Sieve
+from schemalint.schema.keywords import IDENTIFIERS
+from schemalint.schema.walk import walk
 from schemalint.sources.disk import read_bytes
 from schemalint.sources.document import Document, decode, encode_like
 from schemalint.sources.editing import edited
 from schemalint.sources.files import Source, is_bare, parse_text
 from schemalint.sources.folders import Found
-from schemalint.sources.placing import enclosing, schema_paths
 from schemalint.sources.referrers import Referrers
 from schemalint.sources.roots import repository_root
 from schemalint.sources.writing import write_atomically
@@ -41,7 +40,8 @@ def fix_files(scope: Scope, progress: Progress, write: bool) -> Iterator[Edit]:
         fixer = _Fixer(project)
         found = [each for each in project.inputs if isinstance(each, Found)]
         for path in [each.path for each in progress(found, "files") if fixer.has_fixes(each)]:
-            yield _fix_file(path, fixer, write)
+            if not fixer.is_shared_part(path):
+                yield _fix_file(path, fixer, write)
 
 
 def _fix_file(path: str, fixer: "_Fixer", write: bool) -> Edit:
@@ -64,6 +64,7 @@ class _Fixer:
     def __init__(self, project: Project) -> None:
         self.reader, self.linter = project.reader(), project.linter()
         self.project, self.sieve = project, Sieve(project.config)
+        self.bare: set[str] = set()
 
     @cached_property
     def referrers(self) -> Referrers:
@@ -74,44 +75,46 @@ class _Fixer:
 
     def has_fixes(self, found: Found) -> bool:
         with suppress(InputError):  # the check that follows reports it
-            return isinstance(source := found.read(self.reader), Source) and bool(
-                self._fixable(source)
-            )
+            if isinstance(source := found.read(self.reader), Source):
+                if is_bare(source):
+                    self.bare.add(found.path)
+                findings = [f for request in source.requests for f in self.linter.lint(request)]
+                return any(f.fixable and f.severity != "note" for f in self.sieve.sift(findings))
         return False
 
-    def _fixable(self, source: Source) -> dict[str, list[Finding]]:
-        """The fixable findings, by the path of their schema."""
-        by_schema, schemas = defaultdict[str, list[Finding]](list), schema_paths(source)
-        for request in source.requests:
-            for f in self.sieve.sift([f for f in self.linter.lint(request) if f.fixable]):
-                for path in schemas.intersection(enclosing(request.prefix + f.path)):
-                    by_schema[path] += [f] * (f.severity != "note")
-        return {path: findings for path, findings in by_schema.items() if findings}
+    def is_shared_part(self, path: str) -> bool:
+        """Known once every file has been read."""
+        return path in self.bare and self.reader.was_referred(path)
 
     def fixed_text(self, document: Document) -> str:
         if document.duplicates:
             raise InputError("it repeats a key, and one of the two would be lost")
         referred = self.referrers.fragments(document.name, document.text)
         for _ in range(_MOST_ROUNDS):
-            source = self.reader.interpret(document)
-            if referred and is_bare(source):
-                raise InputError("other files refer to it, so it is not a tool of its own")
-            value = self._fixed_value(source, document.value, referred)
+            value = self._fixed_value(document, referred)
             if jsondata.same(value, document.value):
                 break
             document = edited(document, value)
         return document.text
 
-    def _fixed_value(self, source: Source, value: Any, referred: set[str]) -> Any:
-        """`referred` has the pointers and anchors in the file that other files refer to."""
-        box = [jsondata.copy(value)]
-        for request in source.requests:
+    def _fixed_value(self, document: Document, referred: set[str]) -> Any:
+        """After one kind of fix in each tool."""
+        box = [jsondata.copy(document.value)]
+        for request in self.reader.interpret(document).requests:
             for tool in (*request.tools, *request.outputs, *request.late_tools):
                 path = request.prefix + tool.schema_path
-                inside = [at.removeprefix(path) for at in referred if at.startswith(f"{path}/")]
-                fixed = fixed_schema(tool, request, self.linter, self.sieve.sift, inside)
+                in_use = _pointers_in_use(tool.schema, path, referred)
+                fixed = fixed_schema(tool, request, self.linter, self.sieve.sift, in_use)
                 if fixed is not tool.schema:
                     *outer, last = ["0", *jsondata.to_steps(path)]
                     holder = jsondata.lookup(box, outer)
                     holder[int(last) if type(holder) is list else last] = fixed
         return box[0]
+
+
+def _pointers_in_use(schema: Any, path: str, fragments: set[str]) -> list[str]:
+    """A fragment may start at the file or at the schema's `$id`, or be an anchor."""
+    if not fragments or type(schema) is not dict:
+        return []
+    named = [at for node, at, _ in walk(schema) if at and not IDENTIFIERS.isdisjoint(node)]
+    return [*(each.removeprefix(path) for each in fragments if each.startswith("/")), *named]

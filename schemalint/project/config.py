@@ -9,11 +9,11 @@ import msgspec
 import rtoml
 
 from schemalint.errors import UsageError
-from schemalint.project.selectors import check_selectors, selector
+from schemalint.project.selectors import check_rule, check_selectors
 from schemalint.sources.disk import portable, read_text, relative
 from schemalint.sources.roots import config_in, find_config
 from schemalint.sources.servers.entry import ServerEntry
-from schemalint.targets import get_targets, target_names
+from schemalint.targets import expand_names, get_targets, target_names
 from schemalint.text import unknown
 
 DEFAULT_BASELINE = "schemalint-baseline.json"
@@ -125,11 +125,11 @@ def _read(table: Any, file: str) -> Config:
             raise UsageError(unknown("key", key, keys))
     config.file, located = file, config.located
     config.baseline = config.baseline and located(config.baseline)
-    config.targets = [located(t) if t.lower().endswith(".toml") else t for t in config.targets]
+    names = expand_names(config.targets)
+    config.targets = [located(t) if t.lower().endswith(".toml") else t for t in names]
     config.paths = [p if ":" in p and ".py:" not in p else located(p) for p in config.paths]
     scoped = [*config.per_path_ignores.values(), *config.per_tool_ignores.values()]
     config.check_selectors([*config.select, *config.ignore, *(s for each in scoped for s in each)])
     for rule in config.severity:
-        if selector(rule).rule != rule or rule == "*":
-            raise UsageError(f'"severity" takes the names of rules, and "{rule}" is none')
+        check_rule(rule)
     return config

@@ -29,9 +29,14 @@ class Selector(msgspec.Struct, frozen=True):
 def selector(text: str) -> Selector:
     rest, at, target = text.rpartition("@") if "@" in text else (text, "", "")
     rule, colon, keyword = rest.partition(":")
-    if rule != "*" and rule not in rule_names():
-        raise UsageError(unknown("rule", rule, rule_names()))
+    if rule != "*":
+        check_rule(rule)
     return Selector(rule, keyword if colon else None, target if at else None)
+
+
+def check_rule(name: str) -> None:
+    if name not in rule_names():
+        raise UsageError(unknown("rule", name, rule_names()))
 
 
 def check_selectors(texts: Iterable[str], targets: list[str]) -> None:

@@ -29,6 +29,8 @@ def _command(root: str, kind: str, message: str, file: str | None, **properties:
     # An annotation's path starts at the repository, wherever the step runs.
     if file and not file.startswith("<"):
         properties = {"file": portable(file, root), **properties}
+    elif file:
+        message = f"{file}: {message}"
     settings = ",".join(
         f"{key}={_escaped(str(value)).replace(':', '%3A').replace(',', '%2C')}"
         for key, value in properties.items()

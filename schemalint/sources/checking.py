@@ -96,7 +96,7 @@ class SourceLinter:
         findings = [finding for each in batch.checked for finding in each.findings]
         if self.one_request:
             findings = [finding for finding in findings if finding.rule not in REQUEST_WIDE]
-            findings += self._check_together([each.source for each in batch.checked if each.source])
+            findings += self.check_together([each.source for each in batch.checked if each.source])
         batch.excerpts.update(self.placer.excerpts or {})
         return _distinct(findings) if batch.referred else findings
 
@@ -111,7 +111,7 @@ class SourceLinter:
             findings.sort(key=lambda finding: (finding.line or 0, finding.column or 0))
         return findings
 
-    def _check_together(self, sources: list[Source]) -> list[Finding]:
+    def check_together(self, sources: list[Source]) -> list[Finding]:
         """What only shows when the sources' tools are sent in one request."""
         whole = combine(request for source in sources for request in source.requests)
         by_file: dict[str | None, list[Finding]] = {}

@@ -63,9 +63,9 @@ class Document:
 
     def syntax_error(self, reason: str, offset: int) -> InputError:
         """With the likely cause, where the text at `offset` is a well-known slip."""
-        line = self.text[max(self.text.rfind("\n", 0, offset), offset - 200) + 1 : offset + 1]
+        near = "".join(self.text[max(offset - 400, 0) : offset + 1].split("\n")[-2:])
         hints = [hint for start, hint in _SLIPS.items() if self.text.startswith(start, offset)]
-        hints += ["this line has a no-break space"] * ("\xa0" in line)
+        hints += ["there is a no-break space just before"] * ("\xa0" in near)
         return self.error(f"{reason} ({hints[0]})" if hints else reason, offset)
 
     def error(self, reason: str, offset: int, kind: type[InputError] = InputError) -> InputError:

@@ -22,8 +22,7 @@ class Referrers:
     """The references between the files under some folders, hidden and ignored ones too."""
 
     def __init__(self, folders: Iterable[str]) -> None:
-        # The referring file and the fragment, by the file or the file name that is referred to.
-        self._to: dict[object, list[tuple[object, str]]] = {}
+        self._fragments: dict[object, set[str]] = {}  # by the file, or the file name, referred to
         for path in {os.path.abspath(path) for folder in folders for path in _files(folder)}:
             with suppress(InputError, OSError):
                 self._note(path, read_text(path, regular_only=True))
@@ -34,14 +33,12 @@ class Referrers:
             with suppress(ValueError):
                 if address:
                     referred = _resolved(address, os.path.dirname(path))
-                    self._to.setdefault(referred, []).append((_identity(path), unquote(fragment)))
+                    self._fragments.setdefault(referred, set()).add(unquote(fragment))
 
     def fragments(self, path: str, text: str) -> set[str]:
         """The pointers and anchors in a file that others refer to; "" stands for all of it."""
         names = map(_last_step, [os.path.basename(path), *_values(_IDENTIFIER, text)])
-        own = _identity(path)
-        found = (pair for key in (own, *names) for pair in self._to.get(key, ()))
-        return {fragment for referrer, fragment in found if referrer != own}
+        return {each for key in (_identity(path), *names) for each in self._fragments.get(key, ())}
 
 
 def _files(top: str) -> Iterator[str]:

@@ -58,13 +58,13 @@ def _is_commented_settings(text: str, name: str) -> bool:
 def _has_tool_keys(text: str, bare_counts: bool) -> bool:
     telling = "|".join(TOOL_KEYS - _COMMON_WORDS)
     marks = (
-        rf"""\b(?:{telling})["']? *:""",
-        r"""\btype["']? *: *["']?function\b""",
-        r"""\bparameters["']? *: *\{\s*["']?(?:type|properties)\b""",
+        rf"""\b(?:{telling})["']?\s*:""",
+        r"""\btype["']?\s*: *["']?function\b""",
+        r"""\bparameters["']?\s*: *\{\s*["']?(?:type|properties)\b""",
     )
     if any(re.search(mark, text) for mark in marks):
         return True
-    keys = re.findall(rf"""(?m)^([ \t-]{{0,{_DEEPEST_TOOL}}})["']?(\w+)["']? *:""", text)
+    keys = re.findall(rf"""(?m)^([ \t-]{{0,{_DEEPEST_TOOL}}})["']?(\w+)["']?\s*:""", text)
     columns = {(len(indent), key) for indent, key in keys}
     if bare_counts and (0, "properties") in columns:
         return True

@@ -1,0 +1,120 @@
+"""Picks, from all the findings, those that account for an error."""
+
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+from schemalint.commands.explain import places
+from schemalint.commands.explain.wording import Cause, phrases_of, words_of
+from schemalint.jsondata import escape, to_steps
+from schemalint.linting.findings import SEVERITIES, Finding
+from schemalint.wire.tools import Declaration
+
+
+class Suspect(NamedTuple):
+    finding: Finding
+    tool: Declaration | None
+    index: int | None  # of the tool, as the provider would count
+
+
+class Clues:
+    """What an error says besides its wording."""
+
+    def __init__(self, error: str, causes: list[Cause], tools: list[str]) -> None:
+        self.causes, self.phrases = causes, phrases_of(error)
+        self.names, self.places = places.tool_names(error), places.places_in(error)
+        self.named = {name for heard in self.names for name in places.meant_by(heard, tools)}
+        self.indexes = list(dict.fromkeys(p.tool for p in self.places if p.tool is not None))
+        self.items = {tuple(path[:2]) for path in places.paths_in(error)}
+        self.quoted = set(re.findall(r"""(?<!\w)['"`]([^\s'"`]+)(?=['"`])""", error))
+        self.words = self.quoted.union(words_of(error))
+
+    def culprits(self, suspects: list[Suspect], order_is_known: bool) -> list[Suspect]:
+        """Likeliest first. `order_is_known` if the tools are in the order of the request."""
+        suspects = [s for s in suspects if self._has_the_cause(s) and self._has_the_name(s)]
+        if not self.causes:
+            located = (self._is_at_index, self._is_at_nested_path, self._is_named)
+            suspects = [s for s in suspects if any(test(s) for test in located)]
+        # A client may add tools and rewrite schemas, so a clue that fits none is passed over.
+        by_index = [self._is_at_index_and_path, self._is_at_nested_path, self._is_at_index]
+        tests: list[Callable[[Suspect], bool]] = [
+            self._is_named,
+            *(by_index if order_is_known else [self._is_at_nested_path]),
+            self._has_a_quoted_property,
+            self._is_at_path,
+            self._is_in_the_message,
+            self._has_the_value,
+            lambda suspect: suspect.finding.severity == "error",
+        ]
+        for test in tests:
+            suspects = list(filter(test, suspects)) or suspects
+        return sorted(suspects, key=self._rank)
+
+    def _rank(self, suspect: Suspect) -> tuple[float, ...]:
+        finding = suspect.finding
+        return (
+            -self._is_at_index(suspect),
+            -max((cause.score for cause in self._causes_of(finding)), default=0),
+            SEVERITIES.index(finding.severity),
+            -len(self.phrases & phrases_of(finding.subject)),
+        )
+
+    def _causes_of(self, finding: Finding) -> list[Cause]:
+        return [cause for cause in self.causes if cause.rule == finding.rule]
+
+    def _has_the_cause(self, suspect: Suspect) -> bool:
+        finding = suspect.finding
+        if not self.causes:
+            return finding.severity == "error"
+        causes = self._causes_of(finding)
+        if self.quoted and any(map(_names_its_value, causes)):
+            return not self.words.isdisjoint((finding.value, finding.keyword))
+        return bool(causes)
+
+    def _has_the_name(self, suspect: Suspect) -> bool:
+        tool = suspect.tool
+        return not (self.names and tool and tool.named) or self._is_named(suspect)
+
+    def _is_named(self, suspect: Suspect) -> bool:
+        return suspect.finding.tool in self.named
+
+    def _is_at_index(self, suspect: Suspect) -> bool:
+        return suspect.index in self.indexes
+
+    def _is_at_index_and_path(self, suspect: Suspect) -> bool:
+        own = (place for place in self.places if place.tool == suspect.index)
+        return any(_is_at(suspect, place) for place in own)
+
+    def _is_at_nested_path(self, suspect: Suspect) -> bool:
+        return bool(suspect.finding.pointer) and self._is_at_path(suspect)
+
+    def _is_at_path(self, suspect: Suspect) -> bool:
+        return any(_is_at(suspect, place) for place in self.places)
+
+    def _is_in_the_message(self, suspect: Suspect) -> bool:
+        return suspect.tool is None and tuple(to_steps(suspect.finding.path)[:2]) in self.items
+
+    def _has_a_quoted_property(self, suspect: Suspect) -> bool:
+        finding = suspect.finding
+        *_, holder, key = ["", "", *to_steps(finding.pointer or "")]
+        return not self.quoted.isdisjoint([*finding.names, *[key] * (holder == "properties")])
+
+    def _has_the_value(self, suspect: Suspect) -> bool:
+        value = suspect.finding.value
+        return value in self.quoted or any(
+            cause.fact.covers(value) for cause in self._causes_of(suspect.finding)
+        )
+
+
+def _names_its_value(cause: Cause) -> bool:
+    """Whether the provider's error has the keyword or format at fault in it."""
+    listed = set(cause.fact.values or ()).intersection(words_of(cause.says))
+    return len(listed) > 1 or bool(re.search(r"""KEY|['"]VALUE""", cause.says))
+
+
+def _is_at(suspect: Suspect, place: places.Place) -> bool:
+    finding, tool = suspect.finding, suspect.tool
+    if place.steps is None or tool is None or type(tool.schema) is not dict:
+        return False
+    own = (finding.pointer, f"{finding.pointer}/{escape(finding.keyword or '')}")
+    return finding.pointer is not None and places.pointer_to(place.steps, tool.schema) in own

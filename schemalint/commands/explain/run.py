@@ -1,0 +1,144 @@
+"""One run of `schemalint explain` on a provider's error."""
+
+import re
+from collections.abc import Iterator
+
+import msgspec
+
+from schemalint.commands.explain.culprits import Clues, Suspect
+from schemalint.commands.explain.places import plain
+from schemalint.commands.explain.wording import Cause, causes_of
+from schemalint.commands.inputs import Project, Scope
+from schemalint.errors import InputError, UsageError
+from schemalint.linting.engine import Linter
+from schemalint.linting.findings import Finding
+from schemalint.project.selectors import check_rule
+from schemalint.sources.checking import SourceLinter
+from schemalint.sources.disk import read_text
+from schemalint.sources.excerpts import Excerpts
+from schemalint.sources.files import Source
+from schemalint.sources.placing import enclosing
+from schemalint.targets import Target, get_targets, target_names
+from schemalint.wire.tools import Declaration
+
+_LONGEST_ERROR = 100_000  # characters
+
+
+class Explanation(msgspec.Struct):
+    causes: list[Cause] = []
+    names: list[str] = []  # of the tools that the error points at
+    indexes: list[int] = []
+    rule: str | None = None  # if the user asked about one, and not about an error
+    tools: int | None = None  # how many were searched, if any were named
+    findings: list[Finding] = []
+    off_index: bool = False  # no finding is in the tool that the error counts to
+    excerpts: Excerpts = {}
+    unreadable: list[InputError] = []
+
+    def exit_status(self) -> int:
+        if self.unreadable:
+            return 2
+        return int(not (self.rule or (self.causes if self.tools is None else self.findings)))
+
+
+def explain(subject: str, scope: Scope) -> Explanation:
+    """`subject` is the name of a rule, an error, or - for one on standard input."""
+    if re.fullmatch(r"[a-z]+(-[a-z]*)*", subject):
+        check_rule(subject)
+        if scope.names_inputs:
+            raise UsageError(f"to find a rule in tools, use: schemalint check --select {subject}")
+        return Explanation(rule=subject)
+    if subject == "-" and "-" in scope.paths:
+        raise UsageError("standard input can be the error or the tools, but not both")
+    text = read_text("-") if subject == "-" else subject
+    if len(text) > _LONGEST_ERROR:
+        raise UsageError(f"the error is longer than {_LONGEST_ERROR:,} characters; give its start")
+    error, own = plain(text), get_targets(scope.configs.current.targets)
+    causes = causes_of(error, dict.fromkeys([*get_targets(target_names()), *own]))
+    explanation = Explanation(causes)
+    projects = scope.projects if scope.names_inputs else []
+    read = [_Read(project, explanation.unreadable) for project in projects]
+    tools = [
+        tool for each in read for source in each.sources for tool in _tools_of(source).values()
+    ]
+    clues = Clues(error, causes, [tool.name for tool in tools if type(tool.name) is str])
+    explanation.names, explanation.indexes = clues.names, clues.indexes
+    if scope.names_inputs:
+        if not (any(each.sources for each in read) or explanation.unreadable):
+            raise InputError("found no tools")
+        explanation.tools = len(tools)
+        _search(read, scope, clues, explanation)
+    return explanation
+
+
+def _tools_of(source: Source) -> dict[str, Declaration]:
+    """By their paths."""
+    return {
+        request.prefix + tool.path: tool
+        for request in source.requests
+        for tool in (*request.tools, *request.outputs, *request.late_tools)
+    }
+
+
+def _search(read: "list[_Read]", scope: Scope, clues: Clues, explanation: Explanation) -> None:
+    sources = [source for each in read for source in each.sources]
+    indexes = _indexes(sources)
+    order_is_known = len(sources) == 1 and sources[0].document is not None
+    for targets in _likely_targets(scope, clues.causes):
+        found = [pair for each in read for pair in each.findings(targets, explanation.excerpts)]
+        suspects = [Suspect(finding, tool, indexes.get(id(tool))) for finding, tool in found]
+        if culprits := clues.culprits(suspects, order_is_known):
+            explanation.findings = [culprit.finding for culprit in culprits]
+            explanation.off_index = bool(clues.indexes) and culprits[0].index not in clues.indexes
+            return
+
+
+def _likely_targets(scope: Scope, causes: list[Cause]) -> Iterator[tuple[Target, ...]]:
+    """Those that the user chose, or else those that answer in these words, narrowest first."""
+    own = get_targets(scope.configs.current.targets)
+    if scope.flags.get("targets") or not causes:
+        yield own
+        return
+    having = tuple(dict.fromkeys(target for cause in causes for target in cause.targets))
+    stating = tuple(dict.fromkeys(target for cause in causes for target in cause.stated_by))
+    yield from filter(None, dict.fromkeys([tuple(t for t in own if t in having), stating, having]))
+
+
+def _indexes(sources: list[Source]) -> dict[int, int]:
+    """Each tool's place in its own list, or among all of them if there are several sources."""
+    tools = [tool for source in sources for request in source.requests for tool in request.tools]
+    own = (re.findall(r"/(\d+)", tool.path) if len(sources) == 1 else [] for tool in tools)
+    return {
+        id(tool): int(steps[-1]) if steps else count
+        for count, (tool, steps) in enumerate(zip(tools, own, strict=True))
+    }
+
+
+class _Read:
+    """A project's sources, read once however often they are linted."""
+
+    def __init__(self, project: Project, unreadable: list[InputError]) -> None:
+        self.config, self.reader, self.sources = project.config, project.reader(), list[Source]()
+        for each in project.inputs:
+            try:
+                if isinstance(source := each.read(self.reader), Source):
+                    self.sources.append(source)
+            except InputError as error:
+                unreadable.append(error)
+
+    def findings(
+        self, targets: tuple[Target, ...], excerpts: Excerpts
+    ) -> Iterator[tuple[Finding, Declaration | None]]:
+        """Ignores and baselines do not apply, since the provider knows nothing of them."""
+        linter = Linter(targets, None, self.config.model, self.config.name_prefix)
+        checker = SourceLinter(linter, self.reader, excerpts=True)
+        for source in self.sources:
+            tools = _tools_of(source)
+            by_name = {tool.name: tool for tool in tools.values() if type(tool.name) is str}
+            for finding in checker.check(source):
+                around = (tools[path] for path in enclosing(finding.path) if path in tools)
+                own_file = source.document is None or finding.file == source.name
+                yield finding, next(around, None) if own_file else by_name.get(finding.tool or "")
+        if len(self.sources) > 1:
+            yield from ((finding, None) for finding in checker.check_together(self.sources))
+        excerpts.update(checker.placer.excerpts or {})

@@ -1,0 +1,95 @@
+"""Which rules an error is about, by the providers' wording in the targets' facts."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from itertools import pairwise
+from math import log
+from typing import NamedTuple
+
+from schemalint.targets import Fact, Target
+
+_PLACEHOLDER = r"\b(?:KEYWORD|KEY|VALUE|PROP|PATTERN|MODEL|NAME|[ANX])\b|<\w+>"
+_QUOTED = r"""(?<!\w)['"`][^\s'"`]*+['"`]"""
+_WORD = r"\[[^\[\]\s-]*+-[^\[\]\s]*+\]|\$?[^\W\d]\w*"  # a class such as [a-z_] is one word
+_ENOUGH_OF_THE_WORDING = 0.7
+_ENOUGH_OF_THE_ERROR = 0.55  # where the user gave only a part of it
+_NEARLY_AS_GOOD = 0.9
+
+Phrases = frozenset[str]
+
+
+class Cause(NamedTuple):
+    """A fact whose wording the error has."""
+
+    rule: str
+    fact: Fact
+    says: str
+    targets: list[Target]  # that have the fact
+    score: float
+
+    @property
+    def stated_by(self) -> list[Target]:
+        """Without those that only inherit it from another of them."""
+        return [target for target in self.targets if target.parent not in self.targets]
+
+
+def words_of(text: str) -> list[str]:
+    return re.findall(_WORD, text)
+
+
+def phrases_of(text: str, gaps: str = "\0") -> Phrases:
+    """Each two words in a row, and each word that is a name from code. `gaps` part words."""
+    phrases = set()
+    for words in map(words_of, re.split(gaps, text)):
+        phrases |= {" ".join(pair).lower() for pair in pairwise(words)}
+        phrases |= {word.lower() for word in words if re.search(r"[_$\[]|[a-z][A-Z]", word)}
+    return frozenset(phrases)
+
+
+def causes_of(error: str, targets: Iterable[Target]) -> list[Cause]:
+    """Likeliest first. The error may be a part of a wording, or have it among other text."""
+    known = _wordings(targets)
+    rules = defaultdict(set)
+    for cause, phrases in known:
+        for phrase in phrases:
+            rules[phrase].add(cause.rule)
+
+    def weight(phrases: Phrases) -> float:
+        """A phrase that many rules share says little."""
+        return sum(1 / (1 + log(len(rules.get(phrase, "?")))) for phrase in phrases)
+
+    heard, words = phrases_of(error), set(words_of(error))
+    fixed = phrases_of(error, _QUOTED) or heard  # what is in quotes varies with the fault
+    length, scored = weight(fixed), []
+    for cause, phrases in known:
+        if shared := phrases & heard:
+            whole = weight(shared) / weight(phrases)
+            part = weight(shared & fixed) / length
+            if whole >= _ENOUGH_OF_THE_WORDING or part >= _ENOUGH_OF_THE_ERROR:
+                named = "KEYWORD" in cause.says and not words.isdisjoint(cause.fact.values or ())
+                score = weight(shared) * (max(whole, part) + whole + named)
+                scored.append((cause._replace(score=score), shared, shared == phrases))
+    scored.sort(key=lambda each: -each[0].score)
+    # One error may report several faults. A weaker match counts only if its words are its own.
+    causes: list[Cause] = []
+    for cause, shared, is_whole in scored:
+        better = [
+            other for rival, other, _ in scored if rival.score * _NEARLY_AS_GOOD > cause.score
+        ]
+        if weight(shared.difference(*better)) > (0 if is_whole else weight(shared) / 2):
+            causes.append(cause)
+    return causes
+
+
+def _wordings(targets: Iterable[Target]) -> list[tuple[Cause, Phrases]]:
+    holders: dict[tuple[str, Fact], list[Target]] = defaultdict(list)
+    for target in targets:
+        for rule, facts in target.facts.items():
+            for fact in facts:
+                holders[rule, fact].append(target)
+    return [
+        (Cause(rule, fact, says, having, 0), phrases_of(says, _PLACEHOLDER))
+        for (rule, fact), having in holders.items()
+        for says in fact.wordings
+    ]
