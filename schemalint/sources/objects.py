@@ -9,7 +9,7 @@ import msgspec
 from schemalint import jsondata
 from schemalint.arguments.binding import Binding, OwnHandler
 from schemalint.errors import InputError, LimitError, NotToolsError, UsageError
-from schemalint.sources.python import ADVICE, PythonTool, is_data, read_python
+from schemalint.sources.python import ADVICE, PythonTool, is_data, label, read_python
 from schemalint.wire.requests import read_request
 from schemalint.wire.tools import Request, combine
 
@@ -105,7 +105,7 @@ class Survey:
             found = read_python(value)
             for index, tool in enumerate(found):
                 if not (tool.is_named or (wrapper and wrapper.name)):
-                    raise InputError(f'{value!r} has no name; pass Tool(it, name="...")')
+                    raise InputError(f'{label(value)} has no name; pass Tool(it, name="...")')
                 at = path if len(found) == 1 else f"{path}/{index}"
                 self.in_code[at] = tool
                 self._add_part(at, tool.entry, namespace, wrapper, tool)
@@ -149,7 +149,8 @@ def _is_plain(value: Any) -> bool:
         if not isinstance(value, list | tuple):
             return True
     if not isinstance(value, list | tuple):
-        return is_data(type(value))
+        kind: type = type(value)
+        return is_data(kind)
     kinds = set(map(type, value))
     if list in kinds or tuple in kinds:
         return all(map(_is_plain, value))
@@ -159,7 +160,7 @@ def _is_plain(value: Any) -> bool:
 def _dump_nested(value: Any) -> Any:
     if callable(value) or isinstance(value, Tool | Namespace | os.PathLike):
         raise TypeError(
-            f"{value!r} can stand only alone or in a list of tools; "
+            f"{label(value)} can stand only alone or in a list of tools; "
             "to give it a name or description, pass Tool(it, name=..., description=...)"
         )
     return jsondata.dump_object(value)

@@ -92,7 +92,7 @@ def _job(handler: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Job:
     if not callable(handler):
         raise UsageError(f"a handler has to be callable, and a {type(handler).__name__} is not")
     if inspect.iscoroutinefunction(type(handler).__call__):  # which inspect misses on the object
-        handler = handler.__call__
+        handler = partial(type(handler).__call__, handler)
     return partial(handler, *args, **kwargs)
 
 

@@ -56,6 +56,12 @@ def entry_for(name: str, description: str | None, schema: Json, strict: Any = No
     return jsondata.encode(entry | {"strict": True} if strict else entry)
 
 
+def label(value: Any) -> str:
+    """For messages. An object's repr could be huge, or hold a key."""
+    name = getattr(value, "__name__", None)
+    return name if type(name) is str else f"this {type(value).__name__}"
+
+
 def lineage(kind: type) -> Iterator[tuple[str, str]]:
     """The package and name of a class and of its bases."""
     return ((str(base.__module__).partition(".")[0], base.__name__) for base in kind.__mro__)
@@ -70,15 +76,19 @@ def is_data(kind: type) -> bool:
     """Whether values of this type stand for their JSON, as SDKs' objects do."""
     if _lookup(_READERS, kind) or _lookup(_INSTEAD, kind) or "__call__" in dir(kind):
         return False
+    if kind is PythonTool:  # as an integration has read it
+        return False
     if dataclasses.is_dataclass(kind):
         return not _SCHEMA_FIELDS.isdisjoint(field.name for field in dataclasses.fields(kind))
-    plain = Mapping | list | tuple | str | int | float | msgspec.Struct
+    plain = (Mapping, list, tuple, str, int, float, msgspec.Struct)
     return kind is type(None) or issubclass(kind, plain) or hasattr(kind, "model_dump")
 
 
 def read_python(value: Any) -> list[PythonTool]:
     """The tools that an object is or holds. Raises InputError for any other object."""
     kind: type = type(value)
+    if kind is PythonTool:
+        return [value]
     try:
         return _reader(kind)(value)
     except (SchemalintError, RecursionError):
@@ -87,7 +97,7 @@ def read_python(value: Any) -> list[PythonTool]:
         reason = f"{type(error).__name__}: {error}"
         if isinstance(error, ModuleNotFoundError) and error.name in ("pydantic", "griffe"):
             raise UsageError(f'{reason}; install schemalint with its "pydantic" extra') from None
-        raise InputError(f"cannot read {value!r} as a tool: {reason}") from error
+        raise InputError(f"cannot read {label(value)} as a tool: {reason}") from error
 
 
 @lru_cache(maxsize=256)

@@ -11,7 +11,7 @@ _STYLES: dict[Any, re.Pattern[str]] = {
     "numpy": re.compile(rf"(?m)^{_TITLES}\n-{{3,}}$"),
     "google": re.compile(rf"(?m)^{_TITLES}:$"),
 }
-_OPENS_WITH_FIELDS = re.compile(rf"{_FIELDS}:\s*\n")
+_FIELDS_TITLE = re.compile(rf"(?m)^{_FIELDS}(:\s*\n|\n-)")
 _FIELD_SECTIONS = ("parameters", "other parameters", "attributes")
 
 
@@ -19,18 +19,17 @@ def read_docstring(text: str | None) -> tuple[str | None, dict[str, str]]:
     """The prose and notes, and each parameter's description by its Python name."""
     text = text or ""
     # A first line has no indent of its own, so what is under it would lose theirs.
-    text = inspect.cleandoc(f"\n{text}" if _OPENS_WITH_FIELDS.match(text) else text)
+    text = inspect.cleandoc(f"\n{text}" if _FIELDS_TITLE.match(text) else text)
     text = "\n".join(line.rstrip() for line in text.splitlines())
     style = next((style for style, mark in _STYLES.items() if mark.search(text)), None)
     if style is None:
         return text or None, {}
     from griffe import Docstring
 
-    if style != "sphinx":  # griffe wants a blank line above each title, which people leave out
-        text = _STYLES[style].sub(r"\n\g<0>", text)
+    # Griffe would dedent it again, and wants the blank line above a title that people leave out.
     docstring = Docstring("")
-    docstring.value = text  # already dedented
-    prose, fields = [], {}
+    docstring.value = text if style == "sphinx" else _STYLES[style].sub(r"\n\g<0>", text)
+    prose, fields = [], dict[str, str]()
     for section in docstring.parse(style, warnings=False):
         kind, value = section.kind.value, section.value
         if kind in _FIELD_SECTIONS:
@@ -39,4 +38,6 @@ def read_docstring(text: str | None) -> tuple[str | None, dict[str, str]]:
             prose.append(value.strip())
         elif kind in ("admonition", "deprecated") and value.annotation != "example":
             prose.append(f"{section.title or kind.title()}: {value.description.strip()}")
+    if not fields and _FIELDS_TITLE.search(text):  # in a layout of its own, which a model can read
+        return text, {}
     return "\n\n".join(filter(None, prose)) or None, fields

@@ -109,7 +109,7 @@ def read_pydantic_ai_tool(tool: Any) -> list[PythonTool]:
 
     made, function = tool.function_schema, tool.function
     schema, binding = made.json_schema, Binding()
-    if made.validator.title != "any":  # as that of Tool.from_schema is
+    if getattr(made.validator, "title", None) != "any":  # as that of Tool.from_schema is
         keys = tuple(schema.get("properties", ()))
         parser = _FrameworkParser(made.validator.validate_json, {key: (key,) for key in keys})
         binding = Binding(parser, null_defaults(function, schema))

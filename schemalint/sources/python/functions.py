@@ -16,7 +16,7 @@ from schemalint import jsondata
 from schemalint.arguments.binding import Binding, OwnHandler
 from schemalint.errors import InputError
 from schemalint.jsondata import Json, section
-from schemalint.sources.python import ADVICE, PythonTool, lineage
+from schemalint.sources.python import ADVICE, PythonTool, label, lineage
 from schemalint.sources.python.core_schemas import Outline
 from schemalint.sources.python.docstrings import read_docstring
 from schemalint.sources.python.hints import (
@@ -105,7 +105,7 @@ def _peel(value: Any) -> tuple[FunctionType, _Supplied]:
         elif callable(value) and isinstance(type(value).__call__, FunctionType):
             value = value.__call__
         else:
-            raise InputError(f"{value!r} is not a function written in Python; {ADVICE}")
+            raise InputError(f"{label(value)} is not a function written in Python; {ADVICE}")
     return value, _Supplied(leading, keywords)
 
 

@@ -17,7 +17,7 @@ from schemalint import jsondata
 from schemalint.arguments.binding import Binding, Parser
 from schemalint.errors import InputError
 from schemalint.jsondata import Json
-from schemalint.sources.python import ADVICE, PythonTool, entry_for
+from schemalint.sources.python import ADVICE, PythonTool, entry_for, label
 from schemalint.sources.python.core_schemas import Outline
 from schemalint.sources.python.docstrings import read_docstring
 from schemalint.wire.tools import Declaration
@@ -113,9 +113,9 @@ def portable(hint: Any, outer: tuple[Any, ...] = ()) -> Any:
         return hint
     if isinstance(hint, types.UnionType):
         return reduce(operator.or_, changed)
-    return (
-        get_origin(hint)[changed] if type(hint) is types.GenericAlias else hint.copy_with(changed)
-    )
+    if isinstance(hint, types.GenericAlias):
+        return types.GenericAlias(hint.__origin__, changed)
+    return hint.copy_with(changed)
 
 
 @lru_cache(maxsize=256)
@@ -213,7 +213,7 @@ def _hints_of(kind: type) -> dict[str, Any]:
 
 def read_type(hint: Any) -> list[PythonTool]:
     if not has_fields(hint):
-        raise InputError(f"the type {getattr(hint, '__name__', hint)} is not a tool; {ADVICE}")
+        raise InputError(f"the type {label(hint)} is not a tool; {ADVICE}")
     reading = read_hint(hint)
     return [PythonTool(reading.entry(), reading.binding, origin=hint)]
 

@@ -83,7 +83,9 @@ def _read_fastmcp(tool: Any, run: Any) -> PythonTool:
             result = await run(arguments)
         except exceptions.ToolError as error:
             # The server wraps any other exception in one, with a text that is not for the model.
-            raise error.__cause__ if _is_wrapped(error) else ToolError(str(error)) from None
+            if error.__cause__ and str(error).startswith("Error calling tool"):
+                raise
+            raise ToolError(str(error)) from error
         return CallToolResult(
             content=result.content,
             structured_content=result.structured_content,
@@ -91,7 +93,3 @@ def _read_fastmcp(tool: Any, run: Any) -> PythonTool:
         )
 
     return _read(tool.to_mcp_tool(_meta=tool.meta), run and call, getattr(tool, "fn", None))
-
-
-def _is_wrapped(error: Exception) -> bool:
-    return error.__cause__ is not None and str(error).startswith("Error calling tool")

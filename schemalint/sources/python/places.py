@@ -11,6 +11,7 @@ from typing import Any, get_origin
 
 from schemalint.errors import InputError
 from schemalint.jsondata import escape, section
+from schemalint.sources.disk import relative
 from schemalint.sources.python.core_schemas import Outline
 from schemalint.wire.tools import Declaration
 
@@ -20,7 +21,7 @@ _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 
 class SourceFile:
     def __init__(self, path: str) -> None:
-        self.name, self.lines = os.path.relpath(path), linecache.getlines(path)
+        self.name, self.lines = relative(path), linecache.getlines(path)
         self.tree = ast.parse("".join(self.lines))
 
     def place(self, node: ast.stmt | ast.expr | ast.arg) -> Place:

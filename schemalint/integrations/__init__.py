@@ -1,0 +1,1 @@
+"""One module for each agent framework. Importing it needs that framework."""

@@ -1,0 +1,37 @@
+"""What the integrations share: a framework's tools, converted but out of any envelope."""
+
+import logging
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from schemalint.errors import ConversionError, UsageError
+from schemalint.toolset.naming import TargetNames
+from schemalint.toolset.toolset import Toolset
+from schemalint.wire.requests import read_request
+from schemalint.wire.tools import ABSENT, Declaration
+
+
+class Conversion:
+    def __init__(
+        self,
+        tools: Sequence[tuple[str, Any]],
+        target: TargetNames,
+        options: Mapping[str, Any],
+        other_names: Iterable[str] = (),
+    ) -> None:
+        """`tools` come with their names. `other_names` are those of tools that stay as they are."""
+        self.toolset = Toolset([tool for _, tool in tools], target, **options)
+        skipped = {entry.tool: entry.message for entry in self.toolset.skipped}
+        for name, reason in skipped.items():
+            logging.getLogger("schemalint").warning("left out the tool %r: %s", name, reason)
+        names = [name for name, _ in tools if name not in skipped]
+        declarations = read_request(self.toolset.tools).tools
+        self.sent: dict[str, Declaration] = dict(zip(names, declarations, strict=True))
+        taken = set(other_names)
+        for name, tool in self.sent.items():
+            if tool.dialect == "openapi":
+                raise UsageError("frameworks take JSON Schema, so choose a target that does too")
+            if tool.name in taken:
+                raise ConversionError(f"another tool has the name {tool.name!r}", name)
+            if tool.schema is ABSENT:
+                tool.schema = {"type": "object", "properties": {}}

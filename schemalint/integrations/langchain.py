@@ -1,0 +1,161 @@
+"""For LangChain: `create_agent(model, tools, middleware=[ConvertTools("openai-strict")])`.
+
+The agent's state keeps the original names and arguments, so that approvals and other middleware
+work as they did. They are converted each time that they go to the model.
+"""
+
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse
+from langchain_core.messages import AIMessage, ToolCall, ToolMessage
+from langchain_core.tools import BaseTool
+from langgraph.prebuilt.tool_node import ToolCallRequest
+
+from schemalint.errors import ConversionError
+from schemalint.integrations.conversion import Conversion
+from schemalint.toolset.naming import TargetNames
+
+_FEEDBACK = "schemalint_feedback"  # in a message's metadata: by id, for each call that cannot run
+
+
+class ConvertTools(AgentMiddleware):
+    """Converts an agent's tools for `target`. The options are those of `Toolset`.
+
+    List it last, so that other middleware sees the original tools.
+    """
+
+    def __init__(self, target: TargetNames, **options: Any) -> None:
+        Conversion([], target, options)  # a wrong option shows now, not in the first run
+        self.target, self.options = target, options
+
+    def wrap_model_call(
+        self, request: ModelRequest, handler: Callable[[ModelRequest], ModelResponse]
+    ) -> ModelResponse:
+        exchange = _Exchange(request, self.target, self.options)
+        return exchange.restored(handler(exchange.converted()))
+
+    async def awrap_model_call(
+        self, request: ModelRequest, handler: Callable[[ModelRequest], Awaitable[ModelResponse]]
+    ) -> ModelResponse:
+        exchange = _Exchange(request, self.target, self.options)
+        return exchange.restored(await handler(exchange.converted()))
+
+    def wrap_tool_call(
+        self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Any]
+    ) -> Any:
+        return _refusal(request) or handler(request)
+
+    async def awrap_tool_call(
+        self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[Any]]
+    ) -> Any:
+        return _refusal(request) or await handler(request)
+
+
+def _refusal(request: ToolCallRequest) -> ToolMessage | None:
+    call = request.tool_call
+    asked = next(m for m in reversed(request.state["messages"]) if isinstance(m, AIMessage))
+    if feedback := _feedback(asked, call):
+        return ToolMessage(feedback, tool_call_id=call["id"], name=call["name"], status="error")
+    return None
+
+
+def _feedback(message: AIMessage, call: ToolCall) -> str | None:
+    recorded: dict[str, str] = message.response_metadata.get(_FEEDBACK, {})
+    return recorded.get(str(call["id"]))
+
+
+def _is_ours(tool: Any) -> bool:
+    """Neither a provider's own tool, nor one that takes free text."""
+    return (
+        isinstance(tool, BaseTool)
+        and "provider_tool_definition" not in (tool.extras or {})
+        and (tool.metadata or {}).get("type") != "custom_tool"
+    )
+
+
+class _Exchange:
+    """One request to the model, and its response."""
+
+    def __init__(self, request: ModelRequest, target: TargetNames, options: dict[str, Any]) -> None:
+        tools: list[Any] = request.tools
+        ours = [(tool.name, tool) for tool in tools if _is_ours(tool)]
+        others = [
+            tool.get("function", tool).get("name") if isinstance(tool, dict) else tool.name
+            for tool in tools
+            if not _is_ours(tool)
+        ]
+        conversion = Conversion(ours, target, options, others)
+        self.request, self.toolset, self.sent = request, conversion.toolset, conversion.sent
+        self.names = {*self.sent, *(tool.name for tool in self.sent.values())}
+
+    def converted(self) -> ModelRequest:
+        tools: list[Any] = self.request.tools
+        return self.request.override(
+            tools=[
+                self._tool(tool) if _is_ours(tool) else tool
+                for tool in tools
+                if not _is_ours(tool) or tool.name in self.sent
+            ],
+            messages=list(map(self._message, self.request.messages)),
+            tool_choice=self._name(self.request.tool_choice),
+        )
+
+    def _name(self, name: Any) -> Any:
+        return self.sent[name].name if isinstance(name, str) and name in self.sent else name
+
+    def _tool(self, tool: BaseTool) -> Any:
+        sent = self.sent[tool.name]
+        if tool.extras:  # which LangChain reads only from a tool object
+            return tool.model_copy(update={"name": sent.name, "args_schema": sent.schema})
+        function = {"name": sent.name, "description": tool.description, "parameters": sent.schema}
+        return {
+            "type": "function",
+            "function": function | ({"strict": True} if sent.strict else {}),
+        }
+
+    def _message(self, message: Any) -> Any:
+        if isinstance(message, ToolMessage):
+            return message.model_copy(update={"name": self._name(message.name)})
+        if isinstance(message, AIMessage) and message.tool_calls:
+            calls = [self._call(call, message) for call in message.tool_calls]
+            return message.model_copy(update={"tool_calls": calls})
+        return message
+
+    def _call(self, call: ToolCall, message: AIMessage) -> ToolCall:
+        arguments = call["args"]
+        if call["name"] in self.sent and not _feedback(message, call):
+            with suppress(ConversionError):  # a call from before the tool changed goes as it is
+                arguments = self.toolset.encode(self._name(call["name"]), arguments)
+        return {**call, "name": self._name(call["name"]), "args": arguments}
+
+    def restored(self, response: ModelResponse) -> ModelResponse:
+        result = [self._restore(m) if isinstance(m, AIMessage) else m for m in response.result]
+        return replace(response, result=result)
+
+    def _restore(self, message: AIMessage) -> AIMessage:
+        # What LangChain could not parse may be repaired, and otherwise needs feedback too.
+        unparsed = [call for call in message.invalid_tool_calls if call["name"] in self.names]
+        made: list[Any] = [*message.tool_calls, *unparsed]
+        calls, feedback = [], {}
+        for sent in made:
+            if sent["name"] not in self.names:
+                calls.append(sent)
+                continue
+            call = self.toolset.validate(sent["name"], sent["args"])
+            arguments = call.arguments
+            if not call.ok:
+                feedback[str(sent["id"])] = call.feedback
+                arguments = sent["args"] if isinstance(sent["args"], dict) else {}
+            calls.append(ToolCall(type="tool_call", id=sent["id"], name=call.name, args=arguments))
+        metadata = message.response_metadata | ({_FEEDBACK: feedback} if feedback else {})
+        invalid = [call for call in message.invalid_tool_calls if call not in unparsed]
+        return message.model_copy(
+            update={
+                "tool_calls": calls,
+                "invalid_tool_calls": invalid,
+                "response_metadata": metadata,
+            }
+        )

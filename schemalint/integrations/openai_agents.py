@@ -1,0 +1,119 @@
+"""For the OpenAI Agents SDK: `Agent(tools=convert_tools(tools, "openai-strict"))`."""
+
+import copy
+import dataclasses
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from agents import FunctionTool, RunContextWrapper, Tool
+from agents.tool_context import ToolContext
+from agents.util._approvals import evaluate_function_tool_approval
+from msgspec.structs import replace
+
+from schemalint import jsondata
+from schemalint.arguments.call import Call
+from schemalint.integrations.conversion import Conversion
+from schemalint.sources.python import entry_for
+from schemalint.sources.python.functions import read_like
+from schemalint.toolset.naming import TargetNames
+
+
+def convert_tools(tools: Iterable[Tool], target: TargetNames, **options: Any) -> list[Tool]:
+    """Copies of the function tools that suit `target`, and the others as they are.
+
+    The options are those of `Toolset`.
+    """
+    tools = list(tools)
+    by_namespace: dict[str, list[tuple[str, Any]]] = {}
+    for tool in tools:
+        if isinstance(tool, FunctionTool):
+            by_namespace.setdefault(_namespace(tool), []).append((tool.name, _as_written(tool)))
+    others = [tool.name for tool in tools if not isinstance(tool, FunctionTool)]
+    conversions = {
+        namespace: Conversion(members, target, options, () if namespace else others)
+        for namespace, members in by_namespace.items()
+    }
+    converted: list[Tool] = []
+    for tool in tools:
+        if not isinstance(tool, FunctionTool):
+            converted.append(tool)
+        elif tool.name in (conversion := conversions[_namespace(tool)]).sent:
+            converted.append(_Restorer(tool, conversion).converted())
+    return converted
+
+
+def _namespace(tool: FunctionTool) -> str:
+    return tool.qualified_name.removesuffix(tool.name)
+
+
+def _as_written(tool: FunctionTool) -> Any:
+    """The SDK's strict mode requires every parameter, though its parser knows the defaults."""
+    written = read_like(getattr(tool, "__wrapped__", None), tool.params_json_schema)
+    if written is None:
+        return tool
+    required = jsondata.parse(written.entry)["parameters"].get("required", [])
+    schema = tool.params_json_schema | {"required": required}
+    entry = entry_for(tool.name, tool.description, schema, tool.strict_json_schema)
+    return replace(written, entry=entry, is_named=True)
+
+
+class _Restorer:
+    """Stands between the runner and each of a tool's callbacks that is given its arguments."""
+
+    def __init__(self, tool: FunctionTool, conversion: Conversion) -> None:
+        self.tool, self.toolset, self.sent = tool, conversion.toolset, conversion.sent[tool.name]
+
+    def converted(self) -> FunctionTool:
+        # Set afterwards, since the constructor would rewrite a strict schema in its own way.
+        tool = copy.copy(self.tool)
+        tool.name, tool.params_json_schema = self.sent.name, self.sent.schema
+        tool.strict_json_schema, tool.on_invoke_tool = bool(self.sent.strict), self.invoke
+        if callable(tool.needs_approval):
+            tool.needs_approval = self.needs_approval
+        tool.tool_input_guardrails = self._guarding(tool.tool_input_guardrails)
+        tool.tool_output_guardrails = self._guarding(tool.tool_output_guardrails)
+        return tool
+
+    async def invoke(self, context: ToolContext[Any], arguments: str) -> Any:
+        with self._restored(context, arguments) as call:
+            if not call.ok:
+                return call.feedback
+            return await self.tool.on_invoke_tool(context, context.tool_arguments)
+
+    async def needs_approval(
+        self, context: RunContextWrapper[Any], arguments: dict[str, Any], call_id: str
+    ) -> bool:
+        call = self.toolset.validate(self.sent.name, arguments)
+        if not call.ok:  # as the SDK does with arguments that it cannot show to the policy
+            return True
+        # Unlike the policy alone, this also asks where validation would change a value.
+        approval = await evaluate_function_tool_approval(self.tool, context, _text(call), call_id)
+        return approval.outcome != "invoke"
+
+    def _guarding(self, guardrails: list[Any] | None) -> list[Any] | None:
+        def guard(guardrail: Any) -> Any:
+            async def check(data: Any) -> Any:
+                with self._restored(data.context, data.context.tool_arguments):
+                    return await guardrail.run(data)
+
+            return dataclasses.replace(
+                guardrail, guardrail_function=check, name=guardrail.get_name()
+            )
+
+        return guardrails and list(map(guard, guardrails))
+
+    @contextmanager
+    def _restored(self, context: ToolContext[Any], arguments: str) -> Iterator[Call]:
+        call = self.toolset.validate(self.sent.name, arguments)
+        as_sent = context.tool_name, context.tool_arguments
+        context.tool_name = self.tool.name
+        context.tool_arguments = _text(call) if call.ok else arguments
+        try:
+            yield call
+        finally:
+            context.tool_name, context.tool_arguments = as_sent
+
+
+def _text(call: Call) -> str:
+    return jsondata.encode(call.arguments).decode()

@@ -1,0 +1,113 @@
+"""For Pydantic AI: `Agent(model, capabilities=[ConvertTools("openai-strict")])`."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from pydantic_ai import ModelRetry, RunContext
+from pydantic_ai.capabilities import AbstractCapability
+from pydantic_ai.toolsets import AbstractToolset, ToolsetTool, WrapperToolset
+
+from schemalint import jsondata
+from schemalint.arguments.binding import Binding
+from schemalint.integrations.conversion import Conversion
+from schemalint.sources.python import PythonTool, entry_for
+from schemalint.sources.python.functions import null_defaults
+from schemalint.toolset.naming import TargetNames
+
+
+class ConvertTools(AbstractCapability[Any]):
+    """Converts all of an agent's tools for `target`. The options are those of `Toolset`."""
+
+    def __init__(self, target: TargetNames, **options: Any) -> None:
+        Conversion([], target, options)  # a wrong option shows now, not in the first run
+        self.target, self.options = target, options
+
+    def get_wrapper_toolset(self, toolset: AbstractToolset[Any]) -> AbstractToolset[Any]:
+        return ConvertedToolset(toolset, self.target, self.options)
+
+
+@dataclass
+class ConvertedToolset(WrapperToolset[Any]):
+    """One toolset, converted for `target`."""
+
+    target: TargetNames
+    options: dict[str, Any] = field(default_factory=dict)
+
+    async def get_tools(self, ctx: RunContext[Any]) -> dict[str, ToolsetTool[Any]]:
+        tools = await super().get_tools(ctx)
+        ours = [(name, _as_written(tool)) for name, tool in tools.items() if _is_ours(tool)]
+        others = [name for name, tool in tools.items() if not _is_ours(tool)]
+        conversion = Conversion(ours, self.target, self.options, others)
+        converted: dict[str, ToolsetTool[Any]] = {}
+        for name, tool in tools.items():
+            if sent := conversion.sent.get(name):
+                definition = replace(
+                    tool.tool_def,
+                    name=sent.name,
+                    parameters_json_schema=sent.schema,
+                    strict=sent.strict if tool.tool_def.strict is None else bool(sent.strict),
+                )
+                converted[sent.name] = _ConvertedTool(
+                    toolset=tool.toolset,
+                    tool_def=definition,
+                    max_retries=tool.max_retries,
+                    args_validator=_Restorer(conversion, sent.name, tool.args_validator),
+                    args_validator_func=tool.args_validator_func,
+                    source_tool=tool,
+                )
+            elif name in others:
+                converted[name] = tool
+        return converted
+
+    async def call_tool(
+        self, name: str, tool_args: dict[str, Any], ctx: RunContext[Any], tool: ToolsetTool[Any]
+    ) -> Any:
+        if isinstance(tool, _ConvertedTool):
+            written = tool.source_tool.tool_def
+            name, schema = written.name, written.parameters_json_schema
+            definition = replace(tool.tool_def, name=name, parameters_json_schema=schema)
+            ctx, tool = replace(ctx, tool_name=name), replace(tool.source_tool, tool_def=definition)
+        return await super().call_tool(name, tool_args, ctx, tool)
+
+
+@dataclass(kw_only=True)
+class _ConvertedTool(ToolsetTool[Any]):
+    source_tool: ToolsetTool[Any]
+
+
+@dataclass
+class _Restorer:
+    """Comes before the tool's own validator, so that hooks and approvals get its values."""
+
+    conversion: Conversion
+    name: str
+    validator: Any
+
+    def validate_json(self, input: str | bytes | bytearray, **options: Any) -> Any:
+        return self.validator.validate_json(jsondata.encode(self._restored(input)), **options)
+
+    def validate_python(self, input: Any, **options: Any) -> Any:
+        return self.validator.validate_python(self._restored(input), **options)
+
+    def _restored(self, arguments: Any) -> Any:
+        call = self.conversion.toolset.validate(self.name, arguments)
+        if not call.ok:
+            raise ModelRetry(call.feedback)
+        return call.arguments
+
+
+def _is_ours(tool: ToolsetTool[Any]) -> bool:
+    """Calls to the others are read from the model's message, where we cannot restore them."""
+    return tool.tool_def.kind != "external" and tool.tool_def.tool_kind is None
+
+
+def _as_written(tool: Any) -> PythonTool:
+    """Without its parser, which may need the run's validation context."""
+    definition = tool.tool_def
+    schema = definition.parameters_json_schema
+    while hasattr(tool, "source_tool"):
+        tool = tool.source_tool
+    made = getattr(getattr(tool, "call_func", None), "__self__", None)
+    nulls = null_defaults(getattr(made, "function", None), schema)
+    entry = entry_for(definition.name, definition.description, schema, definition.strict)
+    return PythonTool(entry, Binding(null_is_omitted=nulls))

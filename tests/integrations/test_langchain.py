@@ -1,0 +1,89 @@
+import asyncio
+import json
+
+import pytest
+from langchain.agents import create_agent
+from langchain.agents.middleware import HumanInTheLoopMiddleware
+from langchain.tools import ToolRuntime, tool
+from langchain_openai import ChatOpenAI
+from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.types import Command
+
+from schemalint.integrations.langchain import ConvertTools
+from tests.integrations.scenario import NAME, RESTORED, SCRIPT, SENT_NAME, VALID, check_requests
+
+GO = {"messages": [{"role": "user", "content": "Go"}]}
+RAN = [({"bug": 2}, 5, None)]
+
+
+@tool(NAME)
+def label(
+    runtime: ToolRuntime[dict], labels: dict[str, int], limit: int = 5, note: str | None = None
+):
+    """Label it."""
+    runtime.context["ran"].append((labels, limit, note))
+    return "labelled"
+
+
+def agent_with(*middleware, tools=(label,), responses=False, **options):
+    model = ChatOpenAI(model="m", use_responses_api=responses)
+    return create_agent(
+        model, tools, middleware=[*middleware, ConvertTools("openai-strict")], **options
+    )
+
+
+@pytest.mark.parametrize(
+    ("responses", "asynchronous"), [(False, False), (True, False), (False, True)]
+)
+def test_the_loop(provider, responses, asynchronous):
+    provider.script += SCRIPT
+    agent, context = agent_with(responses=responses), {"ran": []}
+    if asynchronous:
+        state = asyncio.run(agent.ainvoke(GO, context=context))
+    else:
+        state = agent.invoke(GO, context=context)
+    assert context["ran"] == RAN
+    check_requests(provider.requests)
+    [call] = state["messages"][3].tool_calls
+    assert (call["name"], call["args"], state["messages"][2].status) == (NAME, RESTORED, "error")
+
+
+def test_approval_goes_by_the_original_name_and_an_edit_is_converted(provider):
+    provider.script.append((SENT_NAME, VALID))
+    agent = agent_with(HumanInTheLoopMiddleware({NAME: True}), checkpointer=InMemorySaver())
+    config, context = {"configurable": {"thread_id": "1"}}, {"ran": []}
+    [waiting] = agent.invoke(GO, config, context=context)["__interrupt__"]
+    assert waiting.value["action_requests"][0]["args"] == RESTORED and not context["ran"]
+    edit = {"type": "edit", "edited_action": {"name": NAME, "args": {"labels": {"ui": 1}}}}
+    agent.invoke(Command(resume={"decisions": [edit]}), config, context=context)
+    assert context["ran"] == [({"ui": 1}, 5, None)]
+    [call] = provider.requests[1]["messages"][1]["tool_calls"]
+    assert type(json.loads(call["function"]["arguments"])["labels"]) is list
+
+
+def test_an_invalid_call_does_not_run_even_when_approved(provider):
+    provider.script.append((SENT_NAME, RESTORED | {"limt": 1}))  # which LangChain would take
+    agent = agent_with(HumanInTheLoopMiddleware({NAME: True}), checkpointer=InMemorySaver())
+    config, context = {"configurable": {"thread_id": "1"}}, {"ran": []}
+    agent.invoke(GO, config, context=context)
+    agent.invoke(Command(resume={"decisions": [{"type": "approve"}]}), config, context=context)
+    assert not context["ran"] and "was not run" in provider.requests[1]["messages"][-1]["content"]
+
+
+def test_text_that_is_not_json_is_repaired_or_answered(provider):
+    provider.script += [(SENT_NAME, '{"labels": ['), (SENT_NAME, json.dumps(VALID)[:-1] + ",}")]
+    context = {"ran": []}
+    agent_with().invoke(GO, context=context)
+    assert context["ran"] == RAN and "cut off" in provider.requests[1]["messages"][-1]["content"]
+
+
+def test_a_providers_fields_and_tools_are_kept(provider):
+    deferred = label.model_copy(update={"extras": {"defer_loading": True}})
+    agent_with(tools=[deferred, {"type": "tool_search"}], responses=True).invoke(GO)
+    ours, theirs = provider.requests[0]["tools"]
+    assert (ours["name"], ours["defer_loading"], theirs) == (
+        SENT_NAME,
+        True,
+        {"type": "tool_search"},
+    )
+    assert ours["parameters"]["properties"]["labels"]["type"] == "array"

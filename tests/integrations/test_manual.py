@@ -1,0 +1,46 @@
+"""The examples in the manual run, with the real frameworks."""
+
+import asyncio
+import doctest
+import re
+
+import pytest
+
+from tests.integrations.scenario import INVALID, SCRIPT, SENT_NAME, VALID, check_requests
+from tests.support import ROOT, errors
+
+PAGE = (ROOT / "docs/frameworks.md").read_text(encoding="utf-8")
+RECIPES = dict(re.findall(r"(?ms)^## ([^\n]+)\n(?:(?!^## ).)*?^```python\n(.*?)^```", PAGE))
+
+
+@pytest.fixture(autouse=True)
+def event_loop():
+    """The frameworks' `run_sync` would leave theirs open."""
+    asyncio.set_event_loop(loop := asyncio.new_event_loop())
+    yield
+    asyncio.set_event_loop(None)
+    loop.close()
+
+
+@pytest.mark.parametrize("name", ["OpenAI Agents SDK", "Pydantic AI", "LangChain"])
+def test_an_integration(provider, capsys, name):
+    provider.script += SCRIPT
+    exec(RECIPES[name], {"__name__": "app"})
+    assert capsys.readouterr().out == "{'bug': 2} 5 None\n"
+    check_requests(provider.requests)
+
+
+def test_litellm(provider, capsys):
+    pytest.importorskip("litellm")
+    provider.script += [(SENT_NAME, {"labels": call["labels"]}) for call in (INVALID, VALID)]
+    exec(RECIPES["LiteLLM"], {"__name__": "app"})
+    assert capsys.readouterr().out == "{'bug': 2} 5 None\n"
+    _, second, last = provider.requests
+    assert "was not run" in str(second["messages"]) and errors(last, "anthropic-strict") == []
+    assert last["tools"][0]["strict"]
+
+
+def test_tools_in_python():
+    page = str(ROOT / "docs/python-tools.md")
+    failed, attempted = doctest.testfile(page, module_relative=False, encoding="utf-8")
+    assert attempted and not failed

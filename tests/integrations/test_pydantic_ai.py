@@ -1,0 +1,86 @@
+import pytest
+from pydantic_ai import Agent, DeferredToolRequests, RunContext, Tool, ToolDefinition
+from pydantic_ai.toolsets import ExternalToolset, FunctionToolset
+
+from schemalint import UsageError
+from schemalint.integrations.pydantic_ai import ConvertedToolset, ConvertTools
+from tests.integrations.scenario import NAME, SCRIPT, SENT_NAME, VALID, check_requests
+from tests.support import errors, obj
+
+RAN = [(NAME, {"bug": 2}, 5, None)]
+OUTPUT = [str, DeferredToolRequests]
+
+
+def label(ctx: RunContext[list], labels: dict[str, int], limit: int = 5, note: str | None = None):
+    ctx.deps.append((ctx.tool_name, labels, limit, note))
+    return "labelled"
+
+
+@pytest.mark.parametrize("model", ["openai-chat:m", "openai-responses:gpt-6.1-sol"])
+@pytest.mark.parametrize("whole_agent", [True, False])
+def test_the_loop(provider, model, whole_agent):
+    provider.script += SCRIPT
+    tools, ran = [Tool(label, name=NAME)], []
+    if whole_agent:
+        agent = Agent(model, tools=tools, capabilities=[ConvertTools("openai-strict")])
+    else:
+        agent = Agent(model, toolsets=[ConvertedToolset(FunctionToolset(tools), "openai-strict")])
+    agent.run_sync("Go", deps=ran)
+    assert ran == RAN
+    check_requests(provider.requests)
+
+
+def test_anthropic_sends_arguments_as_objects(provider):
+    provider.script.append((SENT_NAME, {"labels": VALID["labels"]}))
+    capabilities, ran = [ConvertTools("anthropic-strict")], []
+    agent = Agent(
+        "anthropic:claude-sonnet-5-5",
+        tools=[Tool(label, name=NAME)],
+        capabilities=capabilities,
+        model_settings={"max_tokens": 99, "timeout": 30},
+    )
+    agent.run_sync("Go", deps=ran)
+    assert ran == RAN and provider.requests[0]["tools"][0]["strict"]
+    assert errors(provider.requests[1], "anthropic-strict") == []
+
+
+def test_approvals_and_validators_get_restored_arguments(provider):
+    provider.script.append((SENT_NAME, VALID))
+    seen, ran = [], []
+    tool = Tool(
+        label,
+        name=NAME,
+        requires_approval=True,
+        args_validator=lambda ctx, labels, **_: seen.append(labels),
+    )
+    agent = Agent(
+        "openai-chat:m",
+        tools=[tool],
+        output_type=OUTPUT,
+        capabilities=[ConvertTools("openai-strict")],
+    )
+    first = agent.run_sync("Go", deps=ran)
+    assert not ran and seen == [{"bug": 2}]
+    approved = first.output.build_results(approve_all=True)
+    agent.run_sync(message_history=first.all_messages(), deferred_tool_results=approved, deps=ran)
+    assert ran == RAN
+
+
+def test_an_external_tool_stays_as_it_is(provider):
+    schema = obj(tags={"type": "object", "additionalProperties": {"type": "integer"}})
+    provider.script.append(("outside", {"tags": {"a": 1}}))
+    toolsets = [ExternalToolset([ToolDefinition(name="outside", parameters_json_schema=schema)])]
+    agent = Agent(
+        "openai-chat:m",
+        toolsets=toolsets,
+        output_type=OUTPUT,
+        capabilities=[ConvertTools("openai-strict")],
+    )
+    assert agent.run_sync("Go").output.calls[0].args_as_dict() == {"tags": {"a": 1}}
+    sent = provider.requests[0]["tools"][0]["function"]["parameters"]
+    assert sent["properties"]["tags"]["additionalProperties"] == {"type": "integer"}
+
+
+def test_a_wrong_target_shows_at_once():
+    with pytest.raises(UsageError, match="openai-strict"):
+        ConvertTools("openai-strcit")
