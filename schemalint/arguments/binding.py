@@ -84,6 +84,7 @@ class OwnHandler(msgspec.Struct, frozen=True):
     takes_json: bool = False  # as one argument, since its framework does the parsing
     visible_errors: tuple[type[Exception], ...] = ()  # its framework's kinds of ToolError
     obstacle: str | None = None  # why only its framework can run it
+    read_output: Callable[[Any], Any] | None = None  # for its framework's kinds of result
 
 
 def _present(value: Any, location: tuple[int | str, ...]) -> Steps:

@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -85,7 +85,7 @@ def job_for(
         job = _job(brought.function, call.arguments)
     else:
         job = _with_values(brought.function, call, binding)
-    return _showing(brought.visible_errors, job) if brought.visible_errors else job
+    return _translated(job, brought) if brought.visible_errors or brought.read_output else job
 
 
 def _job(handler: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Job:
@@ -139,18 +139,27 @@ def _takes_instance(parameters: list[inspect.Parameter], parsed: Any, values: An
     return parameters[0].annotation in (type(parsed), type(parsed).__name__)
 
 
-def _showing(errors: tuple[type[Exception], ...], job: Job) -> Job:
-    """The job, with a framework's errors that are meant for the model raised as ToolError."""
+def _translated(job: Job, own: OwnHandler) -> Job:
+    """The job, with its framework's errors and results as ours."""
 
     @contextmanager
-    def translated() -> Iterator[None]:
+    def showing() -> Iterator[None]:
         try:
             yield
-        except errors as error:
+        except own.visible_errors as error:
             raise ToolError(str(error)) from error
 
-    async def awaited() -> Any:
-        with translated():
-            return await job()
+    def read(output: Any) -> Any:
+        with suppress(ValueError, KeyError, UsageError):  # a malformed file goes as it was written
+            return own.read_output(output) if own.read_output else output
+        return output
 
-    return awaited if inspect.iscoroutinefunction(job) else translated()(job)
+    def run() -> Any:
+        with showing():
+            return read(job())
+
+    async def arun() -> Any:
+        with showing():
+            return read(await job())
+
+    return arun if inspect.iscoroutinefunction(job) else run

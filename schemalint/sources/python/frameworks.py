@@ -15,6 +15,7 @@ from schemalint.jsondata import Json
 from schemalint.sources.python import PythonTool, entry_for
 from schemalint.sources.python.functions import binding_like, null_defaults, read_like
 from schemalint.sources.python.hints import is_model, read_hint
+from schemalint.sources.python.outputs import plain_blocks, plain_output
 
 
 def _obstacle(**settings: Any) -> str | None:
@@ -30,7 +31,8 @@ def read_agents_tool(tool: Any) -> list[PythonTool]:
         guardrails=tool.tool_input_guardrails or tool.tool_output_guardrails,
     )
     if written := read_like(function, schema):
-        own = replace(written.own, obstacle=obstacle or written.own.obstacle)
+        obstacle = obstacle or written.own.obstacle
+        own = OwnHandler(function, obstacle=obstacle, read_output=plain_output)
         return [replace(written, entry=entry, own=own, is_named=True)]
     own = OwnHandler(obstacle=obstacle or "it takes the context of a run")
     return [PythonTool(entry, own=own, origin=function)]
@@ -39,7 +41,9 @@ def read_agents_tool(tool: Any) -> list[PythonTool]:
 def read_anthropic_tool(tool: Any) -> list[PythonTool]:
     from anthropic.lib.tools import ToolError as Visible
 
-    own = OwnHandler(tool.call, takes_json=True, visible_errors=(Visible,))
+    own = OwnHandler(
+        tool.call, takes_json=True, visible_errors=(Visible,), read_output=plain_blocks
+    )
     binding = binding_like(tool.func, tool.input_schema)
     return [PythonTool(jsondata.encode(tool.to_dict()), binding, own, tool.func)]
 
@@ -72,7 +76,7 @@ def read_langchain_tool(tool: Any) -> list[PythonTool]:
     is_async = function and not getattr(tool, "func", None)
     handler = partial(_ainvoke if is_async else _invoke, tool)
     obstacle = f"it takes the injected {injected[0]!r}" if injected else None
-    own = OwnHandler(handler, True, (ToolException,), obstacle)
+    own = OwnHandler(handler, True, (ToolException,), obstacle, plain_blocks)
     is_users = is_model(whole) and not whole.__module__.startswith(("langchain_core", "pydantic"))
     origin = whole if is_users else function or tool._run
     return [PythonTool(entry_for(tool.name, tool.description, schema), binding, own, origin)]
@@ -120,7 +124,7 @@ def read_pydantic_ai_tool(tool: Any) -> list[PythonTool]:
         args_validator=tool.args_validator,
         **{"*args": made.var_positional_field},
     )
-    own = OwnHandler(function, False, (ModelRetry, ToolFailed), obstacle)
+    own = OwnHandler(function, False, (ModelRetry, ToolFailed), obstacle, plain_output)
     entry = entry_for(tool.name, tool.description, schema, tool.strict)
     return [PythonTool(entry, binding, own, function)]
 

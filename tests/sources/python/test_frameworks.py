@@ -19,7 +19,7 @@ from pydantic_ai import toolsets
 
 import schemalint
 from schemalint import InputError, Tool, Toolset, UsageError
-from tests.sources.python.support import declared, received, result
+from tests.sources.python.support import declared, received, reply, result
 from tests.support import STRING, errors, obj
 
 
@@ -243,3 +243,44 @@ def test_what_is_not_a_tool_is_told_what_to_pass(thing, advice):
 
 def test_a_pydantic_ai_agents_toolsets():
     assert declared(pydantic_ai.Agent(tools=[book]).toolsets)["name"] == "book"
+
+
+PNG = {"type": "base64", "media_type": "image/png", "data": "cG5n"}
+URL = "data:image/png;base64,cG5n"
+TEXT = {"type": "text", "text": "Look."}
+
+
+@pytest.mark.parametrize(
+    ("make", "output"),
+    [
+        (anthropic.beta_tool, [TEXT, {"type": "image", "source": PNG}]),
+        (langchain.tool, [TEXT, {"type": "image", "base64": "cG5n", "mime_type": "image/png"}]),
+        (langchain.tool, [TEXT, {"type": "image_url", "image_url": {"url": URL}}]),
+        (
+            agents.function_tool,
+            [agents.ToolOutputText(text="Look."), agents.ToolOutputImage(image_url=URL)],
+        ),
+        (
+            pydantic_ai.Tool,
+            pydantic_ai.ToolReturn(
+                "Look.",
+                content=[pydantic_ai.BinaryContent(b"png", media_type="image/png")],
+                metadata="private",
+            ),
+        ),
+    ],
+)
+def test_a_frameworks_image_goes_as_an_image(make, output):
+    def look():
+        """Look."""
+        return output
+
+    [block] = Toolset(make(look), "anthropic").run(reply("look", {}))[1]["content"]
+    assert block["content"] == [TEXT, {"type": "image", "source": PNG}]
+
+
+def test_a_results_metadata_stays_private():
+    def count():
+        return pydantic_ai.ToolReturn([1, 2], metadata="private")
+
+    assert result(pydantic_ai.Tool(count), "count", {}) == "[1,2]"
