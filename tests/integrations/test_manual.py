@@ -37,7 +37,7 @@ def test_litellm(provider, capsys):
     assert capsys.readouterr().out == "{'bug': 2} 5 None\n"
     _, second, last = provider.requests
     assert "was not run" in str(second["messages"]) and errors(last, "anthropic-strict") == []
-    assert last["tools"][0]["strict"]
+    assert last["tools"][0]["input_schema"]["properties"]["labels"]["type"] == "array"
 
 
 def test_tools_in_python():

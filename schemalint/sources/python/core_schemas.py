@@ -34,11 +34,11 @@ class Outline:
             if "cls" in node:
                 self._note_class(node["cls"])
             if node["type"] in ("model-fields", "typed-dict"):
-                self._note_fields(owner, node["fields"])
+                self.note_fields(owner, node["fields"])
             elif node["type"] == "dataclass-args":
-                self._note_fields(owner, {field["name"]: field for field in node["fields"]})
+                self.note_fields(owner, {field["name"]: field for field in node["fields"]})
             elif node["type"] == "arguments":
-                self._note_fields(None, {item["name"]: item for item in node["arguments_schema"]})
+                self.note_fields(None, {item["name"]: item for item in node["arguments_schema"]})
 
     def state(self) -> Any:
         """Equal for as long as the JSON Schema stays the same, unless that is computed."""
@@ -46,10 +46,9 @@ class Outline:
 
     def keys(self, owner: Any) -> dict[str, tuple[str, ...]]:
         """By Python name, the key that a field is shown as, and then any that it is read from."""
+        shown = self._shown(owner)
         return {
-            field.name: (field.key, field.name, *(path[0] for path in field.paths))
-            if field.name not in self._shown(owner) - {field.key}
-            else (field.key,)
+            field.name: (field.key, *{field.name, *(path[0] for path in field.paths)} - shown)
             for field in self.fields
             if field.owner is owner
         }
@@ -71,7 +70,7 @@ class Outline:
     def _shown(self, owner: Any) -> set[str]:
         return {field.key for field in self.fields if field.owner is owner}
 
-    def _note_fields(self, owner: Any, fields: Json) -> None:
+    def note_fields(self, owner: Any, fields: Json) -> None:
         for name, field in fields.items():
             alias = field.get("validation_alias", field.get("alias"))
             if alias is None or _config(owner).get("validate_by_alias") is False:

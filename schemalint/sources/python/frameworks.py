@@ -66,7 +66,7 @@ def read_langchain_tool(tool: Any) -> list[PythonTool]:
         whole = tool.get_input_schema()
         injected = [name for name in whole.model_fields if name not in shown.model_fields]
         # Only the whole model has the user's validators.
-        parser = read_hint(shown if injected else whole).binding.parser
+        parser = read_hint(shown if injected else whole).parser
         binding = Binding(parser, null_defaults(function, schema))
     elif "function" in (sent := convert_to_openai_tool(tool)):  # of one string, or Pydantic 1
         schema = sent["function"]["parameters"]

@@ -17,16 +17,11 @@ from schemalint.arguments.binding import Binding, OwnHandler
 from schemalint.errors import InputError
 from schemalint.jsondata import Json, section
 from schemalint.sources.python import ADVICE, PythonTool, label, lineage
-from schemalint.sources.python.core_schemas import Outline
-from schemalint.sources.python.docstrings import read_docstring
 from schemalint.sources.python.hints import (
     Reading,
-    adapt,
-    describe,
-    parser_for,
     portable,
-    schema_of,
 )
+from schemalint.sources.python.parameters import read_parameters
 
 # What marks a parameter as a framework's to fill: its type, a note on that, or its default.
 _CONTEXTS = frozenset(
@@ -118,29 +113,20 @@ def _read_signature(
     every = list(inspect.signature(function).parameters.values())
     offered = [p for p in every[supplied.leading :] if p.name not in supplied.keywords]
     hints = _hints(name, written, offered)
-    contexts = [p for p in offered if _is_context(hints[p.name]) or _is_context(type(p.default))]
-    shown = [p for p in offered if all(p is not context for context in contexts)]
+    contexts, shown = list[Parameter](), list[Parameter]()
+    for parameter in offered:
+        is_context = _is_context(hints[parameter.name]) or _is_context(type(parameter.default))
+        (contexts if is_context else shown).append(parameter)
     for parameter in shown:
         _check_parameter(name, parameter, hints[parameter.name])
-    adapter = adapt(_stand_in(shown, hints), name)
-    outline = Outline(adapter.core_schema)
-    parser = parser_for(adapter.validator.validate_json, outline, None)
-    is_open = any(parameter.kind is Parameter.VAR_KEYWORD for parameter in shown)
-    if is_open:
+    reading = read_parameters(name, function.__doc__, shown, hints)
+    parser = reading.parser
+    if any(parameter.kind is Parameter.VAR_KEYWORD for parameter in shown):
         names = supplied.keywords.union(p.name for p in every if p.kind is not p.VAR_KEYWORD)
         parser.reserved = names.difference(keys[0] for keys in parser.keys.values())
-    description, documented = read_docstring(function.__doc__)
-
-    def declare() -> tuple[Any, Json]:
-        schema = schema_of(adapter)
-        schema.setdefault("additionalProperties", is_open)
-        describe(schema, parser, hints, documented)
-        return description, schema
-
     nulls = frozenset(parser.keys[p.name][0] for p in shown if _default(p) is None)
     needed = [p.name for p in contexts if p.default is not None]
     obstacle = f"it takes the context {needed[0]!r}" if needed else None
-    reading = Reading(name, outline, parser, declare)
     return _Signature(reading, Binding(parser, nulls), obstacle, version)
 
 
@@ -173,7 +159,9 @@ def _is_context(hint: Any) -> bool:
     if origin in (typing.Union, UnionType):
         return any(map(_is_context, get_args(hint)))
     kind = origin or hint
-    return isinstance(kind, type) and not _CONTEXTS.isdisjoint(lineage(kind))
+    if not isinstance(kind, type) or kind.__module__ in ("builtins", "typing"):
+        return False
+    return not _CONTEXTS.isdisjoint(lineage(kind))
 
 
 def _check_parameter(name: str, parameter: Parameter, hint: Any) -> None:
@@ -187,20 +175,6 @@ def _check_parameter(name: str, parameter: Parameter, hint: Any) -> None:
     if get_origin(hint) is typing.Unpack:
         fields = get_args(hint)[0].__name__
         raise InputError(f"{name} unpacks {fields}; pass Tool({fields}, handler={name})")
-
-
-def _stand_in(parameters: list[Parameter], hints: dict[str, Any]) -> Any:
-    """A function for Pydantic to validate a call to, which only gives back what it was given."""
-
-    def arguments(**values: Any) -> Json:
-        return values
-
-    keywords = [
-        p if p.kind is p.VAR_KEYWORD else p.replace(kind=p.KEYWORD_ONLY) for p in parameters
-    ]
-    vars(arguments)["__signature__"] = inspect.Signature(keywords)
-    arguments.__annotations__ = {p.name: hints[p.name] for p in parameters}
-    return arguments
 
 
 def read_like(function: Any, schema: Json) -> PythonTool | None:

@@ -11,6 +11,7 @@ from typing import Annotated, Any, ClassVar, get_args, get_origin
 
 import pydantic
 import typing_extensions
+from pydantic.errors import PydanticErrorMixin
 from pydantic.json_schema import GenerateJsonSchema
 
 from schemalint import jsondata
@@ -23,7 +24,7 @@ from schemalint.sources.python.docstrings import read_docstring
 from schemalint.wire.tools import Declaration
 
 
-class _Untitled(GenerateJsonSchema):
+class Untitled(GenerateJsonSchema):
     ignored_warning_kinds: ClassVar[Any] = {"skipped-choice", "non-serializable-default"}  # type: ignore[misc]
 
     def field_title_should_be_set(self, schema: Any) -> bool:
@@ -36,7 +37,7 @@ class Reading:
     def __init__(
         self, name: str, outline: Outline, parser: Parser, declare: Callable[[], tuple[Any, Json]]
     ) -> None:
-        self.name, self.outline, self.binding = name, outline, Binding(parser)
+        self.name, self.outline, self.parser = name, outline, parser
         self._declare = declare
         self._latest: tuple[Any, bytes] | None = None
 
@@ -55,21 +56,8 @@ def no_schema(name: str, error: Exception) -> InputError:
     if isinstance(error, pydantic.PydanticSchemaGenerationError):  # its advice would not help
         reason = error.message.partition(". Set ")[0] + "; use a type that JSON can hold"
     else:
-        reason = error.message if isinstance(error, pydantic.PydanticUserError) else str(error)
+        reason = error.message if isinstance(error, PydanticErrorMixin) else str(error)
     return InputError(f"{name} has no JSON Schema: {reason}")
-
-
-def adapt(hint: Any, name: str) -> pydantic.TypeAdapter[Any]:
-    try:
-        adapter: pydantic.TypeAdapter[Any] = pydantic.TypeAdapter(hint)
-        adapter.rebuild()  # raises for a name that is not defined
-    except Exception as error:
-        raise no_schema(name, error) from error
-    return adapter
-
-
-def schema_of(adapter: pydantic.TypeAdapter[Any]) -> Json:
-    return adapter.json_schema(schema_generator=_Untitled)
 
 
 def parser_for(validate_json: Any, outline: Outline, owner: Any) -> Parser:
@@ -173,12 +161,14 @@ def _read_other(hint: Any, spelling: str) -> Reading:
     name = hint.__name__ if has_fields(hint) else "output"
     try:
         hint = portable(hint)
-    except NameError as error:
+        adapter: pydantic.TypeAdapter[Any] = pydantic.TypeAdapter(hint)
+        adapter.rebuild()  # raises for a name that is not defined
+    except Exception as error:
         raise no_schema(name, error) from error
-    kind, adapter = get_origin(hint) or hint, adapt(hint, name)
+    kind = get_origin(hint) or hint
 
     def declare() -> tuple[Any, Json]:
-        schema = jsondata.copy(schema_of(adapter))
+        schema = jsondata.copy(adapter.json_schema(schema_generator=Untitled))
         if not has_fields(hint):
             return None, schema
         own = _own_part(schema)
@@ -215,7 +205,7 @@ def read_type(hint: Any) -> list[PythonTool]:
     if not has_fields(hint):
         raise InputError(f"the type {label(hint)} is not a tool; {ADVICE}")
     reading = read_hint(hint)
-    return [PythonTool(reading.entry(), reading.binding, origin=hint)]
+    return [PythonTool(reading.entry(), Binding(reading.parser), origin=hint)]
 
 
 def declare_type(hint: Any) -> Declaration:
@@ -223,5 +213,8 @@ def declare_type(hint: Any) -> Declaration:
     reading = read_hint(hint)
     entry = jsondata.parse(reading.entry())
     return Declaration(
-        entry["name"], entry.get("description"), entry["parameters"], binding=reading.binding
+        entry["name"],
+        entry.get("description"),
+        entry["parameters"],
+        binding=Binding(reading.parser),
     )

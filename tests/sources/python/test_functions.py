@@ -1,5 +1,7 @@
 import functools
 import gc
+import inspect
+import json
 import sys
 import threading
 import typing
@@ -9,11 +11,13 @@ from enum import Enum
 from typing import Annotated, Literal
 
 import pytest
-from pydantic import AfterValidator, AliasChoices, BaseModel, Field
+from pydantic import AfterValidator, AliasChoices, BaseModel, Field, TypeAdapter
 from typing_extensions import Doc, TypedDict
 
 import schemalint
 from schemalint import InputError, Tool, Toolset, UsageError
+from schemalint.sources.objects import read_objects
+from schemalint.sources.python.hints import Untitled
 from tests.sources.python.support import declared, received, result
 
 
@@ -299,3 +303,29 @@ def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "griffe", None)
     with pytest.raises(UsageError, match='"pydantic" extra'):
         documented(DOCSTRINGS["google"])
+
+
+@pytest.mark.parametrize(
+    "hint",
+    [
+        str,
+        float | int,
+        int | float,
+        typing.Optional[date],
+        list,
+        dict[str, list[int]],
+        set[bool],
+        tuple[int, str],
+        None,
+    ],  # noqa: UP045
+)
+@pytest.mark.parametrize("default", [inspect.Parameter.empty, None, True, 1, 1.0, "a", (1, "a")])
+def test_a_remembered_schema_is_the_one_that_pydantic_makes(hint, default):
+    def find(*, a: Unit, b, c: Literal[1] = 1): ...
+
+    find.__annotations__["b"] = hint
+    find.__kwdefaults__ |= {} if default is inspect.Parameter.empty else {"b": default}
+    ours = read_objects(find).tools[0].schema
+    theirs = TypeAdapter(find).json_schema(schema_generator=Untitled)
+    assert json.dumps(ours, sort_keys=True) == json.dumps(theirs, sort_keys=True)
+    assert list(ours["properties"]) == ["a", "b", "c"]
