@@ -30,6 +30,9 @@ class Untitled(GenerateJsonSchema):
     def field_title_should_be_set(self, schema: Any) -> bool:
         return False  # it would only repeat the key
 
+    def sort(self, value: Any, parent_key: str | None = None) -> Any:
+        return value  # their order is already the same each time
+
 
 class Reading:
     """A type's schema and parser. Only a schema that may have changed is made again."""
@@ -211,10 +214,7 @@ def read_type(hint: Any) -> list[PythonTool]:
 def declare_type(hint: Any) -> Declaration:
     """Any type that Pydantic takes, such as `list[Report]`, with its parser."""
     reading = read_hint(hint)
-    entry = jsondata.parse(reading.entry())
+    entry, binding = jsondata.parse(reading.entry()), Binding(reading.parser)
     return Declaration(
-        entry["name"],
-        entry.get("description"),
-        entry["parameters"],
-        binding=Binding(reading.parser),
+        entry["name"], entry.get("description"), entry["parameters"], binding=binding
     )
