@@ -4,11 +4,15 @@ import logging
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from schemalint.arguments.feedback import for_failure
 from schemalint.errors import ConversionError, UsageError
 from schemalint.toolset.naming import TargetNames
 from schemalint.toolset.toolset import Toolset
+from schemalint.wire.replies import CUT_OFF
 from schemalint.wire.requests import read_request
 from schemalint.wire.tools import ABSENT, Declaration
+
+CUT_OFF_FEEDBACK = for_failure(CUT_OFF)
 
 
 class Conversion:

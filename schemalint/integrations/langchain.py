@@ -15,10 +15,13 @@ from langchain_core.tools import BaseTool
 from langgraph.prebuilt.tool_node import ToolCallRequest
 
 from schemalint.errors import ConversionError
-from schemalint.integrations.conversion import Conversion
+from schemalint.integrations.conversion import CUT_OFF_FEEDBACK, Conversion
 from schemalint.toolset.naming import TargetNames
 
 _FEEDBACK = "schemalint_feedback"  # in a message's metadata: by id, for each call that cannot run
+# LangChain completes the JSON of a streamed call that a length limit has cut off.
+_STOP_KEYS = ("finish_reason", "stop_reason", "stopReason", "status")
+_LIMITS = ("length", "max_tokens", "MAX_TOKENS", "model_context_window_exceeded", "incomplete")
 
 
 class ConvertTools(AgentMiddleware):
@@ -56,8 +59,12 @@ class ConvertTools(AgentMiddleware):
 
 def _refusal(request: ToolCallRequest) -> ToolMessage | None:
     call = request.tool_call
-    asked = next(m for m in reversed(request.state["messages"]) if isinstance(m, AIMessage))
-    if feedback := _feedback(asked, call):
+    asking = (
+        message
+        for message in reversed(request.state["messages"])
+        if any(made["id"] == call["id"] for made in getattr(message, "tool_calls", ()))
+    )
+    if (message := next(asking, None)) and (feedback := _feedback(message, call)):
         return ToolMessage(feedback, tool_call_id=call["id"], name=call["name"], status="error")
     return None
 
@@ -139,6 +146,7 @@ class _Exchange:
         # What LangChain could not parse may be repaired, and otherwise needs feedback too.
         unparsed = [call for call in message.invalid_tool_calls if call["name"] in self.names]
         made: list[Any] = [*message.tool_calls, *unparsed]
+        is_cut_off = any(message.response_metadata.get(key) in _LIMITS for key in _STOP_KEYS)
         calls, feedback = [], {}
         for sent in made:
             if sent["name"] not in self.names:
@@ -146,8 +154,8 @@ class _Exchange:
                 continue
             call = self.toolset.validate(sent["name"], sent["args"])
             arguments = call.arguments
-            if not call.ok:
-                feedback[str(sent["id"])] = call.feedback
+            if problem := CUT_OFF_FEEDBACK if is_cut_off and sent is made[-1] else call.feedback:
+                feedback[str(sent["id"])] = problem
                 arguments = sent["args"] if isinstance(sent["args"], dict) else {}
             calls.append(ToolCall(type="tool_call", id=sent["id"], name=call.name, args=arguments))
         metadata = message.response_metadata | ({_FEEDBACK: feedback} if feedback else {})

@@ -3,13 +3,13 @@
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from pydantic_ai import ModelRetry, RunContext
+from pydantic_ai import ModelResponse, ModelRetry, RunContext
 from pydantic_ai.capabilities import AbstractCapability
 from pydantic_ai.toolsets import AbstractToolset, ToolsetTool, WrapperToolset
 
 from schemalint import jsondata
 from schemalint.arguments.binding import Binding
-from schemalint.integrations.conversion import Conversion
+from schemalint.integrations.conversion import CUT_OFF_FEEDBACK, Conversion
 from schemalint.sources.python import PythonTool, entry_for
 from schemalint.sources.python.functions import null_defaults
 from schemalint.toolset.naming import TargetNames
@@ -63,6 +63,8 @@ class ConvertedToolset(WrapperToolset[Any]):
         self, name: str, tool_args: dict[str, Any], ctx: RunContext[Any], tool: ToolsetTool[Any]
     ) -> Any:
         if isinstance(tool, _ConvertedTool):
+            if _is_cut_off(ctx):
+                raise ModelRetry(CUT_OFF_FEEDBACK)
             written = tool.source_tool.tool_def
             name, schema = written.name, written.parameters_json_schema
             definition = replace(tool.tool_def, name=name, parameters_json_schema=schema)
@@ -94,6 +96,14 @@ class _Restorer:
         if not call.ok:
             raise ModelRetry(call.feedback)
         return call.arguments
+
+
+def _is_cut_off(ctx: RunContext[Any]) -> bool:
+    """Whether this call ends a reply that reached its limit, so that it may lack arguments."""
+    reply = next((m for m in reversed(ctx.messages) if isinstance(m, ModelResponse)), None)
+    if reply is None or reply.finish_reason != "length" or not reply.tool_calls:
+        return False
+    return reply.tool_calls[-1].tool_call_id == ctx.tool_call_id
 
 
 def _is_ours(tool: ToolsetTool[Any]) -> bool:

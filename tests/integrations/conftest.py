@@ -44,6 +44,8 @@ class Provider(BaseHTTPRequestHandler):
         reply = whole(api, calls) | {"id": f"r{len(server.requests)}", "model": "m"}
         if api == "openai-chat":
             reply |= {"object": "chat.completion", "created": 1}
+            if calls and server.is_cut_off:
+                reply["choices"][0]["finish_reason"] = "length"
             for call in reply["choices"][0]["message"].get("tool_calls", ()):
                 if type(calls[0][2]) is str:  # text to send as it is
                     call["function"]["arguments"] = calls[0][2]
@@ -70,7 +72,7 @@ class Provider(BaseHTTPRequestHandler):
 def provider(monkeypatch):
     """Its `script` is a (name, arguments) for each turn, and its `requests` are what it was sent."""
     with ThreadingHTTPServer(("127.0.0.1", 0), Provider) as server:
-        server.requests, server.script = [], []
+        server.requests, server.script, server.is_cut_off = [], [], False
         url = f"http://127.0.0.1:{server.server_port}"
         for name in ("NO_PROXY", "no_proxy"):
             monkeypatch.setenv(name, "127.0.0.1")

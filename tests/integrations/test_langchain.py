@@ -87,3 +87,9 @@ def test_a_providers_fields_and_tools_are_kept(provider):
         {"type": "tool_search"},
     )
     assert ours["parameters"]["properties"]["labels"]["type"] == "array"
+
+
+def test_the_last_call_of_a_reply_that_was_cut_off_does_not_run(provider):
+    provider.script, provider.is_cut_off, context = [(SENT_NAME, VALID)], True, {"ran": []}
+    agent_with().invoke(GO, context=context)
+    assert not context["ran"] and "length limit" in provider.requests[1]["messages"][-1]["content"]

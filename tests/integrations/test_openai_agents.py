@@ -125,3 +125,9 @@ def test_what_cannot_be_converted_is_refused_or_logged(caplog):
     assert "left out the tool 'a'" in caplog.text
     with pytest.raises(UsageError, match="JSON Schema"):
         convert_tools([labelling()], "gemini-openapi")
+
+
+@pytest.mark.parametrize("target", ["anthropic", "bedrock", "gemini", "mcp", ["openai", "gemini"]])
+def test_any_target_gives_a_bare_schema(target):
+    tools = convert_tools([labelling(), function_tool(lambda: 1, name_override="ping")], target)
+    assert [list(tool.params_json_schema["properties"]) for tool in tools] == [list(VALID), []]

@@ -84,3 +84,14 @@ def test_an_external_tool_stays_as_it_is(provider):
 def test_a_wrong_target_shows_at_once():
     with pytest.raises(UsageError, match="openai-strict"):
         ConvertTools("openai-strcit")
+
+
+def test_the_last_call_of_a_reply_that_was_cut_off_does_not_run(provider):
+    provider.script, provider.is_cut_off, ran = [(SENT_NAME, VALID)], True, []
+    agent = Agent(
+        "openai-chat:m",
+        tools=[Tool(label, name=NAME)],
+        capabilities=[ConvertTools("openai-strict")],
+    )
+    agent.run_sync("Go", deps=ran)
+    assert not ran and "length limit" in provider.requests[1]["messages"][-1]["content"]

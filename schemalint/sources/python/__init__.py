@@ -80,8 +80,8 @@ def is_data(kind: type) -> bool:
         return False
     if dataclasses.is_dataclass(kind):
         return not _SCHEMA_FIELDS.isdisjoint(field.name for field in dataclasses.fields(kind))
-    plain = (Mapping, list, tuple, str, int, float, msgspec.Struct)
-    return kind is type(None) or issubclass(kind, plain) or hasattr(kind, "model_dump")
+    plain = (type(None), list, tuple, str, int, float, msgspec.Struct)
+    return issubclass(kind, plain) or hasattr(kind, "items") or hasattr(kind, "model_dump")
 
 
 def read_python(value: Any) -> list[PythonTool]:

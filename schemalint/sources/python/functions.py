@@ -62,9 +62,11 @@ _signatures: WeakKeyDictionary[Any, dict[_Supplied, _Signature]] = WeakKeyDictio
 
 def read_function(value: Any) -> list[PythonTool]:
     function, signature = signature_of(value)
+    entry, name = signature.reading.entry(), getattr(value, "__name__", function.__name__)
+    if name != function.__name__:  # as people name a partial
+        entry = jsondata.encode(jsondata.parse(entry) | {"name": name})
     own = OwnHandler(value, obstacle=signature.obstacle)
-    is_named = function.__name__ not in ("<lambda>", "__call__")
-    return [PythonTool(signature.reading.entry(), signature.binding, own, value, is_named)]
+    return [PythonTool(entry, signature.binding, own, value, name not in ("<lambda>", "__call__"))]
 
 
 def signature_of(value: Any) -> tuple[FunctionType, _Signature]:

@@ -27,12 +27,18 @@ def _read(listed: Any, call: Any, function: Any = None) -> PythonTool:
     return PythonTool(jsondata.encode(listed), binding, OwnHandler(call, True), function)
 
 
+def _finished(result: Any) -> Any:
+    if type(result).__name__.startswith("InputRequired"):
+        raise ToolError("The tool did not finish, since it needs an answer from the user.")
+    return result
+
+
 def read_sdk_server(server: Any) -> list[PythonTool]:
     from mcp.server.mcpserver import exceptions
 
     async def call(name: str, arguments: Json) -> Any:
         try:
-            return await server.call_tool(name, arguments)
+            return _finished(await server.call_tool(name, arguments))
         except exceptions.UnexpectedToolError:
             raise
         except exceptions.ToolError as error:
@@ -80,7 +86,7 @@ def _read_fastmcp(tool: Any, run: Any) -> PythonTool:
 
     async def call(arguments: Json) -> Any:
         try:
-            result = await run(arguments)
+            result = _finished(await run(arguments))
         except exceptions.ToolError as error:
             # The server wraps any other exception in one, with a text that is not for the model.
             if error.__cause__ and str(error).startswith("Error calling tool"):

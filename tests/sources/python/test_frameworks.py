@@ -284,3 +284,13 @@ def test_a_results_metadata_stays_private():
         return pydantic_ai.ToolReturn([1, 2], metadata="private")
 
     assert result(pydantic_ai.Tool(count), "count", {}) == "[1,2]"
+
+
+@pytest.mark.parametrize("kind", [fastmcp.FastMCP, mcpserver.MCPServer])
+def test_a_tool_that_waits_for_the_user_has_not_succeeded(kind):
+    def ask() -> types.InputRequiredResult:
+        return types.InputRequiredResult(request_state="later")
+
+    assert result(served(kind)(ask), "ask", {}, asynchronous=True).startswith(
+        "error: The tool did not finish"
+    )

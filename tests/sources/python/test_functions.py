@@ -150,6 +150,8 @@ def test_a_partials_values_are_not_the_models_to_see_or_set():
     assert list(declared(tool)["input_schema"]["properties"]) == ["path"]
     assert result(tool, "read", {"path": "a", "x": "y"}) == "main a ann {'x': 'y'}"
     assert "user: is a reserved name" in result(tool, "read", {"path": "a", "user": "root"})
+    tool.__name__ = "read_as_ann"
+    assert declared(tool)["name"] == "read_as_ann"
 
 
 class Account:
