@@ -313,13 +313,13 @@ def test_a_missing_extra_is_named(monkeypatch):
         str,
         float | int,
         int | float,
-        typing.Optional[date],
+        typing.Optional[date],  # noqa: UP045
         list,
         dict[str, list[int]],
         set[bool],
         tuple[int, str],
         None,
-    ],  # noqa: UP045
+    ],
 )
 @pytest.mark.parametrize("default", [inspect.Parameter.empty, None, True, 1, 1.0, "a", (1, "a")])
 def test_a_remembered_schema_is_the_one_that_pydantic_makes(hint, default):
