@@ -8,6 +8,7 @@ import click
 from schemalint import __version__
 from schemalint.cli import commands
 from schemalint.cli.output import complain
+from schemalint.cli.probe import probe
 from schemalint.cli.proxy import proxy
 from schemalint.errors import ConversionError, SchemalintError
 
@@ -31,7 +32,7 @@ class _Group(click.Group):
 
 @click.group(
     cls=_Group,
-    commands=[*commands.ALL, proxy],
+    commands=[*commands.ALL, proxy, probe],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="schemalint", message="%(prog)s %(version)s")

@@ -22,6 +22,8 @@ class Placer:
         if not findings:
             return findings
         schemas = schema_paths(source) if self.excerpts is not None else ()
+        if source.document is None and source.places is None:
+            return [_on_server(finding, source.name) for finding in findings]
         if (own := source.document) is None:
             return [self._placed_in_code(finding, source, schemas) for finding in findings]
         if source.name == STDIN or own.duplicates:  # --fix cannot, or will not, write it
@@ -62,7 +64,6 @@ class Placer:
         return placed
 
     def _placed_in_code(self, finding: Finding, source: Source, schemas: Container[str]) -> Finding:
-        """A server's tools have no place but its name."""
         places = source.places or {}
         known = [path for path in enclosing(finding.path) if path in places]
         if not known:
@@ -73,6 +74,14 @@ class Placer:
             if excerpt := excerpt_in_code(file, line, column, in_schema):
                 self.excerpts[place] = excerpt
         return replace(finding, file=file, line=line, column=column, fixable=False)
+
+
+def _on_server(finding: Finding, name: str) -> Finding:
+    """No client can use what `convert` prints, but the proxy converts each tool in the same way."""
+    help = finding.help
+    if finding.convertible and finding.tool is not None:
+        help = help.replace("`schemalint convert`", "`schemalint proxy`")
+    return replace(finding, file=name, help=help, fixable=False)
 
 
 def _offset(pair: tuple[Span, Finding]) -> int:

@@ -224,3 +224,15 @@ def test_the_error_on_standard_input_and_an_input_that_cannot_be_read(write, cli
 def test_odd_text_is_no_known_error(write, cli, error):
     write("a.json", tool(obj(tags=LIST)))
     assert cli("explain", error, "a.json").exit_code == 1
+
+
+@pytest.mark.parametrize(
+    "error",
+    [
+        "tools.1.custom.input_schema: JSON schema is invalid...",
+        "tools.1.custom.input_schema: It must match JSON Schema",
+        'API Error: 400 {"type":"error","error":{"type":"invalid_request_error","message":"tools.1.custom.input_schema: JSON schema is invalid. It mu',
+    ],
+)
+def test_an_error_that_was_cut_short(explain, error):
+    assert [each["rule"] for each in explain(error)["rules"]] == ["invalid-schema"]

@@ -14,7 +14,7 @@ from schemalint.wire.tools import Declaration
 class Suspect(NamedTuple):
     finding: Finding
     tool: Declaration | None
-    index: int | None  # of the tool, as the provider would count
+    position: int | None  # of the tool, as the provider would count
 
 
 class Clues:
@@ -79,10 +79,10 @@ class Clues:
         return suspect.finding.tool in self.named
 
     def _is_at_index(self, suspect: Suspect) -> bool:
-        return suspect.index in self.indexes
+        return suspect.position in self.indexes
 
     def _is_at_index_and_path(self, suspect: Suspect) -> bool:
-        own = (place for place in self.places if place.tool == suspect.index)
+        own = (place for place in self.places if place.tool == suspect.position)
         return any(_is_at(suspect, place) for place in own)
 
     def _is_at_nested_path(self, suspect: Suspect) -> bool:

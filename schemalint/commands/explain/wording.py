@@ -10,11 +10,13 @@ from typing import NamedTuple
 from schemalint.targets import Fact, Target
 
 _PLACEHOLDER = r"\b(?:KEYWORD|KEY|VALUE|PROP|PATTERN|MODEL|NAME|[ANX])\b|<\w+>"
-_QUOTED = r"""(?<!\w)['"`][^\s'"`]*+['"`]"""
+# What is in quotes, and the way to the tool, vary with the fault.
+_VARYING = r"""(?<!\w)['"`][^\s'"`]*+['"`]|(?<!\S)\S{1,200}[.\[]\d+[\].]\S*+"""
 _WORD = r"\[[^\[\]\s-]*+-[^\[\]\s]*+\]|\$?[^\W\d]\w*"  # a class such as [a-z_] is one word
 _ENOUGH_OF_THE_WORDING = 0.7
 _ENOUGH_OF_THE_ERROR = 0.55  # where the user gave only a part of it
 _NEARLY_AS_GOOD = 0.9
+_SHORTEST_SENTENCE = 3  # phrases
 
 Phrases = frozenset[str]
 
@@ -60,7 +62,7 @@ def causes_of(error: str, targets: Iterable[Target]) -> list[Cause]:
         return sum(1 / (1 + log(len(rules.get(phrase, "?")))) for phrase in phrases)
 
     heard, words = phrases_of(error), set(words_of(error))
-    fixed = phrases_of(error, _QUOTED) or heard  # what is in quotes varies with the fault
+    fixed = phrases_of(error, _VARYING) or heard
     length, scored = weight(fixed), []
     for cause, phrases in known:
         if shared := phrases & heard:
@@ -89,7 +91,14 @@ def _wordings(targets: Iterable[Target]) -> list[tuple[Cause, Phrases]]:
             for fact in facts:
                 holders[rule, fact].append(target)
     return [
-        (Cause(rule, fact, says, having, 0), phrases_of(says, _PLACEHOLDER))
+        (Cause(rule, fact, says, having, 0), phrases)
         for (rule, fact), having in holders.items()
         for says in fact.wordings
+        for phrases in _forms(says)
     ]
+
+
+def _forms(says: str) -> list[Phrases]:
+    """The whole wording, and its first sentence, since logs and people cut the rest off."""
+    first, whole = (phrases_of(text, _PLACEHOLDER) for text in (says.partition(". ")[0], says))
+    return [whole, first] if _SHORTEST_SENTENCE <= len(first) < len(whole) else [whole]
