@@ -1,11 +1,13 @@
 """Tools and arguments for the benchmarks."""
 
+import json
 import random
 from pathlib import Path
 
 from schemalint.sources.objects import read_objects
 
 WORDS = ["query", "limit", "path", "owner", "title", "status", "labels", "filter", "since", "body"]
+NOTE = {"name": "note", "parameters": {"properties": {"text": {"type": "string"}}}}
 
 
 def load_tools(folder, count=3300):
@@ -21,6 +23,62 @@ def load_tools(folder, count=3300):
         {"name": f"tool_{index}", "description": description, "input_schema": schema}
         for index, (description, schema) in enumerate(found)
     ]
+
+
+def conversation(tools, turns):
+    """A Chat Completions request for each of `turns` turns, once there are 200 messages."""
+    listed = [
+        {
+            "type": "function",
+            "function": {
+                "name": tool["name"],
+                "description": tool["description"] or "",
+                "parameters": tool["input_schema"],
+            },
+        }
+        for tool in tools
+    ]
+    messages = [{"role": "user", "content": "Sort out my issues."}]
+    for number in range(100 + turns):
+        tool = tools[number % len(tools)]
+        text = json.dumps(arguments_for(tool["input_schema"]))
+        call = {"id": f"call_{number}", "type": "function"}
+        call["function"] = {"name": tool["name"], "arguments": text}
+        messages.append({"role": "assistant", "content": None, "tool_calls": [call]})
+        messages.append({"role": "tool", "tool_call_id": call["id"], "content": "A result. " * 30})
+        if number >= 100:
+            yield {"model": "gpt-4.1", "messages": list(messages), "tools": listed}
+
+
+def chunks(words):
+    """The events of a streamed call to NOTE, with a fragment for each of `words` words."""
+
+    def chunk(reason=None, id=None, **function):
+        piece = {"index": 0, "function": function} | ({"id": id, "type": "function"} if id else {})
+        choice = {"index": 0, "delta": {"tool_calls": [piece]}, "finish_reason": reason}
+        head = {"id": "r", "object": "chat.completion.chunk", "created": 0, "model": "m"}
+        return head | {"choices": [choice]}
+
+    first = chunk(id="c", name="note", arguments='{"text": "')
+    return [first, *[chunk(arguments="word ")] * words, chunk("tool_calls", arguments='"}')]
+
+
+def functions(count):
+    """Typed functions with docstrings, no two alike."""
+    source = '''
+def find_{0}(query: str, limit: int = {0}, labels: list[str] | None = None, open: bool = True):
+    """Finds issues in project {0}.
+
+    Args:
+        query: What to look for.
+        limit: The most to return.
+        labels: Only issues with these.
+        open: Only open issues.
+    """
+'''
+    scope = {}
+    exec("".join(map(source.format, range(count))), scope)
+    return [scope[f"find_{number}"] for number in range(count)]
 
 
 def _object(rng, depth):

@@ -7,13 +7,14 @@ import argparse
 import copy
 import gc
 import json
+import random
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
-from inputs import arguments_for, load_tools
+from inputs import NOTE, arguments_for, chunks, conversation, functions, load_tools
 
 BIN = Path(sys.executable).parent
 WARM_UP = 100  # tools that load the code and the rules, and are not timed
@@ -82,21 +83,85 @@ def lint_again(tools):
     )
 
 
-def convert_again(tools):
+def openai_helper(request):
     from openai.lib._pydantic import _ensure_strict_json_schema
+
+    for tool in request:
+        schema = copy.deepcopy(tool["input_schema"])
+        _ensure_strict_json_schema(schema, path=(), root=schema)
+
+
+def strict_tools(request):
+    import schemalint
+
+    return schemalint.Toolset(request, "openai-strict", on_error="skip").tools
+
+
+def convert_again(tools):
+    return repeated(strict_tools, openai_helper, tools)
+
+
+def convert_subset(tools):
+    """Requests of ten known tools, no two with the same ten."""
+    rng, known = random.Random(0), tools[:114]
+    strict_tools(known), seconds(openai_helper, [known])
+    requests = [rng.sample(known, 10) for _ in range(1000)]
+    return tuple(seconds(work, requests) / len(requests) for work in (strict_tools, openai_helper))
+
+
+def each_turn(name):
+    def job(tools):
+        import schemalint
+
+        work = getattr(schemalint, name)
+        sound = [t for t in tools[:200] if schemalint.Toolset(t, "openai", on_error="skip").tools]
+        first, *requests = conversation(sound[:114], 30)
+        work(first)
+        return tuple(seconds(side, requests) / len(requests) for side in (work, json.dumps))
+
+    return job
+
+
+def new_functions(tools):
+    import pydantic_ai
 
     import schemalint
 
-    def theirs(request):
-        for tool in request:
-            schema = copy.deepcopy(tool["input_schema"])
-            _ensure_strict_json_schema(schema, path=(), root=schema)
+    def ours(function):
+        return schemalint.Toolset([function], "openai").tools
 
-    return repeated(
-        lambda request: schemalint.Toolset(request, "openai-strict", on_error="skip").tools,
-        theirs,
-        tools,
-    )
+    def theirs(function):
+        return pydantic_ai.Tool(function).tool_def
+
+    made = functions(400)
+    seconds(ours, made[:WARM_UP]), seconds(theirs, made[:WARM_UP])
+    gc.collect()
+    return tuple(seconds(work, made[WARM_UP:]) / len(made[WARM_UP:]) for work in (ours, theirs))
+
+
+def sdk_stream(tools):
+    from openai.lib.streaming.chat import ChatCompletionStreamState
+    from openai.types.chat import ChatCompletionChunk
+
+    import schemalint
+
+    events = [ChatCompletionChunk.model_validate(chunk) for chunk in chunks(200)]
+    toolset = schemalint.Toolset(NOTE, "openai")
+
+    def ours(events):
+        stream = toolset.stream()
+        for event in events:
+            stream.feed(event)
+        return stream.read()
+
+    def theirs(events):
+        state = ChatCompletionStreamState()
+        for event in events:
+            state.handle_chunk(event)
+        return state.get_final_completion()
+
+    assert ours(events).calls[0].ok and theirs(events).choices
+    return tuple(seconds(work, [events] * 10) / 10 / len(events) for work in (ours, theirs))
 
 
 def validation(tools, target):
@@ -125,6 +190,11 @@ IN_PROCESS = {
     "lint(), the same ten tools again": lint_again,
     "Toolset().tools, tools never seen": convert_new,
     "Toolset().tools, the same ten tools again": convert_again,
+    "Toolset().tools, a new subset of known tools": convert_subset,
+    "Toolset().tools, a function never seen": new_functions,
+    "lint(request), each turn": each_turn("lint"),
+    "prepare(request), each turn": each_turn("prepare"),
+    "a stream of the SDK's events, each": sdk_stream,
     "Toolset.validate, anthropic": lambda tools: validation(tools, "anthropic"),
     "Toolset.validate, openai-strict": lambda tools: validation(tools, "openai-strict"),
 }
@@ -147,7 +217,7 @@ def show(job, pairs):
     ours, theirs = (min(side) for side in zip(*pairs, strict=True))
     unit, scale = ("ms", 1e3) if theirs > 1e-2 else ("µs", 1e6)
     print(
-        f"{job:44}{ours * scale:9.1f} {unit}{theirs * scale:9.1f} {unit}{theirs / ours:8.2f}x",
+        f"{job:46}{ours * scale:9.1f} {unit}{theirs * scale:9.1f} {unit}{theirs / ours:8.2f}x",
         flush=True,
     )
 
@@ -164,7 +234,7 @@ def main():
     if options.job:
         print(json.dumps(IN_PROCESS[options.job](tools)))
         return
-    print(f"{'job':44}{'schemalint':>12}{'peer':>12}{'ratio':>9}")
+    print(f"{'job':46}{'schemalint':>12}{'peer':>12}{'ratio':>9}")
     with tempfile.TemporaryDirectory() as folder:
         # A schema that says nothing is no tool file, to either side.
         schemas = [tool["input_schema"] for tool in tools if "type" in tool["input_schema"]]

@@ -14,12 +14,12 @@ from schemalint.cache import Cache
 from schemalint.downgrade.changes import Change
 from schemalint.errors import ToolError, UsageError
 from schemalint.sources.objects import read_objects, reads_files, survey
+from schemalint.targets import TargetName, get_targets
 from schemalint.text import unknown
 from schemalint.toolset.catalogue import Catalogue, Skipped
 from schemalint.toolset.converted_tool import ConvertedTool
 from schemalint.toolset.handlers import Handlers, Job, job_for
 from schemalint.toolset.history import result_messages, turn_messages
-from schemalint.toolset.naming import TargetNames, named_targets
 from schemalint.toolset.options import Options
 from schemalint.toolset.stream import Stream
 from schemalint.toolset.turn import Turn, check_named, read_turn
@@ -38,7 +38,7 @@ class Toolset:
     def __init__(
         self,
         tools: Any,
-        target: TargetNames,
+        target: TargetName | Iterable[TargetName],
         *,
         api: str | None = None,
         model: str | None = None,
@@ -50,7 +50,7 @@ class Toolset:
         null_is_omitted: bool = False,
     ) -> None:
         options = Options(
-            named_targets(target),
+            get_targets(target),
             api=api,
             model=model,
             inline_refs=inline_refs,

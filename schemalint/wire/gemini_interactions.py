@@ -64,7 +64,7 @@ class GeminiInteractions(base.Wire):
 
     def is_request(self, body: Json) -> bool:
         if "input" not in body:
-            return super().is_request(body)
+            return super().is_request(body) or "tool_choice" in section(body, "generation_config")
         first = section(body["input"][0] if type(body["input"]) is list and body["input"] else {})
         if super().is_request(body) or str(first.get("type")) in _FIRST_ITEMS:
             return True
