@@ -6,9 +6,11 @@ from datetime import date
 from fractions import Fraction
 
 import pytest
+from jsonschema import Draft202012Validator
 from pydantic import BaseModel
 
-from schemalint import Toolset, validate
+from schemalint import ConversionError, Toolset, validate
+from tests.generate import Schemas, candidate
 from tests.support import INTEGER, STRING, closed, obj, tool
 
 ROWS = obj(
@@ -185,3 +187,29 @@ def test_an_unescaped_quote_never_gives_another_value():
         code = "".join(rng.choices(pieces, k=rng.randint(1, 6)))
         call = check(f'{{"code": "{code}"}}')
         assert not call.ok or call.arguments == {"code": code}, code
+
+
+def damaged(rng, value):
+    """A value with some of the mistakes that models make."""
+    if rng.random() < 0.15:
+        text = json.dumps(value)
+        return rng.choice([text, f"{text} Or not.", "null", "", None, {"input": value}, 1.0])
+    if type(value) is dict:
+        return {key: damaged(rng, item) for key, item in value.items()}
+    return [damaged(rng, item) for item in value] if type(value) is list else value
+
+
+@pytest.mark.parametrize("target", ["anthropic", "openai-strict", "gemini-openapi"])
+def test_a_repaired_call_is_valid_and_a_refused_one_says_why(target):
+    for seed in range(150):
+        rng = random.Random(seed)
+        schema = Schemas(rng).root()
+        try:
+            toolset = Toolset(tool(schema), target)
+            sent = toolset.encode("act", candidate(rng, schema, schema))
+        except ConversionError:
+            continue
+        for _ in range(5):
+            call = toolset.validate("act", json.dumps(damaged(rng, sent)))
+            assert call.ok or all(problem.cause != "schema" for problem in call.problems), seed
+            assert not call.ok or Draft202012Validator(schema).is_valid(call.arguments), seed

@@ -41,6 +41,7 @@ def accepts(pattern, text):
 @pytest.mark.parametrize(
     ("pattern", "good", "bad"),
     [
+        # JavaScript
         (r"^\<a\_b\>\ \ö\-\'", "<a_b> ö-'", "a_b ö-'"),
         (r"^[\<\é-\ü]$", "ö", "\\"),
         (r"^https\:\/\/", "https://a", "http://a"),
@@ -50,15 +51,7 @@ def accepts(pattern, text):
         (r"^(?<n>a|b)\k<n>1$", "bb1", "ab1"),
         (r"^\ud83d[\ude00-\ude4f]$", "😀", "🚀"),
         (r"^[\ud800-\udbff][\udc00-\udfff]$", "🚀", "a"),
-    ],
-)
-def test_a_pattern_means_what_it_does_in_javascript(pattern, good, bad):
-    assert accepts(pattern, good) and not accepts(pattern, bad)
-
-
-@pytest.mark.parametrize(
-    ("pattern", "good", "bad"),
-    [
+        # Python
         (r"^(x)?(?P<word>\w+)-(?P=word)$", "ö-ö", "ö-o"),
         (r"\A[^\W_]+\d\Z", "é\u0663", "_1"),
         (r"^[^]]+$", "a[", "a]"),
@@ -70,7 +63,7 @@ def test_a_pattern_means_what_it_does_in_javascript(pattern, good, bad):
         (r"^(?>a*)(?#greedy)b?a?\N{DIGIT ONE}\101$", "aa1A", "aa1"),
     ],
 )
-def test_a_pattern_means_what_it_does_in_python(pattern, good, bad):
+def test_a_pattern_means_what_it_does_in_its_language(pattern, good, bad):
     assert accepts(pattern, good) and not accepts(pattern, bad)
 
 
