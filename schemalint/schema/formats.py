@@ -100,10 +100,14 @@ def _standard(name: str) -> Callable[[str], bool]:
     return jsonschema_rs.Draft202012Validator(schema, validate_formats=True, offline=True).is_valid
 
 
-def _widened(name: str, wider: Test) -> Callable[[str], bool]:
-    return lambda text: _standard(name)(text) or bool(wider(text))
+def _test(name: str, wider: Test | None = None) -> Callable[[str], bool]:
+    return lambda text: _standard(name)(text) or bool(wider and wider(text))
 
 
 BASE64 = "schemalint:base64"  # "contentEncoding" as a format, in the drafts that assert it
-FORMATS = {name: _widened(name, wider) for name, wider in _WIDER.items()}
-FORMATS[BASE64] = lambda text: len(text) % 4 == 0 and bool(_base64(text))
+STANDARD_NAMES = {name: f"schemalint:{name}" for name in _WIDER}  # for each format, not widened
+FORMATS = {
+    **{name: _test(name, wider) for name, wider in _WIDER.items()},
+    **{alias: _test(name) for name, alias in STANDARD_NAMES.items()},
+    BASE64: lambda text: len(text) % 4 == 0 and bool(_base64(text)),
+}

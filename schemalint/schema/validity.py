@@ -11,7 +11,8 @@ import msgspec
 from schemalint import jsondata
 from schemalint.jsondata import Json, Steps
 from schemalint.schema import drafts, patterns
-from schemalint.schema.formats import BASE64, FORMATS
+from schemalint.schema.as_meant import as_meant
+from schemalint.schema.formats import FORMATS
 from schemalint.schema.keywords import COUNTS, HOLD_NAMED, OPENAPI_SPELLINGS, TYPES
 from schemalint.schema.references import Schema
 from schemalint.schema.walk import walk
@@ -135,12 +136,12 @@ def compile_schema(
 
     `python` says that the schema's patterns were written for Python.
     """
-    root, options = _as_meant(root, draft, python), _options(formats)
+    root, options = as_meant(root, draft, python), _options(formats)
     if type(root) is dict and "$schema" in root:
         root = {**root, "$schema": drafts.URIS[draft]}
     if files:
         number = getattr(jsonschema_rs, _VALIDATORS[draft].__name__.removesuffix("Validator"))
-        resources = [(uri, _as_meant(file, draft, python)) for uri, file in files.items()]
+        resources = [(uri, as_meant(file, draft, python)) for uri, file in files.items()]
         registry = jsonschema_rs.Registry(resources, number, retriever=_refuse)
         options |= {"registry": registry, "base_uri": base}
     try:
@@ -157,7 +158,7 @@ def compile_subschemas(
 
     `root` is in the latest draft, and `draft` is the one that it was written in.
     """
-    meant = _as_meant(root, draft, python) | {"$schema": drafts.URIS[drafts.LATEST]}
+    meant = as_meant(root, draft, python) | {"$schema": drafts.URIS[drafts.LATEST]}
     validators = jsonschema_rs.validator_map_for(meant, **_options(formats))
     return {
         id(node): validators[f"#{pointer}"].is_valid
@@ -172,31 +173,6 @@ def _options(formats: bool) -> Json:
 
 def _refuse(uri: str) -> Any:
     raise ValueError(f"{uri} is never fetched")
-
-
-def _as_meant(root: Any, draft: int, python: bool) -> Any:
-    """The schema, respelt where the validator would read it otherwise than its author did."""
-    encoded = jsondata.encode(root)
-    if type(root) is not dict or not (b'"pattern' in encoded or b'"base64"' in encoded):
-        return root
-    root = msgspec.json.decode(encoded)
-    for node, _, _ in Schema(root).nodes:
-        if draft in (6, 7) and node.get("contentEncoding") == "base64":
-            del node["contentEncoding"]
-            node.pop("contentMediaType", None)  # it speaks of the decoded text
-            node["format"] = BASE64
-        if type(pattern := node.get("pattern")) is str:
-            node["pattern"] = patterns.for_validator(pattern, python)
-            if node.get("format") == "email" and "@" in pattern:
-                del node["format"]  # Zod 4 goes by the pattern alone, which its user may choose
-        if type(named := node.get("patternProperties")) is dict:
-            respelt = node["patternProperties"] = {}
-            for pattern, schema in named.items():
-                spelling = patterns.for_validator(pattern, python)
-                while spelling in respelt:  # two ways to write one pattern
-                    spelling += "(?:)"
-                respelt[spelling] = schema
-    return root
 
 
 def acceptor(node: Json, draft: int = drafts.LATEST) -> Callable[[Any], bool] | None:

@@ -205,7 +205,7 @@ def test_a_repaired_call_is_valid_and_a_refused_one_says_why(target):
         rng = random.Random(seed)
         schema = Schemas(rng).root()
         try:
-            toolset = Toolset(tool(schema), target)
+            toolset = Toolset(tool(schema), target, formats=False)
             sent = toolset.encode("act", candidate(rng, schema, schema))
         except ConversionError:
             continue

@@ -82,3 +82,12 @@ def test_a_tool_with_its_own_parser_decides():
     assert validate(Meet, {"at": "2027-01-02T09:00"}).parsed.at == datetime(2027, 1, 2, 9)
     for text in ("2027-01-02T09:00:00Z", "soon"):
         assert [problem.cause for problem in validate(Meet, {"at": text}).problems] == ["validator"]
+
+
+def test_a_format_that_tells_strings_apart_is_the_standard_one():
+    day = {"$defs": {"day": {"format": "date"}}}
+    either = day | {"oneOf": [{"$ref": "#/$defs/day"}, {"format": "date-time"}]}
+    assert validate(either, '"2027-01-02"').ok and validate(either, '"2027-01-02T00:00:00Z"').ok
+    assert validate({"not": {"format": "date-time"}}, '"5"').ok
+    nullable = {"oneOf": [STRING | {"format": "time"}, {"type": "null"}]}
+    assert validate(nullable, '"09:30"').ok
