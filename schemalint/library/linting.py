@@ -1,18 +1,31 @@
-"""`schemalint.lint`."""
+"""`schemalint.lint`, and what it remembers between calls."""
 
 import os
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
+from msgspec.structs import replace
+
+from schemalint import jsondata
 from schemalint.cache import Cache
-from schemalint.linting.engine import Linter
+from schemalint.errors import NotToolsError
+from schemalint.jsondata import Json
+from schemalint.linting.conversation import Message, history_keys
+from schemalint.linting.engine import Linter, ToolResult, weight
 from schemalint.linting.findings import Finding
 from schemalint.sources.objects import fingerprint, read_objects, reads_files
 from schemalint.targets import TargetName, get_targets
+from schemalint.wire.requests import late_tools
+from schemalint.wire.tools import Request
 
 _linter = lru_cache(maxsize=256)(Linter)
-_findings: Cache[tuple[Finding, ...]] = Cache()
+_inputs: Cache[tuple[Finding, ...]] = Cache()
+_tools: Cache[ToolResult] = Cache()
+_heads: Cache[tuple[Request, list[Finding]]] = Cache(size=16 * 2**20)
+_messages: Cache[Message] = Cache(entries=16384, size=24 * 2**20)
+_PARSED = 6  # about how many times its JSON a parsed value takes up
 
 
 def lint(
@@ -26,15 +39,51 @@ def lint(
 
     With no target, each tool is checked for those that its envelope implies.
     """
-    linter = _linter(() if target is None else get_targets(target), api, model)
-    content = encoded, special = fingerprint(tools)
-    if special and reads_files(special):
+    linter = _linter(() if target is None else get_targets(target), api, model, "", _tools)
+    if type(tools) is dict and (keys := history_keys(tools)):
+        with suppress(NotToolsError):  # its first message alone may not show that it is a request
+            return _lint_turn(tools, keys, linter)
+    return _lint_input(tools, linter)
+
+
+def _lint_input(tools: Any, linter: Linter) -> list[Finding]:
+    content = encoded, parts = fingerprint(tools)
+    if parts and reads_files(parts):
         return _lint_paths(tools, linter)
-    key = (encoded, special, linter)
-    if (found := _findings.get(key)) is None:
+    key = (encoded, parts, linter)
+    if (found := _inputs.get(key)) is None:
         found = tuple(linter.lint(read_objects(tools, content)))
-        _findings.put(key, found, len(encoded))
+        _inputs.put(key, found, len(encoded) + weight(found))
     return list(found)
+
+
+def _lint_turn(body: Json, keys: list[str], linter: Linter) -> list[Finding]:
+    """Lints a request whose history grows from call to call, and reads only what is new."""
+    head = body | {key: body[key][:1] for key in keys}  # the first message may tell the API
+    content = encoded, parts = fingerprint(head)
+    if reads_files(parts):
+        return _lint_input(body, linter)
+    if (known := _heads.get((content, linter))) is None:
+        request = read_objects(head, content)
+        known = request, linter.lint_tools(request)
+        _heads.put((content, linter), known, _PARSED * len(encoded) + weight(known[1]))
+    request, of_tools = known
+    if request.body is None:
+        return _lint_input(body, linter)
+    history = {key: list(map(_message, body[key])) for key in keys}
+    whole = request.body | {key: [message.value for message in history[key]] for key in keys}
+    request = replace(request, body=whole, late_tools=late_tools(whole))
+    if request.late_tools:
+        of_tools = linter.lint_tools(request)
+    return of_tools + linter.lint_whole(request, history)
+
+
+def _message(value: Any) -> Message:
+    encoded = jsondata.encode(value)
+    if (message := _messages.get(encoded)) is None:
+        message = Message(jsondata.copy(value, encoded))
+        _messages.put(encoded, message, 2 * len(encoded) + 1500)  # long ones are mostly text
+    return message
 
 
 def _lint_paths(tools: Any, linter: Linter) -> list[Finding]:

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from schemalint.jsondata import escape
 from schemalint.linting.findings import SEVERITIES, Finding
+from schemalint.linting.generators import generator_of
 from schemalint.linting.rule import Fix, Hit, Hits, Rule
 from schemalint.linting.target_set import TargetSet, Verdict
 from schemalint.schema.references import split_foreign
@@ -18,10 +19,11 @@ _CONVERT = "let `schemalint convert`"
 class Collector:
     """The findings for one tool, or for a request as a whole."""
 
-    __slots__ = ("findings", "fixes", "nameless", "tool")
+    __slots__ = ("findings", "fixes", "generator", "nameless", "tool")
 
     def __init__(self, tool: Declaration | None = None) -> None:
         self.tool = tool
+        self.generator: str | None = None  # of its schema, once that was needed
         self.findings: list[Finding] = []
         self.fixes: dict[tuple[str, str], Fix] = {}  # by a finding's rule and path
         self.nameless: set[int] = set()  # the ids of findings whose message names no target
@@ -50,8 +52,10 @@ class Collector:
         else:
             fix = None
         help = hit.help
-        if hit.hints and tool and (hint := hit.hints.for_schema(tool.schema)):
-            help = f"{help} ({hint})"
+        if hit.hints and tool:
+            if self.generator is None:
+                self.generator = generator_of(tool.schema)
+            help = hit.hints.to(help, self.generator) if self.generator else help
         for severity, targets, lead, converts in verdicts:
             convertible = converts and hit.convert is not None
             self.findings.append(

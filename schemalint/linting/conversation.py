@@ -13,6 +13,8 @@ from schemalint.wire import WIRES
 from schemalint.wire.base import Part, Wire
 from schemalint.wire.tools import Request
 
+_HISTORY_KEYS = sorted({wire.history_key for wire in WIRES.values()})
+
 
 class Reading(msgspec.Struct, frozen=True, gc=False):
     """One message, as one API reads it."""
@@ -54,8 +56,7 @@ def _foreign(wire: Wire, message: Json) -> Wire | None:
 
 
 def history_keys(body: Json) -> list[str]:
-    keys = dict.fromkeys([wire.history_key for wire in WIRES.values()])
-    return [key for key in keys if type(body.get(key)) is list]
+    return [key for key in _HISTORY_KEYS if key in body and type(body[key]) is list]
 
 
 class Conversation:

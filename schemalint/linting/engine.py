@@ -1,5 +1,6 @@
 """Lints requests: chooses each tool's targets, and runs the checks of every scope."""
 
+from collections.abc import Sized
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -171,6 +172,6 @@ def _result(tool: Declaration, targets: TargetSet, budgets: bool = True) -> Tool
     return ToolResult(tool.path, findings, [(check, check.given(subject)) for check in checks])
 
 
-def weight(findings: list[Finding]) -> int:
+def weight(findings: Sized) -> int:
     """About the bytes that findings take up in a cache."""
     return 600 * len(findings)

@@ -1,11 +1,11 @@
 """Runs the checks over one tool."""
 
 from schemalint.linting.collector import Collector
-from schemalint.linting.rule import Shape, Subject
+from schemalint.linting.rule import Hit, Rule, Shape, Subject
 from schemalint.linting.rules.validity import INVALID_SCHEMA
-from schemalint.linting.target_set import TargetSet
+from schemalint.linting.target_set import TargetSet, Verdict
 from schemalint.linting.unused import unused_nodes
-from schemalint.schema.keywords import HOLD_NAMED
+from schemalint.schema.keywords import HOLD_NAMED, HOLD_SCHEMAS
 from schemalint.schema.references import Schema
 from schemalint.schema.walk import Node
 from schemalint.wire.tools import Declaration
@@ -48,7 +48,7 @@ def _examine_schema(subject: Subject, found: Collector) -> None:
 
 def _examine_nodes(nodes: list[Node], subject: Subject, found: Collector) -> None:
     targets = subject.targets
-    plans = targets.plans
+    plans, placed = targets.plans, targets.placed
     for node, pointer, role in nodes:
         declared = node.get("type")
         key = (role, declared if type(declared) is str else repr(declared), *node)
@@ -59,23 +59,28 @@ def _examine_nodes(nodes: list[Node], subject: Subject, found: Collector) -> Non
         if plan is None:
             continue
         shape, settled, checks = plan
-        seen = settled.copy()
+        for rule, hit, verdicts in settled:
+            if rule in placed:
+                verdicts = _verdicts_at(pointer, shape, rule, hit, targets)
+            found.add(rule, hit, verdicts, pointer)
         for check in checks:
             for hit in check.run(node, shape, subject):
-                if verdicts := targets.verdicts(check.rule, hit.value, hit.amount, hit.only):
-                    seen.append((check.rule, hit, verdicts))
-        for rule, hit, verdicts in seen:
-            if rule in targets.placed:
-                around = (_keywords_above(pointer), shape.present)
-                verdicts = targets.verdicts(rule, hit.value, hit.amount, hit.only, *around)
-            found.add(rule, hit, verdicts, pointer)
+                if (rule := check.rule) in placed:
+                    verdicts = _verdicts_at(pointer, shape, rule, hit, targets)
+                else:
+                    verdicts = targets.verdicts(rule, hit.value, hit.amount, hit.only)
+                if verdicts:
+                    found.add(rule, hit, verdicts, pointer)
 
 
-def _keywords_above(pointer: str) -> frozenset[str]:
-    """The keywords on the way to a node, without the names of properties and definitions."""
-    keywords, steps = set(), iter(pointer.split("/")[1:])
+def _verdicts_at(
+    pointer: str, shape: Shape, rule: Rule, hit: Hit, targets: TargetSet
+) -> tuple[Verdict, ...]:
+    """For facts that depend on the keywords above and beside a node."""
+    above, steps = set(), iter(pointer.split("/")[1:])
     for step in steps:
-        keywords.add(step)
+        above.add(step)
         if step in HOLD_NAMED:
-            next(steps, None)
-    return frozenset(keywords)
+            next(steps, None)  # the name of a property or definition is no keyword
+    under = frozenset(above & HOLD_SCHEMAS)
+    return targets.verdicts(rule, hit.value, hit.amount, hit.only, under, shape.present)

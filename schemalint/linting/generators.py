@@ -21,21 +21,22 @@ class Hints(NamedTuple):
     zod: str | None = None
     pydantic: str | None = None
 
-    def for_schema(self, root: Json) -> str | None:
-        if "$schema" in root:
-            return f"in Zod, {self.zod}" if self.zod and _is_zod(root) else None
-        return f"in Pydantic, {self.pydantic}" if self.pydantic and _is_pydantic(root) else None
+    def to(self, help: str, generator: str) -> str:
+        hint = self.zod if generator == "Zod" else self.pydantic
+        return f"{help} (in {generator}, {hint})" if hint else help
 
 
-def _is_zod(root: Json) -> bool:
-    return root["$schema"] in _ZOD_DRAFTS and _ZOD_ROOT.issuperset(root)
-
-
-def _is_pydantic(root: Json) -> bool:
-    """Pydantic gives a field its key as a title, in title case, and a definition its name."""
+def generator_of(root: Json) -> str:
+    """ "Zod" or "Pydantic", or "" where the schema does not show it."""
+    if "$schema" in root:
+        return "Zod" if root["$schema"] in _ZOD_DRAFTS and _ZOD_ROOT.issuperset(root) else ""
+    # Pydantic titles a field with its key in title case, and a definition with its name.
     for key, field in section(root, "properties").items():
-        if type(field) is dict and field.get("title") == key.title().replace("_", " ").strip():
-            return True
-    return "$defs" in root and any(
-        section(held).get("title") == name for name, held in section(root, "$defs").items()
-    )
+        if type(field) is dict and "title" in field:
+            if field["title"] == key.title().replace("_", " ").strip():
+                return "Pydantic"
+        elif type(field) is dict and "type" in field:
+            return ""  # it would have had a title
+    for name, held in section(root, "$defs").items():
+        return "Pydantic" if section(held).get("title") == name else ""
+    return ""

@@ -43,6 +43,8 @@ def get_target(name: TargetName) -> Target:
 
 def get_targets(names: TargetName | Iterable[TargetName]) -> tuple[Target, ...]:
     """The targets that one name or several stand for, each once."""
+    if type(names) is str and names in _file_names() and names[0] != "_":
+        return (_built_in(names),)  # asked on every call of the library
     return tuple(dict.fromkeys(map(get_target, expand_names(names))))
 
 

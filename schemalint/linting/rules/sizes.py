@@ -49,12 +49,17 @@ TOO_MANY_PROPERTIES = Rule("too-many-properties", Rewrite.LIMIT_PROPERTIES, meas
 
 @TOO_MANY_PROPERTIES.on_schema
 def too_many_properties(subject: Subject) -> Hits:
-    nodes = subject.schema.nodes
-    total = sum([len(held) for node, _, _ in nodes if type(held := node.get("properties")) is dict])
-    if total <= subject.targets.limit(TOO_MANY_PROPERTIES):
+    nodes, limit = subject.schema.nodes, subject.targets.limit(TOO_MANY_PROPERTIES)
+    held = (node.get("properties") for node, _, _ in nodes)
+    if _is_within(subject, limit) or sum(len(h) for h in held if type(h) is dict) <= limit:
         return ()
     most = max(measure.property_counts(nodes).values())
     return _over(subject.targets, TOO_MANY_PROPERTIES, most, "properties in one schema")
+
+
+def _is_within(subject: Subject, limit: int) -> bool:
+    """Whether the tool has no more bytes than `limit`, and so no more of anything else."""
+    return subject.tool.size <= limit and not subject.schema.files
 
 
 TOO_MANY_ENUM_VALUES = Rule("too-many-enum-values", Rewrite.LIMIT_ENUM_VALUES, measure="limit")
@@ -73,7 +78,7 @@ TOO_MUCH_TEXT = Rule("too-much-text", Rewrite.LIMIT_TEXT, measure="limit")
 
 @TOO_MUCH_TEXT.on_schema
 def too_much_text(subject: Subject) -> Hits:
-    if subject.tool.size <= subject.targets.limit(TOO_MUCH_TEXT) and not subject.schema.files:
+    if _is_within(subject, subject.targets.limit(TOO_MUCH_TEXT)):
         return ()
     size = measure.text_size(subject.schema.nodes)
     return _over(subject.targets, TOO_MUCH_TEXT, size, "characters in names and literals")
