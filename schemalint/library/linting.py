@@ -12,7 +12,7 @@ from schemalint import jsondata
 from schemalint.cache import Cache
 from schemalint.errors import NotToolsError
 from schemalint.jsondata import Json
-from schemalint.linting.conversation import Message, history_keys
+from schemalint.linting.conversation import HISTORY_KEYS, Message, history_keys
 from schemalint.linting.engine import Linter, ToolResult, weight
 from schemalint.linting.findings import Finding
 from schemalint.sources.objects import fingerprint, read_objects, reads_files
@@ -40,7 +40,7 @@ def lint(
     With no target, each tool is checked for those that its envelope implies.
     """
     linter = _linter(() if target is None else get_targets(target), api, model, "", _tools)
-    if type(tools) is dict and (keys := history_keys(tools)):
+    if type(tools) is dict and not HISTORY_KEYS.isdisjoint(tools) and (keys := history_keys(tools)):
         with suppress(NotToolsError):  # its first message alone may not show that it is a request
             return _lint_turn(tools, keys, linter)
     return _lint_input(tools, linter)

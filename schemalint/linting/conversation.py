@@ -13,7 +13,7 @@ from schemalint.wire import WIRES
 from schemalint.wire.base import Part, Wire
 from schemalint.wire.tools import Request
 
-_HISTORY_KEYS = sorted({wire.history_key for wire in WIRES.values()})
+HISTORY_KEYS = frozenset(wire.history_key for wire in WIRES.values())
 
 
 class Reading(msgspec.Struct, frozen=True, gc=False):
@@ -56,7 +56,7 @@ def _foreign(wire: Wire, message: Json) -> Wire | None:
 
 
 def history_keys(body: Json) -> list[str]:
-    return [key for key in _HISTORY_KEYS if key in body and type(body[key]) is list]
+    return [key for key in body if key in HISTORY_KEYS and type(body[key]) is list]
 
 
 class Conversation:

@@ -83,13 +83,16 @@ class Linter:
         self._used: dict[str, None] = {}
 
     def lint(self, request: Request) -> list[Finding]:
-        return self.lint_tools(request) + self.lint_whole(request)
+        findings = self.lint_tools(request)
+        is_whole = len(request.tools) > 1 or request.body is not None
+        return findings + self.lint_whole(request) if is_whole else findings
 
     def lint_tools(self, request: Request) -> list[Finding]:
         """What each tool shows, and the budgets that they share."""
         tools = (*request.tools, *request.outputs, *request.late_tools)
         if len(tools) == 1:
-            return _result(tools[0], self.targets_for(tools[0], request), budgets=False).findings
+            targets = self.targets_for(tools[0], request)
+            return offered(examine(tools[0], targets)[0], targets)
         found = Collector()
         budgets: dict[Check, tuple[TargetSet, list[tuple[Declaration, int]]]] = {}
         for tool in tools:
@@ -103,8 +106,6 @@ class Linter:
 
     def lint_whole(self, request: Request, history: History | None = None) -> list[Finding]:
         """What only the request shows. `history` has its messages, if they were read before."""
-        if len(request.tools) < 2 and request.body is None:
-            return []
         first = request.tools[0] if request.tools else Declaration(None)
         ordinary = replace(first, strict=None if first.strict is None else False)
         found, targets = Collector(), self.targets_for(ordinary, request)
@@ -165,11 +166,11 @@ class Linter:
         return result
 
 
-def _result(tool: Declaration, targets: TargetSet, budgets: bool = True) -> ToolResult:
+def _result(tool: Declaration, targets: TargetSet) -> ToolResult:
     found, subject = examine(tool, targets)
-    checks = targets.checks["budget"] if budgets and subject else ()
-    findings = offered(found, targets) if found.fixes else found.findings
-    return ToolResult(tool.path, findings, [(check, check.given(subject)) for check in checks])
+    checks = targets.checks["budget"] if subject else ()
+    uses = [(check, check.given(subject)) for check in checks]
+    return ToolResult(tool.path, offered(found, targets), uses)
 
 
 def weight(findings: Sized) -> int:

@@ -4,8 +4,8 @@ from schemalint.linting.collector import Collector
 from schemalint.linting.rule import Hit, Rule, Shape, Subject
 from schemalint.linting.rules.validity import INVALID_SCHEMA
 from schemalint.linting.target_set import TargetSet, Verdict
-from schemalint.linting.unused import unused_nodes
-from schemalint.schema.keywords import HOLD_NAMED, HOLD_SCHEMAS
+from schemalint.linting.unused import unused_in
+from schemalint.schema.keywords import DEFINITIONS, HOLD_NAMED, HOLD_SCHEMAS
 from schemalint.schema.references import Schema
 from schemalint.schema.walk import Node
 from schemalint.wire.tools import Declaration
@@ -29,11 +29,20 @@ def examine(tool: Declaration, targets: TargetSet) -> tuple[Collector, Subject |
 
 def _examine_schema(subject: Subject, found: Collector) -> None:
     schema, targets, checks = subject.schema, subject.targets, subject.targets.checks
-    for check in checks["schema"] + checks["references"] if schema.references else checks["schema"]:
+    whole = checks["schema"] + checks["references"] if schema.references else checks["schema"]
+    for check, limit in targets.count_limits:
+        if subject.tool.size > limit or schema.files:
+            whole = [*whole, check]
+    for check in whole:
         for hit in check.run(subject):
             found.judge(check.rule, (hit,), targets, "")
     nodes = schema.nodes
-    if targets.for_unused is not targets and (unused := unused_nodes(schema)):
+    has_definitions = not DEFINITIONS.isdisjoint(schema.keywords)
+    if (
+        has_definitions
+        and targets.for_unused is not targets
+        and (unused := unused_in(schema).nodes)
+    ):
         apart = Subject(subject.tool, schema, targets.for_unused)
         _examine_nodes([node for node in nodes if id(node[0]) in unused], apart, found)
         nodes = [node for node in nodes if id(node[0]) not in unused]

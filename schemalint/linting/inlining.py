@@ -7,7 +7,7 @@ from schemalint import jsondata
 from schemalint.jsondata import Json, section, to_steps
 from schemalint.linting.findings import Finding
 from schemalint.linting.rule import Fix
-from schemalint.linting.unused import unused_definitions
+from schemalint.linting.unused import unused_in
 from schemalint.schema import graph, validity
 from schemalint.schema.keywords import CONSTRAINTS, IN_PLACE, words
 from schemalint.schema.merge import merge, without
@@ -37,7 +37,7 @@ def _inline(schema: Schema, findings: list[Finding], referred: Collection[str]) 
     if not validity.is_valid_throughout(schema, schema.draft):
         return schema.root
     # Another file may be all that uses a definition which this schema never did.
-    kept = {_home(p) for p in (*referred, *(at for _, at, _ in unused_definitions(schema)))}
+    kept = {_home(p) for p in (*referred, *(at for _, at, _ in unused_in(schema).definitions))}
     used = {_home(pointer) for pointer in _targets(schema)} - kept
     sites = {finding.pointer for finding in findings}
     return _without_orphans(_inlined(schema.root, schema, sites), used, schema)

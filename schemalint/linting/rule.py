@@ -89,7 +89,16 @@ RequestCheck = Callable[[Request, "TargetSet"], Hits]
 ConversationCheck = Callable[["Conversation", "TargetSet"], Hits]
 Function = TypeVar("Function", bound=Callable[..., Hits])
 Scope = Literal[
-    "tool", "fields", "schema", "references", "shape", "node", "budget", "request", "conversation"
+    "tool",
+    "fields",
+    "schema",
+    "count",
+    "references",
+    "shape",
+    "node",
+    "budget",
+    "request",
+    "conversation",
 ]
 
 
@@ -144,6 +153,10 @@ class Rule:
 
     def on_schema(self, check: SchemaCheck) -> SchemaCheck:
         return self._add("schema", check)
+
+    def on_count(self, check: SchemaCheck) -> SchemaCheck:
+        """For a count of things that each take up a byte: runs on a tool longer than the limit."""
+        return self._add("count", check)
 
     def on_references(self, check: SchemaCheck) -> SchemaCheck:
         """Runs on a whole schema that has references."""

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable
 from functools import lru_cache
-from typing import Any, NamedTuple, get_args
+from typing import Any, get_args
 
 from schemalint.linting.findings import SEVERITIES, Severity
 from schemalint.linting.rewrites import Rewrite
@@ -28,15 +28,9 @@ _MOST_PLANS = 4096
 _LARGEST_SHAPE = 1000  # characters of keywords; a plan for a larger one is not kept
 
 
-class Verdict(NamedTuple):
-    """What the targets that give a hit the same severity say of it."""
-
-    severity: Severity
-    targets: tuple[str, ...]
-    lead: str | None  # of the message, as in "openai refuses"; None if it names no target
-    converts: bool  # the rule has a rewrite, and these targets' facts switch it on
-
-
+# What the targets that give a hit one severity say of it: the severity, the targets, the start of
+# the message (None if it names no target), and whether their facts switch the rule's rewrite on.
+Verdict = tuple[Severity, tuple[str, ...], str | None, bool]
 # What to do at any node of one shape: the hits that are settled, and the checks to run.
 Plan = tuple[Shape, list[tuple[Rule, Hit, tuple[Verdict, ...]]], list[Check]]
 
@@ -69,6 +63,7 @@ class TargetSet:
         self.plans: dict[tuple[Any, ...], Plan | None] = {}
         self.verdicts = lru_cache(maxsize=1024)(self._verdicts)
         self._limits = self._table("limit", _least_limit)
+        self.count_limits = [(check, self.limit(check.rule)) for check in self.checks["count"]]
         self._tests = self._table("pattern", pattern_test)
 
     def _needs(self, check: Check) -> bool:
@@ -165,4 +160,4 @@ def _verdict(rule: Rule, severity: Severity, facts: dict[str, Fact]) -> Verdict:
     lead = ", and ".join(clauses) + ("," if len(clauses) > 1 else "")
     targets = tuple(name for names in by_effect.values() for name in names)
     switched_on = rule.rewrite is Rewrite.NORMALISE or any(f.avoided for f in facts.values())
-    return Verdict(severity, targets, lead or None, rule.rewrite is not None and switched_on)
+    return severity, targets, lead or None, rule.rewrite is not None and switched_on

@@ -11,7 +11,7 @@ from schemalint.linting.rewrites import Rewrite
 from schemalint.linting.rule import DESCRIBE, Fix, Hit, Hits, Rule, Shape, Subject, having
 from schemalint.linting.rules.validity import NO_TUPLE
 from schemalint.linting.spelling import KEYWORDS, meant_keyword
-from schemalint.linting.unused import unused_definitions
+from schemalint.linting.unused import unused_in
 from schemalint.schema import patterns
 from schemalint.schema.keywords import BOUNDS, CONSTRAINTS, COUNTS, DEFINITIONS, is_null, words
 from schemalint.schema.references import Schema
@@ -69,7 +69,7 @@ def _reference_hit(keyword: str, node: Json, shape: Shape, schema: Schema) -> Hi
         can_inline(schema, each) for each in ([own] if own else schema.references.values())
     )
     # The fix empties only the root's definitions, and leaves those that the schema never used.
-    clears = own or (keyword in CONTAINERS and not shape.role and not unused_definitions(schema))
+    clears = own or (keyword in CONTAINERS and not shape.role and not unused_in(schema).definitions)
     help = "inline the definitions, so that the model sees each one where it applies"
     yield Hit(
         show(keyword),
@@ -132,7 +132,7 @@ def unenforced_reference(node: Json, shape: Shape, subject: Subject) -> Hits:
 
 
 def _holds_a_used_one(container: str, node: Json, schema: Schema) -> bool:
-    unused = {id(held) for held, _, _ in unused_definitions(schema)}
+    unused = {id(held) for held, _, _ in unused_in(schema).definitions}
     return any(id(held) not in unused for held in members_of(container, node[container]))
 
 
@@ -241,7 +241,7 @@ def boolean_items(node: Json, shape: Shape, subject: Subject) -> Hits:
 @BOOLEAN_SCHEMA.on_node(having("properties"), "properties")
 def boolean_property(node: Json, shape: Shape, subject: Subject) -> Hits:
     declared = node["properties"]
-    for name in declared if type(declared) is dict else ():
+    for name in declared if type(declared) is dict and bool in map(type, declared.values()) else ():
         if type(child := declared[name]) is bool:
             text, below = f"{show(child)} as a schema", f"/properties/{escape(name)}"
             yield Hit(text, "give it a type", None, "properties", convert="rewrite it", below=below)

@@ -11,7 +11,7 @@ from schemalint.linting.rule import Fix, Hit, Hits, Rule, Shape, Subject, having
 from schemalint.linting.rules.keywords import NO_MAP
 from schemalint.linting.rules.validity import NO_TUPLE
 from schemalint.schema import measure, patterns
-from schemalint.schema.keywords import IN_PLACE, REFERENCES, names_in, words
+from schemalint.schema.keywords import IN_PLACE, REFERENCES, words
 from schemalint.schema.references import Schema
 from schemalint.text import nearest, quoted, show
 
@@ -147,7 +147,9 @@ def optional_property(node: Json, shape: Shape, subject: Subject) -> Hits:
     if names := measure.optional_names(node):
         several = len(names) > 1
         yield Hit(
-            f"the optional {'properties' if several else 'property'} {quoted(names, most=4)}",
+            f"the optional properties {quoted(names, most=4)}"
+            if several
+            else f"the optional property {show(names[0])}",
             "require them and allow null" if several else "require it and allow null",
             "required",
             convert="do it and map null back",
@@ -175,7 +177,8 @@ UNDECLARED_REQUIRED = Rule(
 @UNDECLARED_REQUIRED.on_node(having("required"))
 def undeclared_required(node: Json, shape: Shape, subject: Subject) -> Hits:
     declared = section(node, "properties")
-    names = [name for name in names_in(node["required"]) if name not in declared]
+    listed = node["required"] if type(node["required"]) is list else ()
+    names = [name for name in listed if type(name) is str and name not in declared]
     if not names:
         return
     keyed = section(node, "patternProperties")

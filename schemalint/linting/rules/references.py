@@ -5,14 +5,16 @@ from collections.abc import Iterator
 from typing import Any
 
 from schemalint import jsondata
+from schemalint.jsondata import Json
 from schemalint.linting.generators import Hints
 from schemalint.linting.inlining import INLINE, can_inline
 from schemalint.linting.rewrites import Rewrite
-from schemalint.linting.rule import Hit, Hits, Rule, Shape, Subject
-from schemalint.linting.unused import unused_definitions
+from schemalint.linting.rule import Hit, Hits, Rule, Shape, Subject, having
+from schemalint.linting.unused import unused_in
 from schemalint.schema import graph
 from schemalint.schema.keywords import DEFINITIONS
 from schemalint.schema.references import Reference, is_foreign
+from schemalint.schema.walk import children
 from schemalint.text import counted, nearest, quoted, show
 
 
@@ -138,20 +140,20 @@ def mixed_definitions(shape: Shape) -> Hits:
 UNUSED_DEFINITION = Rule("unused-definition")
 
 
-@UNUSED_DEFINITION.on_schema
-def unused_definition(subject: Subject) -> Hits:
-    if unused := unused_definitions(subject.schema):
+@UNUSED_DEFINITION.on_node(having(*DEFINITIONS))
+def unused_definition(node: Json, shape: Shape, subject: Subject) -> Hits:
+    unused = unused_in(subject.schema).definitions
+    # One finding for them all, at the node that holds the first.
+    if unused and any(held is unused[0][0] for held in children(node, DEFINITIONS)):
         names = [jsondata.to_steps(pointer)[-1] for _, pointer, _ in unused]
         # As compact JSON, with each one's name and a comma in place of the two braces.
         size = sum(
             len(jsondata.encode({name: held})) - 1
             for name, (held, _, _) in zip(names, unused, strict=True)
         )
-        _, first, container = unused[0]
         yield Hit(
             f"{counted(len(names), 'definition')} that nothing uses ({quoted(names, most=3)}), "
             f"wasting {size:,} bytes of every request",
             "remove what no other file refers to",
-            container,
-            pointer=first.rsplit("/", 2)[0],
+            unused[0][2],
         )

@@ -51,7 +51,7 @@ ROOT_WITHOUT_PROPERTIES = Rule("root-without-properties", Rewrite.ADD_ROOT_PROPE
 @ROOT_WITHOUT_PROPERTIES.on_shape
 def root_without_properties(shape: Shape) -> Hits:
     if not shape.role and shape.types == ("object",) and not shape.has("properties"):
-        subject, fix = 'a root schema without "properties"', Fix(_add_properties)
+        subject, fix = 'a root schema without "properties"', Fix(_add_properties, harmless=True)
         yield Hit(subject, 'add "properties": {}', "properties", fix=fix, absent=True)
 
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from schemalint.jsondata import Json
+from schemalint.jsondata import Json, section
 from schemalint.linting.rewrites import Rewrite
 from schemalint.linting.rule import Hit, Hits, Rule, Shape, Subject, having
 from schemalint.linting.target_set import TargetSet
@@ -35,37 +35,31 @@ TOO_DEEP = Rule("too-deep", Rewrite.LIMIT_DEPTH, values=("objects", "schemas"), 
 @TOO_DEEP.on_schema
 def too_deep(subject: Subject) -> Hits:
     nodes, targets = subject.schema.nodes, subject.targets
+    hits: list[Hit] = []
     for value in TOO_DEEP.values:
-        limit = targets.limit(TOO_DEEP, value)
-        if len(nodes) > limit:
+        if len(nodes) > (limit := targets.limit(TOO_DEEP, value)):
             depth, at = measure.depth_beyond(nodes, limit, objects_only=value == "objects")
-            yield from _over(
-                targets, TOO_DEEP, depth, f"levels of nested {value}", value, pointer=at
-            )
+            hits += _over(targets, TOO_DEEP, depth, f"levels of nested {value}", value, pointer=at)
+    return hits
 
 
 TOO_MANY_PROPERTIES = Rule("too-many-properties", Rewrite.LIMIT_PROPERTIES, measure="limit")
 
 
-@TOO_MANY_PROPERTIES.on_schema
+@TOO_MANY_PROPERTIES.on_count
 def too_many_properties(subject: Subject) -> Hits:
-    nodes, limit = subject.schema.nodes, subject.targets.limit(TOO_MANY_PROPERTIES)
-    held = (node.get("properties") for node, _, _ in nodes)
-    if _is_within(subject, limit) or sum(len(h) for h in held if type(h) is dict) <= limit:
+    nodes = subject.schema.nodes
+    total = sum([len(section(node, "properties")) for node, _, _ in nodes if "properties" in node])
+    if total <= subject.targets.limit(TOO_MANY_PROPERTIES):
         return ()
     most = max(measure.property_counts(nodes).values())
     return _over(subject.targets, TOO_MANY_PROPERTIES, most, "properties in one schema")
 
 
-def _is_within(subject: Subject, limit: int) -> bool:
-    """Whether the tool has no more bytes than `limit`, and so no more of anything else."""
-    return subject.tool.size <= limit and not subject.schema.files
-
-
 TOO_MANY_ENUM_VALUES = Rule("too-many-enum-values", Rewrite.LIMIT_ENUM_VALUES, measure="limit")
 
 
-@TOO_MANY_ENUM_VALUES.on_schema
+@TOO_MANY_ENUM_VALUES.on_count
 def too_many_enum_values(subject: Subject) -> Hits:
     if "enum" not in subject.schema.keywords:
         return ()
@@ -76,10 +70,8 @@ def too_many_enum_values(subject: Subject) -> Hits:
 TOO_MUCH_TEXT = Rule("too-much-text", Rewrite.LIMIT_TEXT, measure="limit")
 
 
-@TOO_MUCH_TEXT.on_schema
+@TOO_MUCH_TEXT.on_count
 def too_much_text(subject: Subject) -> Hits:
-    if _is_within(subject, subject.targets.limit(TOO_MUCH_TEXT)):
-        return ()
     size = measure.text_size(subject.schema.nodes)
     return _over(subject.targets, TOO_MUCH_TEXT, size, "characters in names and literals")
 
