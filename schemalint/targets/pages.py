@@ -1,4 +1,4 @@
-"""Each rule's explanation."""
+"""Each rule's page and cases. Only what explains a rule reads them."""
 
 from functools import cache
 
@@ -8,17 +8,39 @@ import rtoml
 from schemalint.targets import folder
 
 
-class RulePage(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """A rule's explanation. The examples are JSON, and run as tests."""
+class Case(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """An input, and what becomes of it. docs/architecture.md describes the fields."""
 
+    note: str | None = None
+    target: str | None = None
+    model: str | None = None
+    prefix: str | None = None
+    input: str | None = None
+    property: str | None = None
+    definitions: str | None = None
+    reports: str | None = None
+    fixed: str | None = None
+    converted: str | None = None
+
+
+class RulePage(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     what: str
     why: str
-    target: str
-    failing: str
-    passing: str
     fix: str | None = None
+    target: str
+    fails: list[Case]
+    passes: list[Case]
+
+    @property
+    def failing(self) -> str:
+        return self.fails[0].input or ""
+
+    @property
+    def passing(self) -> str:
+        return self.passes[0].input or ""
 
 
 @cache
 def rule_pages() -> dict[str, RulePage]:
-    return msgspec.convert(rtoml.loads(folder.text_of("", "explanations")), dict[str, RulePage])
+    texts = {name: folder.text_of("pages", name) for name in folder.names_in("pages")}
+    return {name: msgspec.convert(rtoml.loads(text), RulePage) for name, text in texts.items()}
