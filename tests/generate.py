@@ -1,6 +1,11 @@
-"""Random schemas, and values that they may accept."""
+"""Random schemas, values that they may accept, and random targets."""
 
-from functools import reduce
+import json
+from functools import cache, reduce
+
+from schemalint.linting.rewrites import Rewrite
+from schemalint.linting.rules import RULES
+from schemalint.targets import get_target, target_names
 
 NAMES = ["a", "b", "kind", "type", "value", "$x", "a b", "set_to_null", "required", "json", "名"]
 STRINGS = ["", "x", "abc", "42", "null", "true", '{"a": 1}', 'q"\n', "上海", "2027-01-02"]
@@ -31,7 +36,7 @@ class Schemas:
         return root
 
     def any(self, depth):
-        kinds = [self.scalar] * 4 + [self.literals, self.free, self.reference]
+        kinds = [self.scalar] * 4 + [self.literals, self.free, self.reference, self.oddity]
         if depth > 0:
             kinds += [self.object] * 3 + [self.array, self.tuple, self.map, self.union, self.union]
             kinds += [
@@ -44,6 +49,8 @@ class Schemas:
         schema = self.rng.choice(kinds)(depth)
         if type(schema) is dict and self.rng.random() < 0.2:
             schema["description"] = "Some words"
+        if type(schema) is dict and self.rng.random() < 0.1:
+            schema["title"] = self.rng.choice(["A", "Kind"])
         return schema
 
     def sometimes(self, schema, **options):
@@ -66,6 +73,25 @@ class Schemas:
 
     def free(self, depth):
         return self.rng.choice([{}, True, {"type": "object"}, {"type": "array"}, {"minimum": 1}])
+
+    def oddity(self, depth):
+        """Keywords side by side as few people write them."""
+        rng, inner = self.rng, max(depth - 1, 0)
+        return rng.choice(
+            [
+                lambda: self.scalar(0) | {"items": self.scalar(0), "x-note": 1},
+                lambda: self.scalar(0) | {"not": self.any(inner)},
+                lambda: self.scalar(0) | {"oneOf": [{"const": "x"}, {"const": 1}, self.scalar(0)]},
+                lambda: self.reference(0) | {"minProperties": 1},
+                lambda: self.array(inner) | {"contains": self.any(inner), "maxContains": 1},
+                lambda: self.tuple(inner) | {"unevaluatedItems": self.scalar(0)},
+                lambda: self.object(inner) | {"not": self.object(0)},
+                lambda: {"properties": {"a": self.any(inner)}},
+                lambda: {"type": ["object", "array"], "items": self.any(inner)},
+                lambda: {"type": "object", "properties": {"a": False, "b": {"not": {}}}},
+                lambda: {"anyOf": [self.literals(0), self.literals(0), False]},
+            ]
+        )()
 
     def reference(self, depth):
         targets = [f"#/$defs/{name}" for name in self.definitions]
@@ -156,6 +182,56 @@ class Schemas:
         return {"allOf": members}
 
 
+@cache
+def _known_facts():
+    """Each fact of any built-in target that a rewrite clears, as a refusal in every situation."""
+    found = {}
+    for target in map(get_target, target_names()):
+        for rule, facts in target.facts.items():
+            if RULES[rule].rewrite in (None, Rewrite.NORMALISE) or "BUDGET" in str(
+                RULES[rule].rewrite
+            ):
+                continue
+            for fact in facts:
+                fields = {
+                    "values": fact.values,
+                    "all-but": fact.all_but,
+                    "limit": fact.limit,
+                    "pattern": fact.pattern,
+                }
+                if fact.avoided:
+                    text = ", ".join(
+                        f"{k} = {json.dumps(v)}" for k, v in fields.items() if v is not None
+                    )
+                    found[rule, text] = None
+    return list(found)  # fmt: skip
+
+
+_MADE_UP_FACTS = [
+    ("property-key", 'pattern = "[a-z_0-9]+"'),
+    ("too-deep", 'values = ["objects"], limit = 3'),
+    ("too-deep", 'values = ["schemas"], limit = 6'),
+    ("too-many-properties", "limit = 25"),
+    ("too-many-enum-values", "limit = 5"),
+    ("unsupported-keyword", 'values = ["$ref"]'),
+    ("unsupported-keyword", 'values = ["additionalProperties"]'),
+]
+
+
+def random_target(rng, share):
+    """The text of a target file that has about this share of the facts."""
+    chosen = {}
+    for rule, fields in [*_known_facts(), *_MADE_UP_FACTS]:
+        if rng.random() < share:
+            # A recursive reference stays where it is not enforced, and so does a split by type.
+            yields = rule == "split-enum" or (rule == "unenforced-keyword" and "$ref" in fields)
+            effect = 'effect = "ignored", avoid = true' if yields else 'effect = "refused"'
+            fact = ", ".join(filter(None, [f'{effect}, grade = "X"', fields]))
+            chosen.setdefault(rule, []).append(f"{{ {fact} }}")
+    lines = [f"{rule} = [{', '.join(facts)}]" for rule, facts in chosen.items() if facts]
+    return "\n".join(['extends = "bedrock"', "[facts]", *lines])
+
+
 def candidate(rng, node, root, depth=0):
     """A value that follows one way through the schema. It may still be invalid."""
     if type(node) is not dict or depth > 7:
@@ -175,7 +251,7 @@ def candidate(rng, node, root, depth=0):
         values = [candidate(rng, branch, root, depth + 1) for branch in rng.sample(branches, count)]
         return reduce(_mixed, values)
     if "const" in node or "enum" in node:
-        return rng.choice(node.get("enum") or [node["const"]])
+        return rng.choice(node.get("enum") or [node.get("const")])
     kind = node.get("type", "any")
     kind = rng.choice(kind) if type(kind) is list else kind
     if kind == "object":
@@ -204,7 +280,7 @@ def _object(rng, node, root, depth):
         n: candidate(rng, declared.get(n, others), root, depth + 1) for n in [*required, *names]
     }
     if keyed := node.get("patternProperties"):
-        value["k1"] = candidate(rng, keyed["^k"], root, depth + 1)
+        value["k1"] = candidate(rng, next(iter(keyed.values())), root, depth + 1)
     elif others is not False and rng.random() < 0.7:
         value[rng.choice(["k1", 'k"2', "other"])] = candidate(rng, others, root, depth + 1)
     return value

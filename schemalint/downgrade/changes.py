@@ -6,6 +6,8 @@ import msgspec
 
 Kind = Literal["equivalent", "reversible", "checked-locally", "narrowed", "not-strict", "left-out"]
 LOSSY: tuple[Kind, ...] = ("checked-locally", "not-strict", "left-out")
+# After these, a valid value as written may no longer fit the schema as sent.
+RESHAPING: tuple[Kind, ...] = ("reversible", "narrowed")
 
 
 class Change(msgspec.Struct, frozen=True, gc=False):
@@ -16,4 +18,4 @@ class Change(msgspec.Struct, frozen=True, gc=False):
 
 
 # A change before its tool is named.
-Note = tuple[str | None, Kind, str]
+SchemaChange = tuple[str | None, Kind, str]

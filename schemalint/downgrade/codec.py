@@ -5,6 +5,8 @@ from typing import Any
 
 import msgspec
 
+from schemalint import limits
+from schemalint.errors import LimitError
 from schemalint.jsondata import Json, Steps
 
 
@@ -18,12 +20,19 @@ class Fault:
     def __init__(self, message: str, decoding: "Decoding") -> None:
         self.message = message
         decoding.faulty = True
+        decoding.faults += 1
+        if decoding.faults > limits.UNREADABLE_VALUES:
+            most = f"{limits.UNREADABLE_VALUES:,}"
+            raise LimitError(
+                f"more than {most} values cannot be read, which is the limit; the last: {message}"
+            )
 
 
 class Decoding:
     """One value's way back. `rescue` reads text that is not quite JSON, or raises ValueError."""
 
     faulty = False
+    faults = 0
     rescue: Callable[[str], Any] | None = None
 
 
@@ -33,6 +42,7 @@ class Encoding:
     def __init__(self, fits: Callable[[Json, Any], bool]) -> None:
         self.fits = fits  # whether a value fits a node of the shown schema
         self.tried: dict[tuple[int, int], Any] = {}
+        self.omits_nulls = False  # whether some null was sent as left out, as the user allowed
 
 
 class Codec:
@@ -40,6 +50,7 @@ class Codec:
 
     label = ""  # a key to wrap such a value in
     keeps_shape = False  # whether only its members are translated, each on its own
+    translates_default = False  # whether the shown default is already a value as sent
 
     def __eq__(self, other: object) -> bool:
         return type(other) is type(self) and vars(other) == vars(self)

@@ -1,34 +1,28 @@
-"""Converts one schema for one target."""
+"""Converts one schema for the targets of one policy."""
 
 from typing import Any
 
 import msgspec
 
 from schemalint import jsondata
-from schemalint.downgrade import openapi
-from schemalint.downgrade.adjust import Adjuster
-from schemalint.downgrade.changes import Note
-from schemalint.downgrade.codec import Codec, Part, Wrapped
+from schemalint.downgrade.attempts import Lowered, lower_schema
+from schemalint.downgrade.changes import SchemaChange
+from schemalint.downgrade.codec import Codec
 from schemalint.downgrade.policy import Policy
-from schemalint.downgrade.reshape import Reshaper, TooLarge
-from schemalint.downgrade.rewriter import Rewriter
-from schemalint.downgrade.root import (
-    WRAPPER,
-    attach_definitions,
-    needs_own_definition,
-    plain_root,
-)
-from schemalint.downgrade.size_limits import Attempt, hoist_deep_objects
+from schemalint.downgrade.rewriter import Attempt
+from schemalint.downgrade.rewrites import openapi
 from schemalint.errors import ConversionError, LimitError
 from schemalint.jsondata import Json
+from schemalint.linting.rewrites import Rewrite
 from schemalint.schema import drafts, graph, validity
 from schemalint.schema.autocorrect import stray_properties
-from schemalint.schema.draft2020 import ROOT, Draft2020
-from schemalint.schema.keywords import DEFINITIONS
+from schemalint.schema.draft2020 import Draft2020
+from schemalint.schema.keywords import DEFINITIONS, STANDARD
+from schemalint.schema.merge import flatten
 from schemalint.schema.normalise import sound_schema
-from schemalint.schema.references import Schema, split_foreign
+from schemalint.schema.references import split_foreign
 from schemalint.schema.values import as_object
-from schemalint.text import quoted, show
+from schemalint.text import nearest, quoted, show
 from schemalint.wire.tools import ABSENT, Declaration
 
 
@@ -50,43 +44,53 @@ class Original:
 
 class Converted(msgspec.Struct):
     schema: Json  # as it is sent
-    codec: Codec | None
-    notes: list[Note]
-    definitions: Json  # with the root under "#", all in JSON Schema and as the codecs know them
-    # (empty if the schema goes as written)
+    changes: list[SchemaChange]
+    codec: Codec | None = None
+    shown: Json | None = None  # the same in JSON Schema; None if it goes as written
+    description: str | None = None  # to add to the tool's own
 
 
-def convert(original: Original, policy: Policy, inline: bool | None) -> Converted:
-    """Raises ConversionError."""
-    modern = original.modern
-    if original.schema.references:
+def convert(
+    original: Original,
+    policy: Policy,
+    name: str = "",
+    inline: bool | None = None,
+    null_is_omitted: bool | frozenset[str] = False,
+) -> Converted:
+    """The schema of the tool or output `name`, as the targets take it. Raises ConversionError."""
+    modern, schema = original.modern, original.schema
+    if policy.closes and not policy.can_close:
+        reason = 'every object has to be closed, but "additionalProperties" is refused too'
+        raise ConversionError(reason)
+    attempt = Attempt(not policy.takes_references, null_is_omitted)
+    if schema.references:
         _check_references(modern)
-    elif names := stray_properties(original.schema.root):
-        raise ConversionError(f'{quoted(names, most=3)} has to be inside "properties"', None, "")
-    inline = not policy.takes_references or (policy.prefers_inlining if inline is None else inline)
+        preferred = policy.drops("$ref") if inline is None else inline
+        attempt.inline |= preferred and graph.inlines_small(schema)
+        unrolls = policy.calls_for(Rewrite.UNROLL_RECURSION, "definition")
+        attempt.unrolls = unrolls or not policy.takes_references
+    if not modern.root.get("properties"):
+        _check_parameters(modern)
     try:
-        rewriter, part, shown = (_reshape if policy.reshapes else _adjust)(modern, policy, inline)
+        lowered = lower_schema(modern, policy, attempt, name)
     except RecursionError:
         raise LimitError("its references nest too deeply to rewrite") from None
-    notes: list[Note] = [(at, "equivalent", text) for at, text in original.mended]
-    notes += rewriter.notes
-    if modern.root is not original.schema.root:
-        notes += [(at, "equivalent", "dropped this unused definition") for at in modern.unused()]
-    if not (notes or policy.reshapes) and _goes_as_written(original.schema, policy):
-        return Converted(original.schema.root, None, [], {})
+    changes: list[SchemaChange] = [(at, "equivalent", text) for at, text in original.mended]
+    changes += lowered.changes
+    if modern.root is not schema.root:
+        changes += [(at, "equivalent", "dropped this unused definition") for at in modern.unused()]
+    if not changes and _goes_as_written(modern, policy):
+        return Converted(schema.root, [])
     for reference in modern.unresolved:
         reason = "a dynamic reference with several anchors to choose from cannot be rewritten"
         raise ConversionError(reason, None, reference.pointer)
-    notes += [(at, "equivalent", text) for at, text in (*modern.restated, *modern.moved)]
-    if "$schema" in original.schema.root:
-        notes.append(("", "equivalent", 'dropped "$schema"'))
-    if not notes and shown != original.schema.root:
-        notes.append(("", "equivalent", "respelt the schema"))
-    if policy.openapi:
-        shown = openapi.spell(shown, policy)
-    if original.schema.files:
-        notes = [(split_foreign(at or "")[1], kind, text) for at, kind, text in notes]
-    return Converted(shown, part.codec, notes, rewriter.definitions)
+    changes += _respellings(modern, lowered)
+    if not changes and lowered.shown != schema.root:
+        changes.append(("", "equivalent", "respelt the schema"))
+    if schema.files:
+        changes = [(split_foreign(at or "")[1], kind, text) for at, kind, text in changes]
+    sent = openapi.spell(lowered.shown, policy) if policy.openapi else lowered.shown
+    return Converted(sent, changes, lowered.codec, lowered.shown, lowered.description)
 
 
 def _check_references(modern: Draft2020) -> None:
@@ -103,62 +107,39 @@ def _check_references(modern: Draft2020) -> None:
             )
 
 
-def _goes_as_written(schema: Schema, policy: Policy) -> bool:
-    unusual = schema.keywords - policy.plain - DEFINITIONS - {"$ref"}
-    if schema.files or any(map(policy.drops, unusual)):
+def _check_parameters(modern: Draft2020) -> None:
+    """Refuses a root that was meant to declare parameters, and would go out with none."""
+    root = flatten(modern.root, modern.follow)
+    if type(root) is not dict or root.get("properties"):
+        return
+    for key, held in root.items():
+        unknown = key not in STANDARD and not key.startswith("x-") and type(held) is dict and held
+        if unknown and nearest(key, ["properties", "props", "parameters"], 0.8):
+            raise ConversionError(f'found {show(key)}; did you mean "properties"?', None, "")
+    if names := stray_properties(root):
+        raise ConversionError(f'{quoted(names, most=3)} has to be inside "properties"', None, "")
+
+
+def _goes_as_written(modern: Draft2020, policy: Policy) -> bool:
+    """Whether the targets also take what restating in draft 2020-12 would have taken away."""
+    schema, on = modern.schema, policy.rewrites
+    if policy.openapi or schema.files or (modern.moved and Rewrite.GATHER_DEFINITIONS in on):
         return False
-    declared = policy.reads_any_draft or schema.draft == drafts.LATEST
-    return declared or validity.is_valid_throughout(schema, drafts.LATEST)
+    # A recursive reference stays even where it is not enforced.
+    referring = DEFINITIONS | {"$ref"} if schema.references else ()
+    for keyword in schema.keywords:
+        if policy.refuses(keyword) if keyword in referring else policy.drops(keyword):
+            return False
+    if Rewrite.FOLD_ROOT in on and any(policy.calls_for(Rewrite.FOLD_ROOT, k) for k in schema.root):
+        return False
+    if policy.reads_any_draft or schema.draft == drafts.LATEST:
+        return True
+    return not modern.hides_keywords and validity.is_valid_throughout(schema, drafts.LATEST)
 
 
-def _started(rewriter: Rewriter) -> tuple[Rewriter, Part]:
-    root, wrapped = plain_root(rewriter)
-    if needs_own_definition(rewriter, root):
-        rewriter.use(rewriter.modern.with_root_as_definition())
-        root, wrapped = plain_root(rewriter)
-    part = rewriter.run(root)
-    if wrapped:
-        inner = part.codec.member(WRAPPER)[0] if part.codec else None
-        part = Part(part.shown, Wrapped(WRAPPER, inner))
-    return rewriter, part
-
-
-def _adjust(modern: Draft2020, policy: Policy, inline: bool) -> tuple[Rewriter, Part, Json]:
-    schema = modern.schema
-    inline = inline and bool(schema.references) and graph.inlines_small(schema)
-    rewriter, part = _started(Adjuster(modern, policy, inline))
-    if rewriter.loosened and (len(rewriter.definitions) > 1 or ROOT in modern.recursive):
-        rewriter, part = _started(Adjuster(modern, policy, inline, wary=True))
-    return rewriter, part, attach_definitions(part.shown, rewriter.definitions)
-
-
-def _reshape(modern: Draft2020, policy: Policy, inline: bool) -> tuple[Rewriter, Part, Json]:
-    attempt, translated = Attempt(policy, inline), frozenset[str]()
-    while True:
-        reshaper = Reshaper(
-            modern, policy, attempt.inline, attempt.deepest, attempt.longest_enum, translated
-        )
-        try:
-            _, part = _started(reshaper)
-        except TooLarge:
-            if attempt.retreat(reshaper.deepest_reached):
-                continue
-            most = f"{graph.inlining_allowance(modern.schema):,}"
-            raise ConversionError(f"it expands to more than {most} subschemas", None, "") from None
-        if misjudged := reshaper.misjudged():
-            translated |= misjudged
-            continue
-        shown = attach_definitions(part.shown, reshaper.definitions)
-        if reshaper.is_small() or not (rule := attempt.excess(shown)):
-            return reshaper, part, shown
-        if (
-            rule == "too-deep"
-            and policy.takes_references
-            and (limit := policy.facts.allowance("too-deep", "objects"))
-        ):
-            hoist_deep_objects(reshaper, limit)
-            shown = attach_definitions(reshaper.definitions[ROOT], reshaper.definitions)
-            if not (rule := attempt.excess(shown)):
-                return reshaper, part, shown
-        if not attempt.shrink(shown, rule, reshaper.deepest_reached):
-            raise ConversionError(f"it cannot be made to pass the rule {rule}", None, "")
+def _respellings(modern: Draft2020, lowered: Lowered) -> list[SchemaChange]:
+    """What is done to a schema only because it is rewritten anyway."""
+    done = [*modern.restated, *modern.moved, *(("", text) for text in lowered.shortened)]
+    if "$schema" in modern.schema.root:
+        done.append(("", 'dropped "$schema"'))
+    return [(at, "equivalent", text) for at, text in done]

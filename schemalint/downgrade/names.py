@@ -9,18 +9,27 @@ from schemalint.errors import ConversionError
 from schemalint.text import show
 
 
-def rename(names: Iterable[str], allowed: Callable[[str], bool], fallback: str) -> dict[str, str]:
-    """A new name for each one that is not allowed, unlike any other."""
+def rename(
+    names: Iterable[str], allowed: Callable[[str], object], fallback: str, marked: bool = False
+) -> dict[str, str]:
+    """A new name for each one that is not allowed, unlike any other.
+
+    A `marked` name ends in a checksum, so that nobody writes it to mean something else.
+    """
     names = list(names)
     taken, renamed = set(names), {}
     for name in names:
         if not allowed(name):
-            renamed[name] = new_name(name, lambda new: new not in taken and allowed(new), fallback)
+            renamed[name] = new_name(
+                name, lambda new: new not in taken and allowed(new), fallback, marked
+            )
             taken.add(renamed[name])
     return renamed
 
 
-def new_name(name: str, usable: Callable[[str], bool], fallback: str) -> str:
+def new_name(
+    name: str, usable: Callable[[str], object], fallback: str, marked: bool = False
+) -> str:
     """The most readable spelling of `name` that is usable."""
     latin = "".join(c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c))
     mild = re.sub(r"[^A-Za-z0-9_-]+", "_", latin).strip("_")
@@ -30,7 +39,7 @@ def new_name(name: str, usable: Callable[[str], bool], fallback: str) -> str:
     whole = [mild, plain, f"{plain}_2", f"{fallback}_{plain}"] if plain.strip("_") else []
     stems = (plain, f"{fallback}_{plain}") if plain else (fallback,)
     cut = [f"{stem[:width].rstrip('_')}_{mark}" for width in range(57, 0, -1) for stem in stems]
-    for candidate in (*whole, *cut):
+    for candidate in cut if marked else whole + cut:
         if usable(candidate):
             return candidate
     raise ConversionError(f"found no name for {show(name)} that the target takes")

@@ -1,181 +1,121 @@
-"""What both ways of rewriting share: the record, and keywords that move to the description."""
+"""What a rewrite may ask of the traversal: to lower a subschema, and to keep the record."""
 
 import sys
-from collections.abc import Iterable
-from functools import partial
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable
 from typing import Any
 
-from schemalint.downgrade.changes import Kind, Note
-from schemalint.downgrade.codec import Part
-from schemalint.downgrade.describe import Describer, as_json, with_notes
-from schemalint.downgrade.names import rename
+import msgspec
+
+from schemalint.downgrade.changes import RESHAPING, Kind, SchemaChange
+from schemalint.downgrade.codec import Link, Part
+from schemalint.downgrade.describe import Describer, with_sentences
 from schemalint.downgrade.policy import Policy
-from schemalint.jsondata import Json, escape, same
-from schemalint.schema import patterns
+from schemalint.jsondata import Json
 from schemalint.schema.draft2020 import Draft2020
-from schemalint.schema.keywords import BOUNDS, CONSTRAINTS, COUNTS, STANDARD, types_of
-from schemalint.schema.values import as_object
-from schemalint.text import clip, show
+from schemalint.schema.keywords import CONSTRAINTS
+from schemalint.schema.values import possible_types
+from schemalint.text import show
 
-# Once a keyword goes, these would say something else, or nothing.
-_DEPENDENTS = {
-    "if": ("then", "else"),
-    "contains": ("minContains", "maxContains"),
-    "maxContains": ("contains", "minContains"),
-    "minContains": ("contains", "maxContains"),
-    "patternProperties": ("additionalProperties",),
-}
-_OPENAPI_OWN = ("example", "propertyOrdering")
+# The keywords of a group read one another, so they move together.
+_GROUPS = (("if", "then", "else"), ("contains", "minContains", "maxContains"))
+_GROUP_OF = {keyword: group for group in _GROUPS for keyword in group}
 
 
-class Rewriter:
-    def __init__(self, modern: Draft2020, policy: Policy) -> None:
-        self.policy = policy
-        self.definitions: Json = {}  # as shown, with the root under "#"
-        self.use(modern)
+class Attempt(msgspec.Struct):
+    """How to go about one traversal. If the result will not do, the next attempt differs."""
 
-    def use(self, modern: Draft2020) -> None:
-        """Starts afresh on a schema."""
-        self.modern, self.follow, self.origins = modern, modern.follow, modern.origins
-        self.notes: list[Note] = []
-        self.loosened = 0  # how many times the schema has come to accept more
+    inline: bool
+    null_is_omitted: bool | frozenset[str] = False  # everywhere, or for these keys of the root
+    unrolls: bool = False  # whether recursion is spelt out, even if the target takes it
+    opens_loops: bool = False
+    repeats: int = 2  # how often a definition is spelt out inside itself
+    deepest: int = sys.maxsize  # levels of subschemas, before the rest is only described
+    longest_enum: int = sys.maxsize
+    # What is assumed of a definition that is referred to before it is finished.
+    effects: dict[str, frozenset[Kind]] = {}
 
-    def run(self, root: Json) -> Part:
-        """Rewrites a root that is a plain object, and the definitions that it needs."""
-        raise NotImplementedError
 
-    def note(self, at: str, kind: Kind, message: str) -> None:
-        self.notes.append((at, kind, message))
-        self.loosened += kind == "checked-locally"
+class Reshaped(Exception):
+    """A rewrite would change the shape of values that have to keep it."""
 
-    @property
-    def describer(self) -> Describer:
-        return Describer(self.follow)
+
+class Rewriter(ABC):
+    def __init__(self, modern: Draft2020, policy: Policy, attempt: Attempt) -> None:
+        self.modern, self.policy, self.attempt = modern, policy, attempt
+        self.follow, self.describer = modern.follow, Describer(modern.follow)
+        self.changes: list[SchemaChange] = []
+        self.effects: list[Kind] = []  # of each change but the equivalent, through references too
+        self.verbatim = False  # whether values have to keep their shape here
+        self.links: dict[str, Link] = {}  # the definitions as shown, with the root under "#"
+        self.postponed: list[Callable[[], None]] = []  # until every definition is lowered
+        self.sketched: set[str] = set()  # the definitions that some description spells out
+        self.derived: dict[Any, Any] = {}  # what rewrites work out about definitions
+
+    @abstractmethod
+    def lower(self, node: Any, at: str) -> Part | None:
+        """A subschema as it is shown, or None if no value satisfies it."""
+
+    @abstractmethod
+    def finish(self, part: Part, at: str) -> Part:
+        """Applies the rewrites of single keywords to a node whose subschemas are lowered."""
+
+    def keeping_shape(self, build: Callable[[], Part | None]) -> Part | None:
+        """What `build` gives, or None if that would change the shape of some value.
+
+        Keywords such as `not` speak of a value as written, so they can stay only within this.
+        """
+        if self.verbatim:  # the outermost gives up for all, which keeps the work quadratic
+            return build()
+        changes, effects = len(self.changes), len(self.effects)
+        self.verbatim = True
+        try:
+            return build()
+        except Reshaped:
+            del self.changes[changes:], self.effects[effects:]
+            return None
+        finally:
+            self.verbatim = False
+
+    def record_change(self, at: str, kind: Kind, message: str) -> None:
+        if kind != "equivalent":
+            self.record_effect(kind)
+        self.changes.append((at, kind, message))
+
+    def record_effect(self, kind: Kind) -> None:
+        if self.verbatim and kind in RESHAPING:
+            raise Reshaped
+        self.effects.append(kind)
+
+    def append_description(self, out: Json, *sentences: str) -> None:
+        out["description"] = with_sentences(out.get("description"), sentences)
+
+    def move_to_description(self, out: Json, keywords: Iterable[str], at: str) -> None:
+        """Takes keywords out of a node, and says in words what they asked for."""
+        grouped = (key for own in keywords if own in out for key in _GROUP_OF.get(own, (own,)))
+        moving = [key for key in dict.fromkeys(grouped) if key in out]
+        if not moving:
+            return
+        sentences = self.describer.sentences(moving, out)
+        for keyword in moving:
+            del out[keyword]
+            leader = _GROUP_OF.get(keyword, (keyword,))[0]
+            if keyword in sentences:
+                kind: Kind = "checked-locally" if keyword in CONSTRAINTS else "equivalent"
+                self.record_change(at, kind, f'moved "{keyword}" to the description')
+            elif leader not in sentences:
+                message = f"dropped {show(keyword)}, which constrains nothing"
+                self.record_change(at, "equivalent", message)
+        if sentences:
+            self.append_description(out, *dict.fromkeys(sentences.values()))
 
     def closed_object(self, properties: Json) -> Json:
         closed = {"additionalProperties": False} if self.policy.can_close else {}
         return {"type": "object", "properties": properties, "required": list(properties), **closed}
 
-    def say(self, out: Json, *sentences: str) -> None:
-        out["description"] = with_notes(out.get("description"), list(sentences))
-
-    def note_any_of(self, out: Json, same_meaning: bool, at: str) -> None:
-        """Records that `out` has `anyOf` where it had `oneOf`."""
-        if same_meaning:
-            self.note(
-                at, "equivalent", 'wrote "oneOf" as "anyOf", since no value fits two branches'
-            )
-        else:
-            self.say(out, "It must fit exactly one of the forms.")
-            self.note(at, "checked-locally", 'wrote "oneOf" as "anyOf"')
-
-    def tell(self, out: Json, keywords: Iterable[str], at: str) -> None:
-        """Moves keywords from `out` into its description."""
-        present = [keyword for keyword in keywords if keyword in out]
-        if not present:
-            return
-        moving = [key for keyword in present for key in (keyword, *_DEPENDENTS.get(keyword, ()))]
-        moving = [key for key in dict.fromkeys(moving) if key in out]
-        sentences = []
-        for keyword in moving:
-            sentence = self._sentence(keyword, out)
-            if sentence:
-                sentences.append(sentence)
-                kind: Kind = "checked-locally" if keyword in CONSTRAINTS else "equivalent"
-                self.note(at, kind, f'moved "{keyword}" to the description')
-            elif keyword not in ("then", "else", "minContains", "maxContains"):
-                self.note(at, "equivalent", f"dropped {show(keyword)}, which constrains nothing")
-        for keyword in moving:
-            del out[keyword]
-        if sentences:
-            self.say(out, *sentences)
-
-    def _sentence(self, keyword: str, out: Json) -> str | None:
-        value = out[keyword]
-        if keyword in CONSTRAINTS:
-            return self.describer.sentence(keyword, out)
-        if keyword == "default":
-            return f"Default: {clip(as_json(value), 200)}."
-        if keyword in ("examples", "example") and value != []:
-            examples = value[:3] if keyword == "examples" else [value]
-            return f"For example: {', '.join(clip(as_json(example), 200) for example in examples)}."
-        return "Deprecated." if keyword == "deprecated" and value is True else None
-
-    def sift(self, out: Json, at: str) -> Json:
-        """Respells or moves each keyword of `out` that the target objects to."""
-        plain = self.policy.plain
-        if plain.issuperset(out):
-            return out
-        out.pop("$schema", None)
-        moving = [key for key in list(out) if key not in plain and not self._stays(key, out, at)]
-        if moving:
-            least = out.get("minItems") if not self.policy.drops("minItems") else None
-            self.tell(out, moving, at)
-            if least and "minItems" in moving:  # as much of the bound as the target takes
-                out["minItems"] = self.policy.facts.allowance("large-bound", "minItems")
-        return out
-
-    def _stays(self, keyword: str, out: Json, at: str) -> bool:
-        policy, value = self.policy, out[keyword]
-        if keyword == "$ref":
-            return True
-        if keyword == "const" and policy.drops(keyword):
-            del out[keyword]
-            out["enum"] = [value] if any(same(value, m) for m in out.get("enum", [value])) else []
-            self.note(at, "equivalent", 'wrote "const" as an "enum" of one value')
-            return True
-        if policy.drops(keyword):
-            return False
-        if keyword == "format":
-            textual = "string" in types_of(out) or "type" not in out or not policy.openapi
-            return not (textual and policy.avoids("unsupported-format", value)) and value != "enum"
-        if keyword == "pattern":
-            return self._pattern_stays(out, at)
-        if keyword == "patternProperties":
-            return all(self._takes_pattern(out, pattern) for pattern in value)
-        if keyword in COUNTS or keyword in BOUNDS:
-            return not policy.avoids("large-bound", keyword, int(min(abs(value), sys.maxsize)))
-        # Where a decoder compiles the schema, an unknown keyword is a risk and never a gain.
-        return (
-            keyword in STANDARD
-            or not policy.reshapes
-            or (policy.openapi and keyword in _OPENAPI_OWN)
-        )
-
-    def _takes_pattern(self, node: Json, pattern: str) -> bool:
-        if "unsupported-pattern" not in self.policy.facts.by_rule:
-            return True
-        return not any(
-            self.policy.avoids("unsupported-pattern", f)
-            for f in patterns.features_at(node, pattern)
-        )
-
-    def _pattern_stays(self, out: Json, at: str) -> bool:
-        written = out["pattern"]
-        for spell in (patterns.enforceable, patterns.respell):
-            spelling = spell(written) or written
-            if self._takes_pattern(out, spelling):
-                if spelling != written:
-                    out["pattern"] = spelling
-                    self.note(at, "equivalent", f"respelt the pattern as {show(spelling)}")
-                return True
-        return False
-
-    def new_keys(self, names: Iterable[str], place: str, at: str) -> dict[str, str]:
-        """The new name of each property key that the target refuses at the root or below it."""
-        if not self.policy.checks_keys[place]:
-            return {}
-        renamed = rename(names, partial(self.policy.allows_key, place), "field")
-        for old, new in renamed.items():
-            self.note(
-                f"{at}/properties/{escape(old)}", "reversible", f"renamed the key to {show(new)}"
-            )
-        return renamed
-
-    def renamed_property(self, shown: Any, old: str) -> Json:
-        """A property's schema, telling the name that other descriptions may use for it."""
-        out: Json = dict(as_object(shown))
-        if "$ref" in out and self.policy.avoids("beside-ref", "description"):
-            out = {"anyOf": [out]}
-        self.say(out, f"Stands for {as_json(old)}.")
-        return out
+    def possible_types(self, node: Any) -> frozenset[str]:
+        """At least the types that a node's values can have."""
+        if type(node) is dict and node.keys() == {"$ref"}:
+            known = self.derived.setdefault(possible_types, {})
+            return possible_types(self.follow(node), self.follow, known)
+        return possible_types(node, self.follow)

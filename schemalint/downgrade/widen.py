@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from schemalint.jsondata import Json, distinct
+from schemalint.jsondata import Json, distinct, section
 from schemalint.schema.keywords import ANNOTATIONS, CONSTRAINTS, UNIONS, literals_of
 from schemalint.schema.merge import MAYBE, flatten, schema_for_key, without
 from schemalint.schema.values import Follow, possible_types
@@ -18,6 +18,8 @@ CONDITIONAL = (
     "dependentRequired",
     "not",
 )
+_ASKING = CONSTRAINTS | {MAYBE}
+_INVITING = ("additionalProperties", "unevaluatedProperties")
 _STRUCTURE = frozenset(
     ("properties", "patternProperties", "additionalProperties", "items", "required", "$ref", MAYBE)
 ) | set(CONDITIONAL)
@@ -29,8 +31,8 @@ def optional_parts(node: Json) -> list[Any]:
     parts += [node[key] for key in ("then", "else") if key in node]
     parts += node.get("dependentSchemas", {}).values()
     # A condition only mentions keys; it says nothing of what they may hold.
-    condition = node.get("if") if type(node.get("if")) is dict else {}
-    mentioned = [*condition.get("properties", ()), *condition.get("required", ())]  # type: ignore[union-attr]
+    condition = section(node, "if")
+    mentioned = [*condition.get("properties", ()), *condition.get("required", ())]
     for name, needed in node.get("dependentRequired", {}).items():
         mentioned += [name, *needed]
     return [*parts, {"required": mentioned}] if mentioned else parts
@@ -81,53 +83,58 @@ def _hinted(schema: Any, hints: list[Any]) -> Any:
     return own | {MAYBE: distinct([*own.get(MAYBE, ()), *hints])}
 
 
-def widen(node: Json, follow: Follow, hints: bool = True, root: bool = False) -> Json:
+def widen(node: Json, follow: Follow, root: bool = False) -> Json:
     """`node` with the keys and items that its optional parts declare. Those parts stay in it."""
     parts = _gathered(node, follow)
     out = without(node, MAYBE)
     if not parts:
         return out
-    declared = dict(node.get("properties", {}))
-    others = node.get("additionalProperties")
-    invited = [
-        part[key] for part in parts for key in _INVITING if part.get(key, False) is not False
-    ]
-    offered: dict[str, list[Any]] = {}
-    for part in parts:
-        for name, schema in part.get("properties", {}).items():
-            offered.setdefault(name, []).append(schema)
-    for name, schemas in offered.items():
-        if name in declared:
-            declared[name] = _hinted(declared[name], schemas) if hints else declared[name]
-        elif (own := schema_for_key(node, name)) is not False:
-            also = [] if own is True and others is None else [own]
-            declared[name] = any_of([*schemas, *also, *invited])
+    invited = [p[key] for p in parts for key in _INVITING if p.get(key, False) is not False]
+    declared = _offered_properties(node, parts, invited)
     # An object that declares nothing takes any key as it is, but a root takes none.
-    for name in (
-        (name for part in parts for name in part.get("required", ())) if declared or root else ()
-    ):
-        if name not in declared and (own := schema_for_key(node, name)) is not False:
-            declared[name] = {} if own is True else own
+    if declared or root or "unevaluatedProperties" in node:
+        declared |= _mentioned_keys(node, parts, declared)
     if declared:
         out["properties"] = declared
-    if others is None:
-        invited += [
-            schema for part in parts for schema in part.get("patternProperties", {}).values()
-        ]
-        if invited and not declared and not all(not _STRUCTURE.isdisjoint(part) for part in parts):
-            invited.append(True)
-        if invited:
-            out["additionalProperties"] = any_of(invited)
-    elif hints:
-        out["additionalProperties"] = _hinted(others, invited)
-    if hints and (items := [part["items"] for part in parts if "items" in part]):
+    if "additionalProperties" in node:
+        out["additionalProperties"] = _hinted(node["additionalProperties"], invited)
+    elif others := _invited_values(parts, invited, bool(declared)):
+        out["additionalProperties"] = any_of(others)
+    if items := [part["items"] for part in parts if "items" in part]:
         out["items"] = _hinted(node.get("items", True), items)
     if required := _always_required(node, follow):
         out["required"] = required
     return out
 
 
-_INVITING = ("additionalProperties", "unevaluatedProperties")
+def _offered_properties(node: Json, parts: list[Json], invited: list[Any]) -> Json:
+    """The node's own properties, and those that its parts declare and it does not forbid."""
+    offered: dict[str, list[Any]] = {}
+    for part in parts:
+        for name, schema in part.get("properties", {}).items():
+            offered.setdefault(name, []).append(schema)
+    declared = dict(node.get("properties", {}))
+    for name, schemas in offered.items():
+        if name in declared:
+            declared[name] = _hinted(declared[name], schemas)
+        elif (own := schema_for_key(node, name)) is not False:
+            also = [] if own is True and "additionalProperties" not in node else [own]
+            declared[name] = any_of([*schemas, *also, *invited])
+    return declared
+
+
+def _mentioned_keys(node: Json, parts: list[Json], declared: Json) -> Json:
+    """The keys that a part requires and none declares."""
+    names = (name for part in parts for name in part.get("required", ()) if name not in declared)
+    schemas = {name: schema_for_key(node, name) for name in names}
+    return {name: {} if own is True else own for name, own in schemas.items() if own is not False}
+
+
+def _invited_values(parts: list[Json], invited: list[Any], declares: bool) -> list[Any]:
+    """What undeclared keys may hold, in a node that says nothing of them itself."""
+    keyed = [schema for part in parts for schema in part.get("patternProperties", {}).values()]
+    has_free_part = not declares and any(_STRUCTURE.isdisjoint(part) for part in parts)
+    return [*invited, *keyed, *([True] if (invited or keyed) and has_free_part else [])]
 
 
 def _always_required(node: Json, follow: Follow) -> list[str]:
@@ -146,7 +153,7 @@ def _always_required(node: Json, follow: Follow) -> list[str]:
 
 def asks_only(node: Any, keyword: str) -> bool:
     """Whether a schema has this keyword, and nothing else that constrains a value."""
-    return type(node) is dict and keyword in node and is_free(without(node, keyword))
+    return type(node) is dict and keyword in node and len(_ASKING.intersection(node)) == 1
 
 
 def shown_union(node: Json) -> str | None:
@@ -156,6 +163,4 @@ def shown_union(node: Json) -> str | None:
 
 def is_free(node: Any) -> bool:
     """Whether a schema allows every value."""
-    return node is True or (
-        type(node) is dict and CONSTRAINTS.isdisjoint(node) and MAYBE not in node
-    )
+    return node is True or (type(node) is dict and _ASKING.isdisjoint(node))

@@ -7,6 +7,7 @@ from schemalint.jsondata import Json, to_steps
 from schemalint.schema import drafts, graph, validity
 from schemalint.schema.keywords import (
     ANNOTATIONS,
+    CONSTRAINTS,
     DEFINITIONS,
     HOLD_SCHEMAS,
     IDENTIFIERS,
@@ -47,6 +48,7 @@ class Draft2020:
         self.restated: list[tuple[str, str]] = []  # forms of an older draft, by pointer
         self.moved: list[tuple[str, str]] = []  # definitions that have a new place
         self.unresolved: list[Reference] = []  # left out, which allows more than they would
+        self.hides_keywords = False  # whether its draft ignores some that a later one reads
         self.root: Any = schema.root
         # The name of each node that is referred to, by its id.
         self.reached: dict[int, str] = {} if root_as_definition else {id(schema.root): ROOT}
@@ -85,11 +87,11 @@ class Draft2020:
         return frozenset(name for name in names if name)
 
     def unused(self) -> list[str]:
-        """The pointers of the root's definitions that nothing refers to."""
+        """The pointers of the definitions that nothing refers to."""
         return [
             pointer
             for node, pointer, role in self.schema.nodes
-            if role in DEFINITIONS and pointer.count("/") == 2 and id(node) not in self.reached
+            if role in DEFINITIONS and id(node) not in self.reached
         ]
 
     def _restate(self, node: Any) -> Any:
@@ -98,6 +100,8 @@ class Draft2020:
         draft, at = self.schema.draft, self.origins.get(id(node), "")
         ignored = drafts.IGNORED_IN[draft]
         alone = draft <= 7 and "$ref" in node  # there, a reference hides what stands beside it
+        if (alone and not CONSTRAINTS.isdisjoint(node.keys() - {"$ref"})) or ignored & node.keys():
+            self.hides_keywords = True
         out: Json = {}
         for keyword, value in node.items():
             if keyword in REFERENCES and keyword not in ignored:

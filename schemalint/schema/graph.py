@@ -11,7 +11,7 @@ from schemalint.schema.references import Reference, Schema, is_foreign
 from schemalint.schema.walk import children
 
 Edges = Callable[[Json], Iterable[Json]]
-_DEEPEST_INLINING = 60  # subschemas; at up to three levels of JSON each, near the nesting limit
+DEEPEST_INLINING = 60  # subschemas; at up to three levels of JSON each, near the nesting limit
 
 
 def in_place(node: Json) -> Iterable[Json]:
@@ -143,7 +143,7 @@ def inlines_small(schema: Schema) -> bool:
     if followed is not None and (1 + followed) * len(schema.nodes) <= allowed:
         return True
     whole = graph_of(schema)
-    return whole.sizes()[id(schema.root)] <= allowed and whole.depth() <= _DEEPEST_INLINING
+    return whole.sizes()[id(schema.root)] <= allowed and whole.depth() <= DEEPEST_INLINING
 
 
 def is_recursive(schema: Schema, reference: Reference) -> bool:

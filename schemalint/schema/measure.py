@@ -9,6 +9,8 @@ from schemalint.jsondata import Json, section
 from schemalint.schema.keywords import DEFINITIONS, literals_of, names_in
 from schemalint.schema.walk import Node
 
+LONG_ENUM = 250  # members
+
 
 def _with_levels(nodes: list[Node], objects_only: bool) -> Iterator[tuple[Node, int, str]]:
     """Each node with its level and its definition. References are not followed."""
@@ -47,6 +49,14 @@ def property_counts(nodes: list[Node]) -> Counter[str]:
 
 def enum_values(nodes: list[Node]) -> int:
     return sum([len(node["enum"]) for node, _, _ in nodes if type(node.get("enum")) is list])
+
+
+def long_enum_text(node: Json) -> int:
+    """The characters in a node's enum, if it has so many members that they are counted."""
+    members = node.get("enum")
+    if type(members) is not list or len(members) <= LONG_ENUM:
+        return 0
+    return sum([len(member) for member in members if type(member) is str])
 
 
 def text_size(nodes: list[Node]) -> int:

@@ -1,10 +1,12 @@
 """Joins two 2020-12 schemas into one that accepts exactly what both do."""
 
+import operator
+from collections.abc import Callable
 from typing import Any
 
 from schemalint.jsondata import Json, same
 from schemalint.schema import patterns
-from schemalint.schema.keywords import CONSTRAINTS, IN_PLACE, TYPES, literals_of
+from schemalint.schema.keywords import CONSTRAINTS, IN_PLACE, TYPES
 from schemalint.schema.values import Follow, declared_types, fewest_types
 
 # Schemas that may also apply. They constrain nothing, but the keys that they name are declared.
@@ -15,11 +17,6 @@ _ITEMS = ("prefixItems", "items")
 # The keywords of a group read one another, so they move together.
 _GROUPS = (_KEYS, _ITEMS, ("if", "then", "else"), ("contains", "minContains", "maxContains"))
 _EVALUATING = IN_PLACE | {*_KEYS, *_ITEMS, "contains", "$ref"}
-_TIGHTER = {
-    **dict.fromkeys(("minimum", "exclusiveMinimum", "minLength", "minItems", "minProperties"), max),
-    **dict.fromkeys(("maximum", "exclusiveMaximum", "maxLength", "maxItems", "maxProperties"), min),
-    "uniqueItems": max,
-}
 
 
 def without(node: Json, *keywords: str) -> Json:
@@ -38,53 +35,61 @@ def merge(outer: Any, inner: Any) -> Any:
         return inner if outer is True else outer
     unevaluated = "unevaluatedProperties" in inner or "unevaluatedItems" in inner
     if unevaluated and not _EVALUATING.isdisjoint(outer):
-        return outer | {"allOf": [*outer.get("allOf", ()), inner]}
-    out, leftover, settled = inner | outer, Json(), set[str]()
+        return _with_leftover(outer, inner)
+    out, leftover = inner | outer, Json()
+    shared = [keyword for keyword in inner if keyword in outer]
     for group in _GROUPS:
-        if any(key in outer for key in group) and any(key in inner for key in group):
-            settled.update(group)
-            joined = _join_group(group, outer, inner)
-            if joined is None:
-                joined = {key: outer[key] for key in group if key in outer}
-                leftover |= {key: inner[key] for key in group if key in inner}
+        if not (outer.keys().isdisjoint(group) or inner.keys().isdisjoint(group)):
+            shared = [keyword for keyword in shared if keyword not in group]
+            if (joined := _join_group(group, outer, inner)) is None:
+                joined, leftover = _only(outer, group), leftover | _only(inner, group)
             out = {k: v for k, v in out.items() if k not in group or k in joined} | joined
-    for keyword in (keyword for keyword in inner if keyword in outer and keyword not in settled):
+    for keyword in shared:
         ours, theirs = outer[keyword], inner[keyword]
-        if keyword == "type":
-            if not (types := _shared_types(outer, inner)):
-                return False
-            out["type"] = types[0] if len(types) == 1 else types
-        elif keyword in _TIGHTER:
-            out[keyword] = _TIGHTER[keyword](ours, theirs)
-        elif keyword == "required":
-            out[keyword] = list(dict.fromkeys([*theirs, *ours]))
-        elif keyword in ("allOf", MAYBE):
-            out[keyword] = [*ours, *theirs]
-        elif keyword in ("enum", "const"):
-            others = literals_of({keyword: theirs}) or []
-            kept = [
-                x for x in literals_of({keyword: ours}) or () if any(same(x, y) for y in others)
-            ]
-            if not kept:
-                return False
-            out[keyword] = kept if keyword == "enum" else kept[0]
+        if keyword in _JOINS:
+            out[keyword] = _JOINS[keyword](ours, theirs)
         elif keyword in CONSTRAINTS and not same(ours, theirs):
+            if keyword == "const":
+                return False
             leftover[keyword] = theirs
-    if leftover:
-        out["allOf"] = [*out.get("allOf", ()), leftover]
-    return out
+    if any(keyword in shared and not out[keyword] for keyword in ("type", "enum")):
+        return False
+    return _with_leftover(out, leftover) if leftover else out
 
 
-def _shared_types(a: Json, b: Json) -> list[str]:
-    shared = declared_types(a) & declared_types(b)
-    return fewest_types([name for name in TYPES if name in shared])
+def _only(node: Json, keywords: tuple[str, ...]) -> Json:
+    return {key: node[key] for key in keywords if key in node}
+
+
+def _with_leftover(node: Json, leftover: Json) -> Json:
+    return node | {"allOf": [*node.get("allOf", ()), leftover]}
+
+
+def _shared_types(ours: Any, theirs: Any) -> str | list[str]:
+    shared = declared_types({"type": ours}) & declared_types({"type": theirs})
+    types = fewest_types([name for name in TYPES if name in shared])
+    return types[0] if len(types) == 1 else types
+
+
+# How two values of one keyword become one.
+_JOINS: dict[str, Callable[[Any, Any], Any]] = {
+    **dict.fromkeys(("minimum", "exclusiveMinimum", "minLength", "minItems", "minProperties"), max),
+    **dict.fromkeys(("maximum", "exclusiveMaximum", "maxLength", "maxItems", "maxProperties"), min),
+    **dict.fromkeys(("allOf", MAYBE), operator.add),
+    "uniqueItems": max,
+    "type": _shared_types,
+    "required": lambda ours, theirs: list(dict.fromkeys([*theirs, *ours])),
+    "enum": lambda ours, theirs: [x for x in ours if any(same(x, y) for y in theirs)],
+}
 
 
 def _join_group(group: tuple[str, ...], outer: Json, inner: Json) -> Json | None:
     if group is _ITEMS and "prefixItems" not in outer and "prefixItems" not in inner:
         return {"items": merge(outer["items"], inner["items"])}
-    if group is not _KEYS:
-        return None
+    return _join_keys(outer, inner) if group is _KEYS else None
+
+
+def _join_keys(outer: Json, inner: Json) -> Json | None:
     for a, b in ((outer, inner), (inner, outer)):
         if "patternProperties" in a and b.get("additionalProperties", True) not in (True, {}):
             return None

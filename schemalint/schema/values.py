@@ -27,6 +27,12 @@ def fewest_types(types: list[str]) -> list[str]:
     return [name for name in types if name != "integer" or "number" not in types]
 
 
+def type_of_members(members: list[Any]) -> str | list[str]:
+    """The `type` for an enum of these."""
+    types = fewest_types(list(dict.fromkeys(TYPE_NAMES[type(member)] for member in members)))
+    return types[0] if len(types) == 1 else types
+
+
 def as_object(schema: Any) -> Any:
     """A schema that may be `true` or `false`, as an object."""
     return ({} if schema else {"not": {}}) if type(schema) is bool else schema

@@ -1,29 +1,24 @@
-"""A request's tools, converted for one target. It never changes, so it can be shared."""
+"""A request's tools, converted for some targets. It never changes, so it can be shared."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
 import msgspec
 
-from schemalint.downgrade.changes import LOSSY, Change, Note
-from schemalint.downgrade.convert import Converted, Original, convert
+from schemalint.downgrade.changes import LOSSY, Change, SchemaChange
+from schemalint.downgrade.describe import with_sentences
 from schemalint.downgrade.names import rename
 from schemalint.errors import ConversionError, InputError
 from schemalint.jsondata import Json
-from schemalint.schema import measure
-from schemalint.schema.walk import walk
+from schemalint.linting.rewrites import Rewrite
+from schemalint.schema.merge import without
 from schemalint.text import quoted, show
+from schemalint.toolset.budgets import Budgets
 from schemalint.toolset.converted_tool import ConvertedTool
 from schemalint.toolset.options import Options, setting
 from schemalint.wire.tools import BuiltIn, Declaration, Request, all_deferred
-
-_BUDGETS = {
-    "too-many-strict-tools": "strict tools",
-    "too-many-optional": "optional parameters",
-    "too-many-unions": "parameters with a union type",
-}
 
 
 class Skipped(msgspec.Struct, frozen=True):
@@ -39,30 +34,44 @@ class Catalogue:
         options: Options,
         progress: Callable[[list[Declaration]], Iterable[Declaration]] = iter,
     ) -> None:
-        self.options = options
-        self.wire, self.ordinary, self.strict, self._envelope = setting(
-            options, options.model or request.model
-        )
+        self.options, self._model = options, options.model or request.model
+        self._take_setting()
         self.entries: list[ConvertedTool] = []
         self.skipped: list[Skipped] = []
         self.built_ins: list[BuiltIn] = []
+        # For each tool, the changes to its schema. They are named only when someone asks.
+        self._schema_changes: list[tuple[str, Sequence[SchemaChange]]] = []
         self._changes: list[Change] = []
-        self._spent: Counter[str] | None = None
-        schemas = []
+        budgets = Budgets(self.strict or self.ordinary)
         for tool in progress(request.tools):
             try:
-                schemas.append(self._add(tool))
+                self._add(tool, budgets)
             except (ConversionError, InputError) as error:
                 self._skip_or_raise(tool, error)
         for built_in in request.built_ins:
             self._add_built_in(built_in)
+        for output in () if options.as_written else request.outputs:
+            name = output.name if type(output.name) is str and output.name else "output"
+            self._leave_out(name, "it is an output schema; convert the whole request to keep it")
         self._name_entries()
         self._check_count()
-        self.encoded = msgspec.json.encode(self._listed(schemas))
+        self.encoded = msgspec.json.encode(self._listed())
+
+    def _take_setting(self) -> None:
+        self._setting = own = setting(self.options, self._model)
+        self.wire, self.ordinary, self.strict = own.wire, own.ordinary, own.strict
+
+    def __getstate__(self) -> dict[str, Any]:
+        return without(vars(self), "_setting", "wire", "ordinary", "strict")
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._take_setting()
 
     @cached_property
     def changes(self) -> tuple[Change, ...]:
-        return tuple(dict.fromkeys(self._changes))
+        named = (Change(name, *own) for name, changes in self._schema_changes for own in changes)
+        return tuple(dict.fromkeys((*named, *self._changes)))
 
     def _skip_or_raise(self, tool: Declaration, error: ConversionError | InputError) -> None:
         name = tool.name if type(tool.name) is str else None
@@ -74,63 +83,56 @@ class Catalogue:
         else:
             raise type(error)(f"tool {name!r}: {error.reason}") from None
 
-    def _add(self, tool: Declaration) -> Json:
+    def _add(self, tool: Declaration, budgets: Budgets) -> None:
         if type(tool.name) is not str or not tool.name:
             raise ConversionError("it has no name")
-        text, longest = tool.description or "", self.ordinary.longest_description
+        text, longest = tool.description or "", self._setting.longest_description
         if type(text) is not str or (longest and len(text) > longest):
             raise ConversionError("its description is not a string that the target takes")
-        original, options = Original(tool), self.options
-        if options.as_written:
-            self.entries.append(ConvertedTool(tool, None, options))
-            return original.schema.root
-        notes: list[Note] = []
-        converted = None
-        if tool.strict or options.is_strict:
-            try:
-                converted = self._strictly(original)
-            except ConversionError as error:
-                notes.append(
-                    (error.pointer, "not-strict", f"sent without strict mode: {error.reason}")
-                )
-        policy = self.strict if converted else self.ordinary
-        converted = converted or convert(original, self.ordinary, options.inline_refs)
-        notes += converted.notes
-        if options.lossless and (lossy := [note for note in notes if note[1] in LOSSY]):
-            raise ConversionError(
-                f"it cannot be converted without loss: {lossy[0][2]}", None, lossy[0][0]
-            )
-        self.entries.append(ConvertedTool(tool, policy, options))
-        for pointer, kind, message in notes:
-            self._changes.append(Change(tool.name, pointer, kind, message))
-        return converted.schema
+        changes: Sequence[SchemaChange] = ()
+        if self.options.as_written:
+            entry = ConvertedTool(tool, None, self.options)
+        elif tool.strict or self._setting.is_strict:
+            entry, changes = self._strictly(tool, budgets)
+        else:
+            entry = ConvertedTool(tool, self.ordinary, self.options)
+        changes = (*changes, *entry.conversion.changes) if changes else entry.conversion.changes
+        if self.options.lossless:
+            for pointer, _, message in (change for change in changes if change[1] in LOSSY):
+                reason = f"it cannot be converted without loss: {message}"
+                raise ConversionError(reason, None, pointer)
+        self.entries.append(entry)
+        self._schema_changes.append((tool.name, changes))
 
-    def _strictly(self, original: Original) -> Converted:
-        """Converts for strict mode, and takes the tool's share of the request's budgets."""
-        if self.strict is None:
-            raise ConversionError(
-                f"{self.options.target_names} has no strict mode that we can rely on"
-            )
-        converted = convert(original, self.strict, self.options.inline_refs)
-        facts = self.strict.facts
-        if not facts.by_rule.keys().isdisjoint(_BUDGETS):
-            counts = (1, *measure.parameter_counts(walk(converted.schema), definitions=True))
-            spent = (self._spent or Counter()) + Counter(dict(zip(_BUDGETS, counts, strict=True)))
-            for rule, what in _BUDGETS.items():
-                if (allowed := facts.allowance(rule)) is not None and spent[rule] > allowed:
-                    raise ConversionError(f"the request would have more than {allowed} {what}")
-            self._spent = spent
-        return converted
+    def _strictly(
+        self, tool: Declaration, budgets: Budgets
+    ) -> tuple[ConvertedTool, Sequence[SchemaChange]]:
+        """The tool in strict mode, or else without it and with the reason."""
+        fallback = self.ordinary
+        try:
+            if self.strict is None:
+                names = self.options.target_names
+                raise ConversionError(f"{names} has no strict mode that we can rely on")
+            entry = ConvertedTool(tool, self.strict, self.options)
+            fallback = self._setting.over_budget
+            budgets.spend(entry.conversion)
+        except ConversionError as error:
+            why = f"sent without strict mode: {error.reason}"
+            return ConvertedTool(tool, fallback, self.options), [(error.pointer, "not-strict", why)]
+        entry.is_strict = True
+        return entry, ()
 
     def _add_built_in(self, built_in: BuiltIn) -> None:
-        if built_in.api == self.wire.name:
+        if built_in.api == self.wire.name or self.wire.is_built_in(built_in.entry):
             self.built_ins.append(built_in)
-            return
-        name = str(built_in.name or built_in.entry.get("type") or next(iter(built_in.entry)))
-        message = f"left out, since it is built into {built_in.api}"
+        else:
+            name = built_in.name or built_in.entry.get("type") or next(iter(built_in.entry))
+            self._leave_out(str(name), f"it is built into {built_in.api}")
+
+    def _leave_out(self, name: str, why: str) -> None:
         if self.options.lossless:
-            raise ConversionError(message, name)
-        self._changes.append(Change(name, None, "left-out", message))
+            raise ConversionError(f"left out, since {why}", name)
+        self._changes.append(Change(name, None, "left-out", f"left out, since {why}"))
 
     def group_of(self, tool: Declaration) -> Json | None:
         """The namespace that the API itself keeps the tool in."""
@@ -169,30 +171,28 @@ class Catalogue:
         tools = (entry.tool for entry in self.entries)
         if self.ordinary.avoids("all-tools-deferred") and all_deferred(tools, self.built_ins):
             raise ConversionError("every tool has defer_loading; at least one has to load at once")
-        if count > 1 and (most := self.ordinary.facts.allowance("too-many-tools")) and count > most:
+        if count > 1 and (most := self._setting.most_tools) and count > most:
             reason = (
                 f"{self.options.target_names} takes at most {most} tools, and there are {count}"
             )
             raise ConversionError(reason, self.entries[most].tool.name)
 
-    def _listed(self, schemas: list[Json]) -> list[Json]:
-        listed = [
-            (self.wire.write_tool(self._as_sent(e, schema)), self.group_of(e.tool))
-            for e, schema in zip(self.entries, schemas, strict=True)
-        ]
+    def _listed(self) -> list[Json]:
+        write = self.wire.write_tool
+        listed = [(write(self._as_sent(e)), self.group_of(e.tool)) for e in self.entries]
         for built_in in reversed(self.built_ins):  # a cache point has to keep its place
             listed.insert(min(built_in.after, len(self.entries)), (built_in.entry, built_in.group))
         return self.wire.write_list(listed)
 
-    def _as_sent(self, entry: ConvertedTool, schema: Json) -> Declaration:
-        tool = entry.tool
-        asked = tool.strict is not None or self.options.is_strict
+    def _as_sent(self, entry: ConvertedTool) -> Declaration:
+        tool, added = entry.tool, entry.conversion.description
+        asked = tool.strict is not None or self._setting.is_strict
         says_strict = asked and self.strict and self.wire.has_strict
         return Declaration(
             entry.sent_name,
-            tool.description,
-            schema,
-            strict=entry.policy is self.strict if says_strict else None,
+            with_sentences(tool.description, [added]) if added else tool.description,
+            msgspec.Raw(entry.conversion.schema),
+            strict=entry.is_strict if says_strict else None,
             dialect="openapi" if self.ordinary.openapi else None,
             extras=self._extras(entry) if tool.extras or tool.wrapper else {},
         )
@@ -206,7 +206,7 @@ class Catalogue:
             if own
             and not key.startswith("parameters")
             and key != "strict"
-            and not self._envelope.avoids("unknown-field", key)
+            and not self._setting.envelope.calls_for(Rewrite.DROP_FIELD, key)
         }
         if type(examples := kept.get("input_examples")) is list:
             kept["input_examples"] = [entry.encode(example) for example in examples]

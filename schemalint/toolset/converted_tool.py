@@ -1,4 +1,4 @@
-"""One tool of a toolset, converted."""
+"""One tool of a toolset, or one output schema, converted."""
 
 from functools import cached_property
 from typing import Any
@@ -9,39 +9,48 @@ from msgspec.structs import replace
 from schemalint import jsondata
 from schemalint.arguments.checker import Checker
 from schemalint.downgrade.codec import Encoding, Unfit, encode
-from schemalint.downgrade.convert import Original, convert
+from schemalint.downgrade.convert import Original
 from schemalint.downgrade.policy import Policy
 from schemalint.errors import ConversionError, InputError
 from schemalint.schema.draft2020 import ROOT, NodeValidators
+from schemalint.schema.merge import without
+from schemalint.toolset.conversion import conversion_of, written_schema
 from schemalint.toolset.options import Options
 from schemalint.wire.tools import ABSENT, Declaration
 
 
 class ConvertedTool:
-    """The way back is built at its first use, since most tools are sent far more than called."""
+    """The checker is built at its first use, since most tools are sent far more than called."""
 
     def __init__(self, tool: Declaration, policy: Policy | None, options: Options) -> None:
-        self.policy, self.options = policy, options
-        # As bytes, which are small and give the garbage collector nothing to go through.
-        self._written = None if tool.schema is ABSENT else msgspec.json.encode(tool.schema)
+        """Raises ConversionError. With no policy, the schema goes as written."""
+        self._written, self.options = written_schema(tool), options
+        self.conversion = conversion_of(tool, self._written, policy, options)
         self.tool = replace(tool, schema=ABSENT)
         self.sent_name: str = tool.name
+        self.is_strict = False  # whether it is sent in strict mode
+
+    def __getstate__(self) -> dict[str, Any]:
+        return without(vars(self), "checker", "_shown")
 
     @cached_property
-    def _way_back(self) -> tuple[Checker, NodeValidators]:
-        written = ABSENT if self._written is None else msgspec.json.decode(self._written)
-        original, options = Original(replace(self.tool, schema=written)), self.options
-        codec, definitions = None, {}
-        if self.policy:
-            converted = convert(original, self.policy, options.inline_refs)
-            codec, definitions = converted.codec, converted.definitions
-        forbid = options.extra == "forbid"
-        checker = Checker(self.tool, original, codec, self.sent_name, forbid, options.formats)
-        return checker, NodeValidators(definitions)
-
-    @property
     def checker(self) -> Checker:
-        return self._way_back[0]
+        tool, options = self.tool, self.options
+        # A binding belongs to one toolset's handler, so its checker is not shared.
+        known = {} if tool.binding else self.conversion.ways_back
+        key = (self.sent_name, tool.namespace, tool.output, options.extra, options.formats)
+        if key not in known:
+            written = msgspec.json.decode(self._written) if self._written else ABSENT
+            original, codec = Original(replace(tool, schema=written)), self.conversion.codec
+            forbid = options.extra == "forbid"
+            known[key] = Checker(tool, original, codec, self.sent_name, forbid, options.formats)
+        found: Checker = known[key]
+        return found
+
+    @cached_property
+    def _shown(self) -> NodeValidators:
+        root = msgspec.json.decode(self.conversion.shown or b"{}")
+        return NodeValidators(root.pop("$defs", {}) | {ROOT: root})
 
     def encode(self, arguments: Any) -> Any:
         """Valid original arguments as the model would send them. Raises rather than lose any."""
@@ -49,19 +58,29 @@ class ConvertedTool:
             value = jsondata.copy(arguments)
         except InputError as error:
             raise ConversionError(error.reason, self.tool.name) from None
-        checker, shown = self._way_back
-        if issues := checker.issues_of(value):
+        if issues := self.checker.issues_of(value):
             pointer, message = jsondata.to_pointer(issues[0].steps), issues[0].message
             raise ConversionError(
                 f"the arguments are not valid: {message}", self.tool.name, pointer
             )
-        codec, definitions = checker.codec, shown.definitions
+        shown = self._shown
         try:
-            sent = encode(codec, value, Encoding(shown.fits))
-            fits = not definitions or shown.fits(definitions[ROOT], sent)
-            if fits and (codec is None or jsondata.same(checker.restore(sent), value)):
+            sent = encode(self.conversion.codec, value, encoding := Encoding(shown.fits))
+            if shown.fits(shown.definitions[ROOT], sent) and self._restores(sent, value, encoding):
                 return sent
         except (Unfit, RecursionError):
             pass
         reason = "the arguments hold a key that the converted schema has no place for"
         raise ConversionError(reason, self.tool.name)
+
+    def _restores(self, sent: Any, value: Any, encoding: Encoding) -> bool:
+        restored = self.checker.restore(sent)
+        if encoding.omits_nulls:
+            return jsondata.same(_without_nulls(restored), _without_nulls(value))
+        return jsondata.same(restored, value)
+
+
+def _without_nulls(value: Any) -> Any:
+    if type(value) is dict:
+        return {key: _without_nulls(item) for key, item in value.items() if item is not None}
+    return [_without_nulls(item) for item in value] if type(value) is list else value

@@ -1,5 +1,6 @@
 """A toolset's options, and what follows from them."""
 
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
@@ -7,7 +8,9 @@ import msgspec
 
 from schemalint.downgrade.policy import Policy, policy_for
 from schemalint.errors import UsageError
-from schemalint.targets import Facts, Situation, Target, facts_for
+from schemalint.linting.needs import Needs
+from schemalint.linting.rules import RULES
+from schemalint.targets import CompiledTarget, Situation, Target
 from schemalint.text import series
 from schemalint.wire import get_wire
 from schemalint.wire.base import Wire
@@ -25,10 +28,6 @@ class Options(msgspec.Struct, frozen=True, gc=False):
     as_written: bool = False  # no conversion, for checking calls alone
     null_is_omitted: bool = False  # for optional properties, where a target requires them all
 
-    def __post_init__(self) -> None:
-        if isinstance(self.targets, Target):
-            msgspec.structs.force_setattr(self, "targets", (self.targets,))
-
     @property
     def is_strict(self) -> bool:
         return any(target.is_strict for target in self.targets)
@@ -40,9 +39,13 @@ class Options(msgspec.Struct, frozen=True, gc=False):
 
 class Setting(NamedTuple):
     wire: Wire
+    is_strict: bool  # whether every tool is to be sent in strict mode
     ordinary: Policy
     strict: Policy | None  # if some target has a strict mode
+    over_budget: Policy  # strict only for the targets that have no budgets
     envelope: Policy  # of the targets whose provider reads the fields beside the schema
+    most_tools: int | None
+    longest_description: int | None
 
 
 @lru_cache(maxsize=256)
@@ -54,20 +57,32 @@ def setting(options: Options, model: str | None, output: bool = False) -> Settin
         raise UsageError('name at least one target, such as "openai"')
     wire = get_wire(options.api or options.targets[0].api)
 
-    def facts(target: Target, strict: Literal["on", "off"]) -> Facts:
-        return facts_for(target, Situation(options.api or target.api, model, strict, output))
+    def compiled(target: Target) -> CompiledTarget:
+        strict: Literal["on", "off"] = "on" if target.is_strict else "off"
+        return target.compile(Situation(options.api or target.api, model, strict, output))
 
     def is_own(target: Target) -> bool:
         return get_wire(target.api).target == wire.target
 
+    def policy(targets: Iterable[Target]) -> Policy:
+        return policy_for(Needs(tuple(map(compiled, targets))), openapi)
+
     # Only its own provider reads the OpenAPI dialect.
     openapi = all(target.dialect == "openapi" and is_own(target) for target in options.targets)
-    ordinary = tuple(facts(target.variant("ordinary"), "off") for target in options.targets)
-    variants = [t if t.is_strict else t.variant("strict") for t in options.targets]
-    strict = tuple(facts(target, "on" if target.is_strict else "off") for target in variants)
+    lenient = [target.variant("ordinary") for target in options.targets]
+    strict = [t if t.is_strict else t.variant("strict") for t in options.targets]
+    unbudgeted = (
+        own if own.is_strict and not policy([own]).has_budgets else own.variant("ordinary")
+        for own in options.targets
+    )
+    ordinary = policy(lenient)
     return Setting(
         wire,
-        policy_for(ordinary, openapi),
-        policy_for(strict, openapi) if any(target.is_strict for target in variants) else None,
-        policy_for(tuple(own for own in ordinary if is_own(own.target)), openapi),
+        options.is_strict,
+        ordinary,
+        policy(strict) if any(target.is_strict for target in strict) else None,
+        policy(unbudgeted),
+        policy(filter(is_own, lenient)),
+        ordinary.allowance(RULES["too-many-tools"]),
+        ordinary.allowance(RULES["description-too-long"]),
     )

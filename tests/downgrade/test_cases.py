@@ -90,7 +90,9 @@ MUST_HOLD = {
         [r.shown_takes({"label": "a", "kind": kind}) for kind in (None, "book", "film")]
         == [True, True, False]
     ),
-    "enum-copied-to-null-branch": lambda r: r.fields["side"]["anyOf"][1] == {"type": "null"},
+    "enum-copied-to-null-branch": lambda r: (
+        r.fields["side"] == {"type": ["string", "null"], "enum": ["left", "right", None]}
+    ),
     "optional-made-mandatory": lambda r: (
         r.toolset.encode(r.name, {"label": "a"}) == {"label": "a", "floor": None}
     ),
@@ -111,6 +113,26 @@ MUST_HOLD = {
     ),
     "mixed-enum-collapsed": lambda r: r.fields["columns"]["enum"] == ["2", "fit"],
     "empty-properties-stripped": lambda r: r.fields == {},
+    "ref-with-escaped-slash": lambda r: (
+        r.shown_takes({"a": "east", "b": 1}) and not r.shown_takes({"a": 1, "b": "east"})
+    ),
+    "anyof-beside-oneof-widened": lambda r: (
+        not any(r.toolset.validate(r.name, {"seats": v}, repair=False).ok for v in ("2", True))
+    ),
+    "items-ref-to-sibling-property": lambda r: "port" in r.fields["legs"]["items"]["properties"],
+    "plain-nesting-counted-as-references": lambda r: '"k0": {"type"' in json.dumps(r.root),
+    "root-ref-taken-for-no-parameters": lambda r: r.requires("port"),
+    "tuple-cut-to-first-member": lambda r: all(
+        r.shown_takes({"stop": ["Oban", second]}) for second in (2.5, None)
+    ),
+    "nested-definitions-unseen-by-template": lambda r: (
+        r.fields["leg"] == r.original["definitions"]["Leg"] | {"description": "The outward leg."}
+    ),
+    "array-items-and-enum-not-copied": lambda r: r.fields == r.original["properties"],
+    "renamed-key-meets-invited-key": lambda r: (
+        r.toolset.validate(r.name, {"id": "b"}).arguments == {"id": "b"}
+        and all(r.round_trips({"@id": "a", key: "b", f"~{key}": "c"}) for key in r.fields)
+    ),
 }
 
 

@@ -86,7 +86,7 @@ def test_a_mix_of_recursive_branches_is_not_spelt_out_inside_itself(target):
 
 
 def test_a_union_of_over_a_thousand_objects_goes_as_json_text():
-    toolset, shown = union(*(closed(**{f"k{n}": INTEGER}) for n in range(1001)))
+    toolset, shown = union(*(needs(**{f"k{n}": INTEGER}) for n in range(1001)))
     assert shown["type"] == "string"
     assert toolset.validate("act", {"u": '{"k7": 1}'}).arguments == {"u": {"k7": 1}}
     assert not toolset.validate("act", {"u": '{"k7": "x"}'}).ok

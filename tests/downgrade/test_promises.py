@@ -1,41 +1,52 @@
-"""The four promises of a downgrade, over generated schemas and values, for every target."""
+"""The four promises of a downgrade, over generated schemas, values and targets.
+
+Set SCHEMALINT_SEEDS to a larger number for a longer run.
+"""
 
 import json
+import os
 import random
 
 import jsonschema
 import pytest
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
 
 import schemalint
 from schemalint.jsondata import same
-from schemalint.targets import target_names
-from tests.generate import Schemas, candidate
+from schemalint.targets import get_targets, target_names
+from schemalint.toolset.options import Options, setting
+from tests.generate import Schemas, candidate, random_target
 from tests.support import as_json_schema, errors, sent
 
+SEEDS = range(int(os.environ.get("SCHEMALINT_SEEDS", "60")))
+HONEST_REFUSALS = ("no value satisfies", "lead to one another", "no way to allow null", "closed")
 
-def hold_promises(target, rng):
+
+def hold_promises(targets, rng, api=None):
     schema = Schemas(rng).root()
     tool = {"name": "do.it", "description": "Does it.", "input_schema": schema}
     before = json.dumps(tool)
-    values = [candidate(rng, schema, schema) for _ in range(8)]
     try:
-        toolset = schemalint.Toolset([tool], target, formats=False)
+        toolset = schemalint.Toolset([tool], targets, api=api, formats=False)
     except schemalint.ConversionError as error:
-        assert "no value satisfies" in error.reason or "lead to one another" in error.reason
+        assert any(reason in error.reason for reason in HONEST_REFUSALS)
         return
-    name, shown, strict = sent(toolset)
-    held_to = target if strict else target.partition("-strict")[0]
+    name, shown, _ = sent(toolset)
 
     # 1. No lint error, and a second downgrade changes nothing.
-    assert errors(toolset.tools, held_to) == []
-    assert schemalint.Toolset(toolset.tools, held_to).tools == toolset.tools
+    for change in (change for change in toolset.changes if change.kind == "not-strict"):
+        gave_way = "anthropic" if "more than" in change.message else ""  # the one with budgets
+        targets = [t.partition("-strict")[0] if t.startswith(gave_way) else t for t in targets]
+    bare = {"name": name, "parameters": shown}
+    for target in targets:
+        assert errors(toolset.tools if len(targets) == 1 and not api else bare, target) == []
+    policy = setting(Options(get_targets(targets), api), None).ordinary
+    if policy.can_close or not policy.narrows:  # or the output cannot say that it is closed
+        assert sent(schemalint.Toolset(toolset.tools, targets, api=api))[:2] == (name, shown)
 
     # 2. Every valid call can be made, and comes back as it was.
     original = jsonschema.Draft202012Validator(schema)
-    as_shown = jsonschema.Draft202012Validator(as_json_schema(shown))
-    for value in filter(original.is_valid, values):
+    as_shown = jsonschema.Draft202012Validator(shown if api else as_json_schema(shown))
+    for value in filter(original.is_valid, [candidate(rng, schema, schema) for _ in range(8)]):
         if not schemalint.validate(schema, json.dumps(value), False, False, extra="forbid").ok:
             continue  # it has a key that is neither declared nor invited
         encoded = toolset.encode(name, value)
@@ -44,20 +55,48 @@ def hold_promises(target, rng):
         assert call.ok and same(call.arguments, value)
 
     # 3. Whatever the shown schema lets through is checked against the original.
+    lossless = not {change.kind for change in toolset.changes} - {"equivalent", "narrowed"}
     for value in (candidate(rng, as_shown.schema, as_shown.schema) for _ in range(4)):
         call = toolset.validate(name, json.dumps(value))
         assert original.is_valid(call.arguments) if call.ok else call.feedback
+        if lossless and as_shown.is_valid(value):  # nothing was loosened without saying so
+            assert original.is_valid(value)
 
     # 4. Every change is listed, and the input is untouched.
-    if shown != schema and "openapi" not in target:
+    if shown != schema and shown["type"] != "OBJECT":
         assert any(change.pointer is not None for change in toolset.changes)
     assert json.dumps(tool) == before
 
 
+def for_each_seed(label, run):
+    for seed in SEEDS:
+        try:
+            run(random.Random(f"{label} {seed}"))
+        except Exception as error:
+            error.add_note(f"seed: {label} {seed}")
+            raise
+
+
 @pytest.mark.parametrize("target", target_names())
-@settings(
-    max_examples=100, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck)
-)
-@given(seed=st.integers(0, 2**32))
-def test_the_four_promises(target, seed):
-    hold_promises(target, random.Random(seed))
+def test_each_built_in_target(target):
+    for_each_seed(target, lambda rng: hold_promises([target], rng))
+
+
+def listed(rng):
+    hold_promises(rng.sample(target_names(), rng.randint(2, 4)), rng, api="mcp")
+
+
+@pytest.mark.parametrize("batch", range(3))
+def test_any_list_of_targets(batch):
+    for_each_seed(f"list {batch}", listed)
+
+
+def made_up(rng, folder, share):
+    path = folder / "own.toml"
+    path.write_text(random_target(rng, share))
+    hold_promises([path], rng)
+
+
+@pytest.mark.parametrize("share", [0.03, 0.08, 0.15, 0.3, 0.6])
+def test_any_subset_of_the_facts(share, tmp_path):
+    for_each_seed(f"facts {share}", lambda rng: made_up(rng, tmp_path, share))

@@ -64,7 +64,7 @@ def test_a_string_and_an_object_carried_as_a_string_stay_apart():
 
 def test_the_never_branch_that_zod_writes_is_dropped():
     _, fields = converted(closed(a={"anyOf": [{"anyOf": [{"not": {}}, STRING]}, NULL]}))
-    assert fields["a"] == {"anyOf": [STRING, NULL]}
+    assert fields["a"] == {"type": ["string", "null"]}
 
 
 def test_a_key_that_only_a_failed_branch_declares_is_undeclared():
@@ -136,8 +136,8 @@ def test_a_valid_mcp_tool_goes_as_written():
 
 def test_members_that_cannot_be_spelt_get_labels():
     toolset, fields = converted(closed(a={"enum": ["it's", 'it"s', "a\nb"]}))
-    assert fields["a"]["enum"] == ["it's", "it's (string)", "a↵b"]
-    assert restored(toolset, {"a": "it's (string)"}) == {"a": 'it"s'}
+    assert fields["a"]["enum"] == ["it's", "it[double quote]s", "a[line break]b"]
+    assert restored(toolset, {"a": "it[double quote]s"}) == {"a": 'it"s'}
 
 
 def test_only_the_longest_enum_gives_way_to_the_limit():

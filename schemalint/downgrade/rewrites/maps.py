@@ -1,6 +1,6 @@
 """Maps, as lists of keys and values."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from schemalint.downgrade.codec import (
     Codec,
@@ -13,13 +13,11 @@ from schemalint.downgrade.codec import (
     encode,
     locate,
 )
-from schemalint.downgrade.json_text import as_text
+from schemalint.downgrade.rewriter import Rewriter
+from schemalint.downgrade.rewrites.json_text import nothing
 from schemalint.jsondata import Json, Steps
 from schemalint.schema.merge import merge, without
 from schemalint.text import show
-
-if TYPE_CHECKING:
-    from schemalint.downgrade.reshape import Reshaper
 
 OTHER_KEYS = (
     "additionalProperties",
@@ -78,22 +76,23 @@ class Entries(Codec):
         return () if type(sent) is list else steps
 
 
-def lower_map(reshaper: "Reshaper", node: Json, others: Any, at: str) -> Part:
+def lower_map(rewriter: Rewriter, node: Json, others: Any, at: str) -> Part:
+    rewriter.record_change(at, "reversible", "sent the keys and values as a list of entries")
     names = merge({"type": "string"}, node.get("propertyNames", True))
-    key = reshaper.lower(names, at) or Part({"type": "string"})
-    value = reshaper.lower(others, at) or as_text(reshaper, False, at, "no value satisfies it")
     out = without(node, "properties", "required", "propertyNames", "minProperties", "maxProperties")
     keyed = out.get("patternProperties") or {}
-    if len(keyed) == 1 and out.get("additionalProperties") is False and "pattern" not in key.shown:
-        # The one pattern is simply what every key has to match.
-        key = reshaper.lower(merge(names, {"pattern": next(iter(keyed))}), at) or key
+    closed = out.get("additionalProperties") is False
+    if len(keyed) == 1 and closed and names and "pattern" not in names:
+        names = names | {"pattern": next(iter(keyed))}  # simply what every key has to match
     elif keyed:
-        reshaper.tell(out, ["patternProperties"], at)
-    entry = reshaper.closed_object({"key": key.shown, "value": value.shown})
+        rewriter.move_to_description(out, ["patternProperties", "additionalProperties"], at)
+    rewriter.move_to_description(out, ["dependentRequired"], at)
+    key = rewriter.lower(names, at) or Part({"type": "string"})
+    value = rewriter.lower(others, at) or nothing(rewriter, at)
+    entry = rewriter.closed_object({"key": key.shown, "value": value.shown})
     out = without(out, *OTHER_KEYS) | {"type": "array", "items": entry}
     for ours, theirs in (("minItems", "minProperties"), ("maxItems", "maxProperties")):
         if theirs in node:
             out[ours] = node[theirs]
-    reshaper.say(out, "One entry for each key.")
-    reshaper.note(at, "reversible", "sent the keys and values as a list of entries")
-    return Part(reshaper.sift(out, at), Entries(key.codec, value.codec))
+    rewriter.append_description(out, "One entry for each key.")
+    return rewriter.finish(Part(out, Entries(key.codec, value.codec)), at)

@@ -6,8 +6,9 @@ Closing each branch to undeclared keys would forbid such a value, so it gets a b
 from collections import Counter
 from collections.abc import Iterator
 from itertools import combinations
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from schemalint.downgrade.rewriter import Rewriter
 from schemalint.downgrade.widen import any_of, asks_only, is_free, other_values, shown_union, widen
 from schemalint.jsondata import Json, same
 from schemalint.schema.draft2020 import Draft2020, name_in
@@ -16,9 +17,6 @@ from schemalint.schema.merge import MAYBE, flatten, schema_for_key, without
 from schemalint.schema.values import MOST_COMPARED, Follow, are_disjoint, are_tagged, possible_types
 from schemalint.schema.walk import walk
 
-if TYPE_CHECKING:
-    from schemalint.downgrade.reshape import Reshaper
-
 _CONTAINERS = ("object", "array")
 _PLAIN = frozenset(("type", "properties", "required", "items"))
 _MOST_STEPS = 2000  # into two branches, before they are taken to mix
@@ -26,10 +24,10 @@ _DEEPEST_MERGE = 4
 _ADVICE = "Only to combine several of the other forms, with all that each one needs."
 
 
-def with_mixes(reshaper: "Reshaper", branches: list[Any], at: str) -> list[Any]:
+def with_mixes(rewriter: Rewriter, branches: list[Any], at: str) -> list[Any]:
     """The branches, and one more for each kind of container that can mix them."""
-    follow = reshaper.follow
-    types = [reshaper.types_of(branch) for branch in branches]
+    follow = rewriter.follow
+    types = [rewriter.possible_types(branch) for branch in branches]
     kept, added = branches, []
     for kind in _CONTAINERS:
         rivals = [branch for branch, own in zip(branches, types, strict=True) if kind in own]
@@ -37,18 +35,24 @@ def with_mixes(reshaper: "Reshaper", branches: list[Any], at: str) -> list[Any]:
             continue
         flat = [flatten(branch, follow) for branch in group]
         # Spelt out, such a mix would hold itself, or be larger than all its branches together.
-        unwieldy = len(group) > MOST_COMPARED or _recurs(group, reshaper.modern)
-        if not unwieldy and reshaper.policy.narrows and all(map(_requires_nothing, flat)):
-            reshaper.note(at, "checked-locally", "joined the branches that can be given together")
+        unwieldy = len(group) > MOST_COMPARED or _recurs(group, rewriter.modern)
+        if not unwieldy and rewriter.policy.narrows and all(map(_requires_nothing, flat)):
+            rewriter.record_change(
+                at, "checked-locally", "joined the branches that can be given together"
+            )
             joined = set(map(id, group))
             kept = [branch for branch in kept if id(branch) not in joined]
             added.append({"type": kind, MAYBE: group})
         elif not unwieldy and len(group) == 2 and _merge_whole(group[0], group[1], follow):
-            reshaper.note(at, "equivalent", "added a branch for a value that fits two at once")
+            rewriter.record_change(
+                at, "equivalent", "added a branch for a value that fits two at once"
+            )
             both = [without(branch, *ANNOTATIONS) for branch in flat]
             added.append({"allOf": both, "description": "Both forms at once."})
         else:
-            reshaper.note(at, "checked-locally", "added a branch for a value that fits several")
+            rewriter.record_change(
+                at, "checked-locally", "added a branch for a value that fits several"
+            )
             pooled = {} if unwieldy else _pooled(flat, kind, follow)
             added.append({"type": kind, "description": _ADVICE} | pooled)
     return [*kept, *added]

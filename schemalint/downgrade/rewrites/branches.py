@@ -6,7 +6,7 @@ keeps restoring linear, however deeply unions nest.
 """
 
 from itertools import combinations
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from schemalint.downgrade.codec import (
     Codec,
@@ -21,12 +21,12 @@ from schemalint.downgrade.codec import (
     locate,
 )
 from schemalint.downgrade.names import unused_name
-from schemalint.jsondata import TYPE_NAMES, Json, Steps
+from schemalint.downgrade.rewriter import Rewriter
+from schemalint.downgrade.rewrites.layers import LAYERS
+from schemalint.downgrade.widen import asks_only
+from schemalint.jsondata import TYPE_NAMES, Steps
 from schemalint.schema.draft2020 import name_in
 from schemalint.schema.keywords import TYPES, is_null, literals_of, types_of
-
-if TYPE_CHECKING:
-    from schemalint.downgrade.reshape import Reshaper
 
 _KIND = TYPE_NAMES | {int: "number"}
 # For each type that a value may have, its literals, or None for any value of that type.
@@ -77,10 +77,10 @@ class Outline(NamedTuple):
 class Union(Codec):
     __eq__ = object.__eq__  # its branches may yet be wrapped
 
-    def __init__(self, branches: list[Part], reshaper: "Reshaper", at: str) -> None:
+    def __init__(self, branches: list[Part], at: str) -> None:
         self.branches, self.at = branches, at
         self.is_spliced = False  # its branches went into a larger union
-        self._reshaper: Reshaper | None = reshaper
+        self._is_settled = False
         self._by_kind: dict[str, list[Outline]] = {}
 
     @staticmethod
@@ -93,13 +93,13 @@ class Union(Codec):
             Part(shown, None if is_null(shown) else part.codec) for shown in part.shown["anyOf"]
         ]
 
-    def settle(self) -> None:
+    def settle(self, rewriter: Rewriter) -> None:
         """Makes the branches distinguishable. It waits until every definition is lowered."""
-        reshaper, self._reshaper = self._reshaper, None
-        if reshaper is None or self.is_spliced:
+        if self._is_settled or self.is_spliced:
             return
+        self._is_settled = True
         while True:
-            outlines = [o for branch in self.branches for o in _outlines(reshaper, branch, branch)]
+            outlines = [o for branch in self.branches for o in _outlines(rewriter, branch, branch)]
             clashing = {
                 id(_to_wrap(a.branch, b.branch))
                 for a, b in combinations(outlines, 2)
@@ -109,21 +109,23 @@ class Union(Codec):
                 break
             for index, branch in enumerate(self.branches):
                 if id(branch) in clashing:
-                    self.branches[index] = self._wrap(reshaper, branch, index)
+                    self.branches[index] = self._wrap(rewriter, branch, index)
         for outline in outlines:
             for kind in outline.look:
                 self._by_kind.setdefault(kind, []).append(outline)
 
-    def _wrap(self, reshaper: "Reshaper", branch: Part, index: int) -> Part:
+    def _wrap(self, rewriter: Rewriter, branch: Part, index: int) -> Part:
         taken = [other.codec.key for other in self.branches if type(other.codec) is Wrapped]
         key = unused_name(
             branch.codec.label if branch.codec and branch.codec.label else f"option_{index + 1}",
             taken,
         )
-        wrapper = reshaper.closed_object({key: dict(branch.shown)})
+        wrapper = rewriter.closed_object({key: dict(branch.shown)})
         branch.shown.clear()  # in place, since the shown union already lists this very object
         branch.shown.update(wrapper)
-        reshaper.note(self.at, "reversible", f'wrapped a branch in "{key}" to tell it from another')
+        rewriter.record_change(
+            self.at, "reversible", f'wrapped a branch in "{key}" to tell it from another'
+        )
         return Part(branch.shown, Wrapped(key, branch.codec))
 
     def _pick(self, sent: Any) -> Codec | None:
@@ -177,39 +179,44 @@ def _to_wrap(a: Part, b: Part) -> Part:
     )
 
 
-def _outlines(reshaper: "Reshaper", part: Part, branch: Part) -> list[Outline]:
+def _outlines(rewriter: Rewriter, part: Part, branch: Part) -> list[Outline]:
     shown, codec = part
+    if not (LAYERS.isdisjoint(shown) or asks_only(shown, "anyOf")) or (
+        "$ref" in shown and not asks_only(shown, "$ref")
+    ):  # its members may be declared anywhere
+        return [Outline(branch, codec, _look(rewriter, shown, None, ""))]
     if "$ref" in shown:
-        return _outlines(reshaper, reshaper.links[name_in(shown["$ref"])].part, branch)
+        return _outlines(rewriter, rewriter.links[name_in(shown["$ref"])].part, branch)
     if "anyOf" in shown:
         if type(codec) is Union:
-            codec.settle()
-        return [o for inner in Union.branches_of(part) for o in _outlines(reshaper, inner, branch)]
+            codec.settle(rewriter)
+        return [o for inner in Union.branches_of(part) for o in _outlines(rewriter, inner, branch)]
     members = {
-        key: _look(reshaper, child, codec, key)
+        key: _look(rewriter, child, codec, key)
         for key, child in shown.get("properties", {}).items()
     }
     if "items" in shown:
-        members = {"": _look(reshaper, shown["items"], codec, "")}
+        members = {"": _look(rewriter, shown["items"], codec, "")}
     closed = "properties" in shown and shown.get("additionalProperties", False) is False
-    look = _look(reshaper, shown, None, "")
+    look = _look(rewriter, shown, None, "")
     return [Outline(branch, codec, look, frozenset(shown.get("required", ())), members, closed)]
 
 
-def _look(reshaper: "Reshaper", shown: Json, holder: Codec | None, key: str) -> Look:
+def _look(rewriter: Rewriter, shown: Any, holder: Codec | None, key: str) -> Look:
     """The look of a node, which `holder` has under `key`."""
     codec = holder.member(key)[0] if holder else None
     while type(codec) is Link:
         codec = codec.part.codec
-    if type(codec) is Union:
-        return _ANYTHING  # it may yet be wrapped
+    if type(codec) is Union or type(shown) is bool:  # a union may yet be wrapped
+        return _ANYTHING
     if "$ref" in shown:
-        if (name := name_in(shown["$ref"])) not in reshaper.looks:
-            reshaper.looks[name] = _look(reshaper, reshaper.links[name].part.shown, None, "")
-        return reshaper.looks[name]
+        looks: dict[str, Look] = rewriter.derived.setdefault(_look, {})
+        if (name := name_in(shown["$ref"])) not in looks:
+            looks[name] = _look(rewriter, rewriter.links[name].part.shown, None, "")
+        return looks[name]
     if "anyOf" in shown:
         joined: Look = {}
-        for look in (_look(reshaper, branch, None, "") for branch in shown["anyOf"]):
+        for look in (_look(rewriter, branch, None, "") for branch in shown["anyOf"]):
             for kind, literals in look.items():
                 known = joined.get(kind, [])
                 joined[kind] = None if known is None or literals is None else known + literals

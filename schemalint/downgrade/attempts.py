@@ -1,0 +1,135 @@
+"""Runs the traversal until its result holds together and fits the target's limits."""
+
+from typing import NamedTuple
+
+import msgspec
+
+from schemalint.downgrade.changes import SchemaChange
+from schemalint.downgrade.codec import Codec, Wrapped
+from schemalint.downgrade.policy import Policy
+from schemalint.downgrade.rewriter import Attempt
+from schemalint.downgrade.rewrites import loops, root, size_limits
+from schemalint.downgrade.rewrites.shorten import WORDY, Shortener
+from schemalint.downgrade.traversal import TooLarge, Traversal
+from schemalint.errors import ConversionError
+from schemalint.jsondata import Json
+from schemalint.linting.rewrites import Rewrite
+from schemalint.schema import graph, measure
+from schemalint.schema.draft2020 import ROOT, Draft2020, name_in
+from schemalint.schema.walk import walk
+
+_UNROLLED_GROWTH = 9  # times the bytes of the original, which leaves room for the OpenAPI dialect
+
+
+class Lowered(NamedTuple):
+    shown: Json  # with its definitions
+    codec: Codec | None
+    changes: list[SchemaChange]  # those that the target calls for
+    shortened: list[str]  # what else was done, which alone is no reason to rewrite a schema
+    description: str | None  # the root's, if it has to go into the tool's own
+
+
+def lower_schema(modern: Draft2020, policy: Policy, attempt: Attempt, name: str) -> Lowered:
+    """Raises ConversionError."""
+    while True:
+        traversal = Traversal(modern, policy, attempt)
+        try:
+            lowered = _run(traversal, name)
+        except TooLarge:
+            if size_limits.retreat(attempt, policy, traversal.deepest_reached):
+                continue
+            most = f"{graph.inlining_allowance(modern.schema):,}"
+            raise ConversionError(f"it expands to more than {most} subschemas", None, "") from None
+        if lowered is None:
+            modern = modern.with_root_as_definition()
+        elif misjudged := traversal.misjudged():
+            attempt.effects = attempt.effects | misjudged
+        elif _ends_loops(traversal, lowered.shown) and (shown := _fitted(traversal, lowered.shown)):
+            return lowered._replace(shown=shown[0])
+
+
+def _run(traversal: Traversal, name: str) -> Lowered | None:
+    """One attempt's result, or None if references to the root need a copy of it to lead to."""
+    modern, policy = traversal.modern, traversal.policy
+    start, wrap = modern.root, False
+    if Rewrite.OBJECT_ROOT in policy.rewrites or start.get("type") == "object":
+        wrap = not root.takes_objects(modern)
+        start = root.object_root(traversal, wrap)
+        if root.needs_own_definition(traversal, start):
+            return None
+    shown, codec = traversal.run(start, as_object=start.get("type") == "object")
+    if wrap:
+        codec = Wrapped(root.WRAPPER, codec and codec.member(root.WRAPPER)[0])
+    description = root.strip_root(traversal, shown)
+    shown = _with_definitions(shown, traversal)
+    wordy = not WORDY.isdisjoint(modern.schema.keywords)
+    shortened = list(Shortener(policy, shown, name).done) if wordy else []
+    return Lowered(shown, codec, traversal.changes, shortened, description)
+
+
+def _with_definitions(shown: Json, traversal: Traversal) -> Json:
+    """The root with the definitions that it reaches."""
+    if len(traversal.links) == 1:
+        return shown
+    reached: Json = {}
+    pending = [shown]
+    for node in pending:
+        for below, _, _ in walk(node):
+            if "$ref" in below and (name := name_in(below["$ref"])) not in reached and name != ROOT:
+                reached[name] = traversal.links[name].part.shown
+                pending.append(reached[name])
+    return shown | {"$defs": reached} if reached else shown
+
+
+def _ends_loops(traversal: Traversal, shown: Json) -> bool:
+    """Whether the result has no loop that the target objects to. If not, prepares to try again."""
+    attempt, recursive = traversal.attempt, traversal.modern.recursive
+    if not (recursive and Rewrite.END_LOOPS in traversal.policy.rewrites):
+        return True
+    if not loops.has_endless_loop(shown):
+        return True
+    if not loops.can_open(traversal):
+        attempt.unrolls = True
+    elif attempt.opens_loops:
+        loops.open_loops(traversal, shown)
+        return True
+    else:  # what refers to a definition has to know that it will accept more
+        attempt.opens_loops = True
+        attempt.effects = dict.fromkeys(recursive, frozenset({"checked-locally"}))
+    return False
+
+
+def _fitted(traversal: Traversal, shown: Json) -> tuple[Json] | None:
+    """The result, if it is small enough or can be made so. If not, prepares to try again."""
+    attempt, policy, reached = traversal.attempt, traversal.policy, traversal.deepest_reached
+    text = msgspec.json.encode(shown)
+    if _has_outgrown(traversal, shown, text):
+        if traversal.has_unrolled and attempt.repeats > 1:
+            attempt.repeats = 1
+            return None
+        if size_limits.retreat(attempt, policy, reached):
+            return None
+    over = size_limits.excess(policy, shown, text)
+    if over and over.limit is size_limits.OBJECT_DEPTH and policy.takes_references:
+        shown = size_limits.hoist_deep_objects(traversal, shown, over.allowed)
+        over = size_limits.excess(policy, shown, msgspec.json.encode(shown))
+    if over is None:
+        return (shown,)
+    if size_limits.shrink(attempt, policy, shown, over, reached):
+        return None
+    reason = f"it cannot be made to have at most {over.allowed:,} {over.limit.what}"
+    raise ConversionError(reason, None, "")
+
+
+def _has_outgrown(traversal: Traversal, shown: Json, text: bytes) -> bool:
+    """Whether the rewrites made a schema far larger, or deeper than JSON parsers go."""
+    schema, deepest = traversal.modern.schema, graph.DEEPEST_INLINING
+    if traversal.has_unrolled:
+        written = msgspec.json.encode([schema.root, *schema.files.values()])
+        if len(text) >= _UNROLLED_GROWTH * len(written):
+            return True
+    # Wrappers and lists of entries add at most two levels for each one.
+    if traversal.deepest_reached * 3 <= deepest:
+        return False
+    depth = measure.depth_beyond(walk(shown), deepest, objects_only=False)[0]
+    return depth > measure.depth_beyond(schema.nodes, deepest, objects_only=False)[0]

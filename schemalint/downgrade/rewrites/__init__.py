@@ -1,0 +1,1 @@
+"""The rewrites, each beside its inverse. traversal.py applies them."""

@@ -1,0 +1,45 @@
+"""Loops of references with no step that can be left out, which some targets take as endless."""
+
+from schemalint.downgrade.rewriter import Rewriter
+from schemalint.jsondata import Json
+from schemalint.linting.rewrites import Rewrite
+from schemalint.schema import graph
+from schemalint.schema.references import Schema
+from schemalint.text import quoted
+
+# These would undo what opening a loop does.
+_CONFLICTING = (Rewrite.REQUIRE_ALL, Rewrite.REQUIRED_FIRST, Rewrite.ADD_TYPE)
+
+
+def has_endless_loop(shown: Json) -> bool:
+    return bool(graph.cycles(Schema(shown), graph.unavoidable))
+
+
+def can_open(rewriter: Rewriter) -> bool:
+    """Whether loops can be opened in place. If not, the recursion has to be unrolled."""
+    translated = any(link.part.codec for link in rewriter.links.values())
+    return not translated and rewriter.policy.rewrites.isdisjoint(_CONFLICTING)
+
+
+def open_loops(rewriter: Rewriter, shown: Json) -> None:
+    """Makes one step of each loop optional, or else drops a reference."""
+    loops = graph.Graph(Schema(shown), graph.unavoidable)
+    for node, pointer, _ in loops.schema.nodes:
+        declared, required = node.get("properties", {}), node.get("required", ())
+        if looping := [name for name in required if loops.together(node, declared.get(name))]:
+            node["required"] = [name for name in required if name not in looping]
+            rewriter.append_description(node, f"Always give {quoted(looping)}.")
+            message = f"made {quoted(looping)} optional to end a loop"
+            rewriter.record_change(_origin(rewriter, pointer), "checked-locally", message)
+    for knot in graph.Graph(Schema(shown), graph.unavoidable).cycles():
+        for reference in knot:
+            sketch = rewriter.describer.sketch({"$ref": reference.node.pop("$ref")})
+            rewriter.append_description(reference.node, f"This is {sketch}.")
+            at = _origin(rewriter, reference.pointer)
+            rewriter.record_change(at, "checked-locally", "dropped the reference to end a loop")
+
+
+def _origin(rewriter: Rewriter, pointer: str) -> str:
+    """Where the definition that holds a shown node stands in the original."""
+    name = pointer.split("/")[2] if pointer.startswith("/$defs/") else None
+    return rewriter.modern.origins.get(id(rewriter.modern.definitions.get(name or "")), "")

@@ -1,0 +1,236 @@
+"""Objects: their declared properties, and the other keys that they invite."""
+
+from typing import Any
+
+from schemalint.downgrade.codec import Part
+from schemalint.downgrade.describe import as_json
+from schemalint.downgrade.names import rename, unused_name
+from schemalint.downgrade.policy import Policy
+from schemalint.downgrade.rewriter import Rewriter
+from schemalint.downgrade.rewrites import layers
+from schemalint.downgrade.rewrites.fields import Fields
+from schemalint.downgrade.rewrites.json_text import can_say_nothing, in_words, nothing
+from schemalint.downgrade.rewrites.maps import OTHER_KEYS, lower_map
+from schemalint.downgrade.rewrites.optional import explain_nulls, require_all, required_first
+from schemalint.downgrade.rewrites.patterns import takes_pattern
+from schemalint.downgrade.widen import is_free, other_values
+from schemalint.jsondata import Json, escape
+from schemalint.linting.rewrites import Rewrite
+from schemalint.schema.keywords import names_in
+from schemalint.schema.merge import schema_for_key
+from schemalint.schema.values import as_object
+from schemalint.text import quoted, show
+
+_ABOUT_KEYS_AS_WRITTEN = ("minProperties", "maxProperties", "dependentRequired")
+
+
+def lower_object(rewriter: Rewriter, node: Json, at: str, root: bool = False) -> Part:
+    policy, declares = rewriter.policy, bool(node.get("properties")) or root
+    others = other_values(node, declares)
+    as_entries = others is not False and not _takes_other_keys(policy, others)
+    if as_entries and not declares and (whole := _lower_map(rewriter, node, others, at)):
+        return whole
+    out, fields = dict(node), Fields()
+    fields.invites = others is not False and not as_entries
+    _lower_properties(rewriter, out, fields, at, root)
+    if others is False and not (root or policy.can_close or out.get("properties")):
+        return in_words(rewriter, node, at, "the target has no empty object")
+    if policy.requires_all:
+        require_all(rewriter, out, fields, at, root)
+    if others is False:
+        _close(rewriter, out, at)
+    elif as_entries:
+        _add_entries(rewriter, out, fields, others, at)
+    else:
+        _lower_others(rewriter, out, fields, others, at)
+    if not fields.changes_anything():
+        return Part(out)
+    if fields.optional:
+        explain_nulls(rewriter, out, fields)
+    if fields.optional or fields.others_key:
+        rewriter.move_to_description(out, _ABOUT_KEYS_AS_WRITTEN, at)
+    fields.keeps_shape = not (fields.renamed or fields.others or fields.nulls_key)
+    return Part(out, fields)
+
+
+def _takes_other_keys(policy: Policy, others: Any) -> bool:
+    """Whether undeclared keys can stay keys of the object."""
+    on = policy.rewrites
+    if policy.closes or (Rewrite.MAP_AS_ENTRIES in on and not is_free(others)):
+        return False
+    return policy.can_close or not (policy.narrows or Rewrite.EMPTY_OBJECT_AS_TEXT in on)
+
+
+def _lower_map(rewriter: Rewriter, node: Json, others: Any, at: str) -> Part | None:
+    """An object that declares nothing, if it can be carried as a whole."""
+    if is_free(others):
+        return in_words(rewriter, node, at, "any key may hold any value")
+    return None if node.get("required") else lower_map(rewriter, node, others, at)
+
+
+def _lower_properties(rewriter: Rewriter, out: Json, fields: Fields, at: str, root: bool) -> None:
+    on, required = rewriter.policy.rewrites, out.get("required", ())
+    declared = _with_required(rewriter, out, at) if required else out.get("properties", {})
+    if Rewrite.REQUIRED_FIRST in on:
+        declared = required_first(rewriter, declared, required, at)
+    shown: Json = {}
+    for name, child in declared.items():
+        part = rewriter.lower(child, at) if type(child) is dict else _boolean(rewriter, child, at)
+        if part is None and (part := _unsatisfiable(rewriter, out, name, at)) is None:
+            continue
+        shown[name], fields.sent_as[name] = part.shown, name
+        if part.codec:
+            fields.codecs[name] = part.codec
+    if shown or "properties" in out:
+        out["properties"] = shown
+    elif rewriter.policy.closes or (root and Rewrite.ADD_ROOT_PROPERTIES in on):
+        out["properties"] = shown
+        rewriter.record_change(at, "equivalent", 'added an empty "properties"')
+    if shown and Rewrite.RENAME_KEY in on:
+        _rename_keys(rewriter, out, fields, "root" if root else "nested", at)
+
+
+def _with_required(rewriter: Rewriter, node: Json, at: str) -> Json:
+    """The node's properties, with those that only `required` names if they have to be declared."""
+    policy, declared = rewriter.policy, node.get("properties", {})
+    missing = [name for name in node["required"] if name not in declared]
+    if not missing or policy.rewrites.isdisjoint(_NEED_DECLARED_KEYS):
+        return dict(declared)
+    loosens = "unevaluatedProperties" in rewriter.modern.schema.keywords
+    message = f"declared {quoted(missing)}, which it requires"
+    rewriter.record_change(at, "checked-locally" if loosens else "equivalent", message)
+    added = {name: schema_for_key(node, name) for name in missing}
+    return dict(declared) | {name: {} if own is True else own for name, own in added.items()}
+
+
+_NEED_DECLARED_KEYS = (
+    Rewrite.DECLARE_REQUIRED,
+    Rewrite.CLOSE_OBJECT,
+    Rewrite.OPEN_OBJECT,
+    Rewrite.MAP_AS_ENTRIES,
+    Rewrite.EMPTY_OBJECT_AS_TEXT,
+    Rewrite.REQUIRE_ALL,
+)
+
+
+def _boolean(rewriter: Rewriter, child: Any, at: str) -> Part | None:
+    policy = rewriter.policy
+    refused = policy.calls_for(Rewrite.SPELL_BOOLEAN, "properties")
+    if not (refused or policy.needs_types or policy.requires_all):
+        return Part(child)
+    rewriter.record_change(at, "equivalent", "wrote a boolean schema in another way")
+    return rewriter.lower(child, at)
+
+
+def _unsatisfiable(rewriter: Rewriter, node: Json, name: str, at: str) -> Part | None:
+    """What stands for a property that no value satisfies, or None if it can go."""
+    policy = rewriter.policy
+    closed = policy.can_close and (policy.narrows or node.get("additionalProperties") is False)
+    message = f"dropped {show(name)}, which no value satisfies"
+    if name in node.get("required", ()):
+        return nothing(rewriter, at)
+    if closed and other_values(node, True) is False:
+        rewriter.record_change(at, "equivalent", message)
+    elif can_say_nothing(policy):
+        return nothing(rewriter, at)
+    else:
+        rewriter.record_change(at, "checked-locally", message)
+        rewriter.append_description(node, f"Do not give {name}.")
+    return None
+
+
+def _rename_keys(rewriter: Rewriter, out: Json, fields: Fields, place: str, at: str) -> None:
+    allows = rewriter.policy.needs.test(Rewrite.RENAME_KEY, place)
+    if all(map(allows, fields.sent_as)):
+        return
+    undeclared = [name for name in out.get("required", ()) if name not in fields.sent_as]
+    renamed = rename(
+        fields.sent_as, lambda key: key not in undeclared and allows(key), "field", fields.invites
+    )
+    for old, new in renamed.items():
+        pointer = f"{at}/properties/{escape(old)}"
+        rewriter.record_change(pointer, "reversible", f"renamed the key to {show(new)}")
+        shown = dict(as_object(out["properties"][old]))
+        rewriter.append_description(shown, f"Stands for {as_json(old)}.")
+        out["properties"][old] = rewriter.finish(Part(shown), pointer).shown
+
+    def new_keys(keyed: Json) -> Json:
+        return {renamed.get(name, name): held for name, held in keyed.items()}
+
+    def new_names(names: list[str]) -> list[str]:
+        return [renamed.get(name, name) for name in names]
+
+    fields.sent_as |= renamed
+    fields.renamed = {new: old for old, new in renamed.items()}
+    out["properties"], fields.codecs = new_keys(out["properties"]), new_keys(fields.codecs)
+    for keyword in out.keys() & {"required", "propertyOrdering"}:
+        out[keyword] = new_names(names_in(out[keyword]))
+    if needs := out.get("dependentRequired"):
+        out["dependentRequired"] = new_keys({key: new_names(own) for key, own in needs.items()})
+
+
+def _close(rewriter: Rewriter, out: Json, at: str) -> None:
+    """An object that invites no other key."""
+    if "unevaluatedProperties" in out and not layers.keeps(rewriter, "unevaluatedProperties"):
+        _spell_unevaluated(rewriter, out, False, at)
+    if "additionalProperties" in out or "unevaluatedProperties" in out:
+        return
+    if rewriter.policy.narrows:
+        rewriter.record_change(at, "narrowed", "closed the object to undeclared keys")
+        out |= {"additionalProperties": False} if rewriter.policy.can_close else {}
+
+
+def _spell_unevaluated(rewriter: Rewriter, out: Json, others: Any, at: str) -> None:
+    if layers.LAYERS.intersection(out) - layers.ON_MEMBERS or "$ref" in out:
+        # What stays beside it declares further keys.
+        rewriter.move_to_description(out, ["unevaluatedProperties"], at)
+        return
+    del out["unevaluatedProperties"]
+    out["additionalProperties"] = others
+    message = 'wrote "unevaluatedProperties" as "additionalProperties"'
+    rewriter.record_change(at, "equivalent", message)
+
+
+def _lower_others(rewriter: Rewriter, out: Json, fields: Fields, others: Any, at: str) -> None:
+    """An object whose undeclared keys stay keys."""
+    policy, keyed = rewriter.policy, out.get("patternProperties")
+    keeps_patterns = layers.keeps(rewriter, "patternProperties") and all(
+        takes_pattern(policy, out, pattern) for pattern in keyed or ()
+    )
+    if keyed and not keeps_patterns:
+        rewriter.move_to_description(out, ["patternProperties", "additionalProperties"], at)
+        out.pop("unevaluatedProperties", None)
+        is_any = any(map(is_free, [others, *as_object(others).get("anyOf", ())]))
+        out |= {"additionalProperties": others} if policy.can_close and not is_any else {}
+    elif "unevaluatedProperties" in out and not layers.keeps(rewriter, "unevaluatedProperties"):
+        _spell_unevaluated(rewriter, out, others, at)
+    if "additionalProperties" not in out and _must_invite(policy, out):
+        message = 'said what other keys hold in "additionalProperties"'
+        rewriter.record_change(at, "equivalent", message)
+        out["additionalProperties"] = True
+    held = out.get("additionalProperties")
+    if type(held) is not dict or not policy.can_close:
+        return
+    if is_free(held) and (policy.needs_types or Rewrite.MAP_AS_ENTRIES in policy.rewrites):
+        rewriter.record_change(at, "equivalent", 'wrote "additionalProperties" as true')
+        out["additionalProperties"] = True
+    else:
+        out["additionalProperties"], fields.others = rewriter.lower(held, at) or (False, None)
+
+
+def _must_invite(policy: Policy, node: Json) -> bool:
+    """Whether the target would take an object that says nothing of other keys to have none."""
+    empty = Rewrite.EMPTY_OBJECT_AS_TEXT in policy.rewrites and not node.get("properties")
+    return policy.narrows or empty
+
+
+def _add_entries(rewriter: Rewriter, out: Json, fields: Fields, others: Any, at: str) -> None:
+    """Carries the undeclared keys in one more property."""
+    keywords = {key: out.pop(key) for key in OTHER_KEYS if key in out}
+    entries = lower_map(rewriter, keywords | {"description": "Any other keys."}, others, at)
+    key = fields.others_key = unused_name("other_properties", out.setdefault("properties", {}))
+    out["properties"][key], fields.others = entries
+    if rewriter.policy.requires_all:
+        out["required"] = [*out["required"], key]
+    if rewriter.policy.narrows and rewriter.policy.can_close:
+        out["additionalProperties"] = False

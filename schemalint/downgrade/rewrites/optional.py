@@ -1,0 +1,61 @@
+"""Optional properties, for targets that want them last, or want every property required."""
+
+from collections.abc import Sequence
+
+from schemalint.downgrade.codec import Part
+from schemalint.downgrade.names import unused_name
+from schemalint.downgrade.rewriter import Rewriter
+from schemalint.downgrade.rewrites.fields import Fields
+from schemalint.downgrade.rewrites.nulls import admits_null, nullable
+from schemalint.jsondata import Json
+from schemalint.linting.rewrites import Rewrite
+from schemalint.schema.values import literal_traits
+from schemalint.text import quoted
+
+
+def required_first(rewriter: Rewriter, declared: Json, required: Sequence[str], at: str) -> Json:
+    needed = set(required)
+    names = sorted(declared, key=lambda name: name not in needed)
+    if names == list(declared):
+        return declared
+    rewriter.record_change(at, "equivalent", "listed the required properties first")
+    return {name: declared[name] for name in names}
+
+
+def require_all(rewriter: Rewriter, out: Json, fields: Fields, at: str, root: bool) -> None:
+    """Requires each optional property, and lets null stand for leaving it out."""
+    shown, needed = out.get("properties", {}), set(out.get("required", ()))
+    optional = [key for key in shown if key not in needed]
+    if not optional:
+        if "required" not in out and "properties" in out:
+            rewriter.record_change(at, "equivalent", 'added an empty "required"')
+        out |= {"required": []} if not needed and ("properties" in out or fields.invites) else {}
+        return
+    message = f"made {quoted(optional)} required, with null for left out"
+    rewriter.record_change(at, "reversible", message)
+    alike = rewriter.attempt.null_is_omitted
+    for key in optional:
+        if admits_null(rewriter, shown[key]):
+            if alike is True or (alike and root and fields.renamed.get(key, key) in alike):
+                fields.null_is_omitted.add(key)
+            else:
+                fields.nullable.append(key)
+        shown[key] = nullable(rewriter, Part(shown[key]), at).shown
+    if merged := [key for key in optional if key in fields.null_is_omitted]:
+        rewriter.record_change(at, "narrowed", f"null for {quoted(merged)} comes back as left out")
+    fields.optional, out["required"] = set(optional), list(shown)
+
+
+def explain_nulls(rewriter: Rewriter, out: Json, fields: Fields) -> None:
+    """Says what null means, and gives the fields that may really be null a way to say so."""
+    if not fields.nullable:
+        rewriter.append_description(out, "Null omits a field.")
+        return
+    key = fields.nulls_key = unused_name("set_to_null", out["properties"])
+    policy, traits = rewriter.policy, literal_traits(fields.nullable)
+    unspelt = policy.drops("enum") or rewriter.attempt.longest_enum < len(fields.nullable)
+    unspelt = unspelt or any(policy.calls_for(Rewrite.LABEL_MEMBERS, trait) for trait in traits)
+    names = {"type": "string"} | ({} if unspelt else {"enum": fields.nullable})
+    out["properties"][key] = {"type": "array", "items": names}
+    out["required"] = [*out["required"], key]
+    rewriter.append_description(out, f"Null omits a field; to clear one, name it in {key}.")

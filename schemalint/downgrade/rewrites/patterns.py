@@ -1,0 +1,29 @@
+"""Patterns that a target's regular expressions cannot take as they are written."""
+
+from schemalint.downgrade.policy import Policy
+from schemalint.downgrade.rewriter import Rewriter
+from schemalint.downgrade.rewrites.keywords import KeywordRewrite
+from schemalint.jsondata import Json
+from schemalint.linting.rewrites import Rewrite
+from schemalint.schema import patterns
+from schemalint.text import show
+
+
+def takes_pattern(policy: Policy, node: Json, pattern: str) -> bool:
+    features = patterns.features_at(node, pattern)
+    return not any(policy.calls_for(Rewrite.RESPELL_PATTERN, feature) for feature in features)
+
+
+def _respell(rewriter: Rewriter, out: Json, keyword: str, at: str) -> Json | None:
+    written = out[keyword]
+    for spell in (patterns.enforceable, patterns.respell):
+        spelling = spell(written) or written
+        if takes_pattern(rewriter.policy, out, spelling):
+            if spelling != written:
+                out[keyword] = spelling
+                rewriter.record_change(at, "equivalent", f"respelt the pattern as {show(spelling)}")
+            return None
+    return {}
+
+
+RESPELL_PATTERN = KeywordRewrite(Rewrite.RESPELL_PATTERN, {"pattern"}, _respell)

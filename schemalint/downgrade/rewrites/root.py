@@ -1,0 +1,83 @@
+"""The root, which a tool has to have as one plain object."""
+
+from schemalint.downgrade.rewriter import Rewriter
+from schemalint.downgrade.rewrites import layers, literals
+from schemalint.downgrade.widen import CONDITIONAL
+from schemalint.errors import ConversionError
+from schemalint.jsondata import Json
+from schemalint.linting.rewrites import Rewrite
+from schemalint.schema.draft2020 import ROOT, Draft2020
+from schemalint.schema.merge import flatten, without
+from schemalint.schema.values import ANY_TYPE, possible_types
+
+WRAPPER = "value"
+_LITERALS = ("enum", "const")
+
+
+def takes_objects(modern: Draft2020) -> bool:
+    """Whether the arguments are an object. One that could be anything counts, and so does null."""
+    root = modern.root
+    if root.get("type") == "object":
+        return True
+    types = possible_types(root, modern.follow)
+    if not types:
+        raise ConversionError("no value satisfies the schema", None, "")
+    if types == ANY_TYPE:
+        return not any(key in root for key in ("items", "prefixItems"))
+    return types - {"null"} == {"object"}
+
+
+def object_root(rewriter: Rewriter, wrap: bool) -> Json:
+    """The root as an object, without the conditions that the target refuses there."""
+    root: Json = rewriter.modern.root
+    if wrap:
+        message = f'wrapped the value in an object, under "{WRAPPER}"'
+        rewriter.record_change("", "reversible", message)
+        return rewriter.closed_object({WRAPPER: root})
+    if root.get("type") != "object":
+        rewriter.record_change("", "equivalent", 'gave the root "type": "object"')
+        root = {"type": "object"} | without(root, "type")
+    if "$ref" in root or ("allOf" in root and _refused(rewriter, root, CONDITIONAL)):
+        rewriter.record_change("", "equivalent", "merged the root's parts into one object")
+        if (root := flatten(root, rewriter.follow)) is False:
+            raise ConversionError("no value satisfies the schema", None, "")
+    if Rewrite.FOLD_ROOT not in rewriter.policy.rewrites:
+        return root
+    if _refused(rewriter, root, _LITERALS):
+        root = literals.described_root(rewriter, root)
+    if refused := _refused(rewriter, root, CONDITIONAL):
+        root = layers.fold(rewriter, root, refused, "", root=True)
+    return root
+
+
+def _refused(rewriter: Rewriter, root: Json, keywords: tuple[str, ...]) -> list[str]:
+    calls_for = rewriter.policy.calls_for
+    # Either union may come to be written as the other.
+    alike = {"oneOf": "anyOf", "const": "enum"}
+    return [
+        key
+        for key in keywords
+        if key in root and any(calls_for(Rewrite.FOLD_ROOT, k) for k in {key, alike.get(key, key)})
+    ]
+
+
+def strip_root(rewriter: Rewriter, shown: Json) -> str | None:
+    """Describes what else a root may not have. Gives its description, if that may not stay."""
+    if Rewrite.FOLD_ROOT not in rewriter.policy.rewrites:
+        return None
+    refused = [key for key in shown if rewriter.policy.calls_for(Rewrite.FOLD_ROOT, key)]
+    needed = ("type", "properties", "description")
+    rewriter.move_to_description(shown, [key for key in refused if key not in needed], "")
+    if "description" in shown and rewriter.policy.calls_for(Rewrite.FOLD_ROOT, "description"):
+        rewriter.record_change("", "equivalent", "moved the description to the tool's own")
+        return str(shown.pop("description"))
+    return None
+
+
+def needs_own_definition(rewriter: Rewriter, root: Json) -> bool:
+    """Whether references to the root can no longer lead to the root as it is sent."""
+    if ROOT not in rewriter.modern.recursive:
+        return False
+    policy, declared = rewriter.policy, root.get("properties", ())
+    renames = not all(map(policy.needs.test(Rewrite.RENAME_KEY, "root"), declared))
+    return root is not rewriter.modern.root or renames or (policy.narrows and not declared)

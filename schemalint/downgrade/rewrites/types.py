@@ -1,0 +1,110 @@
+"""Nodes of one type, of several, or of none."""
+
+from schemalint.downgrade.codec import Part
+from schemalint.downgrade.rewriter import Rewriter
+from schemalint.downgrade.rewrites import layers
+from schemalint.downgrade.rewrites.arrays import lower_array
+from schemalint.downgrade.rewrites.json_text import as_text
+from schemalint.downgrade.rewrites.nulls import nullable
+from schemalint.downgrade.rewrites.objects import lower_object
+from schemalint.downgrade.rewrites.unions import split_annotations, union_of
+from schemalint.jsondata import Json
+from schemalint.linting.rewrites import Rewrite
+from schemalint.schema.keywords import FOR_TYPE, TYPED, UNIONS, types_of
+from schemalint.schema.merge import without
+
+_CONTAINERS = ("object", "array")
+_FOREIGN = {
+    name: TYPED - own | ({"format"} if name in _CONTAINERS else set())
+    for name, own in FOR_TYPE.items()
+}
+_IMPLYING = {
+    "object": ("properties", "patternProperties", "additionalProperties"),
+    "array": ("items", "prefixItems"),
+}
+_TYPING = frozenset(("$ref", "allOf", *UNIONS, "enum", "const"))
+
+
+def lower_typed(rewriter: Rewriter, node: Json, at: str, root: bool = False) -> Part | None:
+    declared = node.get("type")
+    plain = type(declared) is str and _FOREIGN[declared].isdisjoint(node)
+    if plain and layers.ON_MEMBERS.isdisjoint(node):
+        return _lower_as(rewriter, node, node["type"], at, root)
+    types = types_of(node)
+    if _takes_as_typed(rewriter, node, types) and (
+        part := rewriter.keeping_shape(lambda: _lower_in_place(rewriter, node, types, at, root))
+    ):
+        return part
+    names = [name for name in types if name != "null"] or types
+    if not names:
+        return _lower_typeless(rewriter, node, at)
+    if len(types) == 1:
+        if type(declared) is list:
+            rewriter.record_change(at, "equivalent", "wrote the list of one type as that type")
+        return _lower_as(rewriter, node, types[0], at, root)
+    if len(names) == 1 and rewriter.policy.null_in_type:
+        return nullable(rewriter, _lower_as(rewriter, node, names[0], at), at)
+    rewriter.record_change(at, "equivalent", 'wrote the list of types as "anyOf"')
+    bare, outer = split_annotations(node)
+    return union_of(rewriter, _one_for_each(rewriter, bare, types, at), outer, at)
+
+
+def _takes_as_typed(rewriter: Rewriter, node: Json, types: tuple[str, ...]) -> bool:
+    """Whether the target takes the node's `type` as written, with the keywords beside it."""
+    policy = rewriter.policy
+    if not types:
+        return not (policy.needs_types and _TYPING.isdisjoint(node))
+    if type(node["type"]) is list and (policy.openapi or Rewrite.SPLIT_TYPES in policy.rewrites):
+        return False
+    if policy.is_strict and len(types) > 1 and not set(types).isdisjoint(_CONTAINERS):
+        return False  # only such a type and null are known to go together
+    if policy.is_strict or Rewrite.DROP_MISPLACED in policy.rewrites:
+        return not any(all(key in _FOREIGN[name] for name in types) for key in node)
+    return True
+
+
+def _lower_in_place(
+    rewriter: Rewriter, node: Json, types: tuple[str, ...], at: str, root: bool
+) -> Part:
+    """Lowers the keywords of every type within the one node. No value may change its shape."""
+    out = dict(node)
+    if "object" in types or not FOR_TYPE["object"].isdisjoint(node):
+        out = lower_object(rewriter, out, at, root).shown
+    if "array" in types or not FOR_TYPE["array"].isdisjoint(node):
+        out = lower_array(rewriter, out, at).shown
+    layers.lower_layers(rewriter, out, at)
+    return Part(out)
+
+
+def _lower_as(rewriter: Rewriter, node: Json, name: str, at: str, root: bool = False) -> Part:
+    """Lowers the part of a node that concerns one type."""
+    if not _FOREIGN[name].isdisjoint(node):
+        node = without(node, *_FOREIGN[name])
+        message = f"dropped keywords that say nothing of type {name}"
+        rewriter.record_change(at, "equivalent", message)
+    node = node | {"type": name}
+    if name == "object":
+        part = lower_object(rewriter, node, at, root)
+    else:
+        part = lower_array(rewriter, node, at) if name == "array" else Part(node)
+    layers.lower_layers(rewriter, part.shown, at)
+    return part
+
+
+def _one_for_each(rewriter: Rewriter, node: Json, types: tuple[str, ...], at: str) -> list[Part]:
+    for_any = [key for key in (*TYPED, "format") if key in node]
+    own = {name: [key for key in for_any if key in _FOREIGN[name]] for name in types}
+    own |= {"null": for_any} if "null" in types else {}
+    parts = (_lower_as(rewriter, without(node, *own[name]), name, at) for name in types)
+    return [rewriter.finish(part, at) for part in parts]
+
+
+def _lower_typeless(rewriter: Rewriter, node: Json, at: str) -> Part | None:
+    implied = tuple(name for name, keys in _IMPLYING.items() if any(map(node.get, keys)))
+    if not implied:
+        return as_text(rewriter, node, at, "it allows any type")
+    # Keywords for objects say nothing of other values, so those remain valid too.
+    bare, outer = split_annotations(node)
+    why = 'it has no "type", so any other value is valid too'
+    others = as_text(rewriter, {}, at, why, f"any value other than an {' or '.join(implied)}")
+    return union_of(rewriter, [*_one_for_each(rewriter, bare, implied, at), others], outer, at)

@@ -1,0 +1,67 @@
+"""One tool's schema as it is sent. Each is worked out once, and shared by every toolset."""
+
+from functools import cached_property
+from typing import Any
+
+import msgspec
+
+from schemalint.cache import Cache
+from schemalint.downgrade.convert import Converted, Original, convert
+from schemalint.downgrade.policy import Policy
+from schemalint.schema import measure
+from schemalint.schema.walk import walk
+from schemalint.toolset.options import Options
+from schemalint.wire.tools import ABSENT, Declaration
+
+
+class Conversion:
+    """Schemas are kept as bytes, which are small and give the garbage collector nothing to do."""
+
+    def __init__(self, converted: Converted) -> None:
+        self.schema = msgspec.json.encode(converted.schema)
+        self.changes, self.codec = tuple(converted.changes), converted.codec
+        self.description = converted.description
+        self.shown: bytes | None = self.schema  # as JSON Schema; None if it goes as written
+        if converted.shown is not converted.schema:
+            self.shown = None if converted.shown is None else msgspec.json.encode(converted.shown)
+
+    @cached_property
+    def parameter_counts(self) -> tuple[int, int]:
+        """How many properties are optional, and how many are unions."""
+        return measure.parameter_counts(walk(msgspec.json.decode(self.schema)), definitions=True)
+
+    @cached_property
+    def ways_back(self) -> dict[Any, Any]:
+        """What checks the calls, for each way in which a toolset has used the tool."""
+        return {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"ways_back": {}}  # compiled validators cannot be pickled
+
+
+_conversions: Cache[Conversion] = Cache()
+
+
+def written_schema(tool: Declaration) -> bytes:
+    return b"" if tool.schema is ABSENT else msgspec.json.encode(tool.schema)
+
+
+def conversion_of(
+    tool: Declaration, written: bytes, policy: Policy | None, options: Options
+) -> Conversion:
+    """With no policy, the schema as written. Raises ConversionError."""
+    nulls = options.null_is_omitted or getattr(tool.binding, "null_is_omitted", False)
+    key = (tool.name, written, tool.dialect, policy, options.inline_refs, nulls)
+    # A schema in a file may refer to other files, which the key says nothing of.
+    in_memory = tool.home is None and tool.file is None
+    if in_memory and (known := _conversions.get(key)):
+        return known
+    original = Original(tool)
+    conversion = Conversion(
+        convert(original, policy, tool.name, options.inline_refs, nulls)
+        if policy
+        else Converted(original.schema.root, [])
+    )
+    if in_memory:
+        _conversions.put(key, conversion, len(written) + len(conversion.schema))
+    return conversion
