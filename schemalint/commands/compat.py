@@ -1,5 +1,6 @@
 """How each tool, and all of them in one request, fare on each target."""
 
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 import msgspec
@@ -45,28 +46,40 @@ def compare(scope: Scope, progress: Progress) -> Table:
     rows = [Row(str(tool.name), tool.file, {}) for tool in request.tools]
     table = Table([target.name for target in targets], rows, {}, {}, scope.remarks)
     for target in progress(list(targets), "targets"):
-        linter, size = Linter((target,), None, model, prefix), 0
-        for tool, row in zip(request.tools, rows, strict=True):
-            row.targets[target.name], own_size = _judge(Request([tool]), linter)
-            size += own_size or 0
-        table.request[target.name], whole_size = _judge(request, linter)
-        table.sizes[target.name] = whole_size or size or None
+        linter = Linter((target,), None, model, prefix)
+        whole, each = _Trial(request, linter), [_Trial(Request([t]), linter) for t in request.tools]
+        for row, trial in zip(rows, each, strict=True):
+            row.targets[target.name] = trial.cell()
+        table.request[target.name] = whole.cell()
+        table.sizes[target.name] = whole.size() or sum(trial.size() for trial in each) or None
     return table
 
 
-def _judge(request: Request, linter: Linter) -> tuple[Cell, int | None]:
-    """Also the bytes that the target is sent, once converted."""
-    try:
-        blocking = [f for f in linter.lint(request) if f.severity == "error" or f.rule in _BROKEN]
-    except SchemalintError as error:
-        return Cell("cannot", str(error)), None
-    try:
-        catalogue = Catalogue(request, Options(linter.targets, model=linter.model))
-    except SchemalintError as error:
-        return Cell("cannot", str(error)) if blocking else Cell("as-is"), None
-    size = len(catalogue.encoded)
-    if not blocking:
-        return Cell("as-is"), size
-    if lossy := next((change for change in catalogue.changes if change.kind in LOSSY), None):
-        return Cell("local-checks", lossy.message), size
-    return Cell("converted", blocking[0].message), size
+class _Trial:
+    """Some tools on one target. They are converted only if the answer needs that."""
+
+    def __init__(self, request: Request, linter: Linter) -> None:
+        self.request, self.linter = request, linter
+
+    @cached_property
+    def converted(self) -> Catalogue | SchemalintError:
+        try:
+            return Catalogue(self.request, Options(self.linter.targets, model=self.linter.model))
+        except SchemalintError as error:
+            return error
+
+    def size(self) -> int:
+        return len(self.converted.encoded) if isinstance(self.converted, Catalogue) else 0
+
+    def cell(self) -> Cell:
+        try:
+            findings = self.linter.lint(self.request)
+        except SchemalintError as error:
+            return Cell("cannot", str(error))
+        blocking = next((f for f in findings if f.severity == "error" or f.rule in _BROKEN), None)
+        if blocking is None:
+            return Cell("as-is")
+        if not isinstance(self.converted, Catalogue):
+            return Cell("cannot", str(self.converted))
+        lossy = next((change for change in self.converted.changes if change.kind in LOSSY), None)
+        return Cell("local-checks", lossy.message) if lossy else Cell("converted", blocking.message)

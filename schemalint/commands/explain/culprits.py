@@ -22,9 +22,14 @@ class Clues:
 
     def __init__(self, error: str, causes: list[Cause], tools: list[str]) -> None:
         self.causes, self.phrases = causes, phrases_of(error)
-        self.names, self.places = places.tool_names(error), places.places_in(error)
+        self.names, found = places.tool_names(error), places.places_in(error)
         self.named = {name for heard in self.names for name in places.meant_by(heard, tools)}
-        self.indexes = list(dict.fromkeys(p.tool for p in self.places if p.tool is not None))
+        self.indexes = list(dict.fromkeys(p.tool for p in found if p.tool is not None))
+        self._paths: dict[tuple[str, ...], list[int | None]] = {}  # and the indexes that have each
+        for place in found:
+            if place.steps is not None:
+                self._paths.setdefault(place.steps, []).append(place.tool)
+        self._pointers: dict[int, list[tuple[str | None, list[int | None]]]] = {}  # by tool
         self.items = {tuple(path[:2]) for path in places.paths_in(error)}
         self.quoted = set(re.findall(r"""(?<!\w)['"`]([^\s'"`]+)(?=['"`])""", error))
         self.words = self.quoted.union(words_of(error))
@@ -82,14 +87,25 @@ class Clues:
         return suspect.position in self.indexes
 
     def _is_at_index_and_path(self, suspect: Suspect) -> bool:
-        own = (place for place in self.places if place.tool == suspect.position)
-        return any(_is_at(suspect, place) for place in own)
+        return suspect.position in self._indexes_with_its_path(suspect)
 
     def _is_at_nested_path(self, suspect: Suspect) -> bool:
         return bool(suspect.finding.pointer) and self._is_at_path(suspect)
 
     def _is_at_path(self, suspect: Suspect) -> bool:
-        return any(_is_at(suspect, place) for place in self.places)
+        return bool(self._indexes_with_its_path(suspect))
+
+    def _indexes_with_its_path(self, suspect: Suspect) -> list[int | None]:
+        finding, tool = suspect.finding, suspect.tool
+        if finding.pointer is None or tool is None or type(tool.schema) is not dict:
+            return []
+        if (led_to := self._pointers.get(id(tool))) is None:
+            led_to = self._pointers[id(tool)] = [
+                (places.pointer_to(steps, tool.schema), indexes)
+                for steps, indexes in self._paths.items()
+            ]
+        own = (finding.pointer, f"{finding.pointer}/{escape(finding.keyword or '')}")
+        return [index for pointer, indexes in led_to if pointer in own for index in indexes]
 
     def _is_in_the_message(self, suspect: Suspect) -> bool:
         return suspect.tool is None and tuple(to_steps(suspect.finding.path)[:2]) in self.items
@@ -110,11 +126,3 @@ def _names_its_value(cause: Cause) -> bool:
     """Whether the provider's error has the keyword or format at fault in it."""
     listed = set(cause.fact.values or ()).intersection(words_of(cause.says))
     return len(listed) > 1 or bool(re.search(r"""KEY|['"]VALUE""", cause.says))
-
-
-def _is_at(suspect: Suspect, place: places.Place) -> bool:
-    finding, tool = suspect.finding, suspect.tool
-    if place.steps is None or tool is None or type(tool.schema) is not dict:
-        return False
-    own = (finding.pointer, f"{finding.pointer}/{escape(finding.keyword or '')}")
-    return finding.pointer is not None and places.pointer_to(place.steps, tool.schema) in own
