@@ -1,5 +1,6 @@
 """Runs the traversal until its result holds together and fits the target's limits."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import msgspec
@@ -7,7 +8,7 @@ import msgspec
 from schemalint.downgrade.changes import SchemaChange
 from schemalint.downgrade.codec import Codec, Wrapped
 from schemalint.downgrade.policy import Policy
-from schemalint.downgrade.rewriter import Attempt
+from schemalint.downgrade.rewriter import Attempt, Rewriter
 from schemalint.downgrade.rewrites import loops, root, size_limits
 from schemalint.downgrade.rewrites.shorten import WORDY, Shortener
 from schemalint.downgrade.traversal import TooLarge, Traversal
@@ -17,6 +18,11 @@ from schemalint.linting.rewrites import Rewrite
 from schemalint.schema import graph, measure
 from schemalint.schema.draft2020 import ROOT, Draft2020, name_in
 from schemalint.schema.walk import walk
+
+# These change the finished schema in place, and keep the shape of its values.
+WHOLE_SCHEMA_REWRITES: tuple[tuple[Rewrite, Callable[[Rewriter, Json], None]], ...] = (
+    (Rewrite.END_LOOPS, loops.open_loops),
+)
 
 _UNROLLED_GROWTH = 9  # times the bytes of the original, which leaves room for the OpenAPI dialect
 
@@ -44,8 +50,12 @@ def lower_schema(modern: Draft2020, policy: Policy, attempt: Attempt, name: str)
             modern = modern.with_root_as_definition()
         elif misjudged := traversal.misjudged():
             attempt.effects = attempt.effects | misjudged
-        elif _ends_loops(traversal, lowered.shown) and (shown := _fitted(traversal, lowered.shown)):
-            return lowered._replace(shown=shown[0])
+        elif not loops.needs_another_attempt(traversal, lowered.shown):
+            for switch, rewrite in WHOLE_SCHEMA_REWRITES:
+                if switch in policy.rewrites:
+                    rewrite(traversal, lowered.shown)
+            if (shown := _fitted(traversal, lowered.shown)) is not None:
+                return lowered._replace(shown=shown)
 
 
 def _run(traversal: Traversal, name: str) -> Lowered | None:
@@ -81,25 +91,7 @@ def _with_definitions(shown: Json, traversal: Traversal) -> Json:
     return shown | {"$defs": reached} if reached else shown
 
 
-def _ends_loops(traversal: Traversal, shown: Json) -> bool:
-    """Whether the result has no loop that the target objects to. If not, prepares to try again."""
-    attempt, recursive = traversal.attempt, traversal.modern.recursive
-    if not (recursive and Rewrite.END_LOOPS in traversal.policy.rewrites):
-        return True
-    if not loops.has_endless_loop(shown):
-        return True
-    if not loops.can_open(traversal):
-        attempt.unrolls = True
-    elif attempt.opens_loops:
-        loops.open_loops(traversal, shown)
-        return True
-    else:  # what refers to a definition has to know that it will accept more
-        attempt.opens_loops = True
-        attempt.effects = dict.fromkeys(recursive, frozenset({"checked-locally"}))
-    return False
-
-
-def _fitted(traversal: Traversal, shown: Json) -> tuple[Json] | None:
+def _fitted(traversal: Traversal, shown: Json) -> Json | None:
     """The result, if it is small enough or can be made so. If not, prepares to try again."""
     attempt, policy, reached = traversal.attempt, traversal.policy, traversal.deepest_reached
     text = msgspec.json.encode(shown)
@@ -114,7 +106,7 @@ def _fitted(traversal: Traversal, shown: Json) -> tuple[Json] | None:
         shown = size_limits.hoist_deep_objects(traversal, shown, over.allowed)
         over = size_limits.excess(policy, shown, msgspec.json.encode(shown))
     if over is None:
-        return (shown,)
+        return shown
     if size_limits.shrink(attempt, policy, shown, over, reached):
         return None
     reason = f"it cannot be made to have at most {over.allowed:,} {over.limit.what}"

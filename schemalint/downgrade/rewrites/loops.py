@@ -8,21 +8,30 @@ from schemalint.schema.references import Schema
 from schemalint.text import quoted
 
 # These would undo what opening a loop does.
-_CONFLICTING = (Rewrite.REQUIRE_ALL, Rewrite.REQUIRED_FIRST, Rewrite.ADD_TYPE)
+_CONFLICTING = {Rewrite.REQUIRE_ALL, Rewrite.REQUIRED_FIRST, Rewrite.ADD_TYPE}
 
 
-def has_endless_loop(shown: Json) -> bool:
-    return bool(graph.cycles(Schema(shown), graph.unavoidable))
-
-
-def can_open(rewriter: Rewriter) -> bool:
-    """Whether loops can be opened in place. If not, the recursion has to be unrolled."""
-    translated = any(link.part.codec for link in rewriter.links.values())
-    return not translated and rewriter.policy.rewrites.isdisjoint(_CONFLICTING)
+def needs_another_attempt(rewriter: Rewriter, shown: Json) -> bool:
+    """Whether a result has an endless loop that calls for another attempt, now prepared."""
+    attempt, recursive, on = rewriter.attempt, rewriter.modern.recursive, rewriter.policy.rewrites
+    if not (recursive and Rewrite.END_LOOPS in on) or attempt.unrolls:
+        return False
+    if not graph.cycles(Schema(shown), graph.unavoidable):
+        return False
+    if any(link.part.codec for link in rewriter.links.values()) or on & _CONFLICTING:
+        attempt.unrolls = True
+    elif attempt.opens_loops:
+        return False
+    else:  # what refers to a definition has to know that it will accept more
+        attempt.opens_loops = True
+        attempt.effects = attempt.effects | dict.fromkeys(recursive, frozenset({"checked-locally"}))
+    return True
 
 
 def open_loops(rewriter: Rewriter, shown: Json) -> None:
     """Makes one step of each loop optional, or else drops a reference."""
+    if not rewriter.attempt.opens_loops:
+        return
     loops = graph.Graph(Schema(shown), graph.unavoidable)
     for node, pointer, _ in loops.schema.nodes:
         declared, required = node.get("properties", {}), node.get("required", ())
