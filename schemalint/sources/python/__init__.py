@@ -15,7 +15,7 @@ from schemalint.errors import InputError, SchemalintError, UsageError
 from schemalint.jsondata import Json
 
 ADVICE = (
-    "pass a typed function, a Pydantic model, dataclass or TypedDict (the class itself), "
+    "pass a typed function, a Pydantic 2 model, dataclass or TypedDict (the class itself), "
     "a framework's tool or server, a tool's JSON, or a list of these"
 )
 

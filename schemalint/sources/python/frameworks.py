@@ -114,9 +114,10 @@ def read_pydantic_ai_tool(tool: Any) -> list[PythonTool]:
     made, function = tool.function_schema, tool.function
     schema, binding = made.json_schema, Binding()
     if getattr(made.validator, "title", None) != "any":  # as that of Tool.from_schema is
-        keys = tuple(schema.get("properties", ()))
+        # The fields of a function's only parameter are lifted to the root.
+        keys = () if made.single_arg_name else tuple(schema.get("properties", ()))
         parser = _FrameworkParser(made.validator.validate_json, {key: (key,) for key in keys})
-        binding = Binding(parser, null_defaults(function, schema))
+        binding = Binding(parser, null_defaults(function, schema).intersection(keys))
     obstacle = _obstacle(
         takes_ctx=tool.takes_ctx,
         requires_approval=tool.requires_approval,

@@ -1,19 +1,33 @@
 """What a framework's tool returns, as the text, JSON and files that a handler would return."""
 
 import base64
+import operator
+from collections.abc import Callable
 from typing import Any
 
 from schemalint.jsondata import section
 from schemalint.sources.python import lineage
 from schemalint.wire.results import File
 
+_TEXT_FIELDS = frozenset(["type", "text", "cache_control", "citations", "annotations", "id"])
+
 
 def plain_output(output: Any) -> Any:
     if _is(output, "pydantic_ai", "ToolReturn"):  # its metadata is not for the model
         parts = [*_listed(output.return_value), *_listed(output.content or [])]
         output = parts if output.content else output.return_value
-    parts = [_part(item) for item in _listed(output)]
-    if all(part is item for part, item in zip(parts, _listed(output), strict=True)):
+    return _with_parts(output, _part)
+
+
+def plain_blocks(output: Any) -> Any:
+    """For Anthropic and LangChain, where a list may be one of content blocks."""
+    return _with_parts(output, _block) if type(output) is list else output
+
+
+def _with_parts(output: Any, read: Callable[[Any], Any]) -> Any:
+    items = _listed(output)
+    parts = list(map(read, items))
+    if all(map(operator.is_, parts, items)):
         return output
     return "\n".join(parts) if all(type(part) is str for part in parts) else parts
 
@@ -38,17 +52,11 @@ def _part(item: Any) -> Any:
     return item
 
 
-def plain_blocks(output: Any) -> Any:
-    """For Anthropic and LangChain, where a list is one of content blocks."""
-    if type(output) is not list:
-        return output
-    parts = [_block(item) if type(item) is dict else item for item in output]
-    return "\n".join(parts) if parts and all(type(part) is str for part in parts) else parts
-
-
-def _block(block: dict[str, Any]) -> Any:
+def _block(block: Any) -> Any:
+    if type(block) is not dict:
+        return block
     source = section(block, "source")
-    if block.get("type") == "text" and "text" in block:
+    if block.get("type") == "text" and "text" in block and block.keys() <= _TEXT_FIELDS:
         return block["text"]
     if source.get("type") == "base64":
         return File(base64.b64decode(source["data"]), source["media_type"])

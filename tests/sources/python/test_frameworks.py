@@ -294,3 +294,12 @@ def test_a_tool_that_waits_for_the_user_has_not_succeeded(kind):
     assert result(served(kind)(ask), "ask", {}, asynchronous=True).startswith(
         "error: The tool did not finish"
     )
+
+
+@pytest.mark.parametrize("output", [["a", "b"], [{"type": "text", "text": "Hi", "author": "Ann"}]])
+def test_a_list_that_is_not_content_blocks_stays_json(output):
+    def rows():
+        """Rows."""
+        return output
+
+    assert json.loads(result(anthropic.beta_tool(rows), "rows", {})) == output
