@@ -2,7 +2,7 @@
 
 It needs `pip install ".[mcp]" fastmcp`. One client that only writes and reads lines calls the same
 server directly and through each proxy, in turns, so that they all meet the same load. FastMCP's
-proxy is given a connected client, its fastest form, which keeps one session for all calls.
+proxy runs in its default form, and in its fastest: given a client that is already connected.
 """
 
 import http.client
@@ -14,7 +14,7 @@ import sys
 import time
 from contextlib import ExitStack
 
-ROUNDS, WARM_UP = 300, 20
+ROUNDS, WARM_UP = 200, 20
 HELLO = {
     "protocolVersion": "2025-11-25",
     "capabilities": {},
@@ -42,20 +42,23 @@ async def store(rows: list[Row], size: int) -> str:
 
 if sys.argv[1:]:
     config = uvicorn.Config(server.streamable_http_app(json_response=True), log_level="critical")
+    config.timeout_keep_alive = 600
     uvicorn.Server(config).run([socket.socket(fileno=int(sys.argv[1]))])
 else:
     server.run()
 """
 FASTMCP = """
 import asyncio, os, sys
+from contextlib import nullcontext
 os.environ.update(FASTMCP_CHECK_FOR_UPDATES="off", FASTMCP_LOG_LEVEL="CRITICAL")
 from fastmcp import Client
 from fastmcp.client.transports import StdioTransport
 from fastmcp.server import create_proxy
 
-async def main(first, *rest):
-    async with Client(StdioTransport(first, list(rest)) if rest else first) as client:
-        await create_proxy(client).run_async(show_banner=False, log_level="CRITICAL")
+async def main(form, first, *rest):
+    server = StdioTransport(first, list(rest)) if rest else first
+    async with Client(server) if form == "connected" else nullcontext(server) as backend:
+        await create_proxy(backend).run_async(show_banner=False)
 
 asyncio.run(main(*sys.argv[1:]))
 """
@@ -116,11 +119,11 @@ def compare(title, clients):
             [each.ask("tools/call", name=each.tool, arguments=arguments) for each in clients]
             for _ in range(WARM_UP + ROUNDS)
         ]
-        direct, ours, theirs = (
-            statistics.median(t) * 1000 for t in zip(*rounds[WARM_UP:], strict=True)
-        )
-        ours, theirs = ours - direct, theirs - direct
-        print(f"{title:8} {case:12} {direct:9.2f} {ours:10.2f} {theirs:9.2f} {ours / theirs:7.0%}")
+        times = zip(*rounds[WARM_UP:], strict=True)
+        direct, *proxied = (statistics.median(each) * 1000 for each in times)
+        ours, *theirs = (each - direct for each in proxied)
+        shares = " | ".join(f"{each:.1f} ({ours / each:.0%})" for each in theirs)
+        print(f"| {title} | {case} | {direct:.1f} | {ours:.2f} | {shares} |")
 
 
 def main():
@@ -132,9 +135,13 @@ def main():
             process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
             return Client(stack.enter_context(process), tool)
 
-        print("Median milliseconds      direct   we add   FastMCP adds   share")
+        def both_forms(*behind):
+            return [start([*fastmcp, form, *behind]) for form in ("default", "connected")]
+
+        print("Median milliseconds: direct, then what each proxy adds, with our share of it")
+        print("| Server | Call | Direct | schemalint | FastMCP | FastMCP, connected |")
         ours = start([*proxy, "--", *server], "rows_store")
-        compare("command", [start(server), ours, start(fastmcp + server)])
+        compare("command", [start(server), ours, *both_forms(*server)])
 
         listener = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
@@ -143,7 +150,7 @@ def main():
         stack.callback(web.kill)
         url = f"http://127.0.0.1:{port}/mcp"
         ours = start([*proxy, "--mcp-url", url], "rows_store")
-        compare("URL", [HttpClient(port), ours, start([*fastmcp, url])])
+        compare("URL", [HttpClient(port), ours, *both_forms(url)])
 
 
 if __name__ == "__main__":

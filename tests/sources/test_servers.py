@@ -155,6 +155,7 @@ def test_different_servers_have_different_names():
     ("one", "other"),
     [
         ("npx -y @a/b@1.2.0", "npx -y @a/b@latest"),
+        ("srv postgres://me:a@db/x", "srv postgres://me:b@db/x"),
         ("uvx one==1.0", "uvx one"),
         ("TOKEN=a srv --api-key b --secret=c", "TOKEN=d srv --api-key e --secret=f"),
         ("/usr/bin/python s.py", "/opt/venv/bin/python s.py"),

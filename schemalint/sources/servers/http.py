@@ -11,13 +11,13 @@ import pydantic_core
 from mcp import types
 from mcp.client.sse import sse_client
 from mcp.client.streamable_http import MCP_SESSION_ID, streamable_http_client
-from mcp.shared import inbound
 from mcp.shared.message import ClientMessageMetadata, SessionMessage
 
 from schemalint import limits
-from schemalint.jsondata import Json, objects, section
+from schemalint.jsondata import Json, section
 from schemalint.sources.servers import connection
 from schemalint.sources.servers.connection import OnEnd, OnMessage, error_line, from_line, to_line
+from schemalint.sources.servers.protocol_headers import ProtocolHeaders
 from schemalint.sources.servers.server import Server
 
 _MAY_BE_SSE = (400, 404, 405)  # how a server with only the older transport answers a POST
@@ -33,7 +33,7 @@ class HttpConnection:
         self._server, self._on_message = server, on_message
         self._is_sse = server.sse
         self._refusal = ""  # of Streamable HTTP, once SSE is being tried instead
-        self._headers = _ProtocolHeaders()
+        self._headers = ProtocolHeaders()
         self._open: dict[Any, Json] = {}  # the requests that await an answer, by id
         self._failures: dict[Any, httpx2.Response] = {}  # of the same requests
         self._outbox: asyncio.Queue[bytes | None] = asyncio.Queue()
@@ -103,12 +103,11 @@ class HttpConnection:
     async def _relay(self, transport: AbstractAsyncContextManager[Any]) -> None:
         async with transport as (incoming, outgoing):
             self._refusal = ""
-            sending = asyncio.create_task(self._send_all(outgoing))
-            try:
+            async with asyncio.TaskGroup() as tasks:
+                sending = tasks.create_task(self._send_all(outgoing))
                 async for received in incoming:
                     if not isinstance(received, Exception) and not self._deliver(received.message):
                         break
-            finally:
                 sending.cancel()
 
     async def _send_all(self, outgoing: Any) -> None:
@@ -200,36 +199,6 @@ class _WatchedClient(httpx2.AsyncClient):
             reason = self._server.redact(str(error)) or "no answer in time"
             self._on_unreachable(f"cannot connect: {reason}")
             raise
-
-
-class _ProtocolHeaders:
-    """What HTTP says in headers, and a client on stdio says only in its messages."""
-
-    def __init__(self) -> None:
-        self._version: Any = None
-        self._mirrored: dict[str, dict[tuple[str, ...], str]] = {}  # each tool's arguments
-
-    def learn(self, request: Json, result: Json) -> None:
-        if request.get("method") == "initialize":
-            self._version = result.get("protocolVersion")
-        elif request.get("method") == "tools/list":
-            for _, tool in objects(result.get("tools")):
-                schema = tool.get("inputSchema")
-                self._mirrored[str(tool.get("name"))] = inbound.x_mcp_header_map(schema)
-
-    def of(self, message: Json) -> dict[str, str]:
-        method, params = message.get("method"), section(message, "params")
-        own_version = section(params, "_meta").get(connection.VERSION_KEY)
-        version = own_version or self._version
-        headers = {inbound.MCP_PROTOCOL_VERSION_HEADER: str(version)} if version else {}
-        if own_version and method:
-            headers[inbound.MCP_METHOD_HEADER] = method
-            if type(name := params.get(inbound.NAME_BEARING_METHODS.get(method, ""))) is str:
-                headers[inbound.MCP_NAME_HEADER] = inbound.encode_header_value(name)
-                if method == "tools/call":
-                    mirrored = self._mirrored.get(name, {})
-                    headers |= inbound.mcp_param_headers(mirrored, section(params, "arguments"))
-        return headers
 
 
 def _status(response: httpx2.Response) -> str:

@@ -16,6 +16,7 @@ from schemalint.sources.servers.server import SECRET_NAME, secret_arguments, wit
 _RUNNER = r"(?:npx|bunx|uvx|pipx run|uv run|pnpm dlx|python[\d.]* -m)(?: -y| --yes)*"
 _PACKAGE = rf"{_RUNNER} (\w[\w.-]*)(?:[ @=]|$)"
 _VERSION = r"(?<=\w)(?:@|==)(?:latest|[~^v]?\d+(?:\.[\w-]+)*)$"
+_LOGIN = r"(?<=://)[^/]*@"
 
 
 def listed_name(name: str) -> str:
@@ -28,8 +29,9 @@ def command_name(words: Sequence[str], env: Mapping[str, str | None], root: str)
     shown = [program, *map(os.path.basename, scripts)]
     settings = [f"{name}={value}" for name, value in sorted(env.items())]
     secrets = {*secret_arguments(settings), *secret_arguments(arguments)}
+    folder = os.path.join(os.path.abspath(root), "")
     lasting = [
-        re.sub(_VERSION, "", word.replace(os.path.join(os.path.abspath(root), ""), ""))
+        re.sub(f"{_VERSION}|{_LOGIN}", "", word.replace(folder, ""))
         for word in (*settings, _lasting_program(words[0]), *arguments)
         if word not in secrets and re.split("[=:]", word, maxsplit=1)[-1] not in secrets
     ]
@@ -40,7 +42,8 @@ def command_name(words: Sequence[str], env: Mapping[str, str | None], root: str)
 def url_name(url: str) -> str:
     address = urlsplit(url)
     query = [f"{k}={v}" for k, v in parse_qsl(address.query) if not re.search(SECRET_NAME, k)]
-    return _name(address.netloc.rpartition("@")[2], [address.path.rstrip("/"), *sorted(query)])
+    host = address.netloc.rpartition("@")[2] or "URL"  # where it is all in a variable
+    return _name(host, [address.path.rstrip("/"), *sorted(query)])
 
 
 def former_name(name: str) -> str:
