@@ -121,9 +121,11 @@ def _check_parameters(modern: Draft2020) -> None:
 
 
 def _goes_as_written(modern: Draft2020, policy: Policy) -> bool:
-    """Whether the targets also take what restating in draft 2020-12 would have taken away."""
+    """Whether a schema that no rewrite touched can also do without being restated."""
     schema, on = modern.schema, policy.rewrites
-    if policy.openapi or schema.files or (modern.moved and Rewrite.GATHER_DEFINITIONS in on):
+    if policy.is_strict or policy.openapi:
+        return False  # there hardly any schema goes as written, so all are shortened alike
+    if schema.files or (modern.moved and Rewrite.GATHER_DEFINITIONS in on):
         return False
     # A recursive reference stays even where it is not enforced.
     referring = DEFINITIONS | {"$ref"} if schema.references else ()

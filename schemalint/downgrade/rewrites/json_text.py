@@ -40,8 +40,8 @@ JSON_TEXT = JsonText()
 def as_text(rewriter: Rewriter, node: Json, at: str, why: str, sketch: str | None = None) -> Part:
     rewriter.record_change(at, "reversible", f"carried as JSON text, since {why}")
     sketch = sketch or rewriter.describer.sketch(node)
-    example = r' Put quotes around a string: "\"text\"".' if sketch == "any value" else ""
-    shown = _described(rewriter, node, f"Write this as JSON text: {sketch}.{example}")
+    example = r' Quote a string: "\"text\"".' if sketch == "any value" else ""
+    shown = _described(rewriter, node, f"Write as JSON text: {sketch}.{example}")
     asked = CONSTRAINTS.intersection(key for key, value in node.items() if value not in (True, {}))
     if asked - {"type"}:
         message = "what the JSON text holds is checked on return"

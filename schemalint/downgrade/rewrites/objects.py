@@ -46,7 +46,7 @@ def lower_object(rewriter: Rewriter, node: Json, at: str, root: bool = False) ->
     if not fields.changes_anything():
         return Part(out)
     if fields.optional:
-        explain_nulls(rewriter, out, fields)
+        explain_nulls(rewriter, out, fields, root)
     if fields.optional or fields.others_key:
         rewriter.move_to_description(out, _ABOUT_KEYS_AS_WRITTEN, at)
     fields.keeps_shape = not (fields.renamed or fields.others or fields.nulls_key)

@@ -9,6 +9,7 @@ from schemalint.downgrade.rewrites.fields import Fields
 from schemalint.downgrade.rewrites.nulls import admits_null, nullable
 from schemalint.jsondata import Json
 from schemalint.linting.rewrites import Rewrite
+from schemalint.schema.measure import optional_names
 from schemalint.schema.values import literal_traits
 from schemalint.text import quoted
 
@@ -46,10 +47,12 @@ def require_all(rewriter: Rewriter, out: Json, fields: Fields, at: str, root: bo
     fields.optional, out["required"] = set(optional), list(shown)
 
 
-def explain_nulls(rewriter: Rewriter, out: Json, fields: Fields) -> None:
+def explain_nulls(rewriter: Rewriter, out: Json, fields: Fields, root: bool) -> None:
     """Says what null means, and gives the fields that may really be null a way to say so."""
     if not fields.nullable:
-        rewriter.append_description(out, "Null omits a field.")
+        whole = rewriter.modern.root
+        if root or not (whole.get("type") == "object" and optional_names(whole)):  # once is enough
+            rewriter.append_description(out, "Null omits a field.")
         return
     key = fields.nulls_key = unused_name("set_to_null", out["properties"])
     policy, traits = rewriter.policy, literal_traits(fields.nullable)
@@ -58,4 +61,4 @@ def explain_nulls(rewriter: Rewriter, out: Json, fields: Fields) -> None:
     names = {"type": "string"} | ({} if unspelt else {"enum": fields.nullable})
     out["properties"][key] = {"type": "array", "items": names}
     out["required"] = [*out["required"], key]
-    rewriter.append_description(out, f"Null omits a field; to clear one, name it in {key}.")
+    rewriter.append_description(out, f"Null omits a field; to clear it, use {key}.")

@@ -17,8 +17,8 @@ from schemalint.schema.walk import members_of
 _NULL = {"type": "null"}
 # A schema that has none of these was written as briefly as it can be.
 WORDY = frozenset(("title", "default", "anyOf", "oneOf", "discriminator"))
-# What generators add to a function's name to name its parameters.
-_ROOT_SUFFIXES = ("", "arguments", "args", "input", "parameters", "params", "request", "schema")
+# The name that a generator gives to the class of a function's parameters.
+_CLASS_OF_PARAMETERS = r"\w+(Arguments|Args|Input|Parameters|Params|Request|Schema)"
 
 
 @lru_cache(maxsize=4096)
@@ -32,8 +32,10 @@ class Shortener:
     def __init__(self, policy: Policy, root: Json, tool: str) -> None:
         self.policy, self._definitions = policy, root.get("$defs", ())
         self.done: dict[str, None] = {}  # each kind of thing that it did
-        title = _letters(root.get("title", ""))
-        if "title" in root and any(title == _letters(tool) + end for end in _ROOT_SUFFIXES):
+        title = root.get("title")
+        if title and (
+            _letters(title) in _letters(tool) or re.fullmatch(_CLASS_OF_PARAMETERS, title)
+        ):
             self._drop(root, "title", "left out titles that only repeat a name")
         self._visit(root)
 
