@@ -1,19 +1,30 @@
-"""The command line. Each command imports what it needs when it runs, to keep start-up short."""
+"""The command line. A command hands its options to `commands/`, and the result to `report/`.
+
+It imports those only when it runs, to keep start-up short.
+"""
 
 import os
 import sys
+from importlib import import_module
 
 import click
 
 from schemalint import __version__
-from schemalint.cli import commands
 from schemalint.cli.output import complain
-from schemalint.cli.probe import probe
-from schemalint.cli.proxy import proxy
 from schemalint.errors import ConversionError, SchemalintError
+
+_COMMANDS = "check compat convert explain probe proxy rules targets validate"
 
 
 class _Group(click.Group):
+    """Each command is in the module of its name, which is imported when it is needed."""
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.commands:
+            return None
+        command: click.Command = getattr(import_module(f"{__name__}.{cmd_name}"), cmd_name)
+        return command
+
     def invoke(self, ctx: click.Context) -> None:
         try:
             super().invoke(ctx)
@@ -32,7 +43,7 @@ class _Group(click.Group):
 
 @click.group(
     cls=_Group,
-    commands=[*commands.ALL, proxy, probe],
+    commands=dict.fromkeys(_COMMANDS.split()),
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="schemalint", message="%(prog)s %(version)s")
