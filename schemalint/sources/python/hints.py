@@ -30,6 +30,10 @@ class Untitled(GenerateJsonSchema):
     def field_title_should_be_set(self, schema: Any) -> bool:
         return False  # it would only repeat the key
 
+    def dataclass_args_schema(self, schema: Any) -> Any:
+        settable = [field for field in schema["fields"] if field.get("init", True)]
+        return super().dataclass_args_schema(schema | {"fields": settable})
+
     def sort(self, value: Any, parent_key: str | None = None) -> Any:
         return value  # their order is already the same each time
 

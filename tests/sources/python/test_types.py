@@ -281,3 +281,12 @@ def test_a_namespaced_call_never_gets_another_tools_handler(others, taken):
 
 def test_a_bare_name_that_only_one_tool_has_finds_its_handler():
     assert result([Namespace("x", A), B], "x__a", {}, {"a": lambda: "right"}) == "right"
+
+
+def test_a_field_that_cannot_be_set_is_not_shown():
+    @dataclasses.dataclass
+    class Order:
+        n: int
+        total: int = dataclasses.field(init=False, default=0)
+
+    assert list(declared(Order)["input_schema"]["properties"]) == ["n"]
