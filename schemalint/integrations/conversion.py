@@ -6,7 +6,7 @@ from typing import Any
 
 from schemalint.arguments.feedback import for_failure
 from schemalint.errors import ConversionError, UsageError
-from schemalint.toolset.naming import TargetNames
+from  import TargetNames
 from schemalint.toolset.toolset import Toolset
 from schemalint.wire.replies import CUT_OFF
 from schemalint.wire.requests import read_request

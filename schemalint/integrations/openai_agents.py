@@ -16,7 +16,7 @@ from schemalint.arguments.call import Call
 from schemalint.integrations.conversion import Conversion
 from schemalint.sources.python import entry_for
 from schemalint.sources.python.functions import read_like
-from schemalint.toolset.naming import TargetNames
+from  import TargetNames
 
 
 def convert_tools(tools: Iterable[Tool], target: TargetNames, **options: Any) -> list[Tool]:

@@ -12,7 +12,7 @@ from schemalint.arguments.binding import Binding
 from schemalint.integrations.conversion import CUT_OFF_FEEDBACK, Conversion
 from schemalint.sources.python import PythonTool, entry_for
 from schemalint.sources.python.functions import null_defaults
-from schemalint.toolset.naming import TargetNames
+from  import TargetNames
 
 
 class ConvertTools(AbstractCapability[Any]):

@@ -57,7 +57,8 @@ def _import_file(name: str, root: str) -> ModuleType:
     sys.path[:0] = [str(folder) for folder in first if str(folder) not in sys.path]
     sys.path += [str(path.parent)] * (str(path.parent) not in sys.path)
     dotted = ".".join(path.relative_to(base).with_suffix("").parts).removesuffix(".__init__")
-    if is_packaged and _is_importable(dotted, path):
+    dotted = dotted.lstrip(".")  # of a hidden folder
+    if (is_packaged or dotted in sys.modules) and _is_importable(dotted, path):
         return importlib.import_module(dotted)
     while dotted in sys.modules:  # a class finds its annotations and its file by this name
         dotted += "_"

@@ -101,7 +101,7 @@ TOOLS = [
     Namespace("shop", [Shop().ship, Tool(Box, name="box")]),
     Row,
     {"name": "plain", "parameters": {"type": "object", "properties": {
-        "written": {"type": "array", "prefixItems": [{"type": "string"}]}}}},
+        "written": {"type": "array", "items": {"type": "string"}, "prefixItems": [{"type": "string"}]}}}},
 ]
 """
 
@@ -187,3 +187,9 @@ def test_files_of_one_name_are_different_modules(write):
         write(f"{folder}/src/tools.py", code)
     found = pointed_at("a/src/tools.py:T", "b/src/tools.py:T")
     assert found == {("tools.py", "a"), ("tools.py", "b")}
+
+
+def test_a_file_that_is_named_twice_runs_once(write):
+    write("tools.py", "open('log', 'a').write('ran'); A = B = {'type': 'object'}")
+    schemalint_process("check", "tools.py:A", "tools.py:B")
+    assert Path("log").read_text() == "ran"

@@ -17,10 +17,7 @@ from schemalint.arguments.binding import Binding, OwnHandler
 from schemalint.errors import InputError
 from schemalint.jsondata import Json, section
 from schemalint.sources.python import ADVICE, PythonTool, label, lineage
-from schemalint.sources.python.hints import (
-    Reading,
-    portable,
-)
+from schemalint.sources.python.hints import Reading, portable
 from schemalint.sources.python.parameters import read_parameters
 
 # What marks a parameter as a framework's to fill: its type, a note on that, or its default.

@@ -109,7 +109,7 @@ def portable(hint: Any, outer: tuple[Any, ...] = ()) -> Any:
     if isinstance(hint, types.UnionType):
         return reduce(operator.or_, changed)
     if isinstance(hint, types.GenericAlias):
-        return types.GenericAlias(hint.__origin__, changed)
+        return types.GenericAlias(get_origin(hint), changed)
     return hint.copy_with(changed)
 
 

@@ -23,6 +23,12 @@ class SourceFile:
     def __init__(self, path: str) -> None:
         self.name, self.lines = relative(path), linecache.getlines(path)
         self.tree = ast.parse("".join(self.lines))
+        self.classes = dict(_classes(self.tree, ""))
+        self.functions = {  # by the line that their code starts on
+            min(part.lineno for part in (node, *getattr(node, "decorator_list", ()))): node
+            for node in ast.walk(self.tree)
+            if isinstance(node, _FUNCTIONS)
+        }
 
     def place(self, node: ast.stmt | ast.expr | ast.arg) -> Place:
         before = self.lines[node.lineno - 1].encode()[: node.col_offset]  # ast counts bytes
@@ -92,13 +98,8 @@ class Locator:
         if (file := self.file_of(thing)) is None:
             return None, None
         if isinstance(thing, type):
-            return file, dict(_classes(file.tree, "")).get(thing.__qualname__)
-        for node in ast.walk(file.tree):
-            if isinstance(node, _FUNCTIONS):
-                first = [*getattr(node, "decorator_list", ()), node][0]
-                if first.lineno == thing.__code__.co_firstlineno:
-                    return file, node
-        return None, None
+            return file, file.classes.get(thing.__qualname__)
+        return file, file.functions.get(thing.__code__.co_firstlineno)
 
 
 def _outline(origin: Any) -> tuple[Any, Outline]:
