@@ -8,11 +8,8 @@ _ZOD_DRAFTS = (
     "http://json-schema.org/draft-07/schema#",
     "https://json-schema.org/draft/2020-12/schema",
 )
-# All that Zod writes in a root. Other libraries and people add a title or an identifier.
-_ZOD_ROOT = frozenset(
-    """$schema type properties required additionalProperties propertyNames description anyOf
-    oneOf allOf items definitions $defs""".split()  # noqa: SIM905
-)
+# People and other libraries that name a draft tend to write these in the root. Zod does not.
+_NOT_FROM_ZOD = frozenset({"title", "$id", "id", "$comment", "name"})
 
 
 class Hints(NamedTuple):
@@ -29,7 +26,7 @@ class Hints(NamedTuple):
 def generator_of(root: Json) -> str:
     """ "Zod" or "Pydantic", or "" where the schema does not show it."""
     if "$schema" in root:
-        return "Zod" if root["$schema"] in _ZOD_DRAFTS and _ZOD_ROOT.issuperset(root) else ""
+        return "Zod" if root["$schema"] in _ZOD_DRAFTS and _NOT_FROM_ZOD.isdisjoint(root) else ""
     # Pydantic titles a field with its key in title case, and a definition with its name.
     for key, field in section(root, "properties").items():
         if type(field) is dict and "title" in field:

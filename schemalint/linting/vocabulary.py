@@ -20,9 +20,7 @@ def check_vocabulary(target: Target) -> None:
 
 
 def complaints(target: Target) -> Iterator[str]:
-    if not target.api:
-        yield 'name its API, as in api = "openai-chat"'
-    elif target.api not in WIRES:
+    if target.api not in WIRES:
         yield unknown("api", target.api, WIRES)
     for name, facts in target.own_facts.items():
         if name not in RULES:

@@ -13,20 +13,15 @@ from schemalint.targets.names import (
 from schemalint.targets.pages import RulePage, rule_pages
 from schemalint.targets.target import Target
 
-Facts = CompiledTarget
-facts_for = Target.compile
-
 __all__ = [
     "GRADES",
     "CompiledTarget",
     "Fact",
-    "Facts",
     "RulePage",
     "Situation",
     "Target",
     "TargetName",
     "expand_names",
-    "facts_for",
     "get_target",
     "get_targets",
     "pattern_test",

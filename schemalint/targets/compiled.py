@@ -36,14 +36,6 @@ class CompiledTarget:
     def row(self, rule: str) -> Row:
         return self._rows.get(rule, {})
 
-    def avoids(self, rule: str, value: str | None = None, amount: int | str | None = None) -> bool:
-        return any(fact.avoided and fact.is_broken_by(amount) for fact in self.about(rule, value))
-
-    def allowance(self, rule: str, value: str | None = None) -> int | None:
-        """The most that a downgrade may use of a limit."""
-        bounds = [fact.aim or fact.limit for fact in self.about(rule, value) if fact.avoided]
-        return min((bound for bound in bounds if bound is not None), default=None)
-
 
 def _kept(facts: list[Fact]) -> list[Fact]:
     """Latest first, the facts that can still object, since a later one may accept every value."""

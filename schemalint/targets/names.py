@@ -87,6 +87,8 @@ def target_from_text(path: str, text: str) -> Target:
         target = Target(os.path.splitext(os.path.basename(path))[0], file, _built_in, path)
     except UsageError as error:
         raise UsageError(f"{path}: {error}") from None
+    if not target.api:
+        raise UsageError(f'{path}: name its API, as in api = "openai-chat"')
     target.origin = (target_from_text, (path, text))
     return target
 

@@ -147,7 +147,7 @@ def strict_unset(subject: Subject) -> Hits:
     if optional:
         yield Hit(
             f'optional properties ({quoted(optional, most=3)}) with "strict" unsaid',
-            'add "strict": false, lest the server require them and the model invent values',
+            'add "strict": false, so that the server does not make them required',
             convert="add it",
             path=tool.path,
         )

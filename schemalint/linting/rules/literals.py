@@ -42,7 +42,7 @@ def unsupported_enum(node: Json, shape: Shape, subject: Subject) -> Hits:
     if not members:
         if node.get("format") == "enum":
             text = 'format "enum" without members'
-            yield Hit(text, "list them, or remove it", "format", "missing", convert="remove it")
+            yield Hit(text, "list them", "format", "missing", convert="remove it")
         elif members is not None:
             yield Hit(
                 'an empty "enum"', "list the allowed values", keyword, "no-members", convert=None

@@ -192,10 +192,10 @@ def undeclared_required(node: Json, shape: Shape, subject: Subject) -> Hits:
     help = (
         f"did you mean {show(near)}?"
         if near
-        else 'declare it in "properties", or do not require it'
+        else 'declare it in "properties" unless it should not be required'
     )
     text = f'{quoted(names, most=4)} in "required" but not in "properties"'
-    value, convert = "nearby" if explained else "nowhere", None if near else "declare it"
+    value, convert = "nearby" if explained else "nowhere", None if near else "do it"
     yield Hit(text, help, "required", value, convert=convert, names=tuple(names))
 
 

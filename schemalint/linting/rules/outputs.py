@@ -6,6 +6,7 @@ from schemalint.jsondata import escape, section
 from schemalint.linting.rule import Hit, Hits, Rule
 from schemalint.linting.target_set import TargetSet
 from schemalint.schema import validity
+from schemalint.schema.autocorrect import slips_in
 from schemalint.schema.references import Schema
 from schemalint.text import clip, nearest, show
 from schemalint.wire.tools import Declaration
@@ -22,25 +23,28 @@ def invalid_output_schema(tool: Declaration, targets: TargetSet) -> Hits:
         subject = f"{show(root, 30)} as the output schema"
         yield Hit(subject, "write a schema, or leave the field out", None, "invalid", path=path)
         return
-    for hit in _output_faults(Schema(root)):
-        hit.path = f"{path}{hit.path}"
-        yield hit
-    if root.get("type") != "object":
+    hits = list(_output_faults(Schema(root), path))
+    yield from hits
+    if root.get("type") != "object" and not hits:
         subject = 'an output schema without "type": "object"'
         yield Hit(subject, "wrap the result in an object", None, "not-object", path=path)
 
 
-def _output_faults(schema: Schema) -> Iterator[Hit]:
-    """With paths that start at the output schema."""
+def _output_faults(schema: Schema, base: str) -> Iterator[Hit]:
     valid = validity.is_valid_throughout(schema, schema.draft)
     for fault in () if valid else validity.faults(schema, schema.draft):
-        keyword, path = fault.keyword, f"{fault.pointer}/{escape(fault.keyword)}"
+        keyword, path = fault.keyword, f"{base}{fault.pointer}/{escape(fault.keyword)}"
         subject = f"{show(keyword)}: {show(fault.node[keyword], 40)} in the output schema"
-        help = f"correct it: {clip(validity.explain(fault, schema.draft), 120)}"
+        slips = (
+            slip.help for slip in slips_in(fault.node, schema.draft) if slip.keyword == keyword
+        )
+        help = (
+            next(slips, None) or f"correct it: {clip(validity.explain(fault, schema.draft), 120)}"
+        )
         yield Hit(subject, help, keyword, "invalid", path=path)
     for reference in schema.references.values():
         if reference.failure:
-            keyword, path = reference.keyword, f"{reference.pointer}/{reference.keyword}"
+            keyword, path = reference.keyword, f"{base}{reference.pointer}/{reference.keyword}"
             text = show(reference.node[keyword], 80)
             subject = f"the reference {text}, which leads nowhere in the output schema"
             help = 'define it in the output schema\'s own "$defs"'

@@ -137,7 +137,7 @@ def mixed_definitions(shape: Shape) -> Hits:
         yield Hit('"definitions" together with "$defs"', 'move them into "$defs"', "definitions")
 
 
-UNUSED_DEFINITION = Rule("unused-definition")
+UNUSED_DEFINITION = Rule("unused-definition", Rewrite.NORMALISE)
 
 
 @UNUSED_DEFINITION.on_node(having(*DEFINITIONS))
@@ -155,5 +155,6 @@ def unused_definition(node: Json, shape: Shape, subject: Subject) -> Hits:
             f"{counted(len(names), 'definition')} that nothing uses ({quoted(names, most=3)}), "
             f"wasting {size:,} bytes of every request",
             "remove what no other file refers to",
-            unused[0][2],
+            convert="leave it out",
+            path=subject.tool.schema_path + unused[0][1].rpartition("/")[0],
         )

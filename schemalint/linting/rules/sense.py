@@ -131,7 +131,7 @@ def invalid_enum_member(node: Json, shape: Shape, subject: Subject) -> Hits:
         text = (
             f'{quoted(wrong, most=3)} in "{keyword}", which the rest of its schema does not allow'
         )
-        yield Hit(text, "widen the schema, or remove it", keyword, convert="remove it", only=only)
+        yield Hit(text, "remove it unless the schema should allow it", keyword, only=only)
 
 
 INVALID_DEFAULT = Rule("invalid-default", values=("null", "value"))

@@ -21,13 +21,12 @@ MISPLACED_KEYWORD = Rule(
 def misplaced_keyword(shape: Shape) -> Hits:
     for keyword, owner in (("properties", "object"), ("items", "array")):
         if shape.has(keyword) and shape.types and owner not in shape.types:
-            help = f'make the type "{owner}", or remove it'
+            help = f'remove it unless the type should be "{owner}"'
             yield Hit(
                 f'"{keyword}" on type {quoted(shape.types)}',
                 help,
                 keyword,
                 keyword,
-                convert="remove it",
             )
 
 

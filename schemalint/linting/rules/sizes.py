@@ -77,15 +77,13 @@ def too_much_text(subject: Subject) -> Hits:
 
 
 LONG_ENUM = Rule("long-enum", Rewrite.LIMIT_LONG_ENUM, measure="limit")
-_LONG = 250  # members
 
 
 @LONG_ENUM.on_node(having("enum"))
 def long_enum(node: Json, shape: Shape, subject: Subject) -> Hits:
-    if type(node["enum"]) is not list or len(node["enum"]) <= _LONG:
+    if not (size := measure.long_enum_text(node)):
         return ()
-    size = sum(len(member) for member in node["enum"] if type(member) is str)
-    what = f"characters in an enum of more than {_LONG} values"
+    what = f"characters in an enum of more than {measure.LONG_ENUM} values"
     return _over(subject.targets, LONG_ENUM, size, what)
 
 

@@ -49,10 +49,17 @@ INVALID_DESCRIPTION = Rule("invalid-description", Rewrite.NORMALISE, values=("em
 
 @INVALID_DESCRIPTION.on_tool
 def invalid_description(tool: Declaration, targets: TargetSet) -> Hits:
-    text, help = tool.description, "describe the tool in a string, or leave the field out"
+    text, help = tool.description, "describe the tool in a string"
     if text == "":
         path = f"{tool.path}/description"
-        yield Hit("an empty description", help, "description", "empty", path=path)
+        yield Hit(
+            "an empty description",
+            help,
+            "description",
+            "empty",
+            convert="leave the field out",
+            path=path,
+        )
     elif text is not None and type(text) is not str:
         subject, path = f"{show(text)} as a description", f"{tool.path}/description"
         yield Hit(subject, help, "description", "other", convert=None, path=path)
