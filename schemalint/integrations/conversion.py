@@ -6,12 +6,13 @@ from typing import Any
 
 from schemalint.arguments.feedback import for_failure
 from schemalint.errors import ConversionError, UsageError
-from  import TargetNames
+from schemalint.targets import TargetName
 from schemalint.toolset.toolset import Toolset
 from schemalint.wire.replies import CUT_OFF
 from schemalint.wire.requests import read_request
 from schemalint.wire.tools import ABSENT, Declaration
 
+TargetNames = TargetName | Sequence[TargetName]
 CUT_OFF_FEEDBACK = for_failure(CUT_OFF)
 
 

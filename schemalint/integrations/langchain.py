@@ -15,8 +15,7 @@ from langchain_core.tools import BaseTool
 from langgraph.prebuilt.tool_node import ToolCallRequest
 
 from schemalint.errors import ConversionError
-from schemalint.integrations.conversion import CUT_OFF_FEEDBACK, Conversion
-from  import TargetNames
+from schemalint.integrations.conversion import CUT_OFF_FEEDBACK, Conversion, TargetNames
 
 _FEEDBACK = "schemalint_feedback"  # in a message's metadata: by id, for each call that cannot run
 # LangChain completes the JSON of a streamed call that a length limit has cut off.

@@ -13,10 +13,9 @@ from msgspec.structs import replace
 
 from schemalint import jsondata
 from schemalint.arguments.call import Call
-from schemalint.integrations.conversion import Conversion
+from schemalint.integrations.conversion import Conversion, TargetNames
 from schemalint.sources.python import entry_for
 from schemalint.sources.python.functions import read_like
-from  import TargetNames
 
 
 def convert_tools(tools: Iterable[Tool], target: TargetNames, **options: Any) -> list[Tool]:

@@ -9,10 +9,9 @@ from pydantic_ai.toolsets import AbstractToolset, ToolsetTool, WrapperToolset
 
 from schemalint import jsondata
 from schemalint.arguments.binding import Binding
-from schemalint.integrations.conversion import CUT_OFF_FEEDBACK, Conversion
+from schemalint.integrations.conversion import CUT_OFF_FEEDBACK, Conversion, TargetNames
 from schemalint.sources.python import PythonTool, entry_for
 from schemalint.sources.python.functions import null_defaults
-from  import TargetNames
 
 
 class ConvertTools(AbstractCapability[Any]):
