@@ -211,6 +211,11 @@ LARGE_BAD_CALLS = {
         '{"a":' + '{"kind": "k399", "child":' * 50 + '{"kind": "k7", "x": []}' + "}" * 51,
         "expected integer, got an array",
     ),
+    "untagged union": lambda: (
+        obj(a={"anyOf": [obj(a={"$ref": "#/properties/a"}) for _ in range(400)]}),
+        '{"a":' * 150 + "5" + "}" * 150,
+        "expected an object",
+    ),
     "constants": lambda: (obj(a=CONSTANTS), '{"a": "valeu 77"}', 'did you mean "value 77"'),
     "list of constants": lambda: (
         obj(a={"type": "array", "items": CONSTANTS}),

@@ -94,7 +94,7 @@ class Checker:
             if (
                 type(value) is dict
                 and self._is_valid(value)
-                and not check_members(self._root, value, None)
+                and not check_members(self._root, value, None, True)
                 and not (may_hold_tags(text) and self._leaks(sent, value))
             ):
                 if self._parser:
@@ -140,7 +140,7 @@ class Checker:
             for _ in range(_MOST_ROUNDS * inquiry.may_repair):
                 if not issues or inquiry.is_past_limits(issues):
                     break
-                sent, made = self._repaired(sent, value, issues, inquiry)
+                sent, made = self._repaired(sent, value, issues, inquiry.deadline)
                 if not made:
                     break
                 inquiry.repairs += made
@@ -151,18 +151,18 @@ class Checker:
             return self._unreadable(raw, parsing.why_unreadable(error))
         if not issues:
             return self._parsed(sent, value, inquiry)
-        self._suggest_keys(issues, value)
+        self._suggest_keys(issues, value, inquiry.deadline)
         return self._refusal(raw, issues, inquiry.repairs, sent)
 
     def _repaired(
-        self, sent: Any, value: Any, issues: list[Issue], inquiry: Inquiry
+        self, sent: Any, value: Any, issues: list[Issue], deadline: Deadline
     ) -> tuple[Any, list[str]]:
         if sent is None:
             return (None, []) if self._is_answer else ({}, [_NOTHING])
         if key := repair.wrapper_key(sent, value, (self.name, self.sent_name), self._root):
             return sent[key], [f"took {self._whole} out of the key {show(key)}"]
         repairer = repair.Repairer(sent, value, self._root, self.codec, self._whole)
-        made = repairer.repair(issues, inquiry.deadline)
+        made = repairer.repair(issues, deadline)
         return repairer.sent, made
 
     def _examined(self, sent: Any, inquiry: Inquiry) -> tuple[Any, list[Issue]]:
@@ -192,7 +192,7 @@ class Checker:
         if type(value) is float:
             value, own = check_number(self._root, value, inquiry.rounded)
         elif type(value) in (dict, list):
-            own = check_members(self._root, value, inquiry.rounded)
+            own = check_members(self._root, value, inquiry.rounded, is_valid=not failures)
         # The verdict is on the value as it is handed over, since draft 4 tells 5.0 from 5.
         if not (failures or own or self._is_valid(value)):
             return value, unexplained
@@ -201,18 +201,18 @@ class Checker:
     def _leaks(self, sent: Any, value: dict[str, Any]) -> list[Issue]:
         if self._is_answer:
             return []
-        absent = {name for name in self._root.chosen_by(value).declared if name not in value}
+        declared = self._root.chosen_by(value, is_valid=False).declared
+        absent = {name for name in declared if name not in value}
         as_sent = (locate(self.codec, sent, (name,))[-1:] for name in absent)
         absent |= {str(step) for steps in as_sent for step in steps}
         return list(islice(leaks(value, absent), feedback.MOST_PROBLEMS))
 
-    def _suggest_keys(self, issues: list[Issue], value: Any) -> None:
+    def _suggest_keys(self, issues: list[Issue], value: Any, deadline: Deadline) -> None:
         for issue in islice((i for i in issues if i.cause == UNKNOWN_KEY), MOST_SUGGESTIONS):
-            place, holder = (
-                self._root.holder_of(value, issue.steps),
-                lookup(value, issue.steps[:-1]),
-            )
-            issue.near = meant_key(place, holder, str(issue.steps[-1]))
+            place = self._root.holder_of(value, issue.steps)
+            issue.near = meant_key(place, lookup(value, issue.steps[:-1]), str(issue.steps[-1]))
+            if deadline.has_passed():
+                return
 
     def _parsed(self, sent: Any, value: Any, inquiry: Inquiry) -> Call:
         """The call for a value that fits the schema, once the tool's own parser has had its say."""

@@ -16,7 +16,7 @@ from schemalint.arguments.deadline import Deadline
 from schemalint.arguments.subschemas import Branch, Subschemas, Union
 from schemalint.downgrade.describe import Describer, bound_phrase
 from schemalint.jsondata import Json, Steps, distinct, same, type_of
-from schemalint.schema.keywords import UNIONS
+from schemalint.schema.keywords import CONSTRAINTS, UNIONS
 from schemalint.text import quoted
 
 # A subschema, the part of the value that fails it, and the way from the value to that part.
@@ -27,11 +27,12 @@ Findings = Iterator[Issue | Failure]
 class Explainer:
     def __init__(self, subschemas: Subschemas) -> None:
         self.subschemas, self.fits = subschemas, subschemas.fits
+        self._root = subschemas.modern.root
         self.describer = Describer(subschemas.follow)
 
     def explain(self, value: Any, deadline: Deadline) -> list[Issue]:
         """As many issues as the limits leave room for."""
-        root = self.subschemas.modern.root
+        root = self._root
         self.subschemas.test_of(root)  # compiles them all, which is no part of this value's time
         return list(islice(self._issues(root, value, deadline), limits.PROBLEMS))
 
@@ -174,7 +175,9 @@ class Explainer:
 
     def _in_union(self, node: Json, keyword: str, value: Any) -> Findings:
         union = self.subschemas.union(node[keyword])
-        candidates = union.candidates(value)
+        # The node is known to fail, which settles an `anyOf` that has nothing beside it.
+        is_settled = CONSTRAINTS.intersection(node) == {"anyOf"} and node is not self._root
+        candidates = [] if is_settled else union.candidates(value)
         fitting = list(islice((b for b in candidates if self.fits(b.node, value)), 2))
         if len(fitting) > 1 and keyword == "oneOf":
             forms = self.describer.sentence(keyword, node)

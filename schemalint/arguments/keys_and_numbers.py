@@ -49,7 +49,9 @@ def _is_rounded(digits: str) -> bool:
     return number.is_integer() and Decimal(digits) != int(number)
 
 
-def check_members(place: Place, value: Any, rounded: Container[float] | None) -> list[Issue] | None:
+def check_members(
+    place: Place, value: Any, rounded: Container[float] | None, is_valid: bool
+) -> list[Issue] | None:
     """What is wrong in an object or list, whose whole floats it turns into integers.
 
     Without `rounded` it cannot tell which floats are whole, so it takes none for an integer.
@@ -57,14 +59,14 @@ def check_members(place: Place, value: Any, rounded: Container[float] | None) ->
     issues = None
     if type(value) is dict:
         if place.varies:
-            place = place.chosen_by(value)
+            place = place.chosen_by(value, is_valid)
         if place.closed and not place.declared.issuperset(value):
             issues = _unknown_keys(place, value)
         steps: Any = value
     elif _NEEDS_A_LOOK.isdisjoint(map(type, value)):
         return None
     else:
-        place, steps = place.chosen_by(value), range(len(value))
+        place, steps = place.chosen_by(value, is_valid), range(len(value))
     for step in steps:
         if type(item := value[step]) not in _NEEDS_A_LOOK:
             continue
@@ -72,7 +74,7 @@ def check_members(place: Place, value: Any, rounded: Container[float] | None) ->
         if type(item) is float:
             value[step], found = check_number(below, item, rounded)
         else:
-            found = check_members(below, item, rounded)
+            found = check_members(below, item, rounded, is_valid)
         if found:
             for issue in found:
                 issue.steps = (step, *issue.steps)

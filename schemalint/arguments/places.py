@@ -156,17 +156,20 @@ class Place:
 
     def holder_of(self, value: Any, steps: Steps) -> "Place":
         """The place of the container that holds the member at `steps`."""
-        place = self.chosen_by(value)
+        place = self.chosen_by(value, is_valid=False)
         for step in steps[:-1]:
             value = value[step]
-            place = place.below(step).chosen_by(value)
+            place = place.below(step).chosen_by(value, is_valid=False)
         return place
 
-    def chosen_by(self, value: Any) -> "Place":
-        """This place without the branches and conditionals that the value fails."""
+    def chosen_by(self, value: Any, is_valid: bool) -> "Place":
+        """This place without the branches and conditionals that the value fails.
+
+        In arguments that are not valid only tags choose, since every branch may fail, and slowly.
+        """
         if not self.varies:
             return self
-        chosen = tuple([self._chosen_branches(union, value) for union in self.forks])
+        chosen = tuple([self._chosen_branches(union, value, is_valid) for union in self.forks])
         failed = tuple([self._failed_parts(*entry, value) for entry in self.conditionals])
         if (view := self._views.get((chosen, failed))) is None:
             ruled_out = {part for parts in failed for part in parts}
@@ -179,12 +182,12 @@ class Place:
                 self._views[chosen, failed] = view
         return view
 
-    def _chosen_branches(self, union: Union, value: Any) -> tuple[int, ...]:
+    def _chosen_branches(self, union: Union, value: Any, is_valid: bool) -> tuple[int, ...]:
         """The ids of the branches that fit. One that the tag names is chosen, fit or not."""
         if (tagged := union.tagged(value)) and len(tagged) == 1:
             return (id(tagged[0].node),)
-        fits = self._subschemas.fits
-        return tuple([id(b.node) for b in union.candidates(value) if fits(b.node, value)])
+        candidates = union.candidates(value) if is_valid else ()
+        return tuple([id(b.node) for b in candidates if self._subschemas.fits(b.node, value)])
 
     def _failed_parts(self, node: Json, parts: list[Json], value: Any) -> tuple[int, ...]:
         fits = self._subschemas.fits

@@ -72,6 +72,13 @@ class Branch:
         return flat if type(flat) is dict else {}
 
     @cached_property
+    def only_keys(self) -> frozenset[str] | None:
+        """Its properties, if it allows no other key."""
+        flat = self.flat
+        is_closed = flat.get("additionalProperties") is False and "patternProperties" not in flat
+        return frozenset(flat.get("properties", ())) if is_closed else None
+
+    @cached_property
     def tags(self) -> dict[str, list[Any]]:
         """The properties that it pins to literals."""
         declared = self.flat.get("properties", {}).items()
@@ -96,7 +103,8 @@ class Union:
         if (tagged := self.tagged(value)) is not None:
             return tagged
         by_key = self._key_index
-        return [branch for key in (None, *value) for branch in by_key.get(key, ())]
+        keyed = (branch for key in (None, *value) for branch in by_key.get(key, ()))
+        return [b for b in keyed if b.only_keys is None or b.only_keys.issuperset(value)]
 
     def tagged(self, value: Any) -> list[Branch] | None:
         """The branches that the value's tag names, if it has one."""
