@@ -18,8 +18,9 @@ import schemalint
 from schemalint.cli import main
 from schemalint.linting.engine import Linter
 from schemalint.sources.checking import lint_paths
+from schemalint.sources.objects import read_objects
 from schemalint.targets import get_targets, rule_pages
-from tests.support import ROOT, STRING, closed, sent
+from tests.support import ROOT, STRING, closed
 
 LONGEST_RECORDED = 1200
 
@@ -88,10 +89,12 @@ class Trial:
         options = {"model": self.case.model}
         toolset = schemalint.Toolset(self.paths[0], self.target.split(","), **options)
         is_schema = "name" not in self.texts[0]
-        shown = json.dumps(sent(toolset)[1] if is_schema else toolset.tools, ensure_ascii=False)
+        sent = read_objects(toolset.tools).tools[0].schema if is_schema else toolset.tools
         ordinary = [target.variant("ordinary") for target in get_targets(self.target)]
         names = [target.path or target.name for target in ordinary]  # a strict tool says so itself
-        return shown, schemalint.lint(toolset.tools, names, **options)
+        return json.dumps(sent, ensure_ascii=False), schemalint.lint(
+            toolset.tools, names, **options
+        )
 
     def outcome(self):
         """The case, with what comes of it now."""
