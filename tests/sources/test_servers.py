@@ -37,6 +37,23 @@ def test_every_page_is_listed_and_a_malformed_tool_is_a_finding(write, cli):
     assert len(json.loads(cli("convert", "--mcp", f"{PLAIN} a.json", "-t", "openai").stdout)) == 3
 
 
+@pytest.mark.parametrize(
+    "entry", [{"name": "a"}, {"description": "B."}, {"name": "a", "type": "b"}]
+)
+def test_an_entry_with_no_schema_is_a_finding(write, cli, entry):
+    write("a.json", [entry])
+    checked = report(cli, "--mcp", f"{PLAIN} a.json")
+    assert checked["summary"]["tools"] == 1 and checked["summary"]["errors"]
+
+
+def test_output_schemas_and_annotations_are_checked(write, cli):
+    write(
+        "a.json", [mcp_tool("a", outputSchema={"type": "x"}, annotations={"readOnlyHint": "yes"})]
+    )
+    rules = {finding["rule"] for finding in report(cli, "--mcp", f"{PLAIN} a.json")["findings"]}
+    assert rules == {"invalid-output-schema", "invalid-annotation"}
+
+
 @pytest.mark.parametrize("path", [None, "/mcp?key=secret", "/mcp/", "/sse"])
 def test_each_transport_of_the_official_sdk(cli, address, path, monkeypatch):
     monkeypatch.setenv("WORD", "open-sesame")
@@ -85,10 +102,12 @@ def test_one_header_never_goes_to_two_hosts(cli, address):
         ("import time; time.sleep(60)", "no answer within 2 seconds"),
         ("exit(3)", "exited with status 3"),
         ("import os; exit('Bad key ' + os.environ['A'])", "it last said: Bad key ***"),
+        ("import os; exit('No ' + os.environ['DATABASE'])", "it last said: No ***"),
         ("import sys; raise KeyError(sys.argv[2])", "KeyError: '***'"),
     ],
 )
-def test_a_server_that_hangs_or_dies_is_a_clear_error(cli, code, message):
+def test_a_server_that_hangs_or_dies_is_a_clear_error(cli, code, message, monkeypatch):
+    monkeypatch.setenv("DATABASE", "me:hunter4@db")
     done = cli("compat", "--mcp", f"A=hunter2 {python(code)} --token hunter3", "--mcp-timeout", "2")
     assert done.exit_code == 2 and message in done.stderr and "hunter" not in done.output
 

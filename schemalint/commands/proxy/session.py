@@ -2,7 +2,6 @@
 
 import os
 import signal
-import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -37,8 +36,8 @@ class _Session:
         self._endings: SimpleQueue[Exception | None] = SimpleQueue()
         self._writing = Lock()
         # Streams of our own, since Python cannot shut down while a thread holds sys.stdin.
-        self._input = os.fdopen(os.dup(sys.stdin.fileno()), "rb", BUFFER_BYTES)
-        self._output = os.dup(sys.stdout.fileno())
+        self._input = os.fdopen(os.dup(0), "rb", BUFFER_BYTES)
+        self._output = os.dup(1)
         self._relay = Relay(tools, self._to_client, lambda line: self._connection.send(line))
         from_server = partial(self._guarded, self._relay.from_server)
         self._connection = connect(server, from_server, self._server_ended)

@@ -15,8 +15,9 @@ from schemalint.sources.servers import connection
 from schemalint.sources.servers.connection import connect, error_line, from_line, to_line
 from schemalint.sources.servers.server import Server
 from schemalint.text import clip
+from schemalint.wire.envelopes import read_listed
 from schemalint.wire.mcp import Mcp
-from schemalint.wire.requests import read_request
+from schemalint.wire.tools import ABSENT, Declaration, Request
 
 _US = {"name": "schemalint", "version": "1"}
 _HANDSHAKE = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": _US}
@@ -57,13 +58,26 @@ def read_server(server: Server) -> Source:
     """The tools just as the server lists them, since the malformed ones are those to report."""
     tools = _list_tools(server)
     try:
-        request = read_request({"tools": jsondata.copy(tools)})
+        request = _as_request(jsondata.copy(tools))
     except InputError as error:
         raise InputError(server.redact(str(error)), file=server.name) from None
-    request.api = Mcp.name
     for tool in request.tools:
         tool.file = server.name
     return Source(server.name, [request])
+
+
+def _as_request(tools: list[Any]) -> Request:
+    request = Request(body={"tools": tools}, api=Mcp.name, path="/tools")
+    for index, entry in enumerate(tools):
+        path = f"/tools/{index}"
+        if type(entry) is dict and "inputSchema" not in entry:  # still a tool, unlike in a file
+            name, text = entry.get("name"), entry.get("description")
+            request.tools.append(
+                Declaration(name, text, ABSENT, path, f"{path}/inputSchema", Mcp.name)
+            )
+        else:
+            read_listed(entry, path, request)
+    return request
 
 
 def _list_tools(server: Server, discover: bool = True) -> list[Any]:

@@ -42,7 +42,11 @@ class Server(msgspec.Struct, frozen=True, kw_only=True):
         return text
 
     def _secrets(self) -> Iterator[str]:
-        inherited = [value for name, value in os.environ.items() if re.search(SECRET_NAME, name)]
+        inherited = [
+            value
+            for name, value in os.environ.items()
+            if re.search(SECRET_NAME, name) or (len(value) >= 8 and not os.path.exists(value))
+        ]
         given = [*self.headers.values(), *secret_arguments(self.command)]
         for value in (*self.secrets, *filter(None, self.env.values()), *inherited, *given):
             yield from (value, *value.splitlines())
