@@ -132,7 +132,7 @@ def _goes_as_written(modern: Draft2020, policy: Policy) -> bool:
     for keyword in schema.keywords:
         if policy.refuses(keyword) if keyword in referring else policy.drops(keyword):
             return False
-    if Rewrite.FOLD_ROOT in on and any(policy.calls_for(Rewrite.FOLD_ROOT, k) for k in schema.root):
+    if any(map(policy.refuses_at_root, schema.root)):
         return False
     if policy.reads_any_draft or schema.draft == drafts.LATEST:
         return True

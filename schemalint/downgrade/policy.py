@@ -1,7 +1,7 @@
 """What the facts of some targets ask of a downgrade, worked out once."""
 
 import sys
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from schemalint.linting.needs import Needs
 from schemalint.linting.rewrites import Rewrite
@@ -16,6 +16,7 @@ class Policy:
         self.calls_for, self.allowance = needs.calls_for, needs.allowance
         self.rewrites = on = frozenset(filter(needs.calls_for_any, Rewrite))
         self.drops = lru_cache(maxsize=1024)(self._drops)
+        self.refuses_at_root = lru_cache(maxsize=1024)(partial(self.calls_for, Rewrite.FOLD_ROOT))
         self.is_strict = any(member.target.is_strict for member in needs.members)
         self.has_budgets = not on.isdisjoint(_BUDGETS)
         self.reads_any_draft = needs.dialects == {"declared"}

@@ -4,6 +4,8 @@ from enum import Enum, auto
 
 
 class Rewrite(Enum):
+    __hash__ = object.__hash__  # far quicker than an Enum's, and they are looked up at every node
+
     NORMALISE = auto()  # always on: corrects mistakes, bundles files and writes the API's envelope
 
     # The tool

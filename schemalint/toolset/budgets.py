@@ -19,8 +19,6 @@ class Budgets:
 
     def spend(self, conversion: Conversion) -> None:
         """Takes a tool's share. Raises ConversionError, and takes nothing, if it does not fit."""
-        if not self._policy.has_budgets:
-            return
         allowance = self._policy.allowance
         own = dict(zip(_SHARED, (1, *conversion.parameter_counts), strict=True))
         spent = {budget: self._spent[budget] + count for budget, count in own.items()}

@@ -4,6 +4,7 @@ from functools import cached_property
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from schemalint.cache import Cache
 from schemalint.downgrade.convert import Converted, Original, convert
@@ -42,8 +43,16 @@ class Conversion:
 _conversions: Cache[Conversion] = Cache()
 
 
-def written_schema(tool: Declaration) -> bytes:
-    return b"" if tool.schema is ABSENT else msgspec.json.encode(tool.schema)
+def packed(tool: Declaration) -> Declaration:
+    """The tool with its schema as JSON text, which is empty if it has none."""
+    text = b"" if tool.schema is ABSENT else msgspec.json.encode(tool.schema)
+    return replace(tool, schema=msgspec.Raw(text))
+
+
+def unpacked(tool: Declaration) -> Declaration:
+    if type(tool.schema) is not msgspec.Raw:
+        return tool
+    return replace(tool, schema=msgspec.json.decode(tool.schema) if tool.schema else ABSENT)
 
 
 def conversion_of(
@@ -56,7 +65,7 @@ def conversion_of(
     in_memory = tool.home is None and tool.file is None
     if in_memory and (known := _conversions.get(key)):
         return known
-    original = Original(tool)
+    original = Original(unpacked(tool))
     conversion = Conversion(
         convert(original, policy, tool.name, options.inline_refs, nulls)
         if policy

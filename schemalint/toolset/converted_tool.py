@@ -4,7 +4,6 @@ from functools import cached_property
 from typing import Any
 
 import msgspec
-from msgspec.structs import replace
 
 from schemalint import jsondata
 from schemalint.arguments.checker import Checker
@@ -14,9 +13,9 @@ from schemalint.downgrade.policy import Policy
 from schemalint.errors import ConversionError, InputError
 from schemalint.schema.draft2020 import ROOT, NodeValidators
 from schemalint.schema.merge import without
-from schemalint.toolset.conversion import conversion_of, written_schema
+from schemalint.toolset.conversion import conversion_of, packed, unpacked
 from schemalint.toolset.options import Options
-from schemalint.wire.tools import ABSENT, Declaration
+from schemalint.wire.tools import Declaration
 
 
 class ConvertedTool:
@@ -24,11 +23,9 @@ class ConvertedTool:
 
     def __init__(self, tool: Declaration, policy: Policy | None, options: Options) -> None:
         """Raises ConversionError. With no policy, the schema goes as written."""
-        self._written, self.options = written_schema(tool), options
-        self.conversion = conversion_of(tool, self._written, policy, options)
-        self.tool = replace(tool, schema=ABSENT)
+        self.tool, self.options = packed(tool), options
+        self.conversion = conversion_of(tool, bytes(self.tool.schema), policy, options)
         self.sent_name: str = tool.name
-        self.is_strict = False  # whether it is sent in strict mode
 
     def __getstate__(self) -> dict[str, Any]:
         return without(vars(self), "checker", "_shown")
@@ -40,8 +37,7 @@ class ConvertedTool:
         known = {} if tool.binding else self.conversion.ways_back
         key = (self.sent_name, tool.namespace, tool.output, options.extra, options.formats)
         if key not in known:
-            written = msgspec.json.decode(self._written) if self._written else ABSENT
-            original, codec = Original(replace(tool, schema=written)), self.conversion.codec
+            original, codec = Original(unpacked(tool)), self.conversion.codec
             forbid = options.extra == "forbid"
             known[key] = Checker(tool, original, codec, self.sent_name, forbid, options.formats)
         found: Checker = known[key]

@@ -16,7 +16,7 @@ from schemalint.wire import get_wire
 from schemalint.wire.base import Wire
 
 
-class Options(msgspec.Struct, frozen=True, gc=False):
+class Options(msgspec.Struct, frozen=True, gc=False, cache_hash=True):
     targets: tuple[Target, ...]  # the output suits them all
     api: str | None = None  # by default, the first target's
     model: str | None = None

@@ -13,13 +13,14 @@ from schemalint.arguments.checker import Checker
 from schemalint.cache import Cache
 from schemalint.downgrade.changes import Change
 from schemalint.errors import ToolError, UsageError
-from schemalint.sources.objects import read_objects, reads_files, survey
+from schemalint.sources.objects import reads_files, survey
 from schemalint.targets import TargetName, get_targets
 from schemalint.text import unknown
 from schemalint.toolset.catalogue import Catalogue, Skipped
 from schemalint.toolset.converted_tool import ConvertedTool
 from schemalint.toolset.handlers import Handlers, Job, job_for
 from schemalint.toolset.history import result_messages, turn_messages
+from schemalint.toolset.known_tools import catalogue_of
 from schemalint.toolset.options import Options
 from schemalint.toolset.stream import Stream
 from schemalint.toolset.turn import Turn, check_named, read_turn
@@ -64,7 +65,7 @@ class Toolset:
         encoded, special = content
         key = (encoded, special, options)
         if (catalogue := _catalogues.get(key)) is None:
-            catalogue = Catalogue(read_objects(tools, content), options)
+            catalogue = catalogue_of(tools, content, options)
             if not (special and reads_files(special)):
                 _catalogues.put(key, catalogue, len(encoded))
         self._catalogue = catalogue

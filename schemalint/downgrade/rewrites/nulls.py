@@ -9,19 +9,23 @@ from schemalint.jsondata import Json
 from schemalint.schema.keywords import ANNOTATIONS, IN_PLACE, is_null, literals_of, types_of
 from schemalint.schema.merge import without
 
+_NULL = {"type": "null"}
 _COMBINING = IN_PLACE | {"$ref"}
 _BEYOND_TYPE = _COMBINING | {"enum", "const"}
 
 
 def admits_null(rewriter: Rewriter, shown: Json) -> bool:
     """It may err only towards yes."""
-    if _BEYOND_TYPE.isdisjoint(shown):
-        return "type" not in shown or "null" in types_of(shown)
-    return "null" in rewriter.possible_types(shown)
+    if "null" not in shown.get("type", "null"):  # a name, or a list of them
+        return False
+    return _NULL in shown.get("anyOf", ()) or "null" in rewriter.possible_types(shown)
 
 
 def with_null_type(policy: Policy, shown: Json) -> Json | None:
     """A node that also takes null, if the target has a way to say so without a union."""
+    declared = shown.get("type")
+    if type(declared) is str and policy.null_in_type and _BEYOND_TYPE.isdisjoint(shown):
+        return shown if declared == "null" else shown | {"type": [declared, "null"]}
     if not _COMBINING.isdisjoint(shown):
         return None
     types, members = types_of(shown), literals_of(shown)
@@ -45,5 +49,5 @@ def nullable(rewriter: Rewriter, part: Part, at: str) -> Part:
         outer = {key: value for key, value in shown.items() if key in ANNOTATIONS}
         shown = {"anyOf": [without(shown, *ANNOTATIONS)]} | outer
     if not any(map(is_null, shown["anyOf"])):
-        shown = shown | {"anyOf": [*shown["anyOf"], {"type": "null"}]}
+        shown = shown | {"anyOf": [*shown["anyOf"], dict(_NULL)]}
     return rewriter.finish(Part(shown, part.codec), at)

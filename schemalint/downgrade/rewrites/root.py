@@ -12,6 +12,7 @@ from schemalint.schema.values import ANY_TYPE, possible_types
 
 WRAPPER = "value"
 _LITERALS = ("enum", "const")
+_COMBINING = frozenset((*CONDITIONAL, *_LITERALS))
 
 
 def takes_objects(modern: Draft2020) -> bool:
@@ -41,7 +42,7 @@ def object_root(rewriter: Rewriter, wrap: bool) -> Json:
         rewriter.record_change("", "equivalent", "merged the root's parts into one object")
         if (root := flatten(root, rewriter.follow)) is False:
             raise ConversionError("no value satisfies the schema", None, "")
-    if Rewrite.FOLD_ROOT not in rewriter.policy.rewrites:
+    if _COMBINING.isdisjoint(root):
         return root
     if _refused(rewriter, root, _LITERALS):
         root = literals.described_root(rewriter, root)
@@ -51,24 +52,18 @@ def object_root(rewriter: Rewriter, wrap: bool) -> Json:
 
 
 def _refused(rewriter: Rewriter, root: Json, keywords: tuple[str, ...]) -> list[str]:
-    calls_for = rewriter.policy.calls_for
-    # Either union may come to be written as the other.
-    alike = {"oneOf": "anyOf", "const": "enum"}
-    return [
-        key
-        for key in keywords
-        if key in root and any(calls_for(Rewrite.FOLD_ROOT, k) for k in {key, alike.get(key, key)})
-    ]
+    refuses = rewriter.policy.refuses_at_root
+    alike = {"oneOf": "anyOf", "const": "enum"}  # what each may come to be written as
+    return [k for k in keywords if k in root and (refuses(k) or refuses(alike.get(k, k)))]
 
 
 def strip_root(rewriter: Rewriter, shown: Json) -> str | None:
     """Describes what else a root may not have. Gives its description, if that may not stay."""
-    if Rewrite.FOLD_ROOT not in rewriter.policy.rewrites:
+    if not (refused := list(filter(rewriter.policy.refuses_at_root, shown))):
         return None
-    refused = [key for key in shown if rewriter.policy.calls_for(Rewrite.FOLD_ROOT, key)]
     needed = ("type", "properties", "description")
     rewriter.move_to_description(shown, [key for key in refused if key not in needed], "")
-    if "description" in shown and rewriter.policy.calls_for(Rewrite.FOLD_ROOT, "description"):
+    if "description" in shown and rewriter.policy.refuses_at_root("description"):
         rewriter.record_change("", "equivalent", "moved the description to the tool's own")
         return str(shown.pop("description"))
     return None

@@ -1,0 +1,96 @@
+"""One tool as an entry of the API's list. None of it depends on the other tools of a request."""
+
+from copy import copy
+
+import msgspec
+
+from schemalint.downgrade.changes import SchemaChange
+from schemalint.downgrade.describe import with_sentences
+from schemalint.downgrade.policy import Policy
+from schemalint.errors import ConversionError
+from schemalint.jsondata import Json
+from schemalint.linting.rewrites import Rewrite
+from schemalint.text import quoted, show
+from schemalint.toolset.converted_tool import ConvertedTool
+from schemalint.toolset.options import Options, Setting
+from schemalint.wire.tools import Declaration
+
+
+class ListedTool(ConvertedTool):
+    """It never changes once it is made, so catalogues share it."""
+
+    def __init__(
+        self, tool: Declaration, policy: Policy | None, options: Options, setting: Setting
+    ) -> None:
+        if type(tool.name) is not str or not tool.name:
+            raise ConversionError("it has no name")
+        text, longest = tool.description or "", setting.longest_description
+        if type(text) is not str or (longest and len(text) > longest):
+            raise ConversionError("its description is not a string that the target takes")
+        super().__init__(tool, policy, options)
+        self.is_strict = policy is not None and policy is setting.strict
+        self.changes: tuple[SchemaChange, ...] = self.conversion.changes
+        # The namespace that the API itself keeps the tool in.
+        self.group = tool.group if setting.wire.has_groups else None
+        self.needs_name = bool(tool.namespace and not self.group) or not (
+            setting.ordinary.allows_name(tool.name)
+        )
+        self._extras = self._kept_extras(setting) if tool.extras or tool.wrapper else {}
+        self.entry = self._entry(setting)
+
+    def renamed(self, name: str, setting: Setting) -> "ListedTool":
+        other = self.with_change((None, "reversible", f"sent as {show(name)}"))
+        other.sent_name = name
+        other.entry = other._entry(setting)
+        return other
+
+    def with_change(self, change: SchemaChange) -> "ListedTool":
+        other = copy(self)
+        other.changes = (change, *self.changes)
+        return other
+
+    def _entry(self, setting: Setting) -> Json:
+        tool, added = self.tool, self.conversion.description
+        asked = tool.strict is not None or setting.is_strict
+        says_strict = asked and setting.strict and setting.wire.has_strict
+        sent = Declaration(
+            self.sent_name,
+            with_sentences(tool.description, [added]) if added else tool.description,
+            msgspec.Raw(self.conversion.schema),
+            strict=self.is_strict if says_strict else None,
+            dialect="openapi" if setting.ordinary.openapi else None,
+            extras=self._extras,
+        )
+        return setting.wire.write_tool(sent)
+
+    def _kept_extras(self, setting: Setting) -> Json:
+        tool, api = self.tool, setting.wire.name
+        kept = {
+            key: value
+            for key, value in (tool.extras.items() if tool.api == api else ())
+            if not key.startswith("parameters")
+            and key != "strict"
+            and not setting.envelope.calls_for(Rewrite.DROP_FIELD, key)
+        }
+        if type(examples := kept.get("input_examples")) is list:
+            kept["input_examples"] = [self.encode(example) for example in examples]
+        dropped = [key for key in tool.extras if key not in kept]
+        if dropped := dropped + [key for key in tool.wrapper or () if key != "type"]:
+            message = f"dropped {quoted(dropped)}, which {api} does not read as written"
+            self.changes += ((None, "equivalent", message),)
+        return kept
+
+
+class ToolSource:
+    """A tool as it was read, and its entry for each policy that it has been converted for."""
+
+    def __init__(self, tool: Declaration) -> None:
+        self.tool = tool
+        self._listed: dict[Policy | None, ListedTool] = {}
+
+    def listed(self, policy: Policy | None, options: Options, setting: Setting) -> ListedTool:
+        """Raises ConversionError. A source is only ever asked with the same options."""
+        if (found := self._listed.get(policy)) is None:
+            found = self._listed[policy] = ListedTool(self.tool, policy, options, setting)
+            self.tool = found.tool  # its schema takes less room as bytes
+        return found
