@@ -214,7 +214,7 @@ LARGE_BAD_CALLS = {
     "untagged union": lambda: (
         obj(a={"anyOf": [obj(a={"$ref": "#/properties/a"}) for _ in range(400)]}),
         '{"a":' * 150 + "5" + "}" * 150,
-        "expected an object",
+        "/a/a/a",
     ),
     "constants": lambda: (obj(a=CONSTANTS), '{"a": "valeu 77"}', 'did you mean "value 77"'),
     "list of constants": lambda: (
