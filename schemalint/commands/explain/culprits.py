@@ -29,7 +29,7 @@ class Clues:
         for place in found:
             if place.steps is not None:
                 self._paths.setdefault(place.steps, []).append(place.tool)
-        self._pointers: dict[int, list[tuple[str | None, list[int | None]]]] = {}  # by tool
+        self._pointers: dict[int, list[tuple[str, list[int | None]]]] = {}  # by tool
         self.items = {tuple(path[:2]) for path in places.paths_in(error)}
         self.quoted = set(re.findall(r"""(?<!\w)['"`]([^\s'"`]+)(?=['"`])""", error))
         self.words = self.quoted.union(words_of(error))
@@ -101,8 +101,9 @@ class Clues:
             return []
         if (led_to := self._pointers.get(id(tool))) is None:
             led_to = self._pointers[id(tool)] = [
-                (places.pointer_to(steps, tool.schema), indexes)
+                (pointer, indexes)
                 for steps, indexes in self._paths.items()
+                for pointer in places.pointers_to(steps, tool.schema)
             ]
         own = (finding.pointer, f"{finding.pointer}/{escape(finding.keyword or '')}")
         return [index for pointer, indexes in led_to if pointer in own for index in indexes]

@@ -72,8 +72,8 @@ def _place(steps: list[str]) -> Place:
     return Place(tool, None if start is None else tuple(steps[start:]))
 
 
-def pointer_to(steps: tuple[str, ...], root: Json) -> str | None:
-    """The last subschema on the way, or None if this schema has no such place."""
+def pointers_to(steps: tuple[str, ...], root: Json) -> list[str]:
+    """The last subschema on the way, and any that it refers to. Empty if there is no such way."""
     node: Any = root
     pointer, rest = "", list(steps)
     names_only = "properties" not in steps  # as in parameters.address.city
@@ -88,13 +88,14 @@ def pointer_to(steps: tuple[str, ...], root: Json) -> str | None:
         inner = node.get(step)
         if step not in HOLD_NAMED and type(inner) is not list:
             if inner is None:
-                return None if HOLD_SCHEMAS.intersection(rest) else pointer
+                return [] if HOLD_SCHEMAS.intersection(rest) else [pointer]
             node, pointer = inner, f"{pointer}/{step}"
         elif rest:
             if (key := _member(inner, rest.pop(0))) is None:
-                return None
+                return []
             node, pointer = lookup(inner, [key]), f"{pointer}/{step}/{escape(key)}"
-    return pointer
+    inlined = _referred(node, root) if type(node) is dict else None
+    return [pointer, inlined[1]] if inlined else [pointer]
 
 
 def _referred(node: Json, root: Json) -> tuple[Json, str] | None:
