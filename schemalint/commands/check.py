@@ -51,6 +51,7 @@ class Outcome(msgspec.Struct):
     excerpts: Excerpts = {}
     edits: "list[Edit]" = []
     baselined: int = 0
+    blank: bool = False  # no input had anything to check
     remarks: list[str] = []  # about the run, not about a tool
 
     def summary(self) -> dict[str, int]:
@@ -63,7 +64,7 @@ class Outcome(msgspec.Struct):
 
     @property
     def complete(self) -> bool:
-        return bool(self.files) and not self.unreadable
+        return bool(self.files) and not (self.blank or self.unreadable)
 
     def exit_status(self) -> int:
         return int(bool(self.failing)) if self.complete else 2
@@ -83,6 +84,7 @@ def check(scope: Scope, task: Task, progress: Progress) -> Outcome:
     outcome = Outcome(unreadable=whole.unreadable, skipped=whole.skipped, targets=whole.targets)
     outcome.excerpts, outcome.edits, outcome.remarks = whole.excerpts, edits, list(scope.remarks)
     outcome.unreadable += [edit.failure for edit in edits if edit.failure]
+    outcome.blank = all(each.blank and not each.findings for each in whole.checked)
     for each in whole.checked:
         outcome.files[each.name] = outcome.files.get(each.name, 0) + each.tools
     narrowed = scope.names_inputs or any(map(scope.flags.get, _NARROWING_FLAGS))

@@ -50,7 +50,7 @@ def render(outcome: "Outcome", style: Style) -> Iterable[str | bytes]:
 
 def complaints(outcome: "Outcome") -> Iterator[str]:
     yield from map(str, outcome.unreadable)
-    if not (outcome.files or outcome.unreadable):
+    if not (outcome.complete or outcome.unreadable):
         skipped = counted(count := outcome.skipped_files(), "file")
         yield "found no tools to check" + f" ({skipped} skipped; see --show-skipped)" * bool(count)
 

@@ -28,6 +28,7 @@ class Checked(msgspec.Struct, gc=False):
     name: str
     findings: list[Finding]
     tools: int
+    blank: bool  # such as an empty list: there was nothing in it to check
     bare: bool
     sole_name: str | None
     source: Source | None  # only where it is needed again, since it is large
@@ -102,7 +103,10 @@ class SourceLinter:
     def _summed_up(self, source: Source, findings: list[Finding]) -> Checked:
         tools = sum([len(request.tools) for request in source.requests])
         kept = source if self.one_request or source.name == STDIN else None
-        return Checked(source.name, findings, tools, is_bare(source), _sole_name(source), kept)
+        blank = not (tools or any(r.api or r.outputs or r.built_ins for r in source.requests))
+        return Checked(
+            source.name, findings, tools, blank, is_bare(source), _sole_name(source), kept
+        )
 
     def conclude(self, batch: Batch) -> list[Finding]:
         """All the findings. Takes out of the batch the bare schemas that others refer to."""

@@ -95,8 +95,9 @@ def test_a_walk_skips_what_is_not_tools_and_goes_on_past_what_is_broken(write, c
     )
 
 
-@pytest.mark.parametrize("path", [".", "missing.json", "package.json"])
+@pytest.mark.parametrize("path", [".", "missing.json", "package.json", "none.json"])
 def test_checking_nothing_is_exit_2(write, cli, path):
+    write("none.json", {"tools": []})
     write("package.json", {"name": "app", "version": "1"})
     assert cli("check", path).exit_code == 2
 
