@@ -39,6 +39,11 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def encodable(text: str) -> str:
+    """Text that UTF-8 can hold, which a file's name may not be."""
+    return text.encode(errors="backslashreplace").decode()
+
+
 def printable(text: str) -> str:
     """Text that cannot move a cursor, start a line of its own or command a CI runner."""
     if not text.isprintable():

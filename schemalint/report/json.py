@@ -11,6 +11,7 @@ from schemalint.errors import InputError
 from schemalint.jsondata import Json
 from schemalint.linting.findings import Finding
 from schemalint.report import Style
+from schemalint.text import encodable
 
 _encode_lines = msgspec.json.Encoder().encode_lines
 
@@ -35,7 +36,8 @@ def findings_member(findings: list[Finding], errors: list[InputError]) -> Iterat
 
 def _unreadable(error: InputError) -> Json:
     line, column = error.position or (None, None)
-    return {"line": line, "column": column, "file": error.file, "message": error.reason}
+    file = error.file and encodable(error.file)
+    return {"line": line, "column": column, "file": file, "message": encodable(error.reason)}
 
 
 def render(outcome: Outcome, style: Style) -> Iterator[bytes]:
@@ -43,6 +45,6 @@ def render(outcome: Outcome, style: Style) -> Iterator[bytes]:
     yield from findings_member(outcome.findings, outcome.unreadable)
     if style.skipped:
         yield b', "skipped": ['
-        yield from members({"file": each.path, "reason": each.reason} for each in outcome.skipped)
+        yield from members({"file": encodable(s.path), "reason": s.reason} for s in outcome.skipped)
         yield b"\n]"
     yield b', "summary": %s}\n' % msgspec.json.encode(outcome.summary())

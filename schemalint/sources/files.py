@@ -17,6 +17,7 @@ from schemalint.sources.folders import LINES_SUFFIXES as LINES_SUFFIXES
 from schemalint.sources.folders import YAML_SUFFIXES, Found, Skipped, find
 from schemalint.sources.json_file import JsoncDocument, JsonDocument, JsonLinesDocument
 from schemalint.sources.roots import project_root
+from schemalint.text import encodable
 from schemalint.wire.requests import read_requests, read_stream
 from schemalint.wire.tools import ABSENT, Request
 
@@ -99,6 +100,8 @@ class Reader:
             raise document.error(reason + advice, document.span(path).key_start) from None
         if not found.under_named and all(map(_has_only_bare_schemas, source.requests)):
             raise NotToolsError("a bare schema is a tool only under a path that you name")
+        if encodable(document.name) != document.name:  # no report or baseline could name it
+            raise InputError("its name is not valid UTF-8; rename it", file=document.name)
         return source
 
     def interpret(self, document: Document) -> Source:

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
+from schemalint import limits
+from schemalint.errors import LimitError
 from schemalint.sources.disk import portable, read_bytes
 from schemalint.sources.roots import repository_root, upward
 
@@ -71,6 +73,8 @@ def find(
 def _walk(
     folder: str, ignores: _Ignores, excluded: Excluded, named: bool
 ) -> Iterator[Found | Skipped]:
+    if folder.count(os.sep) > limits.NESTING:
+        raise LimitError(f"folders are nested more than {limits.NESTING} deep, which is the limit")
     try:
         with os.scandir(folder) as listing:
             entries = sorted(listing, key=lambda entry: entry.name)

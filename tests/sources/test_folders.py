@@ -1,4 +1,5 @@
 import json
+import sys
 
 import pytest
 
@@ -139,3 +140,17 @@ def test_a_folder_never_passes_beside_tools_that_were_not_read(write, cli, conte
     write("tool.json", GOOD)
     write("other.jsonl" if "body" in content else "other.json", json.dumps(content))
     assert cli("check").exit_code != 0
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+@pytest.mark.parametrize("form", ["text", "json", "sarif", "junit", "github"])
+def test_a_name_that_is_not_utf_8_gets_a_message(write, cli, form):
+    write("caf\udce9.json", BAD)
+    write("other\udce9.json", {})
+    result = cli("check", "--show-skipped", "--format", form)
+    assert result.exit_code == 2 and "caf\\udce9.json: its name is not valid UTF-8" in result.stderr
+
+
+def test_folders_past_the_limit_of_nesting(write, cli):
+    write("d/" * 202 + "a.json", GOOD)
+    assert "nested more than 200 deep" in cli("check").stderr
