@@ -145,7 +145,7 @@ def _likeliest(body: Json, targets: TargetSet, history: History) -> Wire | None:
     def spoken(wire: Wire) -> int:
         return sum([bool(turn.calls or turn.results) for _, turn in _turns(wire, history)])
 
-    wires = [wire for wire in WIRES.values() if wire.history_key in body]
+    wires = [wire for wire in WIRES.values() if wire.roles and wire.history_key in body]
     if targets.chosen:
         own = {member.target.api for member in targets.members}
         wires = [wire for wire in wires if wire.name in own] or wires

@@ -3,10 +3,12 @@
 import pytest
 
 import schemalint
+from schemalint.linting.engine import REQUEST_WIDE
+from schemalint.linting.rule import CHECKS
 from schemalint.linting.rules import RULES
 from schemalint.linting.vocabulary import complaints
 from schemalint.report.pages import all_targets
-from schemalint.targets import rule_pages
+from schemalint.targets import rule_pages, target_from_text
 from tests.linting.cases import Trial
 from tests.support import cases
 
@@ -72,3 +74,26 @@ def test_reported_case(case):
     else:
         assert errors(found) if case["confidence"] == "high" else found
         assert case["pointer"] is None or case["pointer"] in [f.pointer for f in found]
+
+
+def test_the_rules_that_count_across_files_are_those_about_a_list_of_tools():
+    budgets = {check.rule.name for check in CHECKS if check.scope == "budget"}
+    assert budgets | {"duplicate-name", "too-many-tools", "all-tools-deferred"} == REQUEST_WIDE
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        "root-keyword",
+        "beside-ref",
+        "beside-any-of",
+        "unknown-field",
+        "misplaced-field",
+        "unenforced-keyword",
+    ],
+)
+def test_a_rule_about_users_names_takes_any_of_them(rule):
+    fact = '{ effect = "refused", grade = "R", values = ["x-ours"] }'
+    assert not list(
+        complaints(target_from_text("t.toml", f'extends = "xai"\nfacts.{rule} = [{fact}]'))
+    )
