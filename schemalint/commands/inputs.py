@@ -20,6 +20,7 @@ from schemalint.targets import get_targets
 from schemalint.wire.tools import Request, combine
 
 Item = TypeVar("Item")
+NO_TOOLS = "found no tools; `schemalint check --show-skipped` says what was passed over"
 _IN_CODE = r"(.+\.py|[^\W\d]\w*(?:\.\w+)*):([^\W\d][\w.]*)"
 
 
@@ -162,7 +163,7 @@ class Scope:
         """All the tools, as one request."""
         whole = combine(request for source in self.sources(output) for request in source.requests)
         if not whole.tools:
-            raise InputError("found no tools")
+            raise InputError(NO_TOOLS)
         return whole
 
 

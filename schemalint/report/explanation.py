@@ -55,7 +55,8 @@ def _json(explanation: Explanation) -> Iterator[bytes]:
 def _findings(explanation: Explanation, colour: bool) -> Iterator[str]:
     findings = explanation.findings
     for f in findings[:_SHOWN_FINDINGS]:
-        yield block([f], explanation.excerpts.get((f.file, f.line, f.column)), painter(colour))
+        excerpt = explanation.excerpts.get((f.file, f.line, f.column))
+        yield block([f], excerpt, painter(colour), fix=f"`check -t {f.targets[0]} --fix`")
     searched = counted(explanation.tools or 0, "tool")
     if len(findings) == 1:
         yield f"Searched {searched}. This finding accounts for the error.\n"

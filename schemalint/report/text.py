@@ -28,7 +28,7 @@ def painter(colour: bool) -> Paint:
 def render(outcome: Outcome, style: Style) -> Iterator[str]:
     """One block for each kind of finding, the gravest first."""
     shown = filter(style.shows, outcome.findings)
-    groups = folded(shown, lambda f: (f.severity, f.rule, f.keyword, f.targets)).values()
+    groups = folded(shown, lambda f: (f.severity, f.rule, f.keyword, f.value, f.targets)).values()
     for group in sorted(groups, key=lambda group: SEVERITIES.index(group[0].severity)):
         first = group[0]
         excerpt = outcome.excerpts.get((first.file, first.line, first.column))
@@ -64,7 +64,7 @@ def _located(finding: Finding) -> str:
     return printable(place_of(finding) + context)
 
 
-def block(group: list[Finding], excerpt: Excerpt | None, paint: Paint) -> str:
+def block(group: list[Finding], excerpt: Excerpt | None, paint: Paint, fix: str = "--fix") -> str:
     """The first finding in full, and where the next few are."""
     first, *others = group
     number = str(first.line or "")
@@ -81,19 +81,21 @@ def block(group: list[Finding], excerpt: Excerpt | None, paint: Paint) -> str:
             f"{number:>2} {bar} {excerpt.indent}{printable(excerpt.text)}",
             f"{gutter} {bar} {' ' * len(excerpt.indent)}{paint('^' * width, first.severity)}",
         ]
-    lines.append(f"{gutter} {equals} help: {printable(first.help)}{_fix_note(group)}")
+    lines.append(f"{gutter} {equals} help: {printable(first.help)}{_fix_note(group, fix)}")
     if others:
         tools = f" in {counted(count, 'tool')}" if (count := count_tools(group)) else ""
         which = "also at" if len(others) <= _MORE_PLACES else f"the next {_MORE_PLACES} are at"
         lines.append(f"{gutter} {equals} {counted(len(group), 'finding')}{tools}; {which}")
-        lines += [f"{gutter}     {_located(other)}" for other in others[:_MORE_PLACES]]
+        for other in others[:_MORE_PLACES]:
+            own = "" if other.subject == first.subject else f": {clip(other.subject, 80)}"
+            lines.append(f"{gutter}     {_located(other)}{printable(own)}")
     return "\n".join(lines) + "\n\n"
 
 
-def _fix_note(group: list[Finding]) -> str:
+def _fix_note(group: list[Finding], fix: str) -> str:
     fixable = sum(finding.fixable for finding in group)
     some = f" for {fixable:,}" if fixable < len(group) else ""
-    return f" (--fix does this{some})" if fixable else ""
+    return f" ({fix} does this{some})" if fixable else ""
 
 
 def summary(outcome: Outcome, style: Style) -> Iterator[str]:

@@ -1,7 +1,9 @@
 import json
+import shlex
 
 import pytest
 
+from tests.sources.running import PLAIN_SERVER, mcp_tool
 from tests.support import STRING, obj, tool
 
 LIST = {"type": "array"}
@@ -95,3 +97,14 @@ def test_no_name_becomes_a_command_to_a_ci_runner(write, cli, name, command):
     write(f"{name}.json", tool(obj(a={"$ref": "#/x"}), name))
     for line in cli(*command, "-t", "openai").output.splitlines():
         assert not line.lstrip().startswith("::") and "##[" not in line and "##vso[" not in line
+
+
+def test_a_folded_place_says_how_it_differs(write, cli):
+    write("a.json", [tool(obj(), "a.b"), tool(obj(), "c.d")])
+    assert '(c.d): the name "c.d"\n' in cli("check", "-t", "openai").stdout
+
+
+def test_help_for_a_server_names_the_proxy(write, cli):
+    write("a.json", [mcp_tool("act", obj(a=LIST, n={"type": "integer", "minimum": 1}))])
+    output = cli("check", "--mcp", shlex.join([*PLAIN_SERVER, "a.json"]), "-t", "all").stdout
+    assert "`schemalint proxy`" in output and "convert" not in output and "--fix" not in output

@@ -8,7 +8,7 @@ import msgspec
 from schemalint.commands.explain.culprits import Clues, Suspect
 from schemalint.commands.explain.places import plain
 from schemalint.commands.explain.wording import Cause, causes_of
-from schemalint.commands.inputs import Project, Scope
+from schemalint.commands.inputs import NO_TOOLS, Project, Scope
 from schemalint.errors import InputError, UsageError
 from schemalint.linting.engine import Linter
 from schemalint.linting.findings import Finding
@@ -65,7 +65,7 @@ def explain(subject: str, scope: Scope) -> Explanation:
     explanation.names, explanation.indexes = clues.names, clues.indexes
     if scope.names_inputs:
         if not (any(each.sources for each in read) or explanation.unreadable):
-            raise InputError("found no tools")
+            raise InputError(NO_TOOLS)
         explanation.tools = len(tools)
         _search(read, scope, clues, explanation)
     return explanation
