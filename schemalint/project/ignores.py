@@ -2,8 +2,8 @@
 
 from fnmatch import fnmatchcase
 from functools import cache
-from typing import NamedTuple
 
+import msgspec
 from msgspec.structs import replace
 
 from schemalint.linting.findings import Finding
@@ -11,7 +11,7 @@ from schemalint.project.config import Config, path_matches
 from schemalint.project.selectors import selector
 
 
-class Ignore(NamedTuple):
+class Ignore(msgspec.Struct, frozen=True):
     selector: str
     kind: str | None = None  # "path" or "tool", where it holds only for those that match
     pattern: str = ""

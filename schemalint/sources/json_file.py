@@ -13,12 +13,12 @@ from schemalint.sources.document import Document, Span
 
 _STRING = r'"[^"\\]*+(?:\\.[^"\\]*+)*+"'
 _SCALAR = rf"({_STRING}|[^\s,\]}}\[{{]++)?"
-_MEMBER = re.compile(rf"[\s,]*+({_STRING})\s*+:\s*+{_SCALAR}").match
-_KEY = re.compile(rf"[\s,]*+({_STRING})\s*+:\s*+").match
-_ITEM = re.compile(rf"[\s,]*+(?=[^\]])(){_SCALAR}").match
+_KEY = rf"[\s,]*+({_STRING})\s*+:\s*+"
+_ITEM = r"[\s,]*+(?=[^\]])()"
 # A string or comment that never ends is kept whole, for the parser to report.
 _UP_TO_QUOTE = _STRING + "?"
 _COMMENT = rf"(?s)({_UP_TO_QUOTE}|/\*(?!.*?\*/).*)|//[^\r\n]*+|/\*.*?\*/"
+_match_key = re.compile(_KEY).match
 _skip_value = json.JSONDecoder().raw_decode
 _raw_members = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
 
@@ -77,7 +77,7 @@ class JsonDocument(Document):
         # Twice as fast as that, since msgspec measures the values without building them.
         members, is_ascii = {}, text.isascii()
         for key, raw in _raw_members(text[end : span.end]).items():
-            found = _KEY(text, end + 1)
+            found = _match_key(text, end + 1)
             assert found
             key_start, key_end = found.span(1)
             start = found.end()
@@ -90,7 +90,7 @@ class JsonDocument(Document):
         if text[start] not in "{[":
             return
         is_object = text[start] == "{"
-        match = _MEMBER if is_object else _ITEM
+        match = re.compile((_KEY if is_object else _ITEM) + _SCALAR).match
         index, end = 0, start + 1
         while found := match(text, end):
             key, scalar = found.groups()
