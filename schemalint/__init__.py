@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from schemalint.library.validation import validate
     from schemalint.linting.findings import Finding
     from schemalint.sources.objects import Namespace, Tool
+    from schemalint.toolset.output import Answer, Output
+    from schemalint.toolset.prepare import Prepared, prepare
     from schemalint.toolset.stream import Stream
     from schemalint.toolset.toolset import Toolset
     from schemalint.toolset.turn import Turn
@@ -26,6 +28,7 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
+    "Answer",
     "Call",
     "Change",
     "ConversionError",
@@ -35,6 +38,8 @@ __all__ = [
     "InputError",
     "LimitError",
     "Namespace",
+    "Output",
+    "Prepared",
     "Problem",
     "SchemalintError",
     "Stream",
@@ -44,22 +49,27 @@ __all__ = [
     "Turn",
     "UsageError",
     "lint",
+    "prepare",
     "validate",
 ]
 
 _HOMES = {
+    "Answer": "toolset.output",
     "Call": "arguments.call",
     "Change": "downgrade.changes",
     "File": "wire.results",
-    "Image": "wire.results",
-    "Tool": "sources.objects",
-    "Turn": "toolset.turn",
     "Finding": "linting.findings",
+    "Image": "wire.results",
     "Namespace": "sources.objects",
+    "Output": "toolset.output",
+    "Prepared": "toolset.prepare",
     "Problem": "arguments.call",
     "Stream": "toolset.stream",
+    "Tool": "sources.objects",
     "Toolset": "toolset.toolset",
+    "Turn": "toolset.turn",
     "lint": "library.linting",
+    "prepare": "toolset.prepare",
     "validate": "library.validation",
 }
 

@@ -39,13 +39,16 @@ class LimitError(InputError):
 class ConversionError(SchemalintError):
     """A tool, or a value, cannot be put in the target's form."""
 
-    def __init__(self, reason: str, tool: str | None = None, pointer: str | None = None) -> None:
+    def __init__(
+        self, reason: str, tool: str | None = None, pointer: str | None = None, kind: str = "tool"
+    ) -> None:
         super().__init__(reason)
-        self.reason, self.tool, self.pointer = reason, tool, pointer
+        self.reason, self.tool, self.pointer, self.kind = reason, tool, pointer, kind
 
     def __str__(self) -> str:
         place = "" if self.pointer is None else f" at {self.pointer or 'the root'}"
-        return self.reason if self.tool is None else f"tool {self.tool!r}{place}: {self.reason}"
+        subject = f"{self.kind} {self.tool!r}{place}"
+        return self.reason if self.tool is None else f"{subject}: {self.reason}"
 
 
 class ToolError(Exception):

@@ -4,7 +4,7 @@ import inspect
 import logging
 from collections.abc import Callable, Iterable
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import msgspec
 
@@ -61,6 +61,15 @@ class Toolset:
             on_error=on_error,
             null_is_omitted=null_is_omitted,
         )
+        self._convert(tools, options)
+
+    @classmethod
+    def _of(cls, tools: Any, options: Options) -> Self:
+        toolset = cls.__new__(cls)
+        toolset._convert(tools, options)
+        return toolset
+
+    def _convert(self, tools: Any, options: Options) -> None:
         content, self._own_handlers = survey(tools)
         encoded, special = content
         key = (encoded, special, options)
@@ -109,9 +118,12 @@ class Toolset:
             raise UsageError('give a mode ("auto", "required" or "none"), or name=')
         mode = "named" if name else mode or ""
         choice = self._catalogue.wire.write_choice(mode, self.sent_name(name) if name else None)
-        if self._catalogue.ordinary.avoids("unsupported-tool-choice", mode):
-            raise UsageError('this model cannot be made to call a tool; use "auto", and ask for it')
+        self._check_choice(mode)
         return choice
+
+    def _check_choice(self, mode: str) -> None:
+        if self._catalogue.ordinary.avoids("unsupported-tool-choice", mode):
+            raise UsageError(f'this model has no tool choice "{mode}"; use "auto", and ask for it')
 
     def validate(self, name: str, arguments: Any, repair: bool = True) -> Call:
         """Parses and restores arguments as the model sent them, and checks them."""

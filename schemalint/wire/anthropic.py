@@ -42,6 +42,7 @@ class Anthropic(base.Wire):
     own_schema_keys = ("input_schema",)
     body_keys = ("output_config", "output_format", "anthropic_version")
     batch_keys = ("custom_id", "params")
+    outputs_are_strict = True
     roles = ("user", "assistant", "system")
     event_key = "type"
     media_types = f"{base.PICTURES}|application/pdf"

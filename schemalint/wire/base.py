@@ -79,6 +79,7 @@ class Wire:
     body_keys: ClassVar[tuple[str, ...]] = ()  # give a request away as this API's
     tool_holders: ClassVar[tuple[str, ...]] = ()  # hold "tools", where the body itself does not
     batch_keys: ClassVar[tuple[str, str] | None] = None  # of a batch line: its label and its body
+    outputs_are_strict: ClassVar[bool] = False  # it has no other mode for an output schema
     history_key: ClassVar[str] = "messages"
     content_key: ClassVar[str] = "content"  # of a message
     roles: ClassVar[tuple[str | None, ...]] = ()
@@ -173,6 +174,7 @@ def output_schema(
     if "schema" in holder:
         yield Declaration(
             holder.get("name", "output"),
+            holder.get("description"),
             schema=holder["schema"],
             path=path,
             schema_path=f"{path}/schema",

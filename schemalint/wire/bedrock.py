@@ -49,6 +49,7 @@ class Bedrock(base.Wire):
     body_keys = ("modelId", "inferenceConfig", "outputConfig")
     tool_holders = ("toolConfig",)
     batch_keys = ("recordId", "modelInput")
+    outputs_are_strict = True
     roles = ("user", "assistant", "system")
     media_types = "|".join([base.PICTURES, "video/(mp4|webm|mpeg)", *_DOCUMENTS])
     binary = True

@@ -19,11 +19,11 @@ from schemalint.wire.envelopes import (
 )
 from schemalint.wire.tools import Declaration, Request
 
-_HOLDERS = tuple(key for wire in WIRES.values() for key in wire.tool_holders)
+TOOL_HOLDERS = tuple(key for wire in WIRES.values() for key in wire.tool_holders)
 _HISTORIES = {wire.history_key for wire in WIRES.values() if wire.roles}
 _BATCH_KEYS = [wire.batch_keys for wire in WIRES.values() if wire.batch_keys]
 _BODY_KEYS = words("tools text").union(
-    _HOLDERS, _HISTORIES, *(wire.body_keys for wire in WIRES.values())
+    TOOL_HOLDERS, _HISTORIES, *(wire.body_keys for wire in WIRES.values())
 )
 _LOOKED_AT = 20  # entries of a list, to tell what kind of list it is
 
@@ -38,7 +38,7 @@ def read_request(value: Any, name: str | None = None) -> Request:
     elif not TOOL_KEYS.isdisjoint(value) and read_entry(value, "", request):
         pass
     elif not _BODY_KEYS.isdisjoint(value) and _is_body(value):
-        _read_body(value, request)
+        return read_body(value)
     elif is_schema(value):
         request.tools.append(bare_tool(value, "", name))
     elif not read_entry(value, "", request):
@@ -92,6 +92,21 @@ def late_tools(body: Json) -> list[Declaration]:
     return late.tools
 
 
+def outline(body: Json) -> Json:
+    """As much of a body as shows its API, model and output schema, whatever its size."""
+    short = dict(body)
+    for key in _HISTORIES & body.keys():
+        first = body[key][:1] if type(body[key]) is list else None
+        short[key] = [section(item) for item in first] if first else ""
+    listed, path = listed_in(body)
+    entries = [entry for _, entry in objects(listed[:_LOOKED_AT])] if type(listed) is list else []
+    holder, _, key = path[1:].rpartition("/")
+    if listed is not None:
+        marked = {key: [e for e in entries if not TOOL_KEYS.isdisjoint(e)][:1]}
+        short |= {holder: body[holder] | marked} if holder else marked
+    return short
+
+
 def _batch_key(line: Any) -> str | None:
     """The key of the request in a line of a batch."""
     for label, key in _BATCH_KEYS if type(line) is dict else ():
@@ -116,7 +131,7 @@ def _read_line(value: Any, prefix: str) -> Request:
 
 
 def _is_body(value: Json) -> bool:
-    if any("tools" in section(value, key) for key in _HOLDERS if key != "config"):
+    if any("tools" in section(value, key) for key in TOOL_HOLDERS if key != "config"):
         return _lists_tools(value) or "result" in value or "toolConfig" in value
     if section(value, "toolConfig") or _lists_tools(value):
         return True
@@ -130,21 +145,22 @@ def _is_body(value: Json) -> bool:
     )
 
 
-def _listed(body: Json) -> tuple[Any, str]:
+def listed_in(body: Json) -> tuple[Any, str]:
     """What stands where a body lists its tools, and its path."""
-    holder = next((key for key in _HOLDERS if "tools" in section(body, key)), "")
+    holder = next((key for key in TOOL_HOLDERS if "tools" in section(body, key)), "")
     key = "functions" if "functions" in body and not body.get("tools") else "tools"
     return (body[holder]["tools"], f"/{holder}/tools") if holder else (body.get(key), f"/{key}")
 
 
 def _lists_tools(value: Json) -> bool:
-    listed = _listed(value)[0]
+    listed = listed_in(value)[0]
     entries = objects([listed] if type(listed) is dict else listed)
     return listed == [] or any(looks_like_tool(entry) for _, entry in entries)
 
 
-def _read_body(body: Json, request: Request) -> None:
-    listed, request.path = _listed(body)
+def read_body(body: Json) -> Request:
+    request = Request()
+    listed, request.path = listed_in(body)
     if type(listed) is dict:
         read_listed(listed, request.path, request)
     elif type(listed) is list:
@@ -158,6 +174,7 @@ def _read_body(body: Json, request: Request) -> None:
     if wire := _wire_of(body, request):
         request.api = wire.name
         _adopt_all(wire, request)
+    return request
 
 
 def _wire_of(body: Json, request: Request) -> Wire | None:

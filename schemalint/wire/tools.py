@@ -74,6 +74,7 @@ def combine(requests: Iterable[Request]) -> Request:
         for built_in in request.built_ins:
             built_in.after += len(whole.tools)
         whole.tools += request.tools
+        whole.outputs += request.outputs
         whole.built_ins += request.built_ins
         whole.model = whole.model or request.model
     return whole

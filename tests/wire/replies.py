@@ -70,6 +70,17 @@ def whole(api, calls):
     return {"output": {"message": message}, "stopReason": "tool_use" if calls else "end_turn"}
 
 
+def saying(api, text):
+    """A reply that ends normally with `text`."""
+    reply = json.loads(json.dumps(whole(api, [])).replace('"On it."', json.dumps(text)))
+    if api == "openai-responses":
+        part = {"type": "output_text", "text": text, "annotations": []}
+        reply["output"].append({"type": "message", "role": "assistant", "content": [part]})
+    elif api == "anthropic-messages":
+        reply["content"].append({"type": "text", "text": text})
+    return reply
+
+
 def _halves(calls, interleaved):
     """(index of the call, piece of its text)."""
     texts = [json.dumps(value) for _, _, value in calls]

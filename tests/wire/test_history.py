@@ -39,12 +39,12 @@ def assert_sendable(api, toolset, messages):
     assert history_errors(api, toolset, messages) == []
 
 
-def bedrock_report(messages):
+def bedrock_report(value, shape="Messages"):
     from botocore.session import Session
     from botocore.validate import ParamValidator
 
-    shape = Session().get_service_model("bedrock-runtime").shape_for("Messages")
-    return ParamValidator().validate(messages, shape).generate_report()
+    shape = Session().get_service_model("bedrock-runtime").shape_for(shape)
+    return ParamValidator().validate(value, shape).generate_report()
 
 
 @pytest.mark.parametrize("case", CASES.values(), ids=CASES)

@@ -15,8 +15,8 @@ ONE = [("c1", "find", {"q": "maps"})]
 every_api = pytest.mark.parametrize("api", APIS)
 
 
-def ending(api, reason, calls=()):
-    reply = whole(api, calls)
+def ending(api, reason, calls=(), reply=None):
+    reply = reply or whole(api, calls)
     holder = (reply.get("choices") or reply.get("candidates") or [reply])[0]
     keys = ("finish_reason", "finishReason", "stop_reason", "stopReason", "status")
     holder[next(key for key in keys if key in holder)] = reason
@@ -98,7 +98,7 @@ def test_a_chunk_is_no_reply_and_a_new_kind_of_event_is_passed_over():
     )
 
 
-def saying(text, **fields):
+def chat_saying(text, **fields):
     message = {"role": "assistant", "content": text, **fields}
     return {"choices": [{"finish_reason": "stop", "message": message}]}
 
@@ -128,7 +128,7 @@ def saying(text, **fields):
 )
 def test_a_call_left_in_the_text_is_asked_for_again(text):
     toolset = toolset_for("openai-chat", FIND)
-    turn = toolset.read(saying(text))
+    turn = toolset.read(chat_saying(text))
     assert turn.status == "calls" and [(c.name, c.ok) for c in turn.calls] == [("find", False)]
     said, answer = toolset.run(turn, {})
     assert (
@@ -136,7 +136,7 @@ def test_a_call_left_in_the_text_is_asked_for_again(text):
         and answer["role"] == "user"
         and "real tool call" in answer["content"]
     )
-    assert toolset.read(saying(None, reasoning_content=text)).status == "calls"
+    assert toolset.read(chat_saying(None, reasoning_content=text)).status == "calls"
 
 
 @pytest.mark.parametrize(
@@ -153,7 +153,7 @@ def test_a_call_left_in_the_text_is_asked_for_again(text):
     ],
 )
 def test_an_answer_that_only_speaks_of_a_tool_is_done(text):
-    turn = toolset_for("openai-chat", FIND).read(saying(text))
+    turn = toolset_for("openai-chat", FIND).read(chat_saying(text))
     assert (turn.status, turn.text) == ("done", text)
 
 
