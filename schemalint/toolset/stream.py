@@ -19,7 +19,7 @@ class Collector:
     def __init__(self, wire: Wire) -> None:
         self._wire, self._assembler = wire, wire.assembler()
         self._error: Json = {}
-        self._has_begun = False
+        self._has_begun = self._has_content = False
         self._complaint: str | None = None
 
     def feed(self, event: Any) -> None:
@@ -38,7 +38,11 @@ class Collector:
         if error := error_of(event):
             self._error = {"error": {"type": error}}
         if wire.is_event(event):
+            is_first = wire.is_first_event(event)
+            if is_first and self._has_content:  # the calls so far may have been given up
+                self._error = self._error or {"error": {"type": "a second reply began"}}
             self._has_begun = True
+            self._has_content |= not is_first and event.get("type") != "ping"
             self._assembler.feed(event)
         elif not error and event.get("type") != "ping":
             other = next((other for other in WIRES.values() if other.is_event(event)), None)

@@ -153,6 +153,9 @@ class Anthropic(base.Wire):
     def is_event(self, event: Json) -> bool:
         return event.get("type") in _EVENTS
 
+    def is_first_event(self, event: Json) -> bool:
+        return event.get("type") == "message_start"
+
     def assembler(self) -> "_Assembler":
         return _Assembler()
 

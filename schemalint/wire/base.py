@@ -152,6 +152,9 @@ class Wire:
     def is_event(self, event: Json) -> bool:
         return False
 
+    def is_first_event(self, event: Json) -> bool:
+        return False
+
     def assembler(self) -> Assembler:
         raise UsageError(f"{self.name} has no streams that we read")
 

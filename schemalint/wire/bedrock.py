@@ -158,6 +158,9 @@ class Bedrock(base.Wire):
     def is_event(self, event: Json) -> bool:
         return bool(event) and all(kind in _EVENTS or kind.endswith("Exception") for kind in event)
 
+    def is_first_event(self, event: Json) -> bool:
+        return "messageStart" in event
+
     def assembler(self) -> "_Assembler":
         return _Assembler()
 

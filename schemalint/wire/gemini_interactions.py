@@ -153,6 +153,9 @@ class GeminiInteractions(base.Wire):
     def is_event(self, event: Json) -> bool:
         return str(event.get("event_type")).startswith(("interaction.", "step."))
 
+    def is_first_event(self, event: Json) -> bool:
+        return event.get("event_type") == "interaction.created"
+
     def assembler(self) -> "_Assembler":
         return _Assembler()
 

@@ -193,6 +193,9 @@ class OpenAIResponses(base.Wire):
         kind = str(event.get("type"))
         return kind.startswith("response.") or kind == "keepalive"
 
+    def is_first_event(self, event: Json) -> bool:
+        return event.get("type") == "response.created"
+
     def assembler(self) -> Assembler:
         return _Assembler()
 

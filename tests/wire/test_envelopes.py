@@ -1,10 +1,15 @@
+import shutil
+import subprocess
+import sys
+
 import pytest
 from google.genai import types
 from mcp import types as mcp_types
 
 import schemalint
 from schemalint.sources.objects import read_objects
-from tests.support import STRING, obj
+from schemalint.wire.requests import read_requests, read_stream
+from tests.support import ROOT, STRING, obj
 
 SCHEMA = obj(["q"], q=STRING)
 PLAIN = {"name": "find", "description": "Finds.", "parameters": SCHEMA}
@@ -36,6 +41,65 @@ MCP = {"name": "find", "inputSchema": SCHEMA}
 )
 def test_every_envelope_gives_the_same_tool(tools):
     assert [(tool.name, tool.schema) for tool in read_objects(tools).tools] == [("find", SCHEMA)]
+
+
+@pytest.mark.parametrize(
+    ("body", "api"),
+    [
+        ({"model": "gpt-6-sol", "input": "Hi"}, "openai-responses"),
+        ({"model": "gemini-3.8-flash", "input": "Hi"}, "gemini-interactions"),
+        (
+            {"model": "gemini-3.8-flash", "input": "Hi", "instructions": "Be brief"},
+            "openai-responses",
+        ),
+        ({"model": "tuned", "input": [{"type": "user_input"}]}, "gemini-interactions"),
+        ({"generation_config": {"tool_choice": "any"}}, "gemini-interactions"),
+        ({"model": "m", "messages": []}, "openai-chat"),
+        ({"type": "realtime"}, "openai-realtime"),
+    ],
+)
+def test_requests_whose_tools_look_alike_are_told_apart(body, api):
+    assert read_objects(body | {"tools": [{"type": "function", **PLAIN}]}).api == api
+
+
+def test_a_realtime_session_is_read():
+    session = {"model": "gpt-realtime", "tools": [{"type": "function", **PLAIN}]}
+    request = read_objects({"type": "session.update", "session": session})
+    assert (request.model, request.tools[0].path) == ("gpt-realtime", "/session/tools/0")
+
+
+@pytest.mark.parametrize(
+    ("label", "key"),
+    [
+        ("custom_id", "body"),
+        ("custom_id", "params"),
+        ("key", "request"),
+        ("recordId", "modelInput"),
+    ],
+)
+def test_each_request_of_a_batch_is_read(label, key):
+    lines = [
+        {label: str(n), key: {"model": "m", "messages": [], "tools": [PLAIN]}} for n in range(2)
+    ]
+    assert [request.prefix for request in read_stream(lines)] == [f"/0/{key}", f"/1/{key}"]
+    assert read_requests({"requests": lines})[1].prefix == f"/requests/1/{key}"
+    with pytest.raises(schemalint.InputError, match="batch"):
+        schemalint.lint(lines[0])
+
+
+def test_an_api_recognises_its_own_tools_and_requests(tmp_path):
+    """One module, and its line in the list, is all that a new API takes."""
+    shutil.copytree(ROOT / "schemalint", tmp_path / "schemalint")
+    shutil.copytree(ROOT / "rules", tmp_path / "rules")
+    listing = tmp_path / "schemalint/wire/__init__.py"
+    new = 'class New(Wire):\n    name, target, wrapper_key, body_keys = "new", "openai", "skill", ("chat",)\n'
+    text = listing.read_text().replace("WIRES: ", f"{new}WIRES: ")
+    listing.write_text(text.replace("Mcp(),", "Mcp(), New(),"))
+    script = f"""from schemalint.sources.objects import read_objects
+request = read_objects({{"chat": [], "tools": [{{"skill": {PLAIN}}}]}})
+print(request.api, request.tools[0].api, request.tools[0].name)"""
+    printed = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
+    assert printed == "new new find\n"
 
 
 def test_a_bare_schema_is_named_by_its_title():

@@ -78,6 +78,14 @@ def test_an_error_is_never_done(api):
     assert toolset.stream().read().status == "failed"
 
 
+@pytest.mark.parametrize("api", sorted(APIS.keys() - {"openai-chat", "gemini-generate-content"}))
+def test_a_stream_that_begins_again_runs_nothing(api):
+    events, toolset = streamed(api, ONE), toolset_for(api, FIND)
+    assert fed(toolset, events[:1] + events).calls()[0].ok
+    again = fed(toolset, events[:-1] + streamed(api, [("c2", "find", {"n": 1})])).read()
+    assert again.status == "calls" and not any(call.ok for call in again.calls)
+
+
 @every_api
 def test_another_apis_reply_or_event_raises(api):
     toolset = toolset_for(api, FIND)
