@@ -18,9 +18,10 @@ from schemalint.cli.servers import server_options
 
 @click.command()
 @paths_argument
-@targets_option("What the output has to suit.", required=True)
+@targets_option("What the output has to suit. Required, except with --request.")
 @api_option
 @model_option
+@click.option("--request", is_flag=True, help="Print the whole request, not just its tools.")
 @click.option("--inline-refs", is_flag=True, help="Inline references wherever possible.")
 @click.option("--lossless", is_flag=True, help="Fail if the provider would enforce less.")
 @click.option("--null-is-omitted", is_flag=True, help="Treat null as a property left out.")

@@ -1,16 +1,24 @@
 """One run of `schemalint convert`."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 
-from schemalint.commands.inputs import Progress, Scope
+from schemalint import jsondata
+from schemalint.commands.inputs import NO_TOOLS, Progress, Scope
 from schemalint.downgrade.changes import Change
+from schemalint.errors import InputError, UsageError
+from schemalint.jsondata import Json
 from schemalint.sources.writing import write_atomically
 from schemalint.targets import get_targets
+from schemalint.text import counted
 from schemalint.toolset.catalogue import Catalogue
 from schemalint.toolset.options import Options
+from schemalint.toolset.prepare import prepare
+from schemalint.wire.tools import Request, combine
+
+_KEEP_OUTPUTS = "to convert an output schema, use --request"
 
 
 class Task(NamedTuple):
@@ -18,6 +26,7 @@ class Task(NamedTuple):
     inline_refs: bool = False
     lossless: bool = False
     null_is_omitted: bool = False
+    request: bool = False
     output: str | None = None
 
 
@@ -28,17 +37,41 @@ class Conversion(NamedTuple):
 
 
 def convert(scope: Scope, task: Task, progress: Progress) -> Conversion:
-    options = Options(
-        get_targets(scope.flags["targets"]),
-        api=task.api,
-        model=scope.model,
-        inline_refs=task.inline_refs or None,
-        lossless=task.lossless,
-        null_is_omitted=task.null_is_omitted,
-    )
+    if not (scope.flags["targets"] or task.request):
+        raise UsageError("name the targets with -t; `schemalint targets` lists them")
     file = None if task.output == "-" else task.output
-    catalogue = Catalogue(scope.request(file), options, lambda tools: progress(tools, "tools"))
-    text = msgspec.json.format(catalogue.encoded, indent=2) + b"\n"
+    requests = [request for source in scope.sources(file) for request in source.requests]
+    options: dict[str, Any] = {
+        "api": task.api,
+        "model": scope.model,
+        "inline_refs": task.inline_refs or None,
+        "lossless": task.lossless,
+        "null_is_omitted": task.null_is_omitted,
+    }
+    if task.request:
+        prepared = prepare(_sole_body(requests), scope.flags["targets"] or None, **options)
+        encoded, changes = jsondata.encode(prepared.request), prepared.changes
+    else:
+        settings = Options(get_targets(scope.flags["targets"]), **options)
+        catalogue = Catalogue(_tools(requests), settings, lambda tools: progress(tools, "tools"))
+        encoded, changes = catalogue.encoded, list(catalogue.changes)
+        scope.remarks += [_KEEP_OUTPUTS] * any(request.outputs for request in requests)
+    text = msgspec.json.format(encoded, indent=2) + b"\n"
     if file:
         write_atomically(file, text)
-    return Conversion(b"" if file else text, catalogue.changes, scope.remarks)
+    return Conversion(b"" if file else text, changes, scope.remarks)
+
+
+def _tools(requests: list[Request]) -> Request:
+    if not (whole := combine(requests)).tools:
+        raise InputError(f"found no tools; {_KEEP_OUTPUTS}" if whole.outputs else NO_TOOLS)
+    return whole
+
+
+def _sole_body(requests: list[Request]) -> Json:
+    if len(requests) != 1 or requests[0].prefix:
+        found = "a batch" if requests and requests[0].prefix else counted(len(requests), "input")
+        raise UsageError(f"--request takes the body of one request, but found {found}")
+    if requests[0].body is None:
+        raise UsageError("--request takes the body of a request; for tools alone, leave it out")
+    return requests[0].body

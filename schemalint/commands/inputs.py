@@ -159,9 +159,9 @@ class Scope:
             sources += read
         return sources
 
-    def request(self, output: str | None = None) -> Request:
+    def request(self) -> Request:
         """All the tools, as one request."""
-        whole = combine(request for source in self.sources(output) for request in source.requests)
+        whole = combine(request for source in self.sources() for request in source.requests)
         if not whole.tools:
             raise InputError(NO_TOOLS)
         return whole

@@ -3,7 +3,7 @@ import json
 import pytest
 from click.testing import CliRunner
 
-from schemalint import Toolset, __version__
+from schemalint import Toolset, __version__, prepare
 from schemalint.cli import main
 from schemalint.linting.engine import rule_names
 from tests.support import INTEGER, STRING, obj, tool
@@ -111,3 +111,49 @@ def test_convert_suits_every_target_that_it_is_given(write, cli, given):
     write("find.json", tool(obj(n=INTEGER | {"minimum": 1})))
     assert cli("convert", "find.json", *given, "-o", "out.json").exit_code == 0
     assert cli("check", "out.json", *given).exit_code == 0
+
+
+BODY = {
+    "model": "gpt-5",
+    "messages": [{"role": "user", "content": "上海?"}],
+    "seed": 10**30,
+    "tools": [{"type": "function", "function": {"name": "a.b", "parameters": obj(n=INTEGER)}}],
+    "tool_choice": {"type": "function", "function": {"name": "a.b"}},
+    "response_format": {
+        "type": "json_schema",
+        "json_schema": {"name": "answer", "strict": True, "schema": obj(q=STRING)},
+    },
+}
+
+
+@pytest.mark.parametrize("target", [None, "openai-strict"])
+def test_convert_prints_a_whole_request_as_prepare_gives_it(write, cli, target):
+    write("body.json", BODY)
+    result = cli("convert", "body.json", "--request", *["-t", target] * bool(target))
+    printed = json.loads(result.stdout)
+    assert printed == prepare(BODY, target).request
+    assert (printed["seed"], printed["tool_choice"]["function"]["name"]) == (10**30, "a_b")
+    assert "narrowed: answer" in result.stderr
+    assert cli("check", "-", input=result.stdout).exit_code == 0
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "message"),
+    [
+        (BODY, [], "name the targets with -t"),
+        (BODY, ["--request", "-o", "a.json"], "is an input"),
+        (FIND, ["--request"], "for tools alone, leave it out"),
+        ({"custom_id": "1", "body": BODY}, ["--request"], "found a batch"),
+        (BODY | {"tools": []}, ["-t", "openai"], "to convert an output schema, use --request"),
+    ],
+)
+def test_convert_says_what_it_needs(write, cli, content, options, message):
+    write("a.json", content)
+    result = cli("convert", "a.json", *options)
+    assert (result.exit_code, result.stdout) == (2, "") and message in result.stderr
+
+
+def test_plain_convert_says_how_to_keep_an_output_schema(write, cli):
+    write("a.json", BODY)
+    result = cli("convert", "a.json", "-t", "openai")
+    assert result.exit_code == 0 and "use --request" in result.stderr

@@ -89,7 +89,9 @@ def _search(read: "list[_Read]", scope: Scope, clues: Clues, explanation: Explan
         suspects = [Suspect(finding, tool, indexes.get(id(tool))) for finding, tool in found]
         if culprits := clues.culprits(suspects, order_is_known):
             explanation.findings = [culprit.finding for culprit in culprits]
-            explanation.off_index = bool(clues.indexes) and culprits[0].position not in clues.indexes
+            explanation.off_index = (
+                bool(clues.indexes) and culprits[0].position not in clues.indexes
+            )
             return
 
 
