@@ -14,6 +14,7 @@ MARKS = {
     "disputed": "may fail",
     "dropped": "dropped",
     "ignored": "ignored",
+    "mishandled": "poorly",
     "harmless": "note",
 }
 

@@ -56,6 +56,11 @@ class Rewrite(Enum):
     UNROLL_RECURSION = auto()  # spells out a few levels, and carries the rest as JSON text
     END_LOOPS = auto()  # makes one step of an endless loop optional
 
+    # Servers with a parser of their own
+    DESCRIBE_EMPTY = auto()  # gives an empty schema a description
+    RESPELL_SHAPE = auto()  # writes a shape that the parser cannot read in another way
+    NAME_DEFINITIONS = auto()  # gives each definition a plain name that no other tool's has
+
     # Limits on one schema, met with definitions, descriptions or JSON text
     LIMIT_DEPTH = auto()  # levels of objects, or of schemas
     LIMIT_PROPERTIES = auto()  # properties in all

@@ -78,7 +78,8 @@ def test_reported_case(case):
 
 def test_the_rules_that_count_across_files_are_those_about_a_list_of_tools():
     budgets = {check.rule.name for check in CHECKS if check.scope == "budget"}
-    assert budgets | {"duplicate-name", "too-many-tools", "all-tools-deferred"} == REQUEST_WIDE
+    others = {"duplicate-name", "too-many-tools", "all-tools-deferred", "shared-definition"}
+    assert budgets | others == REQUEST_WIDE
 
 
 @pytest.mark.parametrize(

@@ -19,6 +19,7 @@ from schemalint.linting.rewrites import Rewrite
 from schemalint.schema.keywords import names_in
 from schemalint.schema.merge import schema_for_key
 from schemalint.schema.values import as_object
+from schemalint.targets import pattern_test
 from schemalint.text import quoted, show
 
 _ABOUT_KEYS_AS_WRITTEN = ("minProperties", "maxProperties", "dependentRequired")
@@ -140,7 +141,9 @@ def _unsatisfiable(rewriter: Rewriter, node: Json, name: str, at: str) -> Part |
 
 
 def _rename_keys(rewriter: Rewriter, out: Json, fields: Fields, place: str, at: str) -> None:
-    allows = rewriter.policy.needs.test(Rewrite.RENAME_KEY, place)
+    facts = rewriter.policy.needs.facts
+    also = facts(Rewrite.RENAME_KEY, "open") if fields.invites else []
+    allows = pattern_test([*facts(Rewrite.RENAME_KEY, place), *also])
     if all(map(allows, fields.sent_as)):
         return
     undeclared = [name for name in out.get("required", ()) if name not in fields.sent_as]

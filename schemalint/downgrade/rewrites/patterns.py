@@ -16,8 +16,7 @@ def takes_pattern(policy: Policy, node: Json, pattern: str) -> bool:
 
 def _respell(rewriter: Rewriter, out: Json, keyword: str, at: str) -> Json | None:
     written = out[keyword]
-    for spell in (patterns.enforceable, patterns.respell):
-        spelling = spell(written) or written
+    for spelling in patterns.spellings(written):
         if takes_pattern(rewriter.policy, out, spelling):
             if spelling != written:
                 out[keyword] = spelling

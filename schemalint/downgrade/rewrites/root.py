@@ -74,5 +74,7 @@ def needs_own_definition(rewriter: Rewriter, root: Json) -> bool:
     if ROOT not in rewriter.modern.recursive:
         return False
     policy, declared = rewriter.policy, root.get("properties", ())
+    if Rewrite.NAME_DEFINITIONS in policy.rewrites:
+        return True
     renames = not all(map(policy.needs.test(Rewrite.RENAME_KEY, "root"), declared))
     return root is not rewriter.modern.root or renames or (policy.narrows and not declared)

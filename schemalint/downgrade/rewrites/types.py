@@ -10,7 +10,7 @@ from schemalint.downgrade.rewrites.objects import lower_object
 from schemalint.downgrade.rewrites.unions import split_annotations, union_of
 from schemalint.jsondata import Json
 from schemalint.linting.rewrites import Rewrite
-from schemalint.schema.keywords import FOR_TYPE, TYPED, UNIONS, types_of
+from schemalint.schema.keywords import FOR_TYPE, TYPED, TYPES, UNIONS, types_of
 from schemalint.schema.merge import without
 
 _CONTAINERS = ("object", "array")
@@ -105,6 +105,10 @@ def _lower_typeless(rewriter: Rewriter, node: Json, at: str) -> Part | None:
         return as_text(rewriter, node, at, "it allows any type")
     # Keywords for objects say nothing of other values, so those remain valid too.
     bare, outer = split_annotations(node)
+    if not rewriter.policy.needs_types:  # small models cannot write JSON text
+        rewriter.record_change(at, "equivalent", "wrote a branch for each type")
+        types = (*implied, *(name for name in TYPES if name not in (*implied, "integer")))
+        return union_of(rewriter, _one_for_each(rewriter, bare, types, at), outer, at)
     why = 'it has no "type", so any other value is valid too'
     others = as_text(rewriter, {}, at, why, f"any value other than an {' or '.join(implied)}")
     return union_of(rewriter, [*_one_for_each(rewriter, bare, implied, at), others], outer, at)

@@ -200,13 +200,21 @@ def undeclared_required(node: Json, shape: Shape, subject: Subject) -> Hits:
 
 
 PROPERTY_KEY = Rule(
-    "property-key", Rewrite.RENAME_KEY, values=("root", "nested"), measure="pattern"
+    "property-key", Rewrite.RENAME_KEY, values=("root", "nested", "open"), measure="pattern"
 )
 
 
 @PROPERTY_KEY.on_node(having("properties"))
 def property_key(node: Json, shape: Shape, subject: Subject) -> Hits:
-    place = "nested" if shape.role else "root"
+    return _refused_keys(node, "nested" if shape.role else "root", subject)
+
+
+@PROPERTY_KEY.on_node(lambda shape: shape.has("properties") and _may_invite(shape), "open")
+def key_of_open_object(node: Json, shape: Shape, subject: Subject) -> Hits:
+    return _refused_keys(node, "open", subject) if node["additionalProperties"] is not False else ()
+
+
+def _refused_keys(node: Json, place: str, subject: Subject) -> Hits:
     allows = subject.targets.test(PROPERTY_KEY, place)
     if all(map(allows, section(node, "properties"))):
         return

@@ -1,0 +1,118 @@
+"""What trips servers that read a schema with a parser of their own, and not as JSON Schema."""
+
+import re
+from typing import Any
+
+from schemalint.jsondata import Json, same
+from schemalint.linting.rewrites import Rewrite
+from schemalint.linting.rule import DESCRIBE, Hit, Hits, Rule, Shape, Subject, having
+from schemalint.linting.target_set import TargetSet
+from schemalint.schema.keywords import BOUNDS, UNIONS
+from schemalint.schema.references import Schema, is_foreign
+from schemalint.text import show
+from schemalint.wire.tools import Request
+
+LARGEST_INTEGER = 2**63 - 1
+
+EMPTY_SCHEMA = Rule("empty-schema", Rewrite.DESCRIBE_EMPTY)
+
+
+@EMPTY_SCHEMA.on_shape
+def empty_schema(shape: Shape) -> Hits:
+    if shape.role and not shape.keywords:
+        yield Hit("{}, which it takes to allow objects only", 'give it a "type" or a "description"')
+
+
+UNREADABLE_SHAPE = Rule(
+    "unreadable-shape",
+    Rewrite.RESPELL_SHAPE,
+    values=(
+        *("empty-union", "boolean-branch", "closed-tuple", "integer-range", "root-types"),
+        *("description", "required-alone", "required-empty"),
+    ),
+)
+
+
+@UNREADABLE_SHAPE.on_node(having(*UNIONS))
+def unreadable_union(node: Json, shape: Shape, subject: Subject) -> Hits:
+    for keyword in (key for key in UNIONS if type(node.get(key)) is list):
+        if not node[keyword]:
+            help = "list its branches, or remove it"
+            yield Hit(f'an empty "{keyword}"', help, keyword, "empty-union", convert=None)
+        elif any(type(branch) is bool for branch in node[keyword]):
+            text = f'a boolean as a branch of "{keyword}"'
+            yield Hit(text, "write a schema in its place", keyword, "boolean-branch")
+
+
+@UNREADABLE_SHAPE.on_node(having("prefixItems"), "closed-tuple")
+def closed_tuple(node: Json, shape: Shape, subject: Subject) -> Hits:
+    if node.get("items") is False:
+        text = '"items": false beside "prefixItems"'
+        yield Hit(text, 'remove it, and limit the length with "maxItems"', "items", "closed-tuple")
+
+
+@UNREADABLE_SHAPE.on_node(
+    lambda shape: "integer" in shape.types and shape.has(*BOUNDS), "integer-range"
+)
+def integer_range(node: Json, shape: Shape, subject: Subject) -> Hits:
+    bounds = [keyword for keyword in BOUNDS if keyword in node]
+    if all(fills_64_bits(node[keyword]) for keyword in bounds):
+        text = "an integer whose only bounds are at or past the ends of 64 bits"
+        yield Hit(text, "remove them", bounds[0], "integer-range", convert=DESCRIBE)
+
+
+def fills_64_bits(bound: Any) -> bool:
+    return type(bound) in (int, float) and not -LARGEST_INTEGER <= bound < LARGEST_INTEGER
+
+
+@UNREADABLE_SHAPE.on_node(lambda shape: shape.type_list and not shape.role, "root-types")
+def root_types(node: Json, shape: Shape, subject: Subject) -> Hits:
+    yield Hit("a list of types at the root", 'make it "object"', "type", "root-types")
+
+
+@UNREADABLE_SHAPE.on_node(
+    lambda shape: shape.has("description") and bool(shape.role), "description"
+)
+def description(node: Json, shape: Shape, subject: Subject) -> Hits:
+    if not isinstance(node["description"], str | None):
+        text = f"{show(node['description'], 30)} as a description"
+        yield Hit(text, "write a string", "description", "description", convert=None)
+
+
+@UNREADABLE_SHAPE.on_node(lambda shape: shape.has("required") and "object" in shape.types)
+def required_alone(node: Json, shape: Shape, subject: Subject) -> Hits:
+    if type(node["required"]) is list and not node.get("properties"):
+        help = "declare what it names" if node["required"] else "remove it"
+        value = "required-empty" if "properties" in node else "required-alone"
+        yield Hit('"required" on an object with no properties', help, "required", value)
+
+
+UNSUPPORTED_REFERENCE = Rule("unsupported-reference", Rewrite.NAME_DEFINITIONS)
+
+
+@UNSUPPORTED_REFERENCE.on_references
+def unsupported_reference(subject: Subject) -> Hits:
+    for reference in subject.schema.references.values():
+        text = reference.node[reference.keyword]
+        is_local = not (reference.failure or is_foreign(reference.target_pointer))
+        if is_local and reference.keyword == "$ref" and not re.fullmatch("#/[^~%]*", text):
+            help = 'point to a definition with a plain name, as in "#/$defs/Node"'
+            subject_text = f"the reference {show(text, 80)}, which is no plain path"
+            yield Hit(subject_text, help, "$ref", pointer=reference.pointer)
+
+
+SHARED_DEFINITION = Rule("shared-definition", Rewrite.NAME_DEFINITIONS, request_wide=True)
+
+
+@SHARED_DEFINITION.on_request
+def shared_definition(request: Request, targets: TargetSet) -> Hits:
+    first: dict[str, tuple[Any, Any]] = {}  # by reference: the tool's name, and what it leads to
+    for tool in (tool for tool in request.tools if type(tool.schema) is dict):
+        references = Schema(tool.schema, tool.home).references.values()
+        local = [r for r in references if not (r.failure or is_foreign(r.target_pointer))]
+        for text, reference in {r.node[r.keyword]: r for r in reversed(local)}.items():
+            name, target = first.setdefault(text, (tool.name, reference.target))
+            if not same(target, reference.target):
+                subject = f"the reference {show(text, 80)}, which it reads as in {show(name)}"
+                help = "give definitions that differ different names"
+                yield Hit(subject, help, "$ref", pointer=reference.pointer, tool=tool)
