@@ -12,6 +12,7 @@ from schemalint.schema import graph, validity
 from schemalint.schema.keywords import CONSTRAINTS, IN_PLACE, words
 from schemalint.schema.merge import merge, without
 from schemalint.schema.references import Reference, Schema, is_foreign
+from schemalint.schema.values import possible_types
 from schemalint.schema.walk import children, map_children
 
 CONTAINERS = ("$defs", "definitions")
@@ -21,10 +22,11 @@ _MERGED_BELOW = words("properties patternProperties additionalProperties items")
 def can_inline(schema: Schema, reference: Reference) -> bool:
     """Whether inlining keeps the meaning, every description, and a sane size."""
     site = reference.node
+    constrains = len(CONSTRAINTS.intersection(site)) > 1
     # Readers differ on what "nullable" allows beside a reference or another schema's constraints.
-    if "nullable" in schema.keywords and (
-        site.get("nullable") is True or len(CONSTRAINTS.intersection(site)) > 1
-    ):
+    if "nullable" in schema.keywords and (constrains or site.get("nullable") is True):
+        return False
+    if constrains and schema.draft > 7 and not possible_types(site, schema.target_of):
         return False
     if "description" in schema.keywords and not _MERGED_BELOW.isdisjoint(site):
         shared = _MERGED_BELOW.intersection(site, section(reference.target))

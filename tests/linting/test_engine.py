@@ -216,3 +216,8 @@ def test_a_null_branch_excuses_a_null_default_however_it_is_annotated(null):
     field = {"type": "string", "anyOf": [{"minLength": 1}, null], "default": None}
     tool = {"name": "act", "parameters": {"type": "object", "properties": {"a": field}}}
     assert "invalid-default" not in [f.rule for f in schemalint.lint(tool, "anthropic")]
+
+
+def test_tools_in_memory_clash_by_name_unless_they_are_bare_schemas():
+    assert errors([tool(obj()), tool(obj())], "anthropic") == [("duplicate-name", None)]
+    assert errors([obj(), obj()], "anthropic") == []

@@ -6,6 +6,7 @@ import jsonschema
 import pytest
 from msgspec.structs import replace
 
+from schemalint import lint
 from schemalint.linting.engine import Linter
 from schemalint.linting.fixing import fixed_schema
 from schemalint.sources.objects import read_objects
@@ -86,3 +87,9 @@ def test_fixes_bring_no_error_and_keep_the_valid_values(seed):
         old, new = map(jsonschema.Draft202012Validator, (schema, after))
         for value in (candidate(rng, schema, schema) for _ in range(5)):
             assert old.is_valid(value) == new.is_valid(value)
+
+
+def test_a_reference_that_contradicts_its_siblings_stays_and_is_not_offered():
+    schema = obj(a=A | INTEGER) | {"$defs": {"A": STRING}}
+    assert fixed(schema, "openai") == schema
+    assert not any(finding.fixable for finding in lint(tool(schema), "openai"))
