@@ -47,12 +47,12 @@ class Collector:
         if path is None:
             below = "" if hit.absent or not keyword else f"/{escape(keyword)}"
             path = f"{base}{pointer}{below}"
-        if fix and tool and tool.binding is None:  # a tool written in code has no text to edit
-            self.fixes[rule.name, path] = fix
-        else:
-            fix = None
+        # A tool written in code has no text to edit.
+        fixable = False
+        if fix and tool and tool.binding is None:
+            self.fixes[rule.name, path], fixable = fix, True
         help = hit.help
-        if hit.hints and tool:
+        if hit.hints and tool and self.generator != "":
             if self.generator is None:
                 self.generator = generator_of(tool.schema)
             help = hit.hints.to(help, self.generator) if self.generator else help
@@ -69,7 +69,7 @@ class Collector:
                     keyword,
                     f"{lead or 'found'} {hit.subject}",
                     f"{help}, or {_CONVERT} {hit.convert}" if convertible else help,
-                    fix is not None,
+                    fixable,
                     file,
                     hit.names,
                     None,

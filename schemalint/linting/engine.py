@@ -17,7 +17,7 @@ from schemalint.linting.rule import Check, Hit, Rule
 from schemalint.linting.rules import RULES
 from schemalint.linting.target_set import TargetSet
 from schemalint.linting.vocabulary import check_vocabulary
-from schemalint.targets import Fact, Situation, Target, get_target
+from schemalint.targets import Situation, Target, get_target
 from schemalint.wire import WIRES, get_wire
 from schemalint.wire.requests import implied_targets
 from schemalint.wire.tools import Declaration, Request
@@ -121,12 +121,6 @@ class Linter:
         found = Collector()
         found.judge(rule, (hit,), self.targets_for(hit.tool or Declaration(None), request))
         return found.findings
-
-    def facts_behind(self, finding: Finding) -> list[Fact]:
-        """The facts about a finding's rule and value, for the targets that it names."""
-        members = (member for targets in self._sets.values() for member in targets.members)
-        named = (member for member in members if member.name in finding.targets)
-        return list(dict.fromkeys(f for m in named for f in m.about(finding.rule, finding.value)))
 
     def targets_used(self) -> list[str]:
         return list(self._used)

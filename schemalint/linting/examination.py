@@ -1,13 +1,14 @@
 """Runs the checks over one tool."""
 
+from schemalint.jsondata import Json
 from schemalint.linting.collector import Collector
 from schemalint.linting.rule import Hit, Rule, Shape, Subject
 from schemalint.linting.rules.validity import INVALID_SCHEMA
+from schemalint.linting.spelling import KEYWORDS
 from schemalint.linting.target_set import TargetSet, Verdict
 from schemalint.linting.unused import unused_in
-from schemalint.schema.keywords import DEFINITIONS, HOLD_NAMED, HOLD_SCHEMAS
+from schemalint.schema.keywords import HOLD_NAMED, HOLD_SCHEMAS
 from schemalint.schema.references import Schema
-from schemalint.schema.walk import Node
 from schemalint.wire.tools import Declaration
 
 
@@ -36,17 +37,7 @@ def _examine_schema(subject: Subject, found: Collector) -> None:
     for check in whole:
         for hit in check.run(subject):
             found.judge(check.rule, (hit,), targets, "")
-    nodes = schema.nodes
-    has_definitions = not DEFINITIONS.isdisjoint(schema.keywords)
-    if (
-        has_definitions
-        and targets.for_unused is not targets
-        and (unused := unused_in(schema).nodes)
-    ):
-        apart = Subject(subject.tool, schema, targets.for_unused)
-        _examine_nodes([node for node in nodes if id(node[0]) in unused], apart, found)
-        nodes = [node for node in nodes if id(node[0]) not in unused]
-    _examine_nodes(nodes, subject, found)
+    _examine_nodes(subject, found)
     if inside := subject.misplaced:
         found.findings = [
             finding
@@ -55,10 +46,10 @@ def _examine_schema(subject: Subject, found: Collector) -> None:
         ]
 
 
-def _examine_nodes(nodes: list[Node], subject: Subject, found: Collector) -> None:
+def _examine_nodes(subject: Subject, found: Collector) -> None:
     targets = subject.targets
-    plans, placed = targets.plans, targets.placed
-    for node, pointer, role in nodes:
+    plans, local = targets.plans, targets.local
+    for node, pointer, role in subject.schema.nodes:
         declared = node.get("type")
         key = (role, declared if type(declared) is str else repr(declared), *node)
         try:
@@ -69,27 +60,32 @@ def _examine_nodes(nodes: list[Node], subject: Subject, found: Collector) -> Non
             continue
         shape, settled, checks = plan
         for rule, hit, verdicts in settled:
-            if rule in placed:
-                verdicts = _verdicts_at(pointer, shape, rule, hit, targets)
-            found.add(rule, hit, verdicts, pointer)
+            if rule not in local or (verdicts := _verdicts_at(node, pointer, rule, hit, subject)):
+                found.add(rule, hit, verdicts, pointer)
         for check in checks:
             for hit in check.run(node, shape, subject):
-                if (rule := check.rule) in placed:
-                    verdicts = _verdicts_at(pointer, shape, rule, hit, targets)
-                else:
-                    verdicts = targets.verdicts(rule, hit.value, hit.amount, hit.only)
+                verdicts = targets.verdicts(rule := check.rule, hit.value, hit.amount, hit.only)
+                if verdicts and rule in local:
+                    verdicts = _verdicts_at(node, pointer, rule, hit, subject)
                 if verdicts:
                     found.add(rule, hit, verdicts, pointer)
 
 
 def _verdicts_at(
-    pointer: str, shape: Shape, rule: Rule, hit: Hit, targets: TargetSet
+    node: Json, pointer: str, rule: Rule, hit: Hit, subject: Subject
 ) -> tuple[Verdict, ...]:
-    """For facts that depend on the keywords above and beside a node."""
+    """For a rule whose verdicts depend on where the node is."""
+    targets, unused = subject.targets, id(node) in unused_in(subject.schema).nodes
+    around = (
+        (_keywords_above(pointer), KEYWORDS.intersection(node)) if rule in targets.placed else ()
+    )
+    return targets.verdicts(rule, hit.value, hit.amount, hit.only, unused, *around)
+
+
+def _keywords_above(pointer: str) -> frozenset[str]:
     above, steps = set(), iter(pointer.split("/")[1:])
     for step in steps:
         above.add(step)
         if step in HOLD_NAMED:
             next(steps, None)  # the name of a property or definition is no keyword
-    under = frozenset(above & HOLD_SCHEMAS)
-    return targets.verdicts(rule, hit.value, hit.amount, hit.only, under, shape.present)
+    return HOLD_SCHEMAS & above

@@ -35,11 +35,20 @@ def can_inline(schema: Schema, reference: Reference) -> bool:
     return graph.can_inline(schema, reference)
 
 
+def can_inline_all(schema: Schema) -> bool:
+    if can_inline_all not in schema.derived:
+        references = schema.references.values()
+        schema.derived[can_inline_all] = all(can_inline(schema, each) for each in references)
+    return bool(schema.derived[can_inline_all])
+
+
 def _inline(schema: Schema, findings: list[Finding], referred: Collection[str]) -> Json:
     if not validity.is_valid_throughout(schema, schema.draft):
         return schema.root
     # Another file may be all that uses a definition which this schema never did.
-    kept = {_home(p) for p in (*referred, *(at for _, at, _ in unused_in(schema).definitions))}
+    kept = {
+        _home(p) for p in (*referred, *(at for _, at, _ in unused_in(schema).definitions.values()))
+    }
     used = {_home(pointer) for pointer in _targets(schema)} - kept
     sites = {finding.pointer for finding in findings}
     return _without_orphans(_inlined(schema.root, schema, sites), used, schema)

@@ -37,12 +37,7 @@ Plan = tuple[Shape, list[tuple[Rule, Hit, tuple[Verdict, ...]]], list[Check]]
 
 class TargetSet:
     def __init__(
-        self,
-        members: tuple[CompiledTarget, ...],
-        api: str | None,
-        prefix: str,
-        chosen: bool,
-        unused: bool = False,
+        self, members: tuple[CompiledTarget, ...], api: str | None, prefix: str, chosen: bool
     ) -> None:
         self.members, self.api, self.prefix = members, api, prefix
         self.chosen = chosen  # whether the user named the targets
@@ -50,16 +45,13 @@ class TargetSet:
         self.rules = {RULES[name] for member in members for name in member.by_rule}
         self.checks: dict[Scope, list[Check]] = {scope: [] for scope in get_args(Scope)}
         for check in filter(self._needs, CHECKS):
-            if not (unused and check.rule.used_only):
-                self.checks[check.scope].append(check)
-        # What judges the definitions that nothing refers to.
-        self.for_unused = self
-        readers = tuple(member for member in members if not member.target.skips_unused)
-        if not unused and (readers != members or any(rule.used_only for rule in self.rules)):
-            self.for_unused = TargetSet(readers, api, prefix, chosen, unused=True)
+            self.checks[check.scope].append(check)
         facts = ((rule, fact) for m in members for rule in m.by_rule for fact in m.by_rule[rule])
-        # The rules whose verdicts depend on what is around a node.
+        # The rules whose verdicts depend on the keywords around a node.
         self.placed = {RULES[r] for r, fact in facts if fact.unless_under or fact.unless_beside}
+        skipped = (RULES[rule] for m in members if m.target.skips_unused for rule in m.by_rule)
+        # Those, and the rules whose verdicts depend on whether anything uses the node.
+        self.local = {*self.placed, *skipped, *(rule for rule in self.rules if rule.used_only)}
         self.plans: dict[tuple[Any, ...], Plan | None] = {}
         self.verdicts = lru_cache(maxsize=1024)(self._verdicts)
         self._limits = self._table("limit", _least_limit)
@@ -93,6 +85,9 @@ class TargetSet:
         facts = (_broken(member, rule, value, amount) for member in self.members)
         return _least_limit(list(filter(None, facts)))
 
+    def refuses(self, rule: Rule, value: str | None = None) -> bool:
+        return any(severity == "error" for severity, *_ in self.verdicts(rule, value))
+
     def test(self, rule: Rule, value: str | None = None) -> Callable[[str], object]:
         """Whether a text matches the pattern of every target."""
         test: Callable[[str], object] = self._tests[rule, value]
@@ -104,11 +99,14 @@ class TargetSet:
         value: str | None,
         amount: int | str | None = None,
         only: frozenset[str] | None = None,
+        unused: bool = False,
         under: frozenset[str] = frozenset(),
         beside: frozenset[str] = frozenset(),
     ) -> tuple[Verdict, ...]:
         broken: dict[str, Fact] = {}
         for member in self.members:
+            if unused and (rule.used_only or member.target.skips_unused):
+                continue
             dialect = member.target.dialect
             spelt = OPENAPI_SPELLINGS.get(value or "", value) if dialect == "openapi" else value
             fact = _broken(member, rule, spelt, amount)

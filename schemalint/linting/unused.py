@@ -13,10 +13,10 @@ _DYNAMIC = frozenset({"$dynamicRef", "$recursiveRef"})
 
 class Unused(NamedTuple):
     nodes: set[int]  # the ids of the subschemas that apply to no value
-    definitions: list[Node]  # the schema's own of which no part is used, the outermost ones only
+    definitions: dict[int, Node]  # by id: the outermost of its own of which no part is used
 
 
-_NOTHING = Unused(set(), [])
+_NOTHING = Unused(set(), {})
 
 
 def unused_in(schema: Schema) -> Unused:
@@ -43,7 +43,7 @@ def _find(schema: Schema) -> Unused:
         for node, pointer, role in defined
         if id(node) not in used and pointer not in entered and not is_foreign(pointer)
     }
-    outermost = [entry for at, entry in idle.items() if idle.keys().isdisjoint(_enclosing(at))]
+    outermost = {id(e[0]): e for at, e in idle.items() if idle.keys().isdisjoint(_enclosing(at))}
     return Unused({id(node) for node, _, _ in schema.nodes} - used, outermost)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from schemalint.jsondata import Json, escape, lookup, to_steps
 from schemalint.linting.findings import Finding
 from schemalint.linting.generators import Hints
-from schemalint.linting.inlining import CONTAINERS, INLINE, can_inline
+from schemalint.linting.inlining import CONTAINERS, INLINE, can_inline, can_inline_all
 from schemalint.linting.rewrites import Rewrite
 from schemalint.linting.rule import DESCRIBE, Fix, Hit, Hits, Rule, Shape, Subject, having
 from schemalint.linting.rules.validity import NO_TUPLE
@@ -65,9 +65,7 @@ def _reference_hit(keyword: str, node: Json, shape: Shape, schema: Schema) -> Hi
     own = schema.references.get(id(node)) if keyword == "$ref" else None
     if own and own.failure:
         return
-    inlines = all(
-        can_inline(schema, each) for each in ([own] if own else schema.references.values())
-    )
+    inlines = can_inline(schema, own) if own else can_inline_all(schema)
     # The fix empties only the root's definitions, and leaves those that the schema never used.
     clears = own or (keyword in CONTAINERS and not shape.role and not unused_in(schema).definitions)
     help = "inline the definitions, so that the model sees each one where it applies"
@@ -132,7 +130,7 @@ def unenforced_reference(node: Json, shape: Shape, subject: Subject) -> Hits:
 
 
 def _holds_a_used_one(container: str, node: Json, schema: Schema) -> bool:
-    unused = {id(held) for held, _, _ in unused_in(schema).definitions}
+    unused = unused_in(schema).definitions
     return any(id(held) not in unused for held in members_of(container, node[container]))
 
 

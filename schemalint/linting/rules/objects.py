@@ -40,7 +40,8 @@ ARRAY_WITHOUT_ITEMS = Rule("array-without-items", Rewrite.ADD_ITEMS)
 def array_without_items(node: Json, shape: Shape, subject: Subject) -> Hits:
     help = 'add "items" with the schema of the elements'
     # With "items", no element would be left for "unevaluatedItems".
-    fix = None if "unevaluatedItems" in subject.schema.keywords else Fix(_add_items)
+    shadows = "unevaluatedItems" in subject.schema.keywords
+    fix = None if shadows or subject.targets.refuses(MISSING_TYPE, "none") else Fix(_add_items)
     hints = NO_TUPLE if shape.has("prefixItems") else None
     yield Hit('an array without "items"', help, "items", fix=fix, hints=hints, absent=True)
 

@@ -142,19 +142,18 @@ UNUSED_DEFINITION = Rule("unused-definition", Rewrite.NORMALISE)
 
 @UNUSED_DEFINITION.on_node(having(*DEFINITIONS))
 def unused_definition(node: Json, shape: Shape, subject: Subject) -> Hits:
-    unused = unused_in(subject.schema).definitions
+    unused = unused_in(subject.schema).definitions.values()
+    first, first_pointer, _ = next(iter(unused), (None, "", ""))
     # One finding for them all, at the node that holds the first.
-    if unused and any(held is unused[0][0] for held in children(node, DEFINITIONS)):
-        names = [jsondata.to_steps(pointer)[-1] for _, pointer, _ in unused]
+    if any(held is first for held in children(node, DEFINITIONS)):
+        named = [(jsondata.to_steps(pointer)[-1], held) for held, pointer, _ in unused]
         # As compact JSON, with each one's name and a comma in place of the two braces.
-        size = sum(
-            len(jsondata.encode({name: held})) - 1
-            for name, (held, _, _) in zip(names, unused, strict=True)
-        )
+        size = sum(len(jsondata.encode({name: held})) - 1 for name, held in named)
+        names = quoted([name for name, _ in named], most=3)
         yield Hit(
-            f"{counted(len(names), 'definition')} that nothing uses ({quoted(names, most=3)}), "
+            f"{counted(len(named), 'definition')} that nothing uses ({names}), "
             f"wasting {size:,} bytes of every request",
             "remove what no other file refers to",
             convert="leave it out",
-            path=subject.tool.schema_path + unused[0][1].rpartition("/")[0],
+            path=subject.tool.schema_path + first_pointer.rpartition("/")[0],
         )

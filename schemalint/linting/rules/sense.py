@@ -93,9 +93,11 @@ def crossed_lengths(node: Json, shape: Shape, subject: Subject) -> Hits:
 @UNSATISFIABLE.on_node(lambda shape: shape.has("required") and shape.has("properties"))
 def required_but_false(node: Json, shape: Shape, subject: Subject) -> Hits:
     declared = node["properties"]
-    if type(declared) is dict and False in declared.values():
-        for name in (name for name in names_in(node["required"]) if declared.get(name) is False):
-            yield _impossible("required", f"{show(name)} is required and forbidden", "choose one")
+    if type(declared) is not dict or False not in declared.values():
+        return ()
+    barred = (name for name in names_in(node["required"]) if declared.get(name) is False)
+    whys = (f"{show(name)} is required and forbidden" for name in barred)
+    return [_impossible("required", why, "choose one") for why in whys]
 
 
 def _misfits(values: list[Any], node: Json, shape: Shape, subject: Subject) -> list[Any]:
