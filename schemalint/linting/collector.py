@@ -45,8 +45,9 @@ class Collector:
             uri, pointer = split_foreign(pointer)
             file, base, fix = unquote(urlsplit(uri).path), "", None
         if path is None:
-            below = "" if hit.absent or not keyword else f"/{escape(keyword)}"
-            path = f"{base}{pointer}{below}"
+            path = f"{base}{pointer}"
+            if keyword and not hit.absent:
+                path = f"{path}/{escape(keyword)}"
         # A tool written in code has no text to edit.
         fixable = False
         if fix and tool and tool.binding is None:

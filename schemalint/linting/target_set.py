@@ -69,15 +69,14 @@ class TargetSet:
 
     def _table(self, measure: str, join: Callable[[list[Fact]], Any]) -> dict[Any, Any]:
         return {
-            (rule, value): join(self._about(rule, value))
+            rule: {value: join(self._about(rule, value)) for value in (None, *rule.values)}
             for rule in self.rules
             if rule.measure == measure
-            for value in (None, *rule.values)
         }
 
     def limit(self, rule: Rule, value: str | None = None) -> int:
         """The most that every target allows."""
-        limit: int = self._limits[rule, value]
+        limit: int = self._limits[rule][value]
         return limit
 
     def limit_passed(self, rule: Rule, amount: int, value: str | None = None) -> int:
@@ -90,7 +89,7 @@ class TargetSet:
 
     def test(self, rule: Rule, value: str | None = None) -> Callable[[str], object]:
         """Whether a text matches the pattern of every target."""
-        test: Callable[[str], object] = self._tests[rule, value]
+        test: Callable[[str], object] = self._tests[rule][value]
         return test
 
     def _verdicts(

@@ -239,7 +239,16 @@ def boolean_items(node: Json, shape: Shape, subject: Subject) -> Hits:
 @BOOLEAN_SCHEMA.on_node(having("properties"), "properties")
 def boolean_property(node: Json, shape: Shape, subject: Subject) -> Hits:
     declared = node["properties"]
-    for name in declared if type(declared) is dict and bool in map(type, declared.values()) else ():
-        if type(child := declared[name]) is bool:
-            text, below = f"{show(child)} as a schema", f"/properties/{escape(name)}"
-            yield Hit(text, "give it a type", None, "properties", convert="rewrite it", below=below)
+    if type(declared) is not dict or bool not in map(type, declared.values()):
+        return ()
+    return [
+        Hit(
+            f"{show(child)} as a schema",
+            "give it a type",
+            value="properties",
+            convert="rewrite it",
+            below=f"/properties/{escape(name)}",
+        )
+        for name, child in declared.items()
+        if type(child) is bool
+    ]

@@ -87,14 +87,11 @@ def _may_invite(shape: Shape) -> bool:
 
 @OPEN_OBJECT.on_node(_may_invite)
 def open_object(node: Json, shape: Shape, subject: Subject) -> Hits:
-    if node["additionalProperties"] in (True, {}):
-        yield Hit(
-            "an object that allows any other key",
-            "declare the keys and set it to false",
-            "additionalProperties",
-            convert="carry the other keys",
-            hints=_CLOSE if shape.has("properties") else NO_MAP,
-        )
+    if node["additionalProperties"] not in (True, {}):
+        return ()
+    text, help = "an object that allows any other key", "declare the keys and set it to false"
+    hints = _CLOSE if shape.has("properties") else NO_MAP
+    return [Hit(text, help, "additionalProperties", convert="carry the other keys", hints=hints)]
 
 
 MAP_OBJECT = Rule("map-object", Rewrite.MAP_AS_ENTRIES)
@@ -102,14 +99,11 @@ MAP_OBJECT = Rule("map-object", Rewrite.MAP_AS_ENTRIES)
 
 @MAP_OBJECT.on_node(_may_invite)
 def map_object(node: Json, shape: Shape, subject: Subject) -> Hits:
-    if type(values := node["additionalProperties"]) is dict and values:
-        yield Hit(
-            'a map (a schema as "additionalProperties")',
-            "use a list of key and value objects",
-            "additionalProperties",
-            convert="do it and map it back",
-            hints=None if shape.has("properties") else NO_MAP,
-        )
+    if type(values := node["additionalProperties"]) is not dict or not values:
+        return ()
+    text, help = 'a map (a schema as "additionalProperties")', "use a list of key and value objects"
+    hints = None if shape.has("properties") else NO_MAP
+    return [Hit(text, help, "additionalProperties", convert="do it and map it back", hints=hints)]
 
 
 def _may_be_free_form(shape: Shape) -> bool:
@@ -145,19 +139,19 @@ _REQUIRE = Hints(
 
 @OPTIONAL_PROPERTY.on_node(lambda shape: shape.has("properties") and _is_object(shape))
 def optional_property(node: Json, shape: Shape, subject: Subject) -> Hits:
-    if names := measure.optional_names(node):
-        several = len(names) > 1
-        yield Hit(
-            f"the optional properties {quoted(names, most=4)}"
-            if several
-            else f"the optional property {show(names[0])}",
-            "require them and allow null" if several else "require it and allow null",
-            "required",
-            convert="do it and map null back",
-            hints=_REQUIRE,
-            absent="required" not in node,
-            names=tuple(names),
+    if not (names := tuple(measure.optional_names(node))):
+        return ()
+    if len(names) > 1:
+        text, help = (
+            f"the optional properties {quoted(names, 'and', 4)}",
+            "require them and allow null",
         )
+    else:
+        text, help = f"the optional property {show(names[0])}", "require it and allow null"
+    convert, absent = "do it and map null back", "required" not in node
+    return [
+        Hit(text, help, "required", convert=convert, hints=_REQUIRE, absent=absent, names=names)
+    ]
 
 
 OPTIONAL_FIRST = Rule("optional-first", Rewrite.REQUIRED_FIRST)

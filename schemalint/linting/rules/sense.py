@@ -142,23 +142,31 @@ INVALID_DEFAULT = Rule("invalid-default", values=("null", "value"))
 @INVALID_DEFAULT.on_node(having("default"))
 def invalid_default(node: Json, shape: Shape, subject: Subject) -> Hits:
     default = node["default"]
-    literals = literals_of(node)
-    listed = literals is None or (type(default) is str and default in literals)
-    if listed and shape.bare and TYPE_NAMES[type(default)] in shape.types:
-        return
+    if shape.bare and TYPE_NAMES[type(default)] in shape.types and literals_of(node) is None:
+        return ()
     if default is None:
-        offered = type(branches := node.get("anyOf")) is list and any(map(is_null, branches))
-        if not offered and "null" not in possible_types(node, subject.schema.target_of):
-            help = "remove the default, or allow null"
-            yield Hit("a default of null where null is not allowed", help, "default", "null")
-        return
+        if _allows_null(node, subject):
+            return ()
+        help = "remove the default, or allow null"
+        return [Hit("a default of null where null is not allowed", help, "default", "null")]
+    if _allows(default, node, shape, subject):
+        return ()
+    text = f"the default {show(default, 40)}, which its own schema does not allow"
+    return [Hit(text, "correct it, since a model may copy it", "default", "value")]
+
+
+def _allows_null(node: Json, subject: Subject) -> bool:
+    offered = type(branches := node.get("anyOf")) is list and any(map(is_null, branches))
+    return offered or "null" in possible_types(node, subject.schema.target_of)
+
+
+def _allows(value: Any, node: Json, shape: Shape, subject: Subject) -> bool:
     follow = subject.schema.target_of
-    if subject.schema.references:
-        literals = literals_of(resolved(node, follow))
-    if (
-        (literals and not any(same(default, literal) for literal in literals))
-        or (shape.has("$ref", *UNIONS) and type_of(default) not in possible_types(node, follow))
-        or _misfits([default], node, shape, subject)
+    literals = literals_of(resolved(node, follow) if "$ref" in node else node)
+    if literals and not (
+        value in literals if type(value) is str else any(same(value, each) for each in literals)
     ):
-        text = f"the default {show(default, 40)}, which its own schema does not allow"
-        yield Hit(text, "correct it, since a model may copy it", "default", "value")
+        return False
+    if shape.has("$ref", *UNIONS) and type_of(value) not in possible_types(node, follow):
+        return False
+    return not _misfits([value], node, shape, subject)

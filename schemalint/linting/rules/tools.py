@@ -8,6 +8,8 @@ from schemalint.linting.target_set import TargetSet
 from schemalint.text import show
 from schemalint.wire.tools import Declaration
 
+# These run on every tool, so they return at once rather than start a generator.
+
 INVALID_NAME = Rule("invalid-name", Rewrite.RENAME_TOOL, measure="pattern")
 
 
@@ -15,18 +17,17 @@ INVALID_NAME = Rule("invalid-name", Rewrite.RENAME_TOOL, measure="pattern")
 def invalid_name(tool: Declaration, targets: TargetSet) -> Hits:
     name = tool.name
     if type(name) is str and (not tool.named or targets.test(INVALID_NAME)(name)):
-        return
+        return ()
     path = f"{tool.path}/name"
     if type(name) is not str:
         subject = "a tool without a name" if name is None else f"{show(name)} as a name"
         help = 'give it a "name" that is a string'
-        yield Hit(subject, help, "name", amount="", convert=None, path=path)
-    else:
-        plain = re.sub(r"[^A-Za-z0-9_-]+", "_", name).strip("_")
-        example = f", as in {show(plain)}" if plain[:1].isalpha() else ""
-        help = f'use letters, digits, "_" and "-", a letter first{example}'
-        convert = "rename it" if name else None
-        yield Hit(f"the name {show(name)}", help, "name", amount=name, convert=convert, path=path)
+        return [Hit(subject, help, "name", amount="", convert=None, path=path)]
+    plain = re.sub(r"[^A-Za-z0-9_-]+", "_", name).strip("_")
+    example = f", as in {show(plain)}" if plain[:1].isalpha() else ""
+    help = f'use letters, digits, "_" and "-", a letter first{example}'
+    convert = "rename it" if name else None
+    return [Hit(f"the name {show(name)}", help, "name", amount=name, convert=convert, path=path)]
 
 
 NAME_TOO_LONG = Rule("name-too-long", Rewrite.RENAME_TOOL, measure="limit")
@@ -34,14 +35,14 @@ NAME_TOO_LONG = Rule("name-too-long", Rewrite.RENAME_TOOL, measure="limit")
 
 @NAME_TOO_LONG.on_tool
 def name_too_long(tool: Declaration, targets: TargetSet) -> Hits:
-    if type(tool.name) is str and tool.named:
-        length = len(targets.prefix) + len(tool.name)
-        if length > targets.limit(NAME_TOO_LONG):
-            prefix = f" with the prefix {show(targets.prefix)}" if targets.prefix else ""
-            subject = f"a name of {length} characters{prefix}"
-            help = f"keep it within {targets.limit_passed(NAME_TOO_LONG, length):,}"
-            convert = None if prefix else "shorten it"  # a conversion knows of no prefix
-            yield Hit(subject, help, amount=length, convert=convert, path=f"{tool.path}/name")
+    length = len(targets.prefix) + len(tool.name) if type(tool.name) is str and tool.named else 0
+    if length <= targets.limit(NAME_TOO_LONG):
+        return ()
+    prefix = f" with the prefix {show(targets.prefix)}" if targets.prefix else ""
+    subject = f"a name of {length} characters{prefix}"
+    help = f"keep it within {targets.limit_passed(NAME_TOO_LONG, length):,}"
+    convert = None if prefix else "shorten it"  # a conversion knows of no prefix
+    return [Hit(subject, help, amount=length, convert=convert, path=f"{tool.path}/name")]
 
 
 INVALID_DESCRIPTION = Rule("invalid-description", Rewrite.NORMALISE, values=("empty", "other"))
@@ -49,20 +50,14 @@ INVALID_DESCRIPTION = Rule("invalid-description", Rewrite.NORMALISE, values=("em
 
 @INVALID_DESCRIPTION.on_tool
 def invalid_description(tool: Declaration, targets: TargetSet) -> Hits:
-    text, help = tool.description, "describe the tool in a string"
+    if (text := tool.description) is None or (type(text) is str and text):
+        return ()
+    help, path = "describe the tool in a string", f"{tool.path}/description"
     if text == "":
-        path = f"{tool.path}/description"
-        yield Hit(
-            "an empty description",
-            help,
-            "description",
-            "empty",
-            convert="leave the field out",
-            path=path,
-        )
-    elif text is not None and type(text) is not str:
-        subject, path = f"{show(text)} as a description", f"{tool.path}/description"
-        yield Hit(subject, help, "description", "other", convert=None, path=path)
+        subject, value, convert = "an empty description", "empty", "leave the field out"
+    else:
+        subject, value, convert = f"{show(text)} as a description", "other", None
+    return [Hit(subject, help, "description", value, convert=convert, path=path)]
 
 
 DESCRIPTION_TOO_LONG = Rule("description-too-long", measure="limit")
@@ -70,8 +65,9 @@ DESCRIPTION_TOO_LONG = Rule("description-too-long", measure="limit")
 
 @DESCRIPTION_TOO_LONG.on_tool
 def description_too_long(tool: Declaration, targets: TargetSet) -> Hits:
-    text = tool.description
-    if type(text) is str and (length := len(text)) > targets.limit(DESCRIPTION_TOO_LONG):
-        help = f"keep it within {targets.limit_passed(DESCRIPTION_TOO_LONG, length):,}"
-        subject = f"a description of {length:,} characters"
-        yield Hit(subject, help, "description", amount=length, path=f"{tool.path}/description")
+    length = len(tool.description) if type(tool.description) is str else 0
+    if length <= targets.limit(DESCRIPTION_TOO_LONG):
+        return ()
+    help = f"keep it within {targets.limit_passed(DESCRIPTION_TOO_LONG, length):,}"
+    subject = f"a description of {length:,} characters"
+    return [Hit(subject, help, "description", amount=length, path=f"{tool.path}/description")]
