@@ -46,7 +46,7 @@ class Target:
             if kind != "ordinary"
         }
         for kind, variant in self._own_variants.items():
-            variant.origin = (Target.variant, (self, kind))
+            variant.path, variant.origin = path, (Target.variant, (self, kind))
         conditions = (
             pattern
             for facts in self.facts.values()

@@ -216,8 +216,9 @@ def _refused_keys(node: Json, place: str, subject: Subject) -> Hits:
     for name in node["properties"]:
         if not allows(name):
             text, below = f"the property key {show(name, 80)}", f"/properties/{escape(name)}"
-            help, convert = 'use up to 64 letters, digits and "_"', "rename it and map it back"
-            yield Hit(text, help, None, place, name, convert, below=below)
+            is_plain = re.fullmatch(r"[A-Za-z_]\w{0,63}", name, re.ASCII)
+            help = "give it another name" if is_plain else 'use up to 64 letters, digits and "_"'
+            yield Hit(text, help, None, place, name, "rename it and map it back", below=below)
 
 
 INVALID_HEADER = Rule("invalid-header")
