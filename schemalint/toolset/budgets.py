@@ -1,32 +1,45 @@
 """The budgets that the strict tools of one request share."""
 
+import sys
+from functools import lru_cache
+from operator import add
+
 from schemalint.downgrade.policy import Policy
 from schemalint.errors import ConversionError
 from schemalint.linting.rewrites import Rewrite
 from schemalint.toolset.conversion import Conversion
 
-_SHARED = {
-    Rewrite.BUDGET_TOOLS: "strict tools",
-    Rewrite.BUDGET_OPTIONAL: "optional parameters",
-    Rewrite.BUDGET_UNIONS: "parameters with a union type",
-}
-_OF_ONE_TOOL = {"optional": Rewrite.BUDGET_OPTIONAL, "unions": Rewrite.BUDGET_UNIONS}
+# What is counted, its budget in a request, and the value that its limit in one tool goes by.
+_COUNTED = (
+    ("strict tools", Rewrite.BUDGET_TOOLS, None),
+    ("optional parameters", Rewrite.BUDGET_OPTIONAL, "optional"),
+    ("parameters with a union type", Rewrite.BUDGET_UNIONS, "unions"),
+)
+
+
+@lru_cache(maxsize=256)
+def _allowances(policy: Policy) -> list[tuple[str, int, int]]:
+    def most(budget: Rewrite, value: str | None = None) -> int:
+        allowed = policy.allowance(budget, value)
+        return sys.maxsize if allowed is None else allowed
+
+    return [
+        (what, most(budget), most(Rewrite.BUDGET_ONE_TOOL, value) if value else 1)
+        for what, budget, value in _COUNTED
+    ]
 
 
 class Budgets:
     def __init__(self, policy: Policy) -> None:
-        self._policy, self._spent = policy, dict.fromkeys(_SHARED, 0)
+        self._allowances, self._spent = _allowances(policy), [0] * len(_COUNTED)
 
     def spend(self, conversion: Conversion) -> None:
         """Takes a tool's share. Raises ConversionError, and takes nothing, if it does not fit."""
-        allowance = self._policy.allowance
-        own = dict(zip(_SHARED, (1, *conversion.parameter_counts), strict=True))
-        spent = {budget: self._spent[budget] + count for budget, count in own.items()}
-        for budget, what in _SHARED.items():
-            if (most := allowance(budget)) is not None and spent[budget] > most:
-                raise ConversionError(f"the request would have more than {most} {what}")
-        for value, budget in _OF_ONE_TOOL.items():
-            most = allowance(Rewrite.BUDGET_ONE_TOOL, value)
-            if most is not None and own[budget] > most:
-                raise ConversionError(f"it has more than {most} {_SHARED[budget]}")
+        own = (1, *conversion.parameter_counts)
+        spent = list(map(add, self._spent, own))
+        for index, (what, in_request, in_tool) in enumerate(self._allowances):
+            if spent[index] > in_request:
+                raise ConversionError(f"the request would have more than {in_request} {what}")
+            if own[index] > in_tool:
+                raise ConversionError(f"it has more than {in_tool} {what}")
         self._spent = spent

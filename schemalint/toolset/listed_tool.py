@@ -1,7 +1,5 @@
 """One tool as an entry of the API's list. None of it depends on the other tools of a request."""
 
-from copy import copy
-
 import msgspec
 
 from schemalint.downgrade.changes import SchemaChange
@@ -45,17 +43,18 @@ class ListedTool(ConvertedTool):
         return other
 
     def with_change(self, change: SchemaChange) -> "ListedTool":
-        other = copy(self)
-        other.changes = (change, *self.changes)
+        other = object.__new__(ListedTool)
+        vars(other).update(self.__getstate__(), changes=(change, *self.changes))
         return other
 
     def _entry(self, setting: Setting) -> Json:
         tool, added = self.tool, self.conversion.description
         asked = tool.strict is not None or setting.is_strict
         says_strict = asked and setting.strict and setting.wire.has_strict
+        text = with_sentences(tool.description, [added]) if added else tool.description
         sent = Declaration(
             self.sent_name,
-            with_sentences(tool.description, [added]) if added else tool.description,
+            text and msgspec.Raw(msgspec.json.encode(text)),  # as JSON, ready for each list
             msgspec.Raw(self.conversion.schema),
             strict=self.is_strict if says_strict else None,
             dialect="openapi" if setting.ordinary.openapi else None,

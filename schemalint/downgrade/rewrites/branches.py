@@ -82,6 +82,8 @@ class Union(Codec):
         self.is_spliced = False  # its branches went into a larger union
         self._is_settled = False
         self._by_kind: dict[str, list[Outline]] = {}
+        # A key that tells the objects apart, and the branches by its value.
+        self._tag, self._by_tag = "", dict[str, list[Outline]]()
 
     @staticmethod
     def branches_of(part: Part) -> list[Part]:
@@ -113,6 +115,7 @@ class Union(Codec):
         for outline in outlines:
             for kind in outline.look:
                 self._by_kind.setdefault(kind, []).append(outline)
+        self._tag, self._by_tag = _tag_of(self._by_kind.get("object", []))
 
     def _wrap(self, rewriter: Rewriter, branch: Part, index: int) -> Part:
         taken = [other.codec.key for other in self.branches if type(other.codec) is Wrapped]
@@ -132,6 +135,8 @@ class Union(Codec):
         outlines = self._by_kind.get(_KIND[type(sent)])
         if not outlines or sent is None:
             return None
+        if self._by_tag and type(sent) is dict and type(tag := sent.get(self._tag)) is str:
+            outlines = self._by_tag.get(tag, outlines)
         if len(outlines) == 1:
             return outlines[0].branch.codec
         # With no exact match, the nearest branch gives the most useful feedback.
@@ -164,6 +169,20 @@ class Union(Codec):
             if picked and encoding.fits(shown, sent):
                 return [sent]
         return [None] if value is None else []
+
+
+def _tag_of(objects: list[Outline]) -> tuple[str, dict[str, list[Outline]]]:
+    """A key that all require and limit to certain strings, and the outlines by those strings."""
+    for key in sorted(objects[0].required) if len(objects) > 1 else ():
+        looks = [(o.members or {}).get(key, {}) if key in o.required else {} for o in objects]
+        if all(look.keys() == {"string"} and look["string"] for look in looks):
+            by_tag: dict[str, list[Outline]] = {}
+            for outline, look in zip(objects, looks, strict=True):
+                for tag in look["string"] or ():
+                    by_tag.setdefault(tag, []).append(outline)
+            if len(by_tag) > 1:
+                return key, by_tag
+    return "", {}
 
 
 def _is_text(codec: Codec | None) -> bool:

@@ -5,6 +5,7 @@ Closing each branch to undeclared keys would forbid such a value, so it gets a b
 
 from collections import Counter
 from collections.abc import Iterator
+from functools import partial
 from itertools import combinations
 from typing import Any
 
@@ -21,6 +22,8 @@ _CONTAINERS = ("object", "array")
 _PLAIN = frozenset(("type", "properties", "required", "items"))
 _MOST_STEPS = 2000  # into two branches, before they are taken to mix
 _DEEPEST_MERGE = 4
+_Pair = tuple[Any, Any, tuple[str, ...]]  # two schemas, and the types to compare them at
+_Seen = dict[tuple[Any, ...], tuple[Any, Any]]
 _ADVICE = "Only to combine several of the other forms, with all that each one needs."
 
 
@@ -67,12 +70,13 @@ def _mixing(rivals: list[Any], kind: str, follow: Follow) -> list[Any]:
     """The branches that share with another a value for which neither has a place alone."""
     if are_tagged(rivals, follow) or any(_takes_all(flatten(b, follow)) for b in rivals):
         return []
+    lacks_place = partial(_lacks_place, kind=kind, follow=follow, cleared={})
     if len(rivals) > MOST_COMPARED:
-        return [branch for branch in rivals if _lacks_place(branch, True, kind, follow)]
+        return [branch for branch in rivals if lacks_place(branch, True)]
     found: set[int] = set()
     for a, b in combinations(rivals, 2):
         pair = {id(a), id(b)}
-        if pair - found and _lacks_place(a, b, kind, follow) and _lacks_place(b, a, kind, follow):
+        if pair - found and lacks_place(a, b) and lacks_place(b, a):
             found |= pair
     return [branch for branch in rivals if id(branch) in found]
 
@@ -84,33 +88,42 @@ def _takes_all(node: Any) -> bool:
     return is_free(without(node, "type", *free))
 
 
-def _lacks_place(ours: Any, theirs: Any, kind: str, follow: Follow) -> bool:
-    """Whether a value of both may hold a key that `theirs` takes, and closing `ours` forbids."""
-    pending: list[tuple[Any, Any, tuple[str, ...]]] = [(ours, theirs, (kind,))]
-    seen = set()
+def _lacks_place(ours: Any, theirs: Any, kind: str, follow: Follow, cleared: _Seen) -> bool:
+    """Whether a value of both may hold a key that `theirs` takes, and closing `ours` forbids.
+
+    `cleared` gains the pairs of subschemas that are found to hold no such key.
+    """
+    pending: list[_Pair] = [(ours, theirs, (kind,))]
+    seen: _Seen = {}
     for a, b, kinds in pending:
-        key = tuple(n["$ref"] if asks_only(n, "$ref") else id(n) for n in (a, b))
-        if key[0] == key[1] or key in seen:
+        left, right = (n["$ref"] if asks_only(n, "$ref") else id(n) for n in (a, b))
+        if left == right or (key := (left, right, kinds)) in seen or key in cleared:
             continue
-        seen.add(key)
+        seen[key] = (a, b)  # alive, so that their ids stay theirs
         shared = possible_types(a, follow) & possible_types(b, follow) & set(kinds)
         if not shared or are_disjoint(a, b, follow):
             continue
-        if len(seen) > _MOST_STEPS:
+        if len(seen) > _MOST_STEPS or (below := _pairs_below(a, b, kinds, shared, follow)) is None:
             return True
-        a, b = (flatten(node, follow) for node in (a, b))
-        if a is False or b is False or is_free(a):
-            continue
-        b = {} if b is True else b
-        if (left := _branches(a)) or _branches(b):
-            pairs = [(x, b) for x in left] or [(a, y) for y in _branches(b)]
-            pending += [(x, y, kinds) for x, y in pairs]
-            continue
-        a, b = widen(a, follow), widen(b, follow)
-        if "object" in shared and _closing_forbids(a, b):
-            return True
-        pending += [(x, y, _CONTAINERS) for x, y in _members(a, b, shared)]
+        pending += below
+    cleared |= seen
     return False
+
+
+def _pairs_below(
+    a: Any, b: Any, kinds: tuple[str, ...], shared: frozenset[str], follow: Follow
+) -> list[_Pair] | None:
+    """What to compare next, or None if closing `a` itself forbids a key of `b`."""
+    a, b = flatten(a, follow), flatten(b, follow)
+    if a is False or b is False or is_free(a):
+        return []
+    b = {} if b is True else b
+    if (left := _branches(a)) or _branches(b):
+        return [(x, b, kinds) for x in left] or [(a, y, kinds) for y in _branches(b)]
+    a, b = widen(a, follow), widen(b, follow)
+    if "object" in shared and _closing_forbids(a, b):
+        return None
+    return [(x, y, _CONTAINERS) for x, y in _members(a, b, shared)]
 
 
 def _branches(node: Json) -> list[Any]:
