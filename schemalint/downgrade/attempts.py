@@ -44,7 +44,7 @@ def lower_schema(modern: Draft2020, policy: Policy, attempt: Attempt, name: str)
         traversal = Traversal(modern, policy, attempt)
         try:
             lowered = _run(traversal, name)
-        except TooLarge:
+        except (TooLarge, RecursionError):
             if size_limits.retreat(attempt, policy, traversal.deepest_reached):
                 continue
             most = f"{graph.inlining_allowance(modern.schema):,}"

@@ -50,7 +50,7 @@ class Codec:
 
     label = ""  # a key to wrap such a value in
     keeps_shape = False  # whether only its members are translated, each on its own
-    translates_default = False  # whether the shown default is already a value as sent
+    translates_default = False  # or else a default moves to the description
 
     def __eq__(self, other: object) -> bool:
         return type(other) is type(self) and vars(other) == vars(self)
@@ -58,6 +58,10 @@ class Codec:
     def member(self, key: str) -> tuple["Codec | None", bool]:
         """The codec under a key as sent, and whether null there means left out."""
         return None, False
+
+    def with_default(self, shown: Json) -> Json:
+        """A node with its default as it is sent, if the codec translates defaults."""
+        return shown
 
     def decode(self, sent: Any, decoding: Decoding) -> Any:
         raise NotImplementedError

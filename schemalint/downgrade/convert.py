@@ -74,7 +74,7 @@ def convert(
     try:
         lowered = lower_schema(modern, policy, attempt, name)
     except RecursionError:
-        raise LimitError("its references nest too deeply to rewrite") from None
+        raise LimitError("it nests too deeply to rewrite") from None
     changes: list[SchemaChange] = [(at, "equivalent", text) for at, text in original.mended]
     changes += lowered.changes
     if modern.root is not schema.root:
@@ -113,18 +113,22 @@ def _check_parameters(modern: Draft2020) -> None:
     if type(root) is not dict or root.get("properties"):
         return
     for key, held in root.items():
-        unknown = key not in STANDARD and not key.startswith("x-") and type(held) is dict and held
-        if unknown and nearest(key, ["properties", "props", "parameters"], 0.8):
+        unknown = key not in STANDARD and not key.startswith(("x-", "_")) and type(held) is dict
+        if unknown and held and (nearest(key, ["properties"], 0.75) or _holds_schemas(held)):
             raise ConversionError(f'found {show(key)}; did you mean "properties"?', None, "")
     if names := stray_properties(root):
         raise ConversionError(f'{quoted(names, most=3)} has to be inside "properties"', None, "")
 
 
+def _holds_schemas(held: Json) -> bool:
+    return all(type(member) is dict and "type" in member for member in held.values())
+
+
 def _goes_as_written(modern: Draft2020, policy: Policy) -> bool:
     """Whether a schema that no rewrite touched can also do without being restated."""
     schema, on = modern.schema, policy.rewrites
-    if policy.is_strict or policy.openapi:
-        return False  # there hardly any schema goes as written, so all are shortened alike
+    if policy.always_rewrites:
+        return False
     if schema.files or (modern.moved and Rewrite.GATHER_DEFINITIONS in on):
         return False
     # A recursive reference stays even where it is not enforced.

@@ -18,6 +18,8 @@ class Policy:
         self.drops = lru_cache(maxsize=1024)(self._drops)
         self.refuses_at_root = lru_cache(maxsize=1024)(partial(self.calls_for, Rewrite.FOLD_ROOT))
         self.is_strict = any(member.target.is_strict for member in needs.members)
+        # There hardly any schema goes as written, so all are shortened alike.
+        self.always_rewrites = self.is_strict or openapi
         self.has_budgets = not on.isdisjoint(_BUDGETS)
         self.reads_any_draft = needs.dialects == {"declared"}
 
@@ -26,6 +28,10 @@ class Policy:
         self.can_close = not self.drops("additionalProperties")
         self.requires_all = Rewrite.REQUIRE_ALL in on
         self.needs_types = self.calls_for(Rewrite.ADD_TYPE, "none")
+        # Whether a key that only a condition declares has to be declared by the object itself.
+        self.shows_every_key = (self.narrows or self.needs_types or self.requires_all) or bool(
+            needs.facts(Rewrite.RENAME_KEY, "nested")
+        )
         # OpenAPI has "nullable" in place of a list with "null".
         self.null_in_type = openapi or Rewrite.SPLIT_TYPES not in on
         self.null_in_enum = openapi or (

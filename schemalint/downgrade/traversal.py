@@ -1,5 +1,6 @@
 """The one walk over a schema. At each node, it applies the rewrites that the facts call for."""
 
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
@@ -35,7 +36,7 @@ _NOT_A_LEAF = {name: TYPED - FOR_TYPE[name] | _COMBINING | {"contentSchema"} for
 
 
 class TooLarge(Exception):
-    """This attempt inlines too much."""
+    """This attempt makes too many subschemas, or nests them too deeply."""
 
 
 @lru_cache(maxsize=256)
@@ -88,20 +89,33 @@ class Traversal(Rewriter):
                 self._sieve.sift(self, out, at)
             return Part(out)
         opened = len(self._opened)
-        self._room -= opened > 1
-        if self._room < 0:
+        self._room -= 1
+        if self._room < 0 or (self._depth > graph.DEEPEST_INLINING and self._is_made_up(node)):
             raise TooLarge
         self._depth += 1
         self._nesting += 1
         if self._depth > self.deepest_reached:
             self.deepest_reached = self._depth
         try:
-            part = self._lower_compound(node, at)
+            if _COMBINING.isdisjoint(node) and self._depth <= self.attempt.deepest:
+                part = lower_typed(self, node, at)
+            else:
+                part = self._lower_compound(node, at)
         finally:
             self._depth -= 1
             self._nesting -= 1
             del self._opened[opened:]
         return part and self.finish(part, at)
+
+    def _is_made_up(self, node: Json) -> bool:
+        """Whether a node stands where it does by a rewrite, which could go on for ever."""
+        return len(self._opened) > 1 or id(node) not in self._origins
+
+    def keeping_shape(self, build: Callable[[], Part | None]) -> Part | None:
+        room, part = self._room, super().keeping_shape(build)
+        if part is None and not self.verbatim:
+            self._room = room
+        return part
 
     def finish(self, part: Part, at: str) -> Part:
         shown = part.shown
@@ -157,6 +171,7 @@ class Traversal(Rewriter):
     def _cut_short(self, node: Json, at: str, name: str | None = None) -> Part | None:
         if self._depth <= self.attempt.deepest or SCALARS.issuperset(self.possible_types(node)):
             return None
+        self.has_unrolled |= bool(self.modern.recursive)  # widening follows references too
         return in_words(self, node, at, "the schema would grow too deep or too large", name)
 
     def _keeps(self, name: str) -> bool:
@@ -196,8 +211,6 @@ class Traversal(Rewriter):
 
     def _end_of_unrolling(self, flat: Json, at: str, before: int) -> Part | None:
         """The node in words, if a reference opened since `before` has been spelt out enough."""
-        if self._depth > graph.DEEPEST_INLINING:
-            raise TooLarge
         earlier = self._opened[:before]
         for reference in self._opened[before:]:
             self.has_unrolled |= reference in earlier

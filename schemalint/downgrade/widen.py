@@ -1,5 +1,6 @@
 """Folds unions and conditionals into one object that allows whatever any of their parts does."""
 
+from collections.abc import Callable
 from typing import Any
 
 from schemalint.jsondata import Json, distinct, section
@@ -83,31 +84,37 @@ def _hinted(schema: Any, hints: list[Any]) -> Any:
     return own | {MAYBE: distinct([*own.get(MAYBE, ()), *hints])}
 
 
-def widen(node: Json, follow: Follow, root: bool = False) -> Json:
-    """`node` with the keys and items that its optional parts declare. Those parts stay in it."""
+def widen(node: Json, follow: Follow, root: bool = False, deep: bool = True) -> Json:
+    """`node` with the keys and items that its optional parts declare. Those parts stay in it.
+
+    If `deep`, its own members learn what the parts declare within them.
+    """
     parts = _gathered(node, follow)
     out = without(node, MAYBE)
     if not parts:
         return out
     invited = [p[key] for p in parts for key in _INVITING if p.get(key, False) is not False]
-    declared = _offered_properties(node, parts, invited)
+    hinted = _hinted if deep else lambda schema, hints: schema
+    declared = _offered_properties(node, parts, invited, hinted)
     # An object that declares nothing takes any key as it is, but a root takes none.
     if declared or root or "unevaluatedProperties" in node:
         declared |= _mentioned_keys(node, parts, declared)
     if declared:
         out["properties"] = declared
     if "additionalProperties" in node:
-        out["additionalProperties"] = _hinted(node["additionalProperties"], invited)
+        out["additionalProperties"] = hinted(node["additionalProperties"], invited)
     elif others := _invited_values(parts, invited, bool(declared)):
         out["additionalProperties"] = any_of(others)
-    if items := [part["items"] for part in parts if "items" in part]:
+    if deep and (items := [part["items"] for part in parts if "items" in part]):
         out["items"] = _hinted(node.get("items", True), items)
     if required := _always_required(node, follow):
         out["required"] = required
     return out
 
 
-def _offered_properties(node: Json, parts: list[Json], invited: list[Any]) -> Json:
+def _offered_properties(
+    node: Json, parts: list[Json], invited: list[Any], hinted: Callable[[Any, list[Any]], Any]
+) -> Json:
     """The node's own properties, and those that its parts declare and it does not forbid."""
     offered: dict[str, list[Any]] = {}
     for part in parts:
@@ -116,7 +123,7 @@ def _offered_properties(node: Json, parts: list[Json], invited: list[Any]) -> Js
     declared = dict(node.get("properties", {}))
     for name, schemas in offered.items():
         if name in declared:
-            declared[name] = _hinted(declared[name], schemas)
+            declared[name] = hinted(declared[name], schemas)
         elif (own := schema_for_key(node, name)) is not False:
             also = [] if own is True and "additionalProperties" not in node else [own]
             declared[name] = any_of([*schemas, *also, *invited])

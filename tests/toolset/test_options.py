@@ -1,5 +1,7 @@
 import json
+import pickle
 
+import jsonschema
 import pytest
 
 from schemalint import ConversionError, Toolset
@@ -106,3 +108,69 @@ def test_no_caller_can_change_what_another_receives():
     original["input_schema"]["properties"]["a"]["type"] = "integer"
     assert sent(second)[1] == obj(["a"], a=STRING) and second.validate("act", {"a": "x"}).ok
     assert Toolset(original, "anthropic").validate("act", {"a": 1}).ok
+
+
+def test_one_schema_suits_a_list_of_targets():
+    targets = ["openai-strict", "anthropic-strict", "gemini"]
+    toolset = Toolset(tool(obj(**{"$n": INTEGER | {"minimum": 1, "const": 2}})), targets)
+    name, schema, strict = sent(toolset)
+    assert strict and "function" in toolset.tools[0]  # the first target's API
+    assert [errors({"name": name, "parameters": schema}, target) for target in targets] == [[]] * 3
+    assert toolset.validate("act", {"n": 2}).arguments == {"$n": 2}
+
+
+def test_targets_that_no_strict_schema_suits_get_one_without_strict_mode():
+    toolset = Toolset(tool(obj(a=STRING)), ["openai-strict", "gemini-openapi"])
+    assert sent(toolset)[1:] == (obj(a=STRING), False)
+    assert [change.kind for change in toolset.changes] == ["not-strict"]
+
+
+def test_a_tool_past_one_targets_budget_still_suits_the_other():
+    wide = obj(**{f"p{n}": STRING for n in range(15)})
+    toolset = Toolset(tool(wide), ["openai-strict", "anthropic-strict"], api="mcp")
+    assert errors({"name": "act", "parameters": sent(toolset)[1]}, "openai-strict") == []
+    assert toolset.changes[0].kind == "not-strict"
+
+
+@pytest.mark.parametrize("target", ["gemini-openapi", "anthropic-strict", "bedrock"])
+def test_mcp_gets_json_schema_and_keeps_its_other_fields(target):
+    fields = {"title": "Act", "annotations": {"readOnlyHint": True}, "outputSchema": obj(b=STRING)}
+    original = {"name": "act", "inputSchema": obj(a={"type": ["string", "null"]})} | fields
+    [entry] = Toolset([original], target, api="mcp").tools
+    assert entry.items() >= fields.items()
+    assert jsonschema.Draft202012Validator(entry["inputSchema"]).is_valid({"a": None})
+
+
+def test_an_output_schema_that_is_left_out_is_listed():
+    output = {"type": "json_schema", "json_schema": {"name": "report", "schema": PLAIN}}
+    request = {"model": "m", "messages": [], "tools": [tool(PLAIN)], "response_format": output}
+    assert [(c.tool, c.kind) for c in Toolset(request, "openai").changes] == [
+        ("report", "left-out")
+    ]
+
+
+def test_a_subset_of_known_tools_is_not_converted_again_and_is_the_same(monkeypatch):
+    wide = obj(**{f"known{n}": STRING for n in range(15)})
+    search = {"type": "web_search_20250305", "name": "web_search"}
+    a, b, c, d = tool(wide, "a"), tool(wide, "b"), tool(PLAIN, "c.d"), tool(PLAIN, "c_d")
+    whole = Toolset([a, b, search, c, d], "anthropic-strict")
+    Toolset([b], "anthropic-strict")
+    monkeypatch.setattr("schemalint.toolset.conversion.convert", None)
+    part = Toolset([c, search, b], "anthropic-strict")
+    assert [(e["name"], e.get("strict")) for e in part.tools] == [
+        ("c_d", True), ("web_search", None), ("b", True),
+    ]  # fmt: skip
+    assert [e["name"] for e in whole.tools] == ["a", "b", "web_search", "c_d_2", "c_d"]
+    assert (
+        part.validate("c_d", {"q": "x"}).name == "c.d"
+        and whole.validate("c_d", {"q": "x"}).name == "c_d"
+    )
+
+
+def test_a_toolset_that_has_been_used_can_be_pickled():
+    schema = obj(u={"anyOf": [STRING, {"type": "object"}]}, next={"$ref": "#"})
+    toolset, value = Toolset([tool(schema)], "openai-strict"), {"next": {"u": {"k": 1}}}
+    encoded = toolset.encode("act", value)
+    copy = pickle.loads(pickle.dumps(toolset))
+    assert (copy.tools, copy.changes) == (toolset.tools, toolset.changes)
+    assert copy.validate("act", encoded).arguments == value and copy.encode("act", value) == encoded

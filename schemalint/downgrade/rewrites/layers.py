@@ -34,7 +34,7 @@ def takes(policy: Policy, keyword: str) -> bool:
         case "$ref":
             return Rewrite.ISOLATE_REFERENCE not in on
         case "anyOf" | "oneOf":
-            alone = policy.is_strict or policy.openapi or Rewrite.ISOLATE_ANY_OF in on
+            alone = policy.always_rewrites or Rewrite.ISOLATE_ANY_OF in on
             return not (alone or policy.drops("anyOf"))
         case "allOf" if Rewrite.MERGE_ALL_OF in on:
             return False
@@ -75,7 +75,9 @@ def folded(rewriter: Rewriter, node: Json, at: str, root: bool) -> Json:
 
 def fold(rewriter: Rewriter, node: Json, keywords: list[str], at: str, root: bool) -> Json:
     """Widens a node to what its optional parts declare, and describes some of those parts."""
-    out = widen(node, rewriter.follow, root)
+    deep = rewriter.policy.shows_every_key
+    widens = deep or root or MAYBE in node or "unevaluatedProperties" in node
+    out = widen(node, rewriter.follow, root, deep) if widens else dict(node)
     types = [name for name in TYPES if name in rewriter.possible_types(node)]
     if 0 < len(types) < len(declared_types(node)):
         types = fewest_types(types)

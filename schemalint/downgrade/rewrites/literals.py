@@ -32,6 +32,11 @@ class Labelled(Codec):
     def __init__(self, members: Json) -> None:
         self.members = members  # by label
 
+    def with_default(self, shown: Json) -> Json:
+        default = shown.get("default")
+        labels = [label for label, member in self.members.items() if same(member, default)]
+        return shown | {"default": labels[0]} if labels else shown
+
     def decode(self, sent: Any, decoding: Decoding) -> Any:
         if type(sent) is not str:
             return sent
@@ -153,10 +158,8 @@ def _spelt(rewriter: Rewriter, base: Json, values: list[Any], at: str) -> Part:
 def _labelled(rewriter: Rewriter, base: Json, members: Json, at: str) -> Part:
     rewriter.record_change(at, "reversible", "sent the members as plain strings")
     shown = without(base, "const", "format") | {"type": "string", "enum": list(members)}
-    for label, member in members.items():
-        if same(member, base.get("default")):
-            shown["default"] = label
-    return Part(shown, Labelled(members))
+    codec = Labelled(members)
+    return Part(codec.with_default(shown), codec)
 
 
 def _labels(values: list[Any], refused: set[str]) -> Json:

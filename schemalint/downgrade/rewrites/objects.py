@@ -211,14 +211,22 @@ def _lower_others(rewriter: Rewriter, out: Json, fields: Fields, others: Any, at
         message = 'said what other keys hold in "additionalProperties"'
         rewriter.record_change(at, "equivalent", message)
         out["additionalProperties"] = True
-    held = out.get("additionalProperties")
-    if type(held) is not dict or not policy.can_close:
-        return
-    if is_free(held) and (policy.needs_types or Rewrite.MAP_AS_ENTRIES in policy.rewrites):
-        rewriter.record_change(at, "equivalent", 'wrote "additionalProperties" as true')
-        out["additionalProperties"] = True
-    else:
-        out["additionalProperties"], fields.others = rewriter.lower(held, at) or (False, None)
+    if type(out.get("additionalProperties")) is dict and policy.can_close:
+        _lower_additional(rewriter, out, fields, at)
+
+
+def _lower_additional(rewriter: Rewriter, out: Json, fields: Fields, at: str) -> None:
+    policy, held = rewriter.policy, out["additionalProperties"]
+    wants_true = policy.needs_types or Rewrite.MAP_AS_ENTRIES in policy.rewrites
+    if not (wants_true and is_free(held)):
+        held, fields.others = rewriter.lower(held, at) or (False, None)
+        if held != {} or not policy.narrows:
+            out["additionalProperties"] = held
+            return
+    rewriter.record_change(at, "equivalent", 'wrote "additionalProperties" as true')
+    out["additionalProperties"] = True
+    if held.get("description"):
+        rewriter.append_description(out, f"Each other key: {held['description']}")
 
 
 def _must_invite(policy: Policy, node: Json) -> bool:

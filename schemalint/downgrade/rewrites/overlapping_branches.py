@@ -6,12 +6,12 @@ Closing each branch to undeclared keys would forbid such a value, so it gets a b
 from collections import Counter
 from collections.abc import Iterator
 from functools import partial
-from itertools import combinations
+from itertools import combinations, compress
 from typing import Any
 
 from schemalint.downgrade.rewriter import Rewriter
 from schemalint.downgrade.widen import any_of, asks_only, is_free, other_values, shown_union, widen
-from schemalint.jsondata import Json, same
+from schemalint.jsondata import Json, canonical, same
 from schemalint.schema.draft2020 import Draft2020, name_in
 from schemalint.schema.keywords import ANNOTATIONS, CONSTRAINTS
 from schemalint.schema.merge import MAYBE, flatten, schema_for_key, without
@@ -34,7 +34,7 @@ def with_mixes(rewriter: Rewriter, branches: list[Any], at: str) -> list[Any]:
     kept, added = branches, []
     for kind in _CONTAINERS:
         rivals = [branch for branch, own in zip(branches, types, strict=True) if kind in own]
-        if len(rivals) < 2 or len(group := _mixing(rivals, kind, follow)) < 2:
+        if len(rivals) < 2 or len(group := _known_mixing(rewriter, rivals, kind)) < 2:
             continue
         flat = [flatten(branch, follow) for branch in group]
         # Spelt out, such a mix would hold itself, or be larger than all its branches together.
@@ -64,6 +64,14 @@ def with_mixes(rewriter: Rewriter, branches: list[Any], at: str) -> list[Any]:
 def _recurs(group: list[Any], modern: Draft2020) -> bool:
     nodes = walk({"anyOf": group}) if modern.recursive else ()
     return any(name_in(node.get("$ref", "")) in modern.recursive for node, _, _ in nodes)
+
+
+def _known_mixing(rewriter: Rewriter, rivals: list[Any], kind: str) -> list[Any]:
+    """Unrolling meets the same union many times, and comparing its branches takes long."""
+    if (key := (_mixing, kind, canonical(rivals))) not in rewriter.derived:
+        mixing = set(map(id, _mixing(rivals, kind, rewriter.follow)))
+        rewriter.derived[key] = [id(branch) in mixing for branch in rivals]
+    return list(compress(rivals, rewriter.derived[key]))
 
 
 def _mixing(rivals: list[Any], kind: str, follow: Follow) -> list[Any]:

@@ -63,7 +63,7 @@ def lower_union(rewriter: Rewriter, node: Json, keyword: str, at: str) -> Part |
     else:
         parts = _lower_branches(rewriter, branches, keyword, at)
     shown, exact = [part.shown for part in parts], len(rewriter.effects) == effects
-    if parts and not (policy.is_strict or _has_split_enum(rewriter, shown)):
+    if parts and not (policy.always_rewrites or _has_split_enum(rewriter, shown)):
         if keyword == "anyOf" and exact and len(rewriter.changes) == changes:
             return Part({keyword: shown} | outer)
         if keyword == "oneOf" and exact and layers.takes_one_of(policy, shown):
@@ -121,10 +121,12 @@ def union_of(rewriter: Rewriter, parts: list[Part], outer: Json, at: str) -> Par
         rewriter.record_change(at, "equivalent", "flattened the union")
     if not branches:
         return None
+    values = [branch for branch in branches if not is_null(branch.shown)]
+    if len(values) == 1 and values[0].codec:
+        outer = values[0].codec.with_default(outer)
     if len(branches) == 1 and "$ref" not in branches[0].shown:
         return Part(laid_over(branches[0].shown, outer), branches[0].codec)
     out = {"anyOf": [branch.shown for branch in branches]} | outer
-    values = [branch for branch in branches if not is_null(branch.shown)]
     if all(branch.codec is None for branch in values):
         return Part(out)
     if len(values) == 1:
