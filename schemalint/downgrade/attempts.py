@@ -10,13 +10,14 @@ from schemalint.downgrade.codec import Codec, Wrapped
 from schemalint.downgrade.policy import Policy
 from schemalint.downgrade.rewriter import Attempt, Rewriter
 from schemalint.downgrade.rewrites import loops, parsers, root, size_limits
-from schemalint.downgrade.rewrites.shorten import WORDY, Shortener
+from schemalint.downgrade.rewrites.shorten import shorten
 from schemalint.downgrade.traversal import TooLarge, Traversal
 from schemalint.errors import ConversionError
 from schemalint.jsondata import Json
 from schemalint.linting.rewrites import Rewrite
 from schemalint.schema import graph, measure
 from schemalint.schema.draft2020 import ROOT, Draft2020, name_in
+from schemalint.schema.references import Schema
 from schemalint.schema.walk import walk
 
 # These change the finished schema in place, and keep the shape of its values.
@@ -53,6 +54,8 @@ def lower_schema(modern: Draft2020, policy: Policy, attempt: Attempt, name: str)
             modern = modern.with_root_as_definition()
         elif misjudged := traversal.misjudged():
             attempt.effects = attempt.effects | misjudged
+        elif acyclic := _no_longer_recursive(traversal, lowered.shown):
+            attempt.inlined |= acyclic
         elif not loops.needs_another_attempt(traversal, lowered.shown):
             for switch, rewrite in WHOLE_SCHEMA_REWRITES:
                 if switch in policy.rewrites:
@@ -65,18 +68,18 @@ def _run(traversal: Traversal, name: str) -> Lowered | None:
     """One attempt's result, or None if references to the root need a copy of it to lead to."""
     modern, policy = traversal.modern, traversal.policy
     start, wrap = modern.root, False
-    if Rewrite.OBJECT_ROOT in policy.rewrites or start.get("type") == "object":
-        wrap = not root.takes_objects(modern)
+    as_object = root.is_object(traversal)
+    if as_object or Rewrite.OBJECT_ROOT in policy.rewrites:
+        wrap = not as_object
         start = root.object_root(traversal, wrap)
         if root.needs_own_definition(traversal, start):
             return None
-    shown, codec = traversal.run(start, as_object=start.get("type") == "object")
+    shown, codec = traversal.run(start, as_object or wrap)
     if wrap:
         codec = Wrapped(root.WRAPPER, codec and codec.member(root.WRAPPER)[0])
     description = root.strip_root(traversal, shown)
     shown = _with_definitions(shown, traversal)
-    wordy = not WORDY.isdisjoint(modern.schema.keywords)
-    shortened = list(Shortener(policy, shown, name).done) if wordy else []
+    shortened = shorten(policy, shown, name)
     return Lowered(shown, codec, traversal.changes, shortened, description)
 
 
@@ -92,6 +95,14 @@ def _with_definitions(shown: Json, traversal: Traversal) -> Json:
                 reached[name] = traversal.links[name].part.shown
                 pending.append(reached[name])
     return shown | {"$defs": reached} if reached else shown
+
+
+def _no_longer_recursive(traversal: Traversal, shown: Json) -> frozenset[str]:
+    """The definitions that can be inlined after all, since their loop went to a description."""
+    if not (traversal.attempt.inline and "$defs" in shown):
+        return frozenset()
+    recursive = Draft2020(Schema(shown)).recursive
+    return frozenset(shown["$defs"]) - recursive - traversal.attempt.inlined
 
 
 def _fitted(traversal: Traversal, shown: Json) -> Json | None:

@@ -56,13 +56,14 @@ def convert(
     name: str = "",
     inline: bool | None = None,
     null_is_omitted: bool | frozenset[str] = False,
+    output: bool = False,
 ) -> Converted:
     """The schema of the tool or output `name`, as the targets take it. Raises ConversionError."""
     modern, schema = original.modern, original.schema
     if policy.closes and not policy.can_close:
         reason = 'every object has to be closed, but "additionalProperties" is refused too'
         raise ConversionError(reason)
-    attempt = Attempt(not policy.takes_references, null_is_omitted)
+    attempt = Attempt(not policy.takes_references, null_is_omitted, output)
     if schema.references:
         _check_references(modern)
         preferred = policy.drops("$ref") if inline is None else inline

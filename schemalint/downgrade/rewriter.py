@@ -27,6 +27,8 @@ class Attempt(msgspec.Struct):
 
     inline: bool
     null_is_omitted: bool | frozenset[str] = False  # everywhere, or for these keys of the root
+    output: bool = False  # whether the value is an answer, which need not be an object
+    inlined: frozenset[str] = frozenset()  # recursive as written, but not as shown
     unrolls: bool = False  # whether recursion is spelt out, even if the target takes it
     opens_loops: bool = False
     repeats: int = 2  # how often a definition is spelt out inside itself

@@ -176,7 +176,7 @@ class Traversal(Rewriter):
 
     def _keeps(self, name: str) -> bool:
         """Whether references to a definition stay references."""
-        if name not in self.modern.recursive:
+        if name not in self.modern.recursive or name in self.attempt.inlined:
             return not self.attempt.inline
         if name == ROOT and self.policy.calls_for(Rewrite.UNROLL_RECURSION, "root"):
             return False

@@ -30,8 +30,8 @@ def _allowances(policy: Policy) -> list[tuple[str, int, int]]:
 
 
 class Budgets:
-    def __init__(self, policy: Policy) -> None:
-        self._allowances, self._spent = _allowances(policy), [0] * len(_COUNTED)
+    def __init__(self, policy: Policy, reserved: tuple[int, int] = (0, 0)) -> None:
+        self._allowances, self._spent = _allowances(policy), [0, *reserved]
 
     def spend(self, conversion: Conversion) -> None:
         """Takes a tool's share. Raises ConversionError, and takes nothing, if it does not fit."""

@@ -39,7 +39,8 @@ class Catalogue:
         self.skipped: list[Skipped] = []
         self.built_ins: list[BuiltIn] = []
         self._left_out: list[Change] = []
-        budgets = Budgets(self.strict) if self.strict and self.strict.has_budgets else None
+        strict = self.strict
+        budgets = Budgets(strict, options.reserved) if strict and strict.has_budgets else None
         for source in progress(sources or list(map(ToolSource, request.tools))):
             try:
                 self.entries.append(self._listed(source, budgets))

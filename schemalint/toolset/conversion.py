@@ -60,14 +60,14 @@ def conversion_of(
 ) -> Conversion:
     """With no policy, the schema as written. Raises ConversionError."""
     nulls = options.null_is_omitted or getattr(tool.binding, "null_is_omitted", False)
-    key = (tool.name, written, tool.dialect, policy, options.inline_refs, nulls)
+    key = (tool.name, written, tool.dialect, tool.output, policy, options.inline_refs, nulls)
     # A schema in a file may refer to other files, which the key says nothing of.
     in_memory = tool.home is None and tool.file is None
     if in_memory and (known := _conversions.get(key)):
         return known
     original = Original(unpacked(tool))
     conversion = Conversion(
-        convert(original, policy, tool.name, options.inline_refs, nulls)
+        convert(original, policy, tool.name, options.inline_refs, nulls, tool.output)
         if policy
         else Converted(original.schema.root, [])
     )

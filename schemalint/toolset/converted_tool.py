@@ -39,7 +39,9 @@ class ConvertedTool:
         if key not in known:
             original, codec = Original(unpacked(tool)), self.conversion.codec
             forbid = options.extra == "forbid"
-            known[key] = Checker(tool, original, codec, self.sent_name, forbid, options.formats)
+            known[key] = Checker(
+                tool, original, codec, self.sent_name, forbid, options.formats, answer=tool.output
+            )
         found: Checker = known[key]
         return found
 
@@ -54,10 +56,13 @@ class ConvertedTool:
             value = jsondata.copy(arguments)
         except InputError as error:
             raise ConversionError(error.reason, self.tool.name) from None
+        what = "the value" if self.tool.output else "the arguments"
         if issues := self.checker.issues_of(value):
             pointer, message = jsondata.to_pointer(issues[0].steps), issues[0].message
             raise ConversionError(
-                f"the arguments are not valid: {message}", self.tool.name, pointer
+                f"{what} {'is' if self.tool.output else 'are'} not valid: {message}",
+                self.tool.name,
+                pointer,
             )
         shown = self._shown
         try:
@@ -66,7 +71,7 @@ class ConvertedTool:
                 return sent
         except (Unfit, RecursionError):
             pass
-        reason = "the arguments hold a key that the converted schema has no place for"
+        reason = f"the converted schema has no place for a key of {what}"
         raise ConversionError(reason, self.tool.name)
 
     def _restores(self, sent: Any, value: Any, encoding: Encoding) -> bool:

@@ -11,6 +11,7 @@ from schemalint.linting.rewrites import Rewrite
 from schemalint.text import quoted, show
 from schemalint.toolset.converted_tool import ConvertedTool
 from schemalint.toolset.options import Options, Setting
+from schemalint.wire import WIRES
 from schemalint.wire.tools import Declaration
 
 
@@ -63,10 +64,12 @@ class ListedTool(ConvertedTool):
         return setting.wire.write_tool(sent)
 
     def _kept_extras(self, setting: Setting) -> Json:
-        tool, api = self.tool, setting.wire.name
+        tool, api, form = self.tool, setting.wire.name, setting.wire.flat_type
+        # Some APIs' tools look alike in a bare list.
+        own = tool.api == api or bool(tool.api and form and WIRES[tool.api].flat_type == form)
         kept = {
             key: value
-            for key, value in (tool.extras.items() if tool.api == api else ())
+            for key, value in (tool.extras.items() if own else ())
             if not key.startswith("parameters")
             and key != "strict"
             and not setting.envelope.calls_for(Rewrite.DROP_FIELD, key)

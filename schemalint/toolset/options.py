@@ -27,6 +27,7 @@ class Options(msgspec.Struct, frozen=True, gc=False, cache_hash=True):
     on_error: str = "raise"
     as_written: bool = False  # no conversion, for checking calls alone
     null_is_omitted: bool = False  # for optional properties, where a target requires them all
+    reserved: tuple[int, int] = (0, 0)  # optional and union parameters that an output schema takes
 
     @property
     def is_strict(self) -> bool:

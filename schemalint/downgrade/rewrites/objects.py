@@ -39,7 +39,7 @@ def lower_object(rewriter: Rewriter, node: Json, at: str, root: bool = False) ->
     if policy.requires_all:
         require_all(rewriter, out, fields, at, root)
     if others is False:
-        _close(rewriter, out, at)
+        _close(rewriter, out, at, root)
     elif as_entries:
         _add_entries(rewriter, out, fields, others, at)
     else:
@@ -172,13 +172,13 @@ def _rename_keys(rewriter: Rewriter, out: Json, fields: Fields, place: str, at: 
         out["dependentRequired"] = new_keys({key: new_names(own) for key, own in needs.items()})
 
 
-def _close(rewriter: Rewriter, out: Json, at: str) -> None:
+def _close(rewriter: Rewriter, out: Json, at: str, root: bool) -> None:
     """An object that invites no other key."""
     if "unevaluatedProperties" in out and not layers.keeps(rewriter, "unevaluatedProperties"):
         _spell_unevaluated(rewriter, out, False, at)
     if "additionalProperties" in out or "unevaluatedProperties" in out:
         return
-    if rewriter.policy.narrows:
+    if rewriter.policy.narrows or (not root and _must_speak_of_others(rewriter.policy, out)):
         rewriter.record_change(at, "narrowed", "closed the object to undeclared keys")
         out |= {"additionalProperties": False} if rewriter.policy.can_close else {}
 
@@ -207,7 +207,7 @@ def _lower_others(rewriter: Rewriter, out: Json, fields: Fields, others: Any, at
         out |= {"additionalProperties": others} if policy.can_close and not is_any else {}
     elif "unevaluatedProperties" in out and not layers.keeps(rewriter, "unevaluatedProperties"):
         _spell_unevaluated(rewriter, out, others, at)
-    if "additionalProperties" not in out and _must_invite(policy, out):
+    if "additionalProperties" not in out and _must_speak_of_others(policy, out):
         message = 'said what other keys hold in "additionalProperties"'
         rewriter.record_change(at, "equivalent", message)
         out["additionalProperties"] = True
@@ -229,7 +229,7 @@ def _lower_additional(rewriter: Rewriter, out: Json, fields: Fields, at: str) ->
         rewriter.append_description(out, f"Each other key: {held['description']}")
 
 
-def _must_invite(policy: Policy, node: Json) -> bool:
+def _must_speak_of_others(policy: Policy, node: Json) -> bool:
     """Whether the target would take an object that says nothing of other keys to have none."""
     empty = Rewrite.EMPTY_OBJECT_AS_TEXT in policy.rewrites and not node.get("properties")
     return policy.narrows or empty

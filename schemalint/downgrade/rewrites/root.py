@@ -4,9 +4,9 @@ from schemalint.downgrade.rewriter import Rewriter
 from schemalint.downgrade.rewrites import layers, literals
 from schemalint.downgrade.widen import CONDITIONAL
 from schemalint.errors import ConversionError
-from schemalint.jsondata import Json
+from schemalint.jsondata import Json, section
 from schemalint.linting.rewrites import Rewrite
-from schemalint.schema.draft2020 import ROOT, Draft2020
+from schemalint.schema.draft2020 import ROOT
 from schemalint.schema.merge import flatten, without
 from schemalint.schema.values import ANY_TYPE, possible_types
 
@@ -15,14 +15,17 @@ _LITERALS = ("enum", "const")
 _COMBINING = frozenset((*CONDITIONAL, *_LITERALS))
 
 
-def takes_objects(modern: Draft2020) -> bool:
-    """Whether the arguments are an object. One that could be anything counts, and so does null."""
-    root = modern.root
-    if root.get("type") == "object":
+def is_object(rewriter: Rewriter) -> bool:
+    """Whether the root can be sent as an object of its own, with no wrapper."""
+    root, follow = rewriter.modern.root, rewriter.follow
+    if root.get("type") == "object" and (root.get("properties") or not rewriter.attempt.output):
         return True
-    types = possible_types(root, modern.follow)
+    types = possible_types(root, follow)
     if not types:
         raise ConversionError("no value satisfies the schema", None, "")
+    if rewriter.attempt.output:  # an answer may be null, or an object with any keys
+        return types == {"object"} and bool(section(flatten(root, follow), "properties"))
+    # Arguments are an object, so a schema that allows anything, or null too, means one.
     if types == ANY_TYPE:
         return not any(key in root for key in ("items", "prefixItems"))
     return types - {"null"} == {"object"}

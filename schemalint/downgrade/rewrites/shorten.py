@@ -4,6 +4,8 @@ import re
 from functools import lru_cache
 from typing import Any
 
+import msgspec
+
 from schemalint.downgrade.describe import laid_over
 from schemalint.downgrade.policy import Policy
 from schemalint.downgrade.rewrites.nulls import with_null_type
@@ -15,8 +17,7 @@ from schemalint.schema.keywords import HOLD_SCHEMAS, SCALARS
 from schemalint.schema.walk import members_of
 
 _NULL = {"type": "null"}
-# A schema that has none of these was written as briefly as it can be.
-WORDY = frozenset(("title", "default", "anyOf", "oneOf", "discriminator"))
+_WORDY = re.compile(b'"(title"|default":null|anyOf"|mapping")')
 # The name that a generator gives to the class of a function's parameters.
 _CLASS_OF_PARAMETERS = r"\w+(Arguments|Args|Input|Parameters|Params|Request|Schema)"
 
@@ -26,7 +27,13 @@ def _letters(text: str) -> str:
     return re.sub(r"[\W_]+", "", text).lower() or text
 
 
-class Shortener:
+def shorten(policy: Policy, root: Json, tool: str) -> list[str]:
+    """Shortens a schema in place, and says each kind of thing that it did."""
+    is_wordy = _WORDY.search(msgspec.json.encode(root))  # far quicker than the walk
+    return list(_Shortener(policy, root, tool).done) if is_wordy else []
+
+
+class _Shortener:
     """Changes shown nodes in place. Each still takes the same values."""
 
     def __init__(self, policy: Policy, root: Json, tool: str) -> None:
