@@ -33,8 +33,7 @@ def merge(outer: Any, inner: Any) -> Any:
         return False
     if inner is True or outer is True or not inner:
         return inner if outer is True else outer
-    unevaluated = "unevaluatedProperties" in inner or "unevaluatedItems" in inner
-    if unevaluated and not _EVALUATING.isdisjoint(outer):
+    if _reads_evaluated(inner) and not _EVALUATING.isdisjoint(outer):
         return _with_leftover(outer, inner)
     out, leftover = inner | outer, Json()
     shared = [keyword for keyword in inner if keyword in outer]
@@ -55,6 +54,10 @@ def merge(outer: Any, inner: Any) -> Any:
     if any(keyword in shared and not out[keyword] for keyword in ("type", "enum")):
         return False
     return _with_leftover(out, leftover) if leftover else out
+
+
+def _reads_evaluated(node: Any) -> bool:
+    return type(node) is dict and ("unevaluatedProperties" in node or "unevaluatedItems" in node)
 
 
 def _only(node: Json, keywords: tuple[str, ...]) -> Json:
@@ -137,6 +140,10 @@ def flatten(node: Any, follow: Follow, opened: list[str] | None = None) -> Any:
         parts.insert(0, follow(node))
         if opened is not None:
             opened.append(node["$ref"])
-    for part in parts:
-        out = merge(out, flatten(part, follow, opened))
+    parts = [flatten(part, follow, opened) for part in parts]
+    # A part that speaks of unevaluated members must not come to see those of another part.
+    readers = list(filter(_reads_evaluated, parts))
+    for part in sorted(parts, key=_reads_evaluated) if readers else parts:
+        apart = len(readers) > 1 and _reads_evaluated(part) and out is not False
+        out = _with_leftover(out, part) if apart else merge(out, part)
     return out

@@ -183,3 +183,10 @@ def test_inlining_leaves_no_discriminator_that_names_a_lost_definition():
     schema = obj(pet={"oneOf": [{"$ref": "#/$defs/A"}], "discriminator": tagged})
     toolset, _ = converted(schema | {"$defs": {"A": obj(kind=STRING)}}, "openai")
     assert "$defs" not in json.dumps(toolset.tools)
+
+
+def test_merging_does_not_let_unevaluated_keys_in_unsaid():
+    first = obj(a=STRING) | {"unevaluatedProperties": False}
+    toolset, _ = converted({"type": "object", "allOf": [first, obj(b=STRING)]}, "anthropic")
+    assert "checked-locally" in {change.kind for change in toolset.changes}
+    assert restored(toolset, {"a": "x"}) and restored(toolset, {"b": "x"}) is None
