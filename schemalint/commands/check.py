@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import msgspec
 from msgspec.structs import replace
 
-from schemalint.commands.inputs import Progress, Project, Scope
+from schemalint.commands.inputs import ON_DISK, Progress, Project, Scope
 from schemalint.commands.workers import in_shares
 from schemalint.errors import InputError
 from schemalint.linting.findings import SEVERITIES, Finding
@@ -20,7 +20,7 @@ from schemalint.project.selectors import selector
 from schemalint.sources.checking import Batch, SourceLinter
 from schemalint.sources.excerpts import Excerpts
 from schemalint.sources.files import Input
-from schemalint.sources.folders import Found, Skipped
+from schemalint.sources.folders import Skipped
 from schemalint.targets import get_targets
 from schemalint.text import counted
 
@@ -146,7 +146,7 @@ class _Run:
 
 
 def _is_file(each: Input) -> bool:
-    return isinstance(each, Found | Skipped) and each.path != "-"
+    return isinstance(each, ON_DISK) and each.path != "-"
 
 
 def _baseline_path(config: Config, scope: Scope) -> str:

@@ -21,6 +21,7 @@ from schemalint.wire.tools import Request, combine
 
 Item = TypeVar("Item")
 NO_TOOLS = "found no tools; `schemalint check --show-skipped` says what was passed over"
+ON_DISK = (Found, Skipped)
 _IN_CODE = r"(.+\.py|[^\W\d]\w*(?:\.\w+)*):([^\W\d][\w.]*)"
 
 
@@ -92,7 +93,7 @@ class Scope:
         return [Project(*pair) for pair in by_config.items()]
 
     def _config_for(self, each: Input) -> Config:
-        if isinstance(each, Found | Skipped):
+        if isinstance(each, ON_DISK):
             return self.configs.for_file(each.path.rstrip(os.sep))
         if isinstance(each, InCode) and each.module.endswith(".py"):
             return self.configs.for_file(each.module)

@@ -10,7 +10,7 @@ import rtoml
 
 from schemalint.errors import UsageError
 from schemalint.project.selectors import check_rule, check_selectors
-from schemalint.sources.disk import portable, read_text, relative
+from schemalint.sources.disk import folder_of, portable, read_text, relative
 from schemalint.sources.roots import config_in, find_config
 from schemalint.sources.servers.entry import ServerEntry
 from schemalint.targets import expand_names, get_targets, target_names
@@ -92,7 +92,7 @@ class Configs:
         self.current = self._load(file) if file else Config().override(flags)
 
     def for_file(self, path: str) -> Config:
-        return self.for_folder(path[: path.replace(os.sep, "/").rfind("/") + 1])
+        return self.for_folder(folder_of(path))
 
     def _for_folder(self, folder: str) -> Config:
         if self._chosen:

@@ -20,6 +20,11 @@ def relative(path: str, start: str = ".") -> str:
         return os.path.abspath(path)
 
 
+def folder_of(path: str) -> str:
+    """All before the last name, as it is written. Several times as fast as `os.path.dirname`."""
+    return path[: path.replace(os.sep, "/").rfind("/") + 1]
+
+
 def portable(path: str, start: str) -> str:
     """The same with forward slashes. A label such as `<stdin>` is no path, and stays as it is."""
     return path if path.startswith("<") else relative(path, start).replace(os.sep, "/")

@@ -2,7 +2,9 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from itertools import takewhile
 from typing import TYPE_CHECKING
 
@@ -10,7 +12,7 @@ import msgspec
 
 from schemalint import limits
 from schemalint.errors import LimitError
-from schemalint.sources.disk import portable, read_bytes
+from schemalint.sources.disk import folder_of, portable, read_bytes
 from schemalint.sources.roots import repository_root, upward
 
 if TYPE_CHECKING:
@@ -25,6 +27,7 @@ _DEPENDENCIES = frozenset(
     ["node_modules", "bower_components", "site-packages", "dist-packages", "venv", "vendor"]
 )
 _LOCK_FILES = ("package-lock.json", "pnpm-lock.yaml")  # large, and never tools
+_WORTH_LISTING = 200  # paths
 _EXCLUDED = 'the config has it under "exclude"'
 
 
@@ -58,8 +61,9 @@ def find(
 ) -> list[Found | Skipped]:
     """The files that `paths` name or hold, in a stable order and once each."""
     met: dict[str, Found | Skipped] = {}
+    files = _surely_files(paths := list(paths))
     for path in paths:
-        if os.path.isdir(path):
+        if path not in files and os.path.isdir(path):
             for item in _walk(path, _ignores_above(path), excluded, named):
                 if type(met.get(key := os.path.normpath(item.path))) is not Found:
                     met[key] = item
@@ -68,6 +72,16 @@ def find(
                 Skipped(path, _EXCLUDED) if excluded(path) else Found(path)
             )
     return list(met.values())
+
+
+def _surely_files(paths: list[str]) -> set[str]:
+    """Where many paths share a folder, one listing is quicker than asking about each."""
+    files: set[str] = set()
+    for start, count in Counter(map(folder_of, paths)).items():
+        if count >= _WORTH_LISTING:
+            with suppress(OSError), os.scandir(start or ".") as listing:
+                files |= {start + entry.name for entry in listing if entry.is_file()}
+    return files
 
 
 def _walk(

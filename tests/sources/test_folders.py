@@ -154,3 +154,9 @@ def test_a_name_that_is_not_utf_8_gets_a_message(write, cli, form):
 def test_folders_past_the_limit_of_nesting(write, cli):
     write("d/" * 202 + "a.json", GOOD)
     assert "nested more than 200 deep" in cli("check").stderr
+
+
+def test_a_folder_among_many_named_files(write, cli):
+    names = [str(write(f"{n}.json", tool(obj(), f"t{n}"))) for n in range(250)]
+    write("x.json/a.json", GOOD)
+    assert "Checked 251 tools" in cli("check", *names, "x.json").stdout
