@@ -52,11 +52,7 @@ def lower_schema(modern: Draft2020, policy: Policy, attempt: Attempt, name: str)
             raise ConversionError(f"it expands to more than {most} subschemas", None, "") from None
         if lowered is None:
             modern = modern.with_root_as_definition()
-        elif misjudged := traversal.misjudged():
-            attempt.effects = attempt.effects | misjudged
-        elif acyclic := _no_longer_recursive(traversal, lowered.shown):
-            attempt.inlined |= acyclic
-        elif not loops.needs_another_attempt(traversal, lowered.shown):
+        elif not _was_misinformed(traversal, lowered.shown):
             for switch, rewrite in WHOLE_SCHEMA_REWRITES:
                 if switch in policy.rewrites:
                     rewrite(traversal, lowered.shown)
@@ -97,12 +93,20 @@ def _with_definitions(shown: Json, traversal: Traversal) -> Json:
     return shown | {"$defs": reached} if reached else shown
 
 
-def _no_longer_recursive(traversal: Traversal, shown: Json) -> frozenset[str]:
-    """The definitions that can be inlined after all, since their loop went to a description."""
-    if not (traversal.attempt.inline and "$defs" in shown):
-        return frozenset()
-    recursive = Draft2020(Schema(shown)).recursive
-    return frozenset(shown["$defs"]) - recursive - traversal.attempt.inlined
+def _was_misinformed(traversal: Traversal, shown: Json) -> bool:
+    """Whether the result shows something of its definitions that the next attempt has to know."""
+    attempt = traversal.attempt
+    if not traversal.modern.schema.references:
+        return False
+    if misjudged := traversal.misjudged():
+        attempt.effects = attempt.effects | misjudged
+        return True
+    if attempt.inline and "$defs" in shown:  # a loop may have gone to a description
+        acyclic = frozenset(shown["$defs"]) - Draft2020(Schema(shown)).recursive
+        if acyclic - attempt.inlined:
+            attempt.inlined |= acyclic
+            return True
+    return loops.needs_another_attempt(traversal, shown)
 
 
 def _fitted(traversal: Traversal, shown: Json) -> Json | None:
