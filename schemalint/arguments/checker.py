@@ -69,7 +69,7 @@ class Checker:
         formats = formats and not python
         self._is_valid = _compile(original, self.name, formats, python).is_valid
         self._subschemas = Subschemas(original.modern, formats, python)
-        self._root = Places(self._subschemas, forbid).root
+        self._root = Places(self._subschemas, forbid, is_tool=not answer).root
 
     @cached_property
     def _explainer(self) -> Explainer:

@@ -19,10 +19,11 @@ _MOST_REMEMBERED = 10_000
 class Places:
     """The places of one schema. With `forbid`, objects are closed unless they say otherwise."""
 
-    def __init__(self, subschemas: Subschemas, forbid: bool) -> None:
+    def __init__(self, subschemas: Subschemas, forbid: bool, is_tool: bool = True) -> None:
         self.subschemas, self.forbid = subschemas, forbid
         self._places: dict[Any, Place] = {}
-        self.root = Place(self, [(subschemas.modern.root, True)], frozenset(), is_root=True)
+        # A tool that declares no property takes none, where any other such object is free.
+        self.root = Place(self, [(subschemas.modern.root, True)], frozenset(), is_root=is_tool)
 
     def place(self, heads: list[Applying]) -> "Place":
         key = frozenset((id(node), firm) for node, firm in heads)

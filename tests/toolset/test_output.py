@@ -53,8 +53,11 @@ def send(api, url, body):
         (list[Report], [{"note": None}], [Report()]),
         (int | str, 3, 3),
         ({"anyOf": [obj(["a"], a=STRING), NULL]}, None, None),
+        ({"type": "object"}, {"any": [1]}, None),
+        (dict[str, int], {"a": 1}, {"a": 1}),
+        (True, "x", None),
     ],
-    ids=["model", "list", "union", "null"],
+    ids=["model", "list", "union", "null", "free", "map", "true"],
 )
 def test_an_answer_comes_back_in_its_original_shape(server, api, kind, value, parsed):
     output = Output(kind, TARGETS[api], api=api)
