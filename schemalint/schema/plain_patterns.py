@@ -21,6 +21,7 @@ FEATURES = {
     "named-group": "a named group",
     "irregular": "a repeat of a repeat, half of a surrogate pair, or brackets that do not pair",
     "escaped-in-json": "a quote, backslash or control character, which JSON has to escape",
+    "any-character": '"." or a negated class, which matches a quote too',
 }
 _HUGE = 2000
 _DEEPEST = 100  # groups within groups
@@ -33,6 +34,7 @@ _COMMON_IN_CLASS = re.compile(rf'{_CODE}|\\[tnr\\"\[\]]')
 _COMMON = re.compile(rf"{_COMMON_IN_CLASS.pattern}|\\[$^.()|{{}}*+?]")
 _CONTROLS = {"t": 9, "n": 10, "v": 11, "f": 12, "r": 13}
 _ANYTHING = r"(?:[^\n]|[\n])"  # "." leaves line breaks out
+EVERY_TEXT = f"^{_ANYTHING}*$"
 
 Spans = list[tuple[int, int]]  # of code points, with both ends included
 _SPACES = "\t\n\v\f\r \xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff"
@@ -138,6 +140,8 @@ def _features_of_atom(piece: _Piece) -> Iterator[str]:
         yield "inner-anchor"
     if token in ("]", "{", "}"):
         yield "bare-bracket"
+    if token == "." or (token[:2] == "[^" and '"' not in token):
+        yield "any-character"
     for member in re.findall(_MEMBER, token[1:-1]) if in_class else [token]:
         if member.lower() in _SHORTHANDS:
             yield "shorthand-class"

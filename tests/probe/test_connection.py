@@ -1,5 +1,6 @@
 """Where requests go, what they carry, and which answers say nothing."""
 
+import os
 import threading
 import time
 from email.utils import formatdate
@@ -12,7 +13,7 @@ from openai import OpenAI
 from schemalint.wire.endpoints import error_text
 from tests.probe.mock import error, refusing
 from tests.servers.programs import free_port
-from tests.support import STRING, closed, tool
+from tests.support import STRING, closed, schemalint_process, tool
 
 KEY = "sk-Zq81mW0pLx7TbN4vYc2R"
 
@@ -159,6 +160,16 @@ def test_a_slow_answer_times_out(dripping, serve, probe):
     result = probe(serve(lambda _: (200, body(), {})), "t.json", "--timeout", "0.2")
     over.set()
     assert result.exit_code == 2 and "no answer within 0.2 s" in result.stderr
+
+
+def test_a_terminal_shows_progress(serve):
+    pty = pytest.importorskip("pty")
+    screen, terminal = pty.openpty()
+    command = ["probe", "--url", serve().url, "--model", "m", "-y", "t.json"]
+    assert schemalint_process(*command, stderr=terminal).returncode == 0
+    os.close(terminal)
+    with open(screen, "rb", buffering=0) as shown:
+        assert b"request 2 of at most 50" in shown.read(4096)
 
 
 def test_nobody_listens(cli):

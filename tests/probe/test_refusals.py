@@ -108,6 +108,11 @@ def test_a_keyword_that_another_makes_harmless_is_not_blamed(blamed):
     assert blamed(judge, tool(schema)) == [("act", "/properties/b", "format")]
 
 
+def test_a_refused_tool_is_reported_even_if_no_part_can_be_blamed(blamed, monkeypatch):
+    monkeypatch.setattr(Parts, "only", lambda self, parts: Declaration("other", schema=obj()))
+    assert blamed(refusing('"uri"'), tool(closed(a=LINK))) == [("act", None, "name")]
+
+
 def test_tools_that_are_refused_only_together(serve, probe, write):
     write("t.json", [tool(closed(a=STRING), f"t{n}") for n in range(9)])
     server = serve(lambda seen: error("Too many.") if len(seen.body["tools"]) > 6 else None)

@@ -17,6 +17,21 @@ MODEL = HERE / "tiny.gguf"
 HELLO = [{"role": "user", "content": "Hi"}]
 
 
+def chat_tool(schema, name="act", description="Acts."):
+    function = {"name": name, "description": description, "parameters": schema}
+    return {"type": "function", "function": function}
+
+
+def meaningful(value):
+    """Tools without what Ollama respells to no effect: empty fields, and a list of one type."""
+    if type(value) is not dict:
+        return [meaningful(item) for item in value] if type(value) is list else value
+    if type(value.get("type")) is list and len(value["type"]) == 1:
+        value = value | {"type": value["type"][0]}
+    empty = [("required", []), ("description", "")]
+    return {key: meaningful(item) for key, item in value.items() if (key, item) not in empty}
+
+
 def find(program, package):
     path = shutil.which(program)
     if path is None:

@@ -41,11 +41,10 @@ class Parts:
             return True
 
         self._built(meet)
-        self._references = {
-            part: self.value_of(part)
-            for part in met
-            if part.keyword == "$ref" and self._leads_somewhere(self.value_of(part), tool.schema)
-        }
+        places = _places(tool.schema)
+        written = {part: self.value_of(part) for part in met if part.keyword == "$ref"}
+        decoded = {part: unquote(text) for part, text in written.items() if type(text) is str}
+        self._references = {part: place for part, place in decoded.items() if place in places}
         self.in_order = sorted(met, key=self._lateness)
 
     def _lateness(self, part: Part) -> tuple[bool, bool]:
@@ -65,21 +64,11 @@ class Parts:
         included = set(parts)
         while True:
             tool = self._built(included.__contains__)
-            dangling = {
-                part
-                for part in included & self._references.keys()
-                if not self._leads_somewhere(self._references[part], tool.schema)
-            }
+            places, references = _places(tool.schema), included & self._references.keys()
+            dangling = {part for part in references if self._references[part] not in places}
             if not dangling:
                 return tool
             included -= dangling
-
-    @staticmethod
-    def _leads_somewhere(reference: Any, root: Any) -> bool:
-        if type(reference) is not str or type(root) is not dict or reference[:1] != "#":
-            return False
-        name = unquote(reference[1:])
-        return any(name in (pointer, node.get("$anchor")) for node, pointer, _ in walk(root))
 
     def _built(self, includes: Includes) -> Declaration:
         tool, control = self.tool, self._control
@@ -143,3 +132,9 @@ class Parts:
             out["required"] = names
         elif required:
             out.pop("required", None)
+
+
+def _places(root: Any) -> set[str]:
+    """What a reference within the schema can name."""
+    nodes = walk(root) if type(root) is dict else []
+    return {f"#{name}" for node, pointer, _ in nodes for name in (pointer, node.get("$anchor", ""))}

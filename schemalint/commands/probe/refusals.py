@@ -17,6 +17,7 @@ from schemalint.wire.tools import Declaration, Request
 
 Item = TypeVar("Item")
 RULE = "refused-by-server"
+_WHOLE = Part("field", None, "name")
 _LEARN = "run `schemalint probe --learn FILE` and convert for that file"
 
 
@@ -52,8 +53,7 @@ class Search:
             else:
                 subject = f"this tool after {counted(index, 'other')}, though not alone"
                 help = f"send fewer or smaller tools in one request, or {_LEARN}"
-                whole = Part("field", None, "name")
-                yield tool, self._finding(tool, whole, tools[: index + 1], subject, help)
+                yield tool, self._finding(tool, _WHOLE, tools[: index + 1], subject, help)
                 tools = tools[index:]
 
     def _within(self, tool: Declaration) -> Iterator[Finding]:
@@ -63,6 +63,8 @@ class Search:
         def refusal(some: Sequence[Part]) -> str | None:
             return self._refusal([parts.only(some)])
 
+        if not refusal(kept):  # taking it apart mended it, so no part can be blamed
+            yield self._finding(tool, _WHOLE, [tool], "this tool", _LEARN)
         while accepted < len(kept) and refusal(kept):
             index = end = tipping_point(kept, refusal, accepted)
             part = kept[index]

@@ -102,7 +102,7 @@ def learn(path: str, task: Task, terminal: Terminal) -> Result:
     _agree("small sample tools", task.max_requests or _MOST_TO_LEARN, connection, terminal)
     with closing(connection):
         try:
-            learner = Learner(connection, targets[0] if targets else common_base())
+            learner = Learner(connection, targets[0] if targets else common_base(connection.api))
             learner.run()
         except CouldNotTell as error:
             return Result(doubts=[f"{error}. Nothing was written"])

@@ -18,9 +18,9 @@ _SOURCE = "probe"
 _REFUSING = ("refused", "disputed")
 
 
-def common_base() -> Target:
+def common_base(api: str) -> Target:
     """What every target extends: the faults of a schema itself, and nothing of any provider."""
-    base = target_from_text("learned.toml", 'extends = "_base"').parent
+    base = target_from_text("learned.toml", f'extends = "_base"\napi = "{api}"').parent
     assert base is not None
     return base
 

@@ -6,6 +6,7 @@ from schemalint.downgrade.rewrites.keywords import KeywordRewrite
 from schemalint.jsondata import Json
 from schemalint.linting.rewrites import Rewrite
 from schemalint.schema import patterns
+from schemalint.schema.plain_patterns import EVERY_TEXT
 from schemalint.text import show
 
 
@@ -18,7 +19,10 @@ def _respell(rewriter: Rewriter, out: Json, keyword: str, at: str) -> Json | Non
     written = out[keyword]
     for spelling in patterns.spellings(written):
         if takes_pattern(rewriter.policy, out, spelling):
-            if spelling != written:
+            if spelling == EVERY_TEXT:
+                del out[keyword]
+                rewriter.record_change(at, "equivalent", "dropped a pattern that any text matches")
+            elif spelling != written:
                 out[keyword] = spelling
                 rewriter.record_change(at, "equivalent", f"respelt the pattern as {show(spelling)}")
             return None

@@ -116,3 +116,16 @@ def shared_definition(request: Request, targets: TargetSet) -> Hits:
                 subject = f"the reference {show(text, 80)}, which it reads as in {show(name)}"
                 help = "give definitions that differ different names"
                 yield Hit(subject, help, "$ref", pointer=reference.pointer, tool=tool)
+
+
+LONG_SCHEMA_DESCRIPTION = Rule("long-schema-description", measure="limit")
+
+
+@LONG_SCHEMA_DESCRIPTION.on_node(having("description"))
+def long_schema_description(node: Json, shape: Shape, subject: Subject) -> Hits:
+    length = len(node["description"]) if type(node["description"]) is str else 0
+    if length > subject.targets.limit(LONG_SCHEMA_DESCRIPTION):
+        help = f"keep it within {subject.targets.limit_passed(LONG_SCHEMA_DESCRIPTION, length):,}"
+        yield Hit(
+            f"the end of {length:,} characters of description", help, "description", None, length
+        )
