@@ -6,6 +6,7 @@ Both functions take the tokens of a pattern in JavaScript's syntax.
 
 import re
 from collections.abc import Iterator
+from itertools import dropwhile
 from typing import NamedTuple
 
 FEATURES = {
@@ -97,6 +98,10 @@ def _counts(repeat: str) -> tuple[int, int | None]:
         return int(repeat[:1] in ("", "+")), 1 if repeat[:1] in ("", "?") else None
     least, most = (int(digits.lstrip("0")[:12] or 0) for digits in found.group(1, 3))
     return least, most if found[3] else None if found[2] else least
+
+
+def _is_optional(piece: _Piece) -> bool:
+    return _counts(piece.repeat)[0] == 0
 
 
 def _is_class(piece: _Piece) -> bool:
@@ -202,10 +207,10 @@ def _whole_texts(pieces: list[_Piece]) -> list[str]:
     starts, ends = pieces[:1] == [_Piece("^")], pieces[-1:] == [_Piece("$")]
     middle = pieces[starts : len(pieces) - ends]
     # At a free end, what may be left out adds nothing: ".*a" is found wherever "a" is.
-    while middle and not starts and _counts(middle[0].repeat)[0] == 0:
-        middle = middle[1:]
-    while middle and not ends and _counts(middle[-1].repeat)[0] == 0:
-        middle = middle[:-1]
+    if not starts:
+        middle = list(dropwhile(_is_optional, middle))
+    while middle and not ends and _is_optional(middle[-1]):
+        middle.pop()
     if "inner-anchor" in _features_in([middle]):
         raise _NoPlainSpelling
     free = f"{_ANYTHING}*"
