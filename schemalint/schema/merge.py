@@ -35,14 +35,7 @@ def merge(outer: Any, inner: Any) -> Any:
         return inner if outer is True else outer
     if _reads_evaluated(inner) and not _EVALUATING.isdisjoint(outer):
         return _with_leftover(outer, inner)
-    out, leftover = inner | outer, Json()
-    shared = [keyword for keyword in inner if keyword in outer]
-    for group in _GROUPS:
-        if not (outer.keys().isdisjoint(group) or inner.keys().isdisjoint(group)):
-            shared = [keyword for keyword in shared if keyword not in group]
-            if (joined := _join_group(group, outer, inner)) is None:
-                joined, leftover = _only(outer, group), leftover | _only(inner, group)
-            out = {k: v for k, v in out.items() if k not in group or k in joined} | joined
+    out, leftover, shared = _with_groups_joined(outer, inner)
     for keyword in shared:
         ours, theirs = outer[keyword], inner[keyword]
         if keyword in _JOINS:
@@ -54,6 +47,19 @@ def merge(outer: Any, inner: Any) -> Any:
     if any(keyword in shared and not out[keyword] for keyword in ("type", "enum")):
         return False
     return _with_leftover(out, leftover) if leftover else out
+
+
+def _with_groups_joined(outer: Json, inner: Json) -> tuple[Json, Json, list[str]]:
+    """Both in one node, the groups of `inner` that do not fit, and the other keywords of both."""
+    out, leftover = inner | outer, Json()
+    shared = [keyword for keyword in inner if keyword in outer]
+    for group in _GROUPS:
+        if not (outer.keys().isdisjoint(group) or inner.keys().isdisjoint(group)):
+            shared = [keyword for keyword in shared if keyword not in group]
+            if (joined := _join_group(group, outer, inner)) is None:
+                joined, leftover = _only(outer, group), leftover | _only(inner, group)
+            out = {k: v for k, v in out.items() if k not in group or k in joined} | joined
+    return out, leftover, shared
 
 
 def _reads_evaluated(node: Any) -> bool:
@@ -135,7 +141,8 @@ def flatten(node: Any, follow: Follow, opened: list[str] | None = None) -> Any:
     """A node with its `$ref` and `allOf` merged in. `opened` gains each reference followed."""
     if type(node) is not dict or ("$ref" not in node and "allOf" not in node):
         return node
-    parts, out = list(node.get("allOf", ())), without(node, "$ref", "allOf")
+    parts = list(node.get("allOf", ()))
+    out: Any = without(node, "$ref", "allOf")
     if "$ref" in node:
         parts.insert(0, follow(node))
         if opened is not None:

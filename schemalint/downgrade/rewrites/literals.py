@@ -60,15 +60,22 @@ def can_stay(rewriter: Rewriter, node: Json, root: bool) -> bool:
         return False
     if (root or layers.has_compound_literals(node)) and not rewriter.verbatim:
         return False
-    others = _OTHER_CONSTRAINTS.intersection(node) - {"format"}
-    if others and (policy.is_strict or (not rewriter.verbatim and others - _ON_SCALARS)):
-        return False
-    if any(map(policy.drops, others)) or not _takes_type(policy, node):
+    if not (_takes_type(policy, node) and _takes_other_keywords(rewriter, node)):
         return False
     if Rewrite.LABEL_MEMBERS in policy.rewrites and _objections(policy, members, types_of(node)):
         return False
     sifts = Rewrite.DROP_INVALID_MEMBERS in policy.rewrites or policy.is_strict
     return not sifts or len(_possible_members(rewriter, node)) == len(members)
+
+
+def _takes_other_keywords(rewriter: Rewriter, node: Json) -> bool:
+    """If not, sifting the members by them is exact, and shorter than describing them."""
+    others = _REDUNDANT.intersection(node) - {MAYBE}
+    if not others:
+        return True
+    if rewriter.policy.is_strict or any(map(rewriter.policy.drops, others)):
+        return False
+    return rewriter.verbatim or others <= _ON_SCALARS
 
 
 def _takes_type(policy: Policy, node: Json) -> bool:

@@ -23,6 +23,14 @@ from schemalint.targets import pattern_test
 from schemalint.text import quoted, show
 
 _ABOUT_KEYS_AS_WRITTEN = ("minProperties", "maxProperties", "dependentRequired")
+_NEED_DECLARED_KEYS = (
+    Rewrite.DECLARE_REQUIRED,
+    Rewrite.CLOSE_OBJECT,
+    Rewrite.OPEN_OBJECT,
+    Rewrite.MAP_AS_ENTRIES,
+    Rewrite.EMPTY_OBJECT_AS_TEXT,
+    Rewrite.REQUIRE_ALL,
+)
 
 
 def lower_object(rewriter: Rewriter, node: Json, at: str, root: bool = False) -> Part:
@@ -102,16 +110,6 @@ def _with_required(rewriter: Rewriter, node: Json, at: str) -> Json:
     rewriter.record_change(at, "checked-locally" if loosens else "equivalent", message)
     added = {name: schema_for_key(node, name) for name in missing}
     return dict(declared) | {name: {} if own is True else own for name, own in added.items()}
-
-
-_NEED_DECLARED_KEYS = (
-    Rewrite.DECLARE_REQUIRED,
-    Rewrite.CLOSE_OBJECT,
-    Rewrite.OPEN_OBJECT,
-    Rewrite.MAP_AS_ENTRIES,
-    Rewrite.EMPTY_OBJECT_AS_TEXT,
-    Rewrite.REQUIRE_ALL,
-)
 
 
 def _boolean(rewriter: Rewriter, child: Any, at: str) -> Part | None:
@@ -242,6 +240,6 @@ def _add_entries(rewriter: Rewriter, out: Json, fields: Fields, others: Any, at:
     key = fields.others_key = unused_name("other_properties", out.setdefault("properties", {}))
     out["properties"][key], fields.others = entries
     if rewriter.policy.requires_all:
-        out["required"] = [*out["required"], key]
+        out["required"] = [*out.get("required", ()), key]
     if rewriter.policy.narrows and rewriter.policy.can_close:
         out["additionalProperties"] = False

@@ -30,7 +30,7 @@ def require_all(rewriter: Rewriter, out: Json, fields: Fields, at: str, root: bo
     if not optional:
         if "required" not in out and "properties" in out:
             rewriter.record_change(at, "equivalent", 'added an empty "required"')
-        out |= {"required": []} if not needed and ("properties" in out or fields.invites) else {}
+            out["required"] = []
         return
     message = f"made {quoted(optional)} required, with null for left out"
     rewriter.record_change(at, "reversible", message)
