@@ -3,23 +3,21 @@
 from typing import Any
 
 from schemalint.downgrade.codec import Part
-from schemalint.downgrade.describe import as_json
-from schemalint.downgrade.names import rename, unused_name
+from schemalint.downgrade.names import unused_name
 from schemalint.downgrade.policy import Policy
 from schemalint.downgrade.rewriter import Rewriter
 from schemalint.downgrade.rewrites import layers
 from schemalint.downgrade.rewrites.fields import Fields
 from schemalint.downgrade.rewrites.json_text import can_say_nothing, in_words, nothing
+from schemalint.downgrade.rewrites.keys import rename_keys
 from schemalint.downgrade.rewrites.maps import OTHER_KEYS, lower_map
 from schemalint.downgrade.rewrites.optional import explain_nulls, require_all, required_first
 from schemalint.downgrade.rewrites.patterns import takes_pattern
 from schemalint.downgrade.widen import is_free, other_values
-from schemalint.jsondata import Json, escape
+from schemalint.jsondata import Json
 from schemalint.linting.rewrites import Rewrite
-from schemalint.schema.keywords import names_in
 from schemalint.schema.merge import schema_for_key
 from schemalint.schema.values import as_object
-from schemalint.targets import pattern_test
 from schemalint.text import quoted, show
 
 _ABOUT_KEYS_AS_WRITTEN = ("minProperties", "maxProperties", "dependentRequired")
@@ -96,7 +94,7 @@ def _lower_properties(rewriter: Rewriter, out: Json, fields: Fields, at: str, ro
         out["properties"] = shown
         rewriter.record_change(at, "equivalent", 'added an empty "properties"')
     if shown and Rewrite.RENAME_KEY in on:
-        _rename_keys(rewriter, out, fields, "root" if root else "nested", at)
+        rename_keys(rewriter, out, fields, "root" if root else "nested", at)
 
 
 def _with_required(rewriter: Rewriter, node: Json, at: str) -> Json:
@@ -136,38 +134,6 @@ def _unsatisfiable(rewriter: Rewriter, node: Json, name: str, at: str) -> Part |
         rewriter.record_change(at, "checked-locally", message)
         rewriter.append_description(node, f"Do not give {name}.")
     return None
-
-
-def _rename_keys(rewriter: Rewriter, out: Json, fields: Fields, place: str, at: str) -> None:
-    facts = rewriter.policy.needs.facts
-    also = facts(Rewrite.RENAME_KEY, "open") if fields.invites else []
-    allows = pattern_test([*facts(Rewrite.RENAME_KEY, place), *also])
-    if all(map(allows, fields.sent_as)):
-        return
-    undeclared = [name for name in out.get("required", ()) if name not in fields.sent_as]
-    renamed = rename(
-        fields.sent_as, lambda key: key not in undeclared and allows(key), "field", fields.invites
-    )
-    for old, new in renamed.items():
-        pointer = f"{at}/properties/{escape(old)}"
-        rewriter.record_change(pointer, "reversible", f"renamed the key to {show(new)}")
-        shown = dict(as_object(out["properties"][old]))
-        rewriter.append_description(shown, f"Stands for {as_json(old)}.")
-        out["properties"][old] = rewriter.finish(Part(shown), pointer).shown
-
-    def new_keys(keyed: Json) -> Json:
-        return {renamed.get(name, name): held for name, held in keyed.items()}
-
-    def new_names(names: list[str]) -> list[str]:
-        return [renamed.get(name, name) for name in names]
-
-    fields.sent_as |= renamed
-    fields.renamed = {new: old for old, new in renamed.items()}
-    out["properties"], fields.codecs = new_keys(out["properties"]), new_keys(fields.codecs)
-    for keyword in out.keys() & {"required", "propertyOrdering"}:
-        out[keyword] = new_names(names_in(out[keyword]))
-    if needs := out.get("dependentRequired"):
-        out["dependentRequired"] = new_keys({key: new_names(own) for key, own in needs.items()})
 
 
 def _close(rewriter: Rewriter, out: Json, at: str, root: bool) -> None:
