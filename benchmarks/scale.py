@@ -9,7 +9,8 @@ import time
 from pathlib import Path
 
 import yaml
-from inputs import arguments_for, load_tools
+from inputs import NOTE, arguments_for, chunks, functions, load_tools
+from openai.types.chat import ChatCompletion
 
 import schemalint
 
@@ -30,8 +31,25 @@ print(time.perf_counter() - start, peak, done.returncode)
 """
 
 
+# A process that lives long: no two lists are alike, and each has a tool that was never seen.
+LONG_LIFE = """
+import json, random, sys, schemalint
+tools, rng = json.load(open("tools.json")), random.Random(0)
+for number in range(int(sys.argv[1])):
+    listed = rng.sample(tools, 3)
+    listed[0] = listed[0] | {"name": f"new_{number}"}
+    schemalint.lint(listed, "openai-strict", model=f"model-{number % 2000}")
+    toolset = schemalint.Toolset(listed, "openai-strict", model=f"model-{number % 2000}")
+    toolset.validate(listed[0]["name"], "{}")
+"""
+
+
 def command(*arguments):
-    measured = [sys.executable, "-c", MEASURE, sys.executable, "-m", "schemalint", *arguments]
+    return measure(sys.executable, "-m", "schemalint", *arguments)
+
+
+def measure(*arguments):
+    measured = [sys.executable, "-c", MEASURE, *arguments]
     seconds, megabytes, status = subprocess.check_output(measured).split()
     assert status in (b"0", b"1"), arguments
     return float(seconds), float(megabytes)
@@ -98,21 +116,73 @@ def log(valid):
     return job
 
 
-def stream(times):
-    def chunk(reason=None, **function):
-        delta = {"tool_calls": [{"index": 0, "id": "c", "function": function}]}
-        return {"choices": [{"delta": delta, "finish_reason": reason}]}
+def explain(times):
+    files(times)
+    return command("explain", "tools.3.custom.input_schema: JSON schema is invalid", ".")
 
-    note = {"name": "note", "parameters": {"properties": {"text": {"type": "string"}}}}
-    events = [
-        chunk(name="note", arguments='{"text": "'),
-        *[chunk(arguments="word ")] * 10_000 * times,
+
+def in_process(prepare):
+    """A job whose `prepare(times)` returns the work to time."""
+
+    def job(times):
+        prepare(0.01)()  # loads the code and the rules
+        work = prepare(times)
+        start = time.perf_counter()
+        work()
+        return time.perf_counter() - start, None
+
+    return job
+
+
+@in_process
+def stream(times):
+    events = chunks(int(10_000 * times))
+
+    def work():
+        collector = schemalint.Toolset(NOTE, "openai").stream()
+        for event in events:
+            collector.feed(event)
+        assert collector.calls()[0].ok
+
+    return work
+
+
+@in_process
+def read_and_run(times):
+    function = {"name": "note", "arguments": json.dumps({"text": "word " * 50})}
+    calls = [
+        {"id": f"c{n}", "type": "function", "function": function} for n in range(int(1000 * times))
     ]
-    start, collector = time.perf_counter(), schemalint.Toolset(note, "openai").stream()
-    for event in [*events, chunk("stop", arguments='"}')]:
-        collector.feed(event)
-    assert collector.calls()[0].ok
-    return time.perf_counter() - start, None
+    message = {"role": "assistant", "tool_calls": calls}
+    reply = ChatCompletion.construct(choices=[{"message": message, "finish_reason": "tool_calls"}])
+    toolset = schemalint.Toolset(NOTE, "openai")
+    return lambda: toolset.run(toolset.read(reply), {"note": lambda text: {"saved": len(text)}})
+
+
+@in_process
+def new_functions(times):
+    made = functions(int(100 * times))
+    return lambda: schemalint.Toolset(made, "anthropic").tools
+
+
+@in_process
+def answer(times):
+    row = {"type": "object", "properties": {"id": {"type": "integer"}, "tag": {"type": "string"}}}
+    schema = {"type": "array", "items": row}
+    rows = [{"id": n, "tag": None} for n in range(int(10_000 * times))]
+    reply = {
+        "choices": [{"message": {"content": json.dumps({"value": rows})}, "finish_reason": "stop"}]
+    }
+
+    def work():
+        assert schemalint.Output(schema, "openai-strict").parse(reply).ok
+
+    return work
+
+
+def long_life(times):
+    Path("tools.json").write_text(json.dumps(SOUND))
+    return measure(sys.executable, "-c", LONG_LIFE, str(10_000 * times))
 
 
 JOBS = {
@@ -120,13 +190,19 @@ JOBS = {
     "  text output": check(*STRICT),
     "  SARIF output": check(*STRICT, "--format", "sarif"),
     "  YAML files": check(*STRICT, suffix="yaml"),
+    "  every target": check("-t", "all"),
     "  --fix": check("--fix"),
     "check, a 0.5 MB schema": big_schema("check", *STRICT),
     "convert, a 0.5 MB schema": big_schema("convert", "-t", "openai-strict"),
     f"convert, {len(SOUND):,} tools": convert,
     "validate, a log of 100,000 valid calls": log(valid=True),
     "validate, a log of 100,000 invalid calls": log(valid=False),
+    "explain an error, among those files": explain,
     "a stream of 10,000 events": stream,
+    "read and run an SDK's reply of 1,000 calls": read_and_run,
+    "a toolset of 100 new functions": new_functions,
+    "an Output's answer of 10,000 rows": answer,
+    "10,000 tool lists and model names": long_life,
 }
 
 print(f"{'job':44}{'usual':>9}{'ten times':>12}{'peak':>10}")
