@@ -28,6 +28,17 @@ def line(method, id=None, **params):
     return json.dumps(message).encode() + b"\n"
 
 
+@pytest.fixture
+def holding(tmp_path):
+    """Makes a script hold a pipe open, which closes only once all its descendants have gone."""
+    os.mkfifo(path := tmp_path / "alive")
+    pipe = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+    yield lambda script: ("--", "sh", "-c", f"exec 9>'{path}'; echo >&9; {script}")
+    assert os.read(pipe, 9) == b"\n"
+    assert select.select([pipe], [], [], 20)[0], "a process is left"
+    os.close(pipe)
+
+
 @contextmanager
 def proxy(*arguments):
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
@@ -40,20 +51,14 @@ def proxy(*arguments):
 
 
 def ending(process):
-    """Its status and standard error, which closes only once all its descendants have gone."""
-    said = b""
-    while True:
-        assert select.select([process.stderr], [], [], 20)[0], "a process is left"
-        if not (chunk := process.stderr.read(65536)):
-            return process.wait(20), said.decode()
-        said += chunk
+    return process.wait(20), process.stderr.read().decode()
 
 
 @pytest.mark.parametrize(
     ("how", "status"), [(None, 0), ("SIGTERM", 143), ("SIGINT", 130), ("SIGKILL", -9)]
 )
-def test_a_stubborn_server_ends_with_the_client(how, status):
-    with proxy("--", "sh", "-c", STUBBORN) as process:
+def test_a_stubborn_server_ends_with_the_client(holding, how, status):
+    with proxy(*holding(STUBBORN)) as process:
         assert process.stdout.readline() == b"{}\n"
         process.stdin.write(line("ping", 1, padding="x" * 500_000))  # more than a pipe holds
         process.send_signal(getattr(signal, how)) if how else process.stdin.close()
@@ -68,15 +73,22 @@ def test_a_stubborn_server_ends_with_the_client(how, status):
         ("echo {}; exec >&-; sleep 60", 0, ""),
     ],
 )
-def test_the_proxy_ends_with_the_server(script, status, said):
-    with proxy("--", "sh", "-c", script) as process:
+def test_the_proxy_ends_with_the_server(holding, script, status, said):
+    with proxy(*holding(script)) as process:
         ended = ending(process)
         assert process.stdout.read() == b"{}\n"
     assert ended[0] == status and said in ended[1] and ("Oops" in ended[1]) == bool(status)
 
 
-def test_a_client_that_stops_reading_ends_it():
-    with proxy("--", "yes", "{}") as process:
+def test_the_servers_log_goes_on_without_the_values_that_it_was_given(monkeypatch):
+    monkeypatch.setenv("SHOP_TOKEN", "swordfish")
+    script = 'echo "up: $A $SHOP_TOKEN $2 a%2Fb%2Bc" >&2; printf last >&2'
+    with proxy("--", "A=a/b+c", "sh", "-c", script, "sh", "--api-key", "hunter2") as process:
+        assert ending(process) == (0, "up: *** *** *** ***\nlast")
+
+
+def test_a_client_that_stops_reading_ends_it(holding):
+    with proxy(*holding("yes {}")) as process:
         process.stdout.close()
         assert ending(process)[0] == 0
 

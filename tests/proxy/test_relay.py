@@ -239,3 +239,14 @@ def test_no_call_runs_if_the_server_will_not_list(wires):
     [], [asked] = wires.client(call("count", {"n": 1}))
     [got], [] = wires.server({"id": asked["id"], "error": {"code": -1, "message": "Log in"}})
     assert got["id"] == 7 and got["error"]["message"].endswith("Log in")
+
+
+def test_a_list_past_a_limit_on_the_request_is_whole_and_gets_one_warning():
+    wires, tools = Wires(["openai"]), [mcp_tool(f"t{n}") for n in range(130)]
+    assert len(wires.list(*tools[:128])) == 128 and not wires.warnings
+    wires.client(request(1, "tools/list"))
+    wires.server(answer(1, tools=tools[:129], nextCursor="more"))
+    for _ in range(2):
+        assert len(wires.list(tools[129], cursor="more")) == 1
+    [warning] = wires.warnings
+    assert warning.startswith("openai refuses 130 tools; turn off some")

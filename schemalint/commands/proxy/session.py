@@ -30,6 +30,12 @@ def _stop(number: int, frame: object) -> None:
     raise SystemExit(128 + number)
 
 
+def _write(descriptor: int, data: bytes) -> None:
+    rest = memoryview(data)
+    while rest:
+        rest = rest[os.write(descriptor, rest) :]
+
+
 class _Session:
     def __init__(self, server: Server, tools: ProxiedTools) -> None:
         self._server = server
@@ -40,7 +46,7 @@ class _Session:
         self._output = os.dup(1)
         self._relay = Relay(tools, self._to_client, lambda line: self._connection.send(line))
         from_server = partial(self._guarded, self._relay.from_server)
-        self._connection = connect(server, from_server, self._server_ended)
+        self._connection = connect(server, from_server, self._server_ended, self._log)
 
     def run(self) -> None:
         try:
@@ -70,13 +76,15 @@ class _Session:
         self._endings.put(None)
 
     def _to_client(self, line: bytes) -> None:
-        rest = memoryview(line)
         with self._writing:
             try:
-                while rest:
-                    rest = rest[os.write(self._output, rest) :]
+                _write(self._output, line)
             except OSError:  # the client has gone
                 self._endings.put(None)
+
+    def _log(self, line: str) -> None:
+        with suppress(OSError):
+            _write(2, self._server.redact(line).encode())
 
     def _server_ended(self, reason: str | None) -> None:
         self._endings.put(InputError(reason, file=self._server.name) if reason else None)

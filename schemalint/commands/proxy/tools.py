@@ -1,18 +1,23 @@
 """The server's tools as the client sees them, and the way back for its calls."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Any
 
 import msgspec
 
 from schemalint.arguments.call import Call
 from schemalint.downgrade.names import new_name
-from schemalint.errors import ConversionError, UsageError
+from schemalint.errors import ConversionError, SchemalintError, UsageError
 from schemalint.jsondata import Json
+from schemalint.linting.engine import REQUEST_WIDE, Linter
+from schemalint.targets import get_targets
 from schemalint.text import show
 from schemalint.toolset.toolset import Toolset
+from schemalint.wire.requests import read_request
 
 _NO_PARAMETERS = {"type": "object"}
+_FEWER = "turn off some of this server's tools, in the client or the server"
 
 
 class ProxiedTool(msgspec.Struct):
@@ -62,6 +67,15 @@ class ProxiedTools:
                 self._leave_out(show(tool["name"]), f"{reason} (at {at})" if at else f"{reason}")
         return listed
 
+    def check_whole_list(self) -> None:
+        """Warns of limits on a request. Which tools to do without is for the user to choose."""
+        listed = [tool.toolset.tools[0] for tool in self.by_shown_name.values()]
+        linter = Linter(get_targets(self._targets), None, self._model)
+        with suppress(SchemalintError):
+            for finding in linter.lint(read_request(listed)):
+                if finding.rule in REQUEST_WIDE and finding.severity != "note":
+                    self._warn_once(f"{finding.message}; {_FEWER}")
+
     def _usable(self, tools: list[Any], cursor: Any) -> Iterator[Json]:
         seen = set()
         for number, tool in enumerate(tools, 1):
@@ -74,7 +88,10 @@ class ProxiedTools:
                 yield tool
 
     def _leave_out(self, what: str, reason: str) -> None:
-        if (line := f"left out {what}: {reason}") not in self._warned:
+        self._warn_once(f"left out {what}: {reason}")
+
+    def _warn_once(self, line: str) -> None:
+        if line not in self._warned:
             self._warned.add(line)
             self._warn(line)
 

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable
 from contextlib import suppress
-from typing import IO, Any, Protocol
+from typing import Any, Protocol
 
 from schemalint import jsondata
 from schemalint.errors import InputError
@@ -18,6 +18,7 @@ INVALID_PARAMS = -32602
 INTERNAL_ERROR = -32603
 
 OnMessage = Callable[[bytes], None]
+OnLog = Callable[[str], None]  # with a line of a command's standard error, secrets and all
 OnEnd = Callable[[str | None], None]  # with the reason, unless the server ended well
 
 
@@ -29,16 +30,14 @@ class Connection(Protocol):
         """Gives the server `grace` seconds to finish, and then leaves nothing running."""
 
 
-def connect(
-    server: Server, on_message: OnMessage, on_end: OnEnd, errors: IO[bytes] | None = None
-) -> Connection:
-    """Both callbacks run on other threads. A command writes its standard error to `errors`."""
+def connect(server: Server, on_message: OnMessage, on_end: OnEnd, on_log: OnLog) -> Connection:
+    """The callbacks run on other threads."""
     if server.problem:
         raise InputError(server.problem, file=server.name)
     if server.command:
         from schemalint.sources.servers.stdio import StdioConnection
 
-        return StdioConnection(server, on_message, on_end, errors)
+        return StdioConnection(server, on_message, on_end, on_log)
     try:
         from schemalint.sources.servers.http import HttpConnection
     except ImportError:

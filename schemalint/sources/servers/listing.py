@@ -1,11 +1,10 @@
 """Asks a server for its tools."""
 
-import os
-import tempfile
+from collections import deque
 from contextlib import closing
 from queue import Empty, SimpleQueue
 from time import monotonic
-from typing import IO, Any
+from typing import Any
 
 from schemalint import jsondata, limits
 from schemalint.errors import InputError
@@ -29,6 +28,7 @@ _META = {
 }
 _DISCOVERY_SECONDS = 2  # some older servers never answer a method that they do not know
 _GRACE_SECONDS = 0.5
+_LOG_LINES = 500
 
 
 class Pages:
@@ -81,27 +81,27 @@ def _as_request(tools: list[Any]) -> Request:
 
 
 def _list_tools(server: Server, discover: bool = True) -> list[Any]:
-    with tempfile.TemporaryFile() as errors:
-        session = _Session(server, errors)
-        try:
-            with closing(session):
-                return session.list_tools(discover)
-        except InputError as error:
-            if discover and server.command and session.ended_in_silence:
-                # Older releases of the Python SDK crash on a method that they do not know.
-                return _list_tools(server, discover=False)
-            reason = f"cannot list its tools: {error.reason}{_last_words(errors)}"
-            raise InputError(clip(server.redact(reason), 600), file=server.name) from None
+    session = _Session(server)
+    try:
+        with closing(session):
+            return session.list_tools(discover)
+    except InputError as error:
+        if discover and server.command and session.ended_in_silence:
+            # Older releases of the Python SDK crash on a method that they do not know.
+            return _list_tools(server, discover=False)
+        reason = f"cannot list its tools: {error.reason}{_last_words(list(session.log))}"
+        raise InputError(clip(server.redact(reason), 600), file=server.name) from None
 
 
 class _Session:
-    def __init__(self, server: Server, errors: IO[bytes]) -> None:
+    def __init__(self, server: Server) -> None:
         self._timeout, self._deadline = server.timeout, monotonic() + server.timeout
         self._inbox: SimpleQueue[bytes | str | None] = SimpleQueue()
         self._answers: dict[str, Json] = {}
         self._asked = self._bytes_read = 0
         self.ended_in_silence = False
-        self._connection = connect(server, self._inbox.put, self._inbox.put, errors)
+        self.log: deque[str] = deque(maxlen=_LOG_LINES)
+        self._connection = connect(server, self._inbox.put, self._inbox.put, self.log.append)
 
     def close(self) -> None:
         self._connection.close(_GRACE_SECONDS)
@@ -181,11 +181,8 @@ def _result_of(answer: Json) -> Json:
     return section(answer, "result")
 
 
-def _last_words(errors: IO[bytes]) -> str:
+def _last_words(log: list[str]) -> str:
     """The line of a server's standard error that most likely says what went wrong."""
-    start = max(errors.seek(0, os.SEEK_END) - 65536, 0)
-    errors.seek(start)
-    lines = errors.read().decode(errors="replace").splitlines()[bool(start) :]
-    lines = [line.strip() for line in lines if line.strip()]
+    lines = [line.strip() for line in log if line.strip()]
     errors_named = [line for line in lines if "Error" in line.partition(":")[0] and ":" in line]
     return f"; it last said: {(errors_named or lines)[-1]}" if lines else ""

@@ -1,8 +1,11 @@
 """An MCP server, ready to be started or reached."""
 
+import json
 import os
 import re
 from collections.abc import Iterable, Iterator
+from functools import cached_property
+from urllib.parse import quote
 
 import msgspec
 
@@ -13,7 +16,7 @@ SECRET_NAME = "(?i)(key|token|secret|password|_pat|credentials?|authorization|co
 _SHORTEST_SECRET = 4  # hiding every "1" or "on" would garble the rest
 
 
-class Server(msgspec.Struct, frozen=True, kw_only=True):
+class Server(msgspec.Struct, frozen=True, kw_only=True, dict=True):
     name: str  # as reports and baselines show it
     command: tuple[str, ...] = ()
     env: dict[str, str | None] = {}  # None takes a variable away
@@ -36,10 +39,18 @@ class Server(msgspec.Struct, frozen=True, kw_only=True):
 
     def redact(self, text: str) -> str:
         """The server's own words, without the values that we gave it."""
-        secrets = {secret for secret in self._secrets() if len(secret) >= _SHORTEST_SECRET}
-        for secret in sorted(secrets, key=len, reverse=True):
+        for secret in self._masked:
             text = text.replace(secret, "***")
         return text
+
+    @cached_property
+    def _masked(self) -> list[str]:
+        plain = {secret for secret in self._secrets() if len(secret) >= _SHORTEST_SECRET}
+        # A log often has them as JSON or in a URL.
+        spelt = {
+            form for s in plain for form in (s, json.dumps(s)[1:-1], quote(os.fsencode(s), ""))
+        }
+        return sorted(spelt, key=len, reverse=True)
 
     def _secrets(self) -> Iterator[str]:
         inherited = [

@@ -9,11 +9,10 @@ from contextlib import suppress
 from queue import SimpleQueue
 from threading import Event, Lock, Thread
 from time import monotonic, sleep
-from typing import IO
 
 from schemalint import limits
 from schemalint.errors import InputError
-from schemalint.sources.servers.connection import BUFFER_BYTES, OnEnd, OnMessage
+from schemalint.sources.servers.connection import BUFFER_BYTES, OnEnd, OnLog, OnMessage
 from schemalint.sources.servers.server import Server, without_options
 
 _TERM_SECONDS = 1  # within the two that the official clients allow us after their own SIGTERM
@@ -23,13 +22,13 @@ _WATCHDOG = f'read _; kill -TERM "-$0" && sleep {_TERM_SECONDS} && kill -KILL "-
 
 
 class StdioConnection:
-    def __init__(
-        self, server: Server, on_message: OnMessage, on_end: OnEnd, errors: IO[bytes] | None
-    ) -> None:
-        self._process = _start(server, errors)
+    def __init__(self, server: Server, on_message: OnMessage, on_end: OnEnd, on_log: OnLog) -> None:
+        self._process = _start(server)
         self._family = _Family(self._process)
         self._outbox: SimpleQueue[bytes | None] = SimpleQueue()
         self._silent, self._ended = Event(), Event()
+        self._logging = Thread(target=self._read_log, args=[on_log], daemon=True)
+        self._logging.start()
         Thread(target=self._write, daemon=True).start()
         Thread(target=self._read, args=[on_message], daemon=True).start()
         Thread(target=self._watch, args=[on_end], daemon=True).start()
@@ -61,17 +60,24 @@ class StdioConnection:
             self._silent.set()
             self.close(_DRAIN_SECONDS)  # a server that has closed its output is of no more use
 
+    def _read_log(self, on_log: OnLog) -> None:
+        assert self._process.stderr
+        with self._process.stderr as pipe:
+            while line := pipe.readline(limits.FILE_BYTES):
+                on_log(line.decode(errors="replace"))
+
     def _watch(self, on_end: OnEnd) -> None:
         status = self._process.wait()
         is_our_doing = self._family.was_ended
         self._family.end()  # its children could hold the pipe open for ever
         self._silent.wait(_DRAIN_SECONDS)
+        self._logging.join(_DRAIN_SECONDS)
         how = f"exited with status {status}" if status > 0 else f"was ended by signal {-status}"
         on_end(f"it {how}" if status and not is_our_doing else None)
         self._ended.set()
 
 
-def _start(server: Server, errors: IO[bytes] | None) -> subprocess.Popen[bytes]:
+def _start(server: Server) -> subprocess.Popen[bytes]:
     env = {name: value for name, value in (os.environ | server.env).items() if value is not None}
     program, *arguments = server.command
     if sys.platform == "win32":  # where npx is npx.cmd, and a relative path ignores cwd
@@ -82,7 +88,7 @@ def _start(server: Server, errors: IO[bytes] | None) -> subprocess.Popen[bytes]:
             [program, *arguments],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            stderr=errors,
+            stderr=subprocess.PIPE,
             bufsize=BUFFER_BYTES,
             env=env,
             cwd=server.cwd,
