@@ -36,7 +36,7 @@ def test_a_one_of_whose_branch_accepts_more_becomes_any_of():
 
 
 def test_where_objects_are_closed_by_default_patterns_invite_their_keys_outright():
-    node = shown(closed(x=STRING) | {"patternProperties": {"^k": INTEGER}}, "xai")
+    node = shown(closed(x=STRING) | {"patternProperties": {"^k$": INTEGER}}, "xai")
     assert node["additionalProperties"] == INTEGER and "patternProperties" not in node
 
 
