@@ -53,11 +53,15 @@ def lower_schema(modern: Draft2020, policy: Policy, attempt: Attempt, name: str)
         if lowered is None:
             modern = modern.with_root_as_definition()
         elif not _was_misinformed(traversal, lowered.shown):
-            for switch, rewrite in WHOLE_SCHEMA_REWRITES:
-                if switch in policy.rewrites:
-                    rewrite(traversal, lowered.shown)
-            if (shown := _fitted(traversal, lowered.shown)) is not None:
-                return lowered._replace(shown=shown)
+            _rewrite_whole(traversal, lowered.shown)
+            if _fits(traversal, lowered.shown):
+                return lowered
+
+
+def _rewrite_whole(traversal: Traversal, shown: Json) -> None:
+    for switch, rewrite in WHOLE_SCHEMA_REWRITES:
+        if switch in traversal.policy.rewrites:
+            rewrite(traversal, shown)
 
 
 def _run(traversal: Traversal, name: str) -> Lowered | None:
@@ -109,24 +113,25 @@ def _was_misinformed(traversal: Traversal, shown: Json) -> bool:
     return loops.needs_another_attempt(traversal, shown)
 
 
-def _fitted(traversal: Traversal, shown: Json) -> Json | None:
-    """The result, if it is small enough or can be made so. If not, prepares to try again."""
+def _fits(traversal: Traversal, shown: Json) -> bool:
+    """Whether the result is small enough, or could be made so. If not, prepares to try again."""
     attempt, policy, reached = traversal.attempt, traversal.policy, traversal.deepest_reached
     text = msgspec.json.encode(shown)
     if _has_outgrown(traversal, shown, text):
         if traversal.has_unrolled and attempt.repeats > 1:
             attempt.repeats = 1
-            return None
+            return False
         if size_limits.retreat(attempt, policy, reached):
-            return None
+            return False
     over = size_limits.excess(policy, shown, text)
     if over and over.limit is size_limits.OBJECT_DEPTH and policy.takes_references:
-        shown = size_limits.hoist_deep_objects(traversal, shown, over.allowed)
+        size_limits.hoist_deep_objects(traversal, shown, over.allowed)
+        _rewrite_whole(traversal, shown)  # it has new definitions
         over = size_limits.excess(policy, shown, msgspec.json.encode(shown))
     if over is None:
-        return shown
+        return True
     if size_limits.shrink(attempt, policy, shown, over, reached):
-        return None
+        return False
     reason = f"it cannot be made to have at most {over.allowed:,} {over.limit.what}"
     raise ConversionError(reason, None, "")
 

@@ -145,3 +145,10 @@ def test_a_limit_that_cannot_be_met_raises(refusing):
     assert Toolset(tool(obj(a=STRING, b=STRING)), target).changes == []
     with pytest.raises(ConversionError, match="at most 2 properties"):
         Toolset(tool(obj(a=STRING, b=STRING, c=STRING)), target)
+
+
+def test_a_property_whose_null_is_ruled_out_can_still_be_left_out(refusing):
+    never = NULL | {"oneOf": [{"const": 1}, {"const": 2}]}
+    assert Toolset(tool(obj(a=never)), refusing("optional-property")).encode("act", {}) == {
+        "a": None
+    }

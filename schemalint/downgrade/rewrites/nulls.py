@@ -48,6 +48,6 @@ def nullable(rewriter: Rewriter, part: Part, at: str) -> Part:
     if not asks_only(shown, "anyOf"):
         outer = {key: value for key, value in shown.items() if key in ANNOTATIONS}
         shown = {"anyOf": [without(shown, *ANNOTATIONS)]} | outer
-    if not any(map(is_null, shown["anyOf"])):
+    if not any(is_null(branch) and _BEYOND_TYPE.isdisjoint(branch) for branch in shown["anyOf"]):
         shown = shown | {"anyOf": [*shown["anyOf"], dict(_NULL)]}
     return rewriter.finish(Part(shown, part.codec), at)

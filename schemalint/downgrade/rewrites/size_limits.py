@@ -12,7 +12,6 @@ from schemalint.linting.rewrites import Rewrite
 from schemalint.schema import measure
 from schemalint.schema.draft2020 import reference_to
 from schemalint.schema.keywords import DEFINITIONS, HOLD_SCHEMAS
-from schemalint.schema.merge import without
 from schemalint.schema.walk import Node, map_children, walk
 
 _DEPTHS = (32, 20, 14, 10, 8, 6, 5, 4, 3, 2, 1, 0)
@@ -126,9 +125,9 @@ def _longest_to_keep(nodes: list[Node], longest: int, surplus: int) -> int | Non
     return None if going is None else going - 1
 
 
-def hoist_deep_objects(rewriter: Rewriter, shown: Json, limit: int) -> Json:
+def hoist_deep_objects(rewriter: Rewriter, shown: Json, limit: int) -> None:
     """Moves objects past the depth limit into definitions, each of which is measured anew."""
-    definitions = dict(shown.get("$defs", {}))
+    definitions = shown.setdefault("$defs", {})
     pending, applied = list(definitions), HOLD_SCHEMAS - DEFINITIONS
 
     def visit(node: Any, level: int) -> Any:
@@ -142,9 +141,9 @@ def hoist_deep_objects(rewriter: Rewriter, shown: Json, limit: int) -> Json:
             message = f"moved a deep object to {reference_to(name)}"
             rewriter.record_change("", "equivalent", message)
             return {"$ref": reference_to(name)}
-        return map_children(node, lambda child: visit(child, level), applied)
+        node |= map_children(node, lambda child: visit(child, level), applied)
+        return node  # the same one, since a union's codec knows its branches by identity
 
-    root: Json = visit(without(shown, "$defs"), 0)
+    visit(shown, 0)
     for name in pending:
-        definitions[name] = visit(definitions[name], 0)
-    return root | {"$defs": definitions}
+        visit(definitions[name], 0)
