@@ -1,16 +1,19 @@
 """How each tool, and all of them in one request, fare on each target."""
 
-from functools import cached_property
+from collections.abc import Iterable, Iterator
+from functools import cached_property, partial
 from typing import Literal, NamedTuple
 
 import msgspec
 
 from schemalint.commands.inputs import Progress, Scope
+from schemalint.commands.workers import in_shares
 from schemalint.downgrade.changes import LOSSY
 from schemalint.errors import SchemalintError
 from schemalint.linting.engine import Linter
-from schemalint.targets import get_targets, target_names
+from schemalint.targets import Target, get_targets, target_names
 from schemalint.toolset.catalogue import Catalogue
+from schemalint.toolset.listed_tool import ToolSource
 from schemalint.toolset.options import Options
 from schemalint.wire.tools import Request
 
@@ -40,46 +43,74 @@ class Table(NamedTuple):
 
 def compare(scope: Scope, progress: Progress) -> Table:
     request = scope.request()
-    targets = get_targets(scope.setting(lambda config: config.targets, "-t") or target_names())
+    targets = [*get_targets(scope.setting(lambda config: config.targets, "-t") or target_names())]
     prefix = scope.setting(lambda config: config.name_prefix, "the paths")
-    model = scope.model or request.model
-    rows = [Row(str(tool.name), tool.file, {}) for tool in request.tools]
-    table = Table([target.name for target in targets], rows, {}, {}, scope.remarks)
-    for target in progress(list(targets), "targets"):
-        linter = Linter((target,), None, model, prefix)
-        whole, each = _Trial(request, linter), [_Trial(Request([t]), linter) for t in request.tools]
-        for row, trial in zip(rows, each, strict=True):
-            row.targets[target.name] = trial.cell()
-        table.request[target.name] = whole.cell()
-        table.sizes[target.name] = whole.size() or sum(trial.size() for trial in each) or None
-    return table
+    work = partial(_columns, request, scope.model or request.model, prefix)
+    in_code = any(tool.binding for tool in request.tools)  # which cannot go to another process
+    shares = in_shares(
+        work, targets, progress(targets, "targets"), 0 if in_code else len(request.tools)
+    )
+    columns = dict(column for share in shares for column in share)
+    rows = [
+        Row(str(tool.name), tool.file, {name: own.tools[index] for name, own in columns.items()})
+        for index, tool in enumerate(request.tools)
+    ]
+    whole = {name: own.whole for name, own in columns.items()}
+    sizes = {name: own.size for name, own in columns.items()}
+    return Table(list(columns), rows, whole, sizes, scope.remarks)
+
+
+class _Column(NamedTuple):
+    tools: list[Cell]
+    whole: Cell
+    size: int | None
+
+
+def _columns(
+    request: Request, model: str | None, prefix: str, targets: Iterable[Target]
+) -> list[tuple[str, _Column]]:
+    return [(each.name, _column(request, Linter((each,), None, model, prefix))) for each in targets]
+
+
+def _column(request: Request, linter: Linter) -> _Column:
+    sources = [ToolSource(tool) for tool in request.tools]  # they keep their conversions
+    each = [_Trial(Request([source.tool]), [source], linter) for source in sources]
+    cells, whole = [trial.cell() for trial in each], _Trial(request, sources, linter)
+    # What stops one tool stops the request, which then need not be linted too.
+    obstacle = next((cell.reason for cell in cells if cell.reason), None)
+    size = whole.size() or sum(trial.size() for trial in each) or None
+    return _Column(cells, whole.cell(obstacle), size)
 
 
 class _Trial:
     """Some tools on one target. They are converted only if the answer needs that."""
 
-    def __init__(self, request: Request, linter: Linter) -> None:
-        self.request, self.linter = request, linter
+    def __init__(self, request: Request, sources: list[ToolSource], linter: Linter) -> None:
+        self.request, self.sources, self.linter = request, sources, linter
 
     @cached_property
     def converted(self) -> Catalogue | SchemalintError:
+        options = Options(self.linter.targets, model=self.linter.model)
         try:
-            return Catalogue(self.request, Options(self.linter.targets, model=self.linter.model))
+            return Catalogue(self.request, options, sources=self.sources)
         except SchemalintError as error:
             return error
 
     def size(self) -> int:
         return len(self.converted.encoded) if isinstance(self.converted, Catalogue) else 0
 
-    def cell(self) -> Cell:
+    def cell(self, obstacle: str | None = None) -> Cell:
         try:
-            findings = self.linter.lint(self.request)
+            obstacle = obstacle or next(self._obstacles(), None)
         except SchemalintError as error:
             return Cell("cannot", str(error))
-        blocking = next((f for f in findings if f.severity == "error" or f.rule in _BROKEN), None)
-        if blocking is None:
+        if obstacle is None:
             return Cell("as-is")
         if not isinstance(self.converted, Catalogue):
             return Cell("cannot", str(self.converted))
         lossy = next((change for change in self.converted.changes if change.kind in LOSSY), None)
-        return Cell("local-checks", lossy.message) if lossy else Cell("converted", blocking.message)
+        return Cell("local-checks", lossy.message) if lossy else Cell("converted", obstacle)
+
+    def _obstacles(self) -> Iterator[str]:
+        findings = self.linter.lint(self.request)
+        return (f.message for f in findings if f.severity == "error" or f.rule in _BROKEN)

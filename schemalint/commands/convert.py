@@ -8,8 +8,13 @@ import msgspec
 from schemalint import jsondata
 from schemalint.commands.inputs import NO_TOOLS, Progress, Scope
 from schemalint.downgrade.changes import Change
-from schemalint.errors import InputError, UsageError
+from schemalint.downgrade.convert import Original
+from schemalint.downgrade.convert import convert as convert_schema
+from schemalint.downgrade.policy import policy_for
+from schemalint.errors import ConversionError, InputError, UsageError
 from schemalint.jsondata import Json
+from schemalint.linting.needs import Needs
+from schemalint.schema.references import Schema
 from schemalint.sources.writing import write_atomically
 from schemalint.targets import get_targets
 from schemalint.text import counted
@@ -49,8 +54,9 @@ def convert(scope: Scope, task: Task, progress: Progress) -> Conversion:
         "null_is_omitted": task.null_is_omitted,
     }
     if task.request:
-        prepared = prepare(_sole_body(requests), scope.flags["targets"] or None, **options)
-        encoded, changes = jsondata.encode(prepared.request), prepared.changes
+        body, changes = _self_contained(_sole_request(requests))
+        prepared = prepare(body, scope.flags["targets"] or None, **options)
+        encoded, changes = jsondata.encode(prepared.request), changes + prepared.changes
     else:
         settings = Options(get_targets(scope.flags["targets"]), **options)
         catalogue = Catalogue(_tools(requests), settings, lambda tools: progress(tools, "tools"))
@@ -68,10 +74,27 @@ def _tools(requests: list[Request]) -> Request:
     return whole
 
 
-def _sole_body(requests: list[Request]) -> Json:
+def _sole_request(requests: list[Request]) -> Request:
     if len(requests) != 1 or requests[0].prefix:
         found = "a batch" if requests and requests[0].prefix else counted(len(requests), "input")
         raise UsageError(f"--request takes the body of one request, but found {found}")
     if requests[0].body is None:
         raise UsageError("--request takes the body of a request; for tools alone, leave it out")
-    return requests[0].body
+    return requests[0]
+
+
+def _self_contained(request: Request) -> tuple[Json, list[Change]]:
+    """The body with what its schemas take from other files, since `prepare` reads none."""
+    body, changes = jsondata.copy(request.body), []
+    for tool in (*request.tools, *request.outputs):
+        if type(tool.schema) is not dict or not Schema(tool.schema, tool.home).files:
+            continue
+        name = str(tool.name or "output")
+        try:
+            bundled = convert_schema(Original(tool), policy_for(Needs(()), False), output=True)
+        except ConversionError as error:
+            raise ConversionError(error.reason, name, error.pointer) from None
+        *outer, key = jsondata.to_steps(tool.schema_path)
+        jsondata.lookup(body, outer)[key] = bundled.schema
+        changes += [Change(name, *change) for change in bundled.changes]
+    return body, changes

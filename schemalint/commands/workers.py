@@ -1,4 +1,4 @@
-"""Spreads a long list of files over the processor's cores."""
+"""Spreads a long list of files or targets over the processor's cores."""
 
 import os
 from collections.abc import Callable, Iterable, Iterator
@@ -13,16 +13,19 @@ if TYPE_CHECKING:
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-WORTH_SPREADING = 1000  # items; for fewer, starting the workers costs more than it saves
+WORTH_SPREADING = 1000  # tools to lint; for fewer, starting the workers costs more than it saves
 _MOST_PROCESSES = 4
 
 
 def in_shares(
-    work: Callable[[Iterable[Item]], Result], items: list[Item], counted: Iterable[Item]
+    work: Callable[[Iterable[Item]], Result],
+    items: list[Item],
+    counted: Iterable[Item],
+    tools_each: int = 1,
 ) -> Iterator[Result]:
     """The results of `work` on consecutive parts of `items`. `counted` shows the progress."""
-    count = min(_cores(), _MOST_PROCESSES)
-    if len(items) < WORTH_SPREADING or count < 2:
+    count = min(_cores(), _MOST_PROCESSES, len(items))
+    if len(items) * tools_each < WORTH_SPREADING or count < 2:
         yield work(counted)
         return
     from multiprocessing import Pipe, Process

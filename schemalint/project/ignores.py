@@ -1,5 +1,6 @@
 """Sifts findings by a project's selection, ignores and severities."""
 
+import re
 from fnmatch import fnmatchcase
 from functools import cache
 
@@ -7,8 +8,10 @@ import msgspec
 from msgspec.structs import replace
 
 from schemalint.linting.findings import Finding
+from schemalint.linting.target_set import EFFECTS
 from schemalint.project.config import Config, path_matches
 from schemalint.project.selectors import selector
+from schemalint.text import series
 
 
 class Ignore(msgspec.Struct, frozen=True):
@@ -34,7 +37,7 @@ class Sieve:
         """A finding stays for as long as one of its targets does."""
         if self.ignores or self.config.select:
             findings = [
-                f if targets == f.targets else replace(f, targets=targets)
+                f if targets == f.targets else _narrowed(f, targets)
                 for f in findings
                 if (targets := self._remaining(f))
             ]
@@ -66,3 +69,17 @@ class Sieve:
             or (ignore.kind == "path" and path_matches(relative, ignore.pattern))
             or (ignore.kind == "tool" and fnmatchcase(tool, ignore.pattern))
         ]
+
+
+def _narrowed(finding: Finding, targets: tuple[str, ...]) -> Finding:
+    """The finding for fewer targets. Its message starts with a clause for each effect."""
+    lead, clauses = finding.message.removesuffix(f" {finding.subject}").rstrip(","), []
+    for clause in lead.split(", and "):
+        for _, one, several in EFFECTS.values():
+            if one and (found := re.fullmatch(f"(.+?) (?<!may )(?:{one}|{several})", clause)):
+                if names := [name for name in re.split(", | and ", found[1]) if name in targets]:
+                    clauses.append(f"{series(names, most=99)} {several if names[1:] else one}")
+                break
+    lead = ", and ".join(clauses) + "," * (len(clauses) > 1)
+    message = f"{lead} {finding.subject}" if clauses else finding.message
+    return replace(finding, targets=targets, message=message)

@@ -29,8 +29,8 @@ def render(answer: Explanation, form: str, colour: bool) -> Iterator[str | bytes
 
 
 def _page_json(rule: str) -> bytes:
-    page = rule_pages()[rule]
-    return msgspec.json.encode({"rule": rule, "what": page.what, "why": page.why}) + b"\n"
+    what, why = pages.what_and_why(rule)
+    return msgspec.json.encode({"rule": rule, "what": what, "why": why}) + b"\n"
 
 
 def _by_rule(causes: list[Cause]) -> dict[str, tuple[list[str], str]]:

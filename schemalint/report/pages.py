@@ -9,6 +9,19 @@ from schemalint.text import series
 _PRESENT_TARGETS = {"_base": "every target", "_gemini": "gemini and gemini-openapi"}
 
 
+# It is no rule of the linter's, so it has neither facts nor cases.
+_PROBE_PAGE = (
+    "`schemalint probe` sent the tool to your endpoint, and the endpoint refused it.",
+    "The finding quotes the server, which refused twice and accepted a plain tool before and "
+    "after. Change the keyword, or run `schemalint probe --learn FILE` and convert for that file.",
+)
+
+
+def what_and_why(rule: str) -> tuple[str, str]:
+    page = rule_pages().get(rule)
+    return (page.what, page.why) if page else _PROBE_PAGE
+
+
 def list_rules() -> Iterator[str]:
     width = max(map(len, rule_pages()))
     for rule, page in sorted(rule_pages().items()):
@@ -22,8 +35,10 @@ def list_targets() -> Iterator[str]:
 
 
 def explain(rule: str) -> Iterator[str]:
-    page = rule_pages()[rule]
-    yield f"{rule}\n\n{fill(page.what, 88)}\n\n{fill(page.why, 88)}\n"
+    what, why = what_and_why(rule)
+    yield f"{rule}\n\n{fill(what, 88)}\n\n{fill(why, 88)}\n"
+    if (page := rule_pages().get(rule)) is None:
+        return
     for title, example in ((f"Reported for {page.target}", page.failing), ("Better", page.passing)):
         yield f"\n{title}:\n{indent(_laid_out(example), '  ')}\n"
     if page.fix:

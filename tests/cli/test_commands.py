@@ -153,6 +153,19 @@ def test_convert_says_what_it_needs(write, cli, content, options, message):
     assert (result.exit_code, result.stdout) == (2, "") and message in result.stderr
 
 
+def test_a_whole_request_takes_in_what_it_refers_to_in_other_files(write, cli):
+    write("parts.json", {"$defs": {"Count": INTEGER | {"minimum": 1}}})
+    body = json.loads(json.dumps(BODY))
+    count = {"$ref": "parts.json#/$defs/Count"}
+    body["tools"][0]["function"]["parameters"] = obj(n=count)
+    body["response_format"]["json_schema"]["schema"] = obj(["q"], q=count)
+    write("body.json", body)
+    result = cli("convert", "body.json", "--request")
+    assert result.stdout.count('"minimum": 1') == result.stderr.count("bundled parts.json") == 2
+    assert "parts.json" not in result.stdout
+    assert cli("check", "-", input=result.stdout).exit_code == 0
+
+
 def test_plain_convert_says_how_to_keep_an_output_schema(write, cli):
     write("a.json", BODY)
     result = cli("convert", "a.json", "-t", "openai")

@@ -236,3 +236,9 @@ def test_odd_text_is_no_known_error(write, cli, error):
 )
 def test_an_error_that_was_cut_short(explain, error):
     assert [each["rule"] for each in explain(error)["rules"]] == ["invalid-schema"]
+
+
+@pytest.mark.parametrize("form", ["text", "json"])
+def test_the_finding_of_a_probe_has_a_page(cli, form):
+    result = cli("explain", "refused-by-server", "--format", form)
+    assert result.exit_code == 0 and "--learn FILE" in result.stdout

@@ -1,5 +1,6 @@
 import pytest
 
+from schemalint.targets import target_names
 from tests.support import INTEGER, closed, obj, tool
 
 TARGETS = ("-t", "anthropic-strict", "-t", "gemini-openapi")
@@ -27,6 +28,18 @@ def seen(found):
 )
 def test_a_selector_names_a_rule_a_keyword_or_a_target(findings, options, expected):
     assert seen(findings(*TARGETS, *options)) == expected
+
+
+def test_a_message_names_only_the_targets_that_are_left(write, findings):
+    write("a.json", tool(obj(a={"type": "string", "format": "x", "pattern": "(?=a)", "not": {}})))
+
+    def told(*options):
+        return {(f["rule"], f["keyword"], f["message"]) for f in findings("--notes", *options)}
+
+    for name in target_names():
+        assert told("-t", "all", "--select", f"*@{name}") >= told("-t", name)
+    two = told("-t", "all", "--select", "*@openai,*@anthropic-strict")
+    assert two >= told("-t", "anthropic-strict,openai")
 
 
 def test_the_config_takes_the_same_selectors_and_reports_unused_ones(write, cli, findings):

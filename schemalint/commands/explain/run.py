@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import msgspec
 
+from schemalint.commands import probe
 from schemalint.commands.explain.culprits import Clues, Suspect
 from schemalint.commands.explain.places import plain
 from schemalint.commands.explain.wording import Cause, causes_of
@@ -44,6 +45,8 @@ class Explanation(msgspec.Struct):
 def explain(subject: str, scope: Scope) -> Explanation:
     """`subject` is the name of a rule, an error, or - for one on standard input."""
     if re.fullmatch(r"[a-z]+(-[a-z]*)*", subject):
+        if subject == probe.RULE:
+            return Explanation(rule=subject)
         check_rule(subject)
         if scope.names_inputs:
             raise UsageError(f"to find a rule in tools, use: schemalint check --select {subject}")

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
 from schemalint import jsondata
+from schemalint.commands.probe import RULE
 from schemalint.commands.probe.parts import Part, Parts
 from schemalint.commands.probe.questions import Questions, Tools
 from schemalint.errors import ConversionError
@@ -16,7 +17,6 @@ from schemalint.toolset.options import Options
 from schemalint.wire.tools import Declaration, Request
 
 Item = TypeVar("Item")
-RULE = "refused-by-server"
 _WHOLE = Part("field", None, "name")
 _LEARN = "run `schemalint probe --learn FILE` and convert for that file"
 
