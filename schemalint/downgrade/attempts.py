@@ -78,23 +78,24 @@ def _run(traversal: Traversal, name: str) -> Lowered | None:
     if wrap:
         codec = Wrapped(root.WRAPPER, codec and codec.member(root.WRAPPER)[0])
     description = root.strip_root(traversal, shown)
-    shown = _with_definitions(shown, traversal)
+    if len(traversal.links) > 1:
+        shown = dict(shown)
+        _attach(shown, {name: link.part.shown for name, link in traversal.links.items()})
     shortened = shorten(policy, shown, name)
     return Lowered(shown, codec, traversal.changes, shortened, description)
 
 
-def _with_definitions(shown: Json, traversal: Traversal) -> Json:
-    """The root with the definitions that it reaches."""
-    if len(traversal.links) == 1:
-        return shown
+def _attach(shown: Json, definitions: Json) -> None:
+    """Gives a root the definitions that it reaches, in the order in which it does."""
     reached: Json = {}
     pending = [shown]
     for node in pending:
         for below, _, _ in walk(node):
             if "$ref" in below and (name := name_in(below["$ref"])) not in reached and name != ROOT:
-                reached[name] = traversal.links[name].part.shown
+                reached[name] = definitions[name]
                 pending.append(reached[name])
-    return shown | {"$defs": reached} if reached else shown
+    if reached:
+        shown["$defs"] = reached
 
 
 def _was_misinformed(traversal: Traversal, shown: Json) -> bool:
@@ -126,6 +127,7 @@ def _fits(traversal: Traversal, shown: Json) -> bool:
     over = size_limits.excess(policy, shown, text)
     if over and over.limit is size_limits.OBJECT_DEPTH and policy.takes_references:
         size_limits.hoist_deep_objects(traversal, shown, over.allowed)
+        _attach(shown, shown.pop("$defs"))
         _rewrite_whole(traversal, shown)  # it has new definitions
         over = size_limits.excess(policy, shown, msgspec.json.encode(shown))
     if over is None:

@@ -29,6 +29,7 @@ class Attempt(msgspec.Struct):
     null_is_omitted: bool | frozenset[str] = False  # everywhere, or for these keys of the root
     output: bool = False  # whether the value is an answer, which need not be an object
     inlined: frozenset[str] = frozenset()  # recursive as written, but not as shown
+    shares: bool = False  # whether inlining was given up, to make the schema smaller
     unrolls: bool = False  # whether recursion is spelt out, even if the target takes it
     opens_loops: bool = False
     repeats: int = 2  # how often a definition is spelt out inside itself

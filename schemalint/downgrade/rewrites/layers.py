@@ -4,6 +4,7 @@ They speak of the value as written, so they stay only where no rewrite changes i
 Elsewhere the node declares whatever they may, and the description says what they ask for.
 """
 
+from functools import partial
 from typing import Any
 
 from schemalint.downgrade.policy import Policy
@@ -98,7 +99,7 @@ def lower_layers(rewriter: Rewriter, out: Json, at: str) -> None:
     lowered, going = {}, []
     for keyword in [key for key in out if key in LAYERS]:
         before = len(rewriter.effects)
-        lowered[keyword] = map_held(keyword, out[keyword], lambda s: _lowered(rewriter, s, at))
+        lowered[keyword] = map_held(keyword, out[keyword], partial(_lowered, rewriter, keyword, at))
         exact = len(rewriter.effects) == before
         if keyword in _NEGATING and not exact:
             going.append(keyword)
@@ -114,11 +115,9 @@ def lower_layers(rewriter: Rewriter, out: Json, at: str) -> None:
     out |= {keyword: held for keyword, held in lowered.items() if keyword in out}
 
 
-def _lowered(rewriter: Rewriter, node: Any, at: str) -> Any:
-    if type(node) is bool:
+def _lowered(rewriter: Rewriter, keyword: str, at: str, node: Any) -> Any:
+    if type(node) is bool and keyword not in UNIONS:
         return node
-    if node == {}:
-        return {}  # as in "not": {}, which needs no type
     return (rewriter.lower(node, at) or nothing(rewriter, at)).shown
 
 

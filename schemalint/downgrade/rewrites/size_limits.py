@@ -100,6 +100,7 @@ def shrink(attempt: Attempt, policy: Policy, shown: Json, over: Excess, reached:
         surplus = over.found - over.allowed if over.limit is _ENUM_VALUES else 1
         if (longest := _longest_to_keep(walk(shown), attempt.longest_enum, surplus)) is not None:
             attempt.longest_enum = longest
+            _inline_again(attempt)
             return True
     return retreat(attempt, policy, reached // 3 + 1 if over.found > 4 * over.allowed else reached)
 
@@ -107,11 +108,17 @@ def shrink(attempt: Attempt, policy: Policy, shown: Json, over: Excess, reached:
 def retreat(attempt: Attempt, policy: Policy, reached: int) -> bool:
     """Makes the next attempt smaller than one that `reached` a depth. False if it cannot be."""
     if attempt.inline and policy.takes_references:
-        attempt.inline = False
+        attempt.inline, attempt.shares = False, True
         return True
     shallower = [depth for depth in _DEPTHS if depth < min(attempt.deepest, reached)]
     attempt.deepest = shallower[0] if shallower else 0
+    _inline_again(attempt)
     return bool(shallower)
+
+
+def _inline_again(attempt: Attempt) -> None:
+    """With less to spell out, the references may fit inline after all."""
+    attempt.inline, attempt.shares = attempt.inline or attempt.shares, False
 
 
 def _longest_to_keep(nodes: list[Node], longest: int, surplus: int) -> int | None:
