@@ -76,7 +76,11 @@ def _tools(requests: list[Request]) -> Request:
 
 def _sole_request(requests: list[Request]) -> Request:
     if len(requests) != 1 or requests[0].prefix:
-        found = "a batch" if requests and requests[0].prefix else counted(len(requests), "input")
+        found = (
+            "a batch or other data"
+            if requests and requests[0].prefix
+            else counted(len(requests), "input")
+        )
         raise UsageError(f"--request takes the body of one request, but found {found}")
     if requests[0].body is None:
         raise UsageError("--request takes the body of a request; for tools alone, leave it out")

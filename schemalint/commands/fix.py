@@ -75,7 +75,7 @@ class _Fixer:
 
     def has_fixes(self, found: Found) -> bool:
         with suppress(InputError):  # the check that follows reports it
-            if isinstance(source := found.read(self.reader), Source):
+            if isinstance(source := found.read(self.reader), Source) and not source.nested:
                 if is_bare(source):
                     self.bare.add(found.path)
                 findings = [f for request in source.requests for f in self.linter.lint(request)]

@@ -199,7 +199,8 @@ def lint_paths(paths: "list[os.PathLike[str]]", linter: Linter) -> list[Finding]
 
 def _sole_name(source: Source) -> str | None:
     """The name of a file's only tool, if the file is just that."""
-    if source.document and len(source.requests) == 1 and source.requests[0].body is None:
+    is_alone = source.document and not source.nested and len(source.requests) == 1
+    if is_alone and source.requests[0].body is None:
         tools = source.requests[0].tools
         if len(tools) == 1 and tools[0].named and type(tools[0].name) is str:
             return tools[0].name

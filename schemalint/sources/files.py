@@ -17,11 +17,13 @@ from schemalint.sources.folders import LINES_SUFFIXES as LINES_SUFFIXES
 from schemalint.sources.folders import YAML_SUFFIXES, Found, Skipped, find
 from schemalint.sources.json_file import JsoncDocument, JsonDocument, JsonLinesDocument
 from schemalint.sources.roots import project_root
+from schemalint.sources.unrelated import is_unmistakable, other_format, shows_no_tools
 from schemalint.text import encodable
 from schemalint.wire.requests import read_requests, read_stream
-from schemalint.wire.tools import ABSENT, Request
+from schemalint.wire.tools import Request
 
 STDIN = "<stdin>"
+_GLANCE = 2**20  # bytes searched for signs of tools, in a file that is too large or is not text
 _SERVER_LISTS = frozenset(["mcpServers", "servers", "mcp", "projects"])
 
 
@@ -50,6 +52,7 @@ class Source(msgspec.Struct, frozen=True):
     requests: list[Request]
     document: Document | None = None
     places: dict[str, tuple[str, int, int]] | None = None  # in code: file, line and column, by path
+    nested: bool = False  # its tools lie inside other data, which is not ours to edit
 
 
 class Input(Protocol):
@@ -75,9 +78,8 @@ class Reader:
     def read(self, found: Found) -> Source | Skipped:
         """A file that is plainly something else is skipped, unless the user named it."""
         name = STDIN if found.path == "-" else found.path
-        text = decode(read_bytes(found.path, regular_only=not found.named), name)
         try:
-            return self._tools_in(_parsed(text, name, found), found)
+            return self._tools_in(_parsed(found, name), found)
         except NotToolsError as error:
             if found.named:
                 raise
@@ -86,32 +88,17 @@ class Reader:
     def _tools_in(self, document: Document, found: Found) -> Source:
         if hint := _server_list_hint(document):
             raise _ServerListError(hint, file=document.name)
-        try:
-            source = self.interpret(document)
-            if not found.named and not any(map(_is_unmistakable, source.requests)):
-                raise NotToolsError("it has names and descriptions, but no schema")
-        except NotToolsError:
-            from schemalint.sources.unrelated import unread_tool
-
-            if (path := unread_tool(document)) is None:
-                raise
-            reason = "this tool is not in a list of tools or a request, so it cannot be checked"
-            advice = '; move it, or put the file under "exclude" in the config'
-            raise document.error(reason + advice, document.span(path).key_start) from None
+        source = self.interpret(document, found.named)
         if not found.under_named and all(map(_has_only_bare_schemas, source.requests)):
             raise NotToolsError("a bare schema is a tool only under a path that you name")
         if encodable(document.name) != document.name:  # no report or baseline could name it
             raise InputError("its name is not valid UTF-8; rename it", file=document.name)
         return source
 
-    def interpret(self, document: Document) -> Source:
+    def interpret(self, document: Document, named: bool = True) -> Source:
         name = document.name
-        stem = None if name == STDIN else name.rpartition(os.sep)[2].partition(".")[0]
         try:
-            if document.root.start < 0:
-                requests = read_stream(document.value or [])
-            else:
-                requests = read_requests(document.value, stem)
+            requests, nested = _requests_in(document, named)
         except InputError as error:
             raise document.error(
                 error.reason, document.span(error.path or "").key_start, type(error)
@@ -121,7 +108,7 @@ class Reader:
         for request in requests:
             for tool in (*request.tools, *request.outputs, *request.late_tools):
                 tool.file, tool.home, tool.size = name, home, size
-        return Source(name, requests, document)
+        return Source(name, requests, document, nested=nested)
 
     def was_referred(self, path: str) -> bool:
         return bool(self.referred) and os.path.realpath(path) in self.referred
@@ -145,17 +132,49 @@ class Reader:
         return self.referred[real]
 
 
-def _parsed(text: str, name: str, found: Found) -> Document:
-    if not text or text.isspace():
-        raise NotToolsError("the file is empty", file=name)
+def _parsed(found: Found, name: str) -> Document:
+    data, text = read_bytes(found.path, regular_only=not found.named), None
     try:
-        return parse_text(text, name)
+        if (text := decode(data, name)) and not text.isspace():
+            return parse_text(text, name)
     except InputError as error:
-        from schemalint.sources.unrelated import is_unrelated
+        text = text or data[:_GLANCE].decode("latin-1").replace("\0", "")
+        if found.named or not (
+            _is_commented_settings(text, name) or shows_no_tools(text, name, found.under_named)
+        ):
+            raise
+        raise NotToolsError(f"it shows no sign of tools; {error.reason}") from None
+    raise NotToolsError("the file is empty", file=name)
 
-        if not found.named and is_unrelated(text, name, found.under_named):
-            raise NotToolsError(f"it shows no sign of tools; {error.reason}") from None
-        raise
+
+def _is_commented_settings(text: str, name: str) -> bool:
+    """Such as tsconfig.json."""
+    try:
+        _requests_in(JsoncDocument(text, name), named=True)
+    except InputError as error:
+        return isinstance(error, NotToolsError)
+    return False
+
+
+def _requests_in(document: Document, named: bool) -> tuple[list[Request], bool]:
+    """Its requests, and whether they lie inside other data."""
+    value, name = document.value, document.name
+    if not named and (other := other_format(value)):
+        raise NotToolsError(f"it is {other}")
+    stem = None if name == STDIN else name.rpartition(os.sep)[2].partition(".")[0]
+    try:
+        requests = (
+            read_stream(value or []) if document.root.start < 0 else read_requests(value, stem)
+        )
+        if not (named or any(map(is_unmistakable, requests))):
+            raise NotToolsError("it has names, but no schema")
+    except NotToolsError:
+        from schemalint.sources.nested import nested_requests
+
+        if not (requests := nested_requests(value, document.text)):
+            raise
+        return requests, True
+    return requests, False
 
 
 def _server_list_hint(document: Document) -> str | None:
@@ -164,14 +183,6 @@ def _server_list_hint(document: Document) -> str | None:
     from schemalint.sources.servers.client_config import hint_for
 
     return hint_for(document.value, document.name)
-
-
-def _is_unmistakable(request: Request) -> bool:
-    """Whether it is more than names with descriptions, as many other files hold."""
-    tools = request.tools
-    return bool(request.api or request.outputs or "messages" in (request.body or ())) or any(
-        t.api or t.schema is not ABSENT for t in tools
-    )
 
 
 def _has_only_bare_schemas(request: Request) -> bool:

@@ -26,7 +26,7 @@ class Placer:
             return [_on_server(finding, source.name) for finding in findings]
         if (own := source.document) is None:
             return [self._placed_in_code(finding, source, schemas) for finding in findings]
-        if source.name == STDIN or own.duplicates:  # --fix cannot, or will not, write it
+        if source.name == STDIN or source.nested or own.duplicates:  # --fix leaves it alone
             findings = [replace(finding, fixable=False) for finding in findings]
         if not self.reader.referred:
             return self.stamp([(own.span(f.path), f) for f in findings], own, schemas)

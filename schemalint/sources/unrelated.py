@@ -1,75 +1,86 @@
-"""Tells a file that has nothing to do with tools from one whose tools could not be read."""
+"""Tells a file that has nothing to do with tools from one whose tools are faulty."""
 
 import re
+from typing import Any
 
-from schemalint.errors import InputError, NotToolsError
-from schemalint.jsondata import Json, escape, section
-from schemalint.sources.document import Document
-from schemalint.sources.folders import LINES_SUFFIXES
-from schemalint.sources.json_file import JsoncDocument
-from schemalint.wire.envelopes import TOOL_KEYS
-from schemalint.wire.requests import read_requests
+from schemalint.jsondata import Json, objects, section
+from schemalint.schema.keywords import words
+from schemalint.sources.folders import YAML_SUFFIXES
+from schemalint.wire.envelopes import TOOL_KEYS, is_schema
+from schemalint.wire.tools import ABSENT, Declaration, Request
 
-# Pipelines, charts and cloud templates use these keys too.
-_COMMON_WORDS = frozenset(["parameters", "function"])
+COMMON_WORDS = words("parameters function")  # pipelines, charts and cloud templates use them too
+_API_DESCRIPTIONS = words("openapi swagger asyncapi")
+_AROUND_TOOLS = words("tools functions messages contents")
+_IN_ANY_TOOL = words("name description type title strict model")
+_OTHER_KEYS = 3  # so many show that broken JSON is not just the start of a tool file
 _DEEPEST_TOOL = 8  # columns; a chart's own schemas nest deeper than a list of tools does
 
 
-def unread_tool(document: Document) -> str | None:
-    """The path of a tool in a document that is not a tool, a list of them or a request."""
-    if type(document.value) not in (dict, list) or not any(k in document.text for k in TOOL_KEYS):
-        return None
-    pending = [(document.value, "")]
-    for value, path in pending:
-        if type(value) is dict and _is_tool(value):
-            return path
-        members = value.items() if type(value) is dict else enumerate(value)
-        pending += [(v, f"{path}/{escape(str(k))}") for k, v in members if type(v) in (dict, list)]
-    return None
+def other_format(value: Any) -> str | None:
+    """The name of a common format that has things like tools in it."""
+    if type(value) is dict:
+        return (
+            None
+            if _API_DESCRIPTIONS.isdisjoint(value) or "tools" in value
+            else "an API's description"
+        )
+    is_abi = any(type(e.get("inputs")) is type(e.get("outputs")) is list for _, e in objects(value))
+    return "a contract's ABI" if is_abi else None
 
 
-def _is_tool(value: Json) -> bool:
-    schemas = (section(value, key, "json") or section(value, key) for key in TOOL_KEYS)
-    return str in (type(value.get("name")), type(value.get("description"))) and any(
-        schema.get("type") in ("object", "OBJECT") or section(schema, "properties")
-        for schema in schemas
-    )
+def is_object_schema(value: Json) -> bool:
+    return value.get("type") in ("object", "OBJECT") or _has_schemas(section(value, "properties"))
 
 
-def is_unrelated(text: str, name: str, bare_counts: bool) -> bool:
-    """Of a text that does not parse: whether it is a template or another program's dialect."""
-    lowered = name.lower()
-    if lowered.endswith((".json", ".jsonc")):
-        return _is_commented_settings(text, name)
-    return not lowered.endswith(LINES_SUFFIXES) and not _has_tool_keys(text, bare_counts)
+def _has_schemas(members: Json) -> bool:
+    return any(type(member) is dict for member in members.values())
 
 
-def _is_commented_settings(text: str, name: str) -> bool:
-    """Such as tsconfig.json. Any other JSON that does not parse is reported."""
-    try:
-        read_requests((document := JsoncDocument(text, name)).value)
-    except NotToolsError:
-        return unread_tool(document) is None
-    except InputError:
-        pass
-    return False
+def is_unmistakable(request: Request) -> bool:
+    """Whether it is more than names with descriptions or settings, as many other files hold."""
+    is_body = bool(request.api or request.outputs or "messages" in (request.body or ()))
+    return is_body or any(map(_is_unmistakable_tool, request.tools))
 
 
-def _has_tool_keys(text: str, bare_counts: bool) -> bool:
-    telling = "|".join(TOOL_KEYS - _COMMON_WORDS)
+def _is_unmistakable_tool(tool: Declaration) -> bool:
+    schema = tool.schema
+    if type(schema) is str:  # a mistake, unless these are the labels of a user interface
+        return "{" in schema or not str(tool.name).istitle()
+    if tool.api or (tool.description and schema is not ABSENT):
+        return True
+    return type(schema) is dict and (not schema or is_schema(schema) or _has_schemas(schema))
+
+
+def shows_no_tools(text: str, name: str, bare_counts: bool) -> bool:
+    """Of a text that cannot be parsed: whether it is a template, a log or another's settings."""
+    if _has_marks(text):
+        return False
+    if name.lower().endswith((*YAML_SUFFIXES, ".json5")):
+        return not _is_laid_out_as_tool(text, bare_counts)
+    keys = set(re.findall(r"""([\w$]{1,40})["']\s*:""", text))
+    signs = _AROUND_TOOLS | TOOL_KEYS | (words("properties") if bare_counts else frozenset())
+    return keys.isdisjoint(signs) and len(keys - _IN_ANY_TOOL) >= _OTHER_KEYS
+
+
+def _has_marks(text: str) -> bool:
+    telling = "|".join(TOOL_KEYS - COMMON_WORDS)
     marks = (
         rf"""\b(?:{telling})["']?\s*:""",
         r"""\btype["']?\s*: *["']?function\b""",
-        r"""\bparameters["']?\s*: *\{\s*["']?(?:type|properties)\b""",
+        r"""\bparameters["']?\s*:\s*(?:\{\s*)?["']?(?:type["']?\s*: *["']?object|properties)\b""",
     )
-    if any(re.search(mark, text) for mark in marks):
-        return True
+    return any(re.search(mark, text) for mark in marks)
+
+
+def _is_laid_out_as_tool(text: str, bare_counts: bool) -> bool:
     keys = re.findall(rf"""(?m)^([ \t-]{{0,{_DEEPEST_TOOL}}})["']?(\w+)["']?\s*:""", text)
     columns = {(len(indent), key) for indent, key in keys}
     if bare_counts and (0, "properties") in columns:
         return True
-    # A tab, the likeliest fault, may have moved one of the two.
+    # A tab, the likeliest fault, may have moved one of the three.
     return any(
-        key == "parameters" and ((column, "name") in columns or "\t" in text)
+        key == "parameters"
+        and ({(column, "name"), (column, "description")} <= columns or "\t" in text)
         for column, key in columns
     )

@@ -12,6 +12,9 @@ UNRELATED = {
     "mkdocs.yml": "site_name: x\nemoji: !!python/name:material.emoji.twemoji\n",
     "serverless.yml": "functions:\n  hello:\n    name: x\n    role: !GetAtt Role.Arn\n",
     "turbo.json": '{\n  // tasks\n  "tasks": {},\n}',
+    "flow.yaml": "{{ if .on }}\nspec:\n  name: x\n  parameters:\n    - name: {{ .a }}\n",
+    "app.jsonl": '{"time": 1, "level": "info", "msg": "up"}\n{"time": 2, "lev',
+    "template.json": '{"host": {{ host }}, "port": 1, "user": "me"}',
     "renovate.json5": "{extends: ['base']}",
 }
 
@@ -72,6 +75,8 @@ def test_another_programs_dialect_is_skipped_unless_it_is_named(write, cli, skip
         ("a.json5", "{name: 'act', parameters: {type: 'object'}}"),
         ("a.jsonc", '{"name": "act", "input_schema": {}} /* never ends'),
         ("a.jsonl", "{}\n{"),
+        ("a.json", '{"seed": 1, "top_p": 1, "stream": true, "tools": [{"na'),
+        ("a.yaml", "name: a: b\nparameters:\n  type: object\n"),
     ],
 )
 def test_a_broken_tool_file_is_never_skipped(write, cli, name, text):
@@ -125,6 +130,12 @@ def test_a_file_that_is_named_as_well_as_met_has_to_be_tools(write, cli):
     [
         {"description": "Acts.", "parameters": obj(q=STRING)},
         {"tool": BAD},
+        {"name": "act", "input_schema": "act.json"},
+        {"tools": {"act": {"inputSchema": obj()}}},
+        {"act": {"input_schema": obj()}},
+        {"Name": "act", "Parameters": obj()},
+        {"agent": {"tools": [GOOD, {"name": "b", "schema": obj()}]}},
+        {"agent": {"tools": [GOOD, {"name": "a.b"}]}},
         {"agents": [{"name": "helper", "tools": [BAD]}]},
         [{"id": 1, "definition": {"toolSpec": {"name": "a.b", "inputSchema": {"json": obj()}}}}],
         {"act": {"description": "Acts.", "parameters": obj(q={"type": "int"})}},
@@ -140,6 +151,48 @@ def test_a_folder_never_passes_beside_tools_that_were_not_read(write, cli, conte
     write("tool.json", GOOD)
     write("other.jsonl" if "body" in content else "other.json", json.dumps(content))
     assert cli("check").exit_code != 0
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        {"name": "build", "parameters": [{"name": "x", "type": "object"}]},
+        {"name": "run 1", "parameters": {"rate": 0.1, "type": "adam"}},
+        {"name": "Name", "description": "Description", "inputSchema": "Input schema"},
+        [{"type": "function", "name": "pay", "inputs": [{"type": "address"}], "outputs": []}],
+        {"openapi": "3.1.0", "components": {"examples": {"a": {"value": {"tools": [BAD]}}}}},
+        {"greet": {"description": "Hi.", "parameters": {"properties": {"type": "string"}}}},
+        {"$defs": {"inputSchema": obj()}},
+    ],
+)
+def test_a_file_that_only_shares_words_with_tools_is_skipped(write, cli, skipped, content):
+    write("tool.json", GOOD)
+    write("other.json", content)
+    assert cli("check").exit_code == 0 and list(skipped()) == ["other.json"]
+
+
+def test_a_file_in_another_encoding_fails_only_if_it_shows_tools(write, cli):
+    path = write("tool.json", GOOD).with_name("other.yaml")
+    path.write_bytes("café: 1".encode("latin-1"))
+    assert cli("check").exit_code == 0
+    for encoding in ("latin-1", "utf-16-le"):
+        path.write_bytes("name: café\ninput_schema: {}".encode(encoding))
+        assert "save it as UTF-8" in cli("check").stderr
+
+
+def test_tools_inside_other_data_are_checked_and_never_edited(write, cli, findings):
+    write("package.json", {"name": "app", "contributes": {"languageModelTools": [GOOD]}})
+    assert "Checked 1 tool in 1 file: 0 errors" in cli("check").stdout
+    body = {"model": "m", "messages": [], "tools": [tool(obj(n={"type": "int"}))]}
+    path = write("tape.json", {"calls": [{"sent": body}, {"one": BAD}]})
+    before = path.read_text()
+    assert {
+        (f["path"], f["fixable"]) for f in findings("--select", "invalid-schema,invalid-name")
+    } == {
+        ("/calls/0/sent/tools/0/input_schema/properties/n/type", False),
+        ("/calls/1/one/name", False),
+    }
+    assert cli("check", "--fix").exit_code == 1 and path.read_text() == before
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
