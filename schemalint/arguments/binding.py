@@ -19,11 +19,12 @@ class Parser:
         self,
         validate_json: Callable[[bytes], Any],
         keys: Mapping[str, tuple[str, ...]],
-        reserved: frozenset[str] = frozenset(),
+        kind: Any = None,
     ) -> None:
         self.validate_json = validate_json
         self.keys = keys  # by a field's Python name, the keys that it is read from
-        self.reserved = reserved  # names that must not be set by way of **kwargs
+        self.kind = kind  # the class that it makes, or None for a function's parameters
+        self.reserved = frozenset[str]()  # names that must not be set by way of **kwargs
 
     def parse(self, value: Any) -> tuple[Any, list[Issue]]:
         from pydantic import ValidationError

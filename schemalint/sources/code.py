@@ -1,21 +1,20 @@
 """Tools defined in Python, named as `package.module:NAME` or `file.py:NAME`."""
 
-import ast
 import importlib
 import importlib.util
+import inspect
 import os
 import sys
-from collections.abc import Iterator
 from contextlib import redirect_stdout
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from schemalint.errors import InputError
-from schemalint.jsondata import escape
+from schemalint.jsondata import section
 from schemalint.sources.files import Source
 from schemalint.sources.objects import Survey, read_objects
-from schemalint.sources.python.places import Locator, Place, SourceFile
+from schemalint.sources.python.places import Locator, written_places
 from schemalint.text import unknown
 
 
@@ -27,10 +26,15 @@ def read_code(module_name: str, name: str, root: str) -> Source:
             module = _imported(module_name, root)
             value = _attribute(module, name)
             request = read_objects(value, survey.take(value))
+            if inspect.isroutine(value) and not section(request.tools[0].schema, "properties"):
+                raise InputError(
+                    "it takes no arguments, so it may be a function that makes the tools; "
+                    "name a variable that holds its result, or if it is a tool, a list with it"
+                )
     except InputError as error:
         raise InputError(str(error), file=label) from None
     file = locator.file_of(module)
-    places = dict(_written_places(file, name, value)) if file else {}
+    places = dict(written_places(file, name, value)) if file else {}
     for tool in request.tools:
         if tool.path in survey.in_code and (origin := survey.in_code[tool.path].origin):
             places.update(locator.places(tool, origin))
@@ -101,38 +105,3 @@ def _attribute(value: Any, name: str) -> Any:
         except Exception as error:
             raise InputError(f"reading it failed: {type(error).__name__}: {error}") from None
     return value
-
-
-def _written_places(file: SourceFile, name: str, value: Any) -> Iterator[tuple[str, Place]]:
-    """By path: the value itself, and whatever within it is written out in lists and dicts."""
-    assigned = _assignments(file.tree)
-
-    def within(node: ast.expr, value: Any, path: str) -> Iterator[tuple[str, Place]]:
-        node = assigned.get(node.id, node) if isinstance(node, ast.Name) else node
-        if isinstance(node, ast.List | ast.Tuple) and isinstance(value, list | tuple):
-            is_literal = not any(isinstance(item, ast.Starred) for item in node.elts)
-            for index, item in enumerate(
-                node.elts if is_literal and len(node.elts) == len(value) else ()
-            ):
-                written = assigned.get(item.id, item) if isinstance(item, ast.Name) else item
-                yield f"{path}/{index}", file.place(written)
-                yield from within(written, value[index], f"{path}/{index}")
-        elif isinstance(node, ast.Dict) and isinstance(value, dict):
-            for key, item in zip(node.keys, node.values, strict=True):
-                if isinstance(key, ast.Constant) and type(key.value) is str and key.value in value:
-                    yield (at := f"{path}/{escape(key.value)}"), file.place(key)
-                    yield from within(item, value[key.value], at)
-
-    written = assigned.get(name.partition(".")[0])
-    yield "", file.place(written) if written else (file.name, 1, 1)
-    if name in assigned:
-        yield from within(assigned[name], value, "")
-
-
-def _assignments(tree: ast.Module) -> dict[str, ast.expr]:
-    found: dict[str, ast.expr] = {}
-    for statement in tree.body:
-        if isinstance(statement, ast.Assign | ast.AnnAssign) and statement.value:
-            names = statement.targets if isinstance(statement, ast.Assign) else [statement.target]
-            found |= {name.id: statement.value for name in names if isinstance(name, ast.Name)}
-    return found

@@ -10,6 +10,7 @@ from schemalint import jsondata
 from schemalint.arguments.binding import Binding, OwnHandler
 from schemalint.errors import InputError, LimitError, NotToolsError, UsageError
 from schemalint.sources.python import ADVICE, PythonTool, is_data, label, read_python
+from schemalint.sources.python.outputs import plain_output
 from schemalint.wire.requests import read_request
 from schemalint.wire.tools import Request, combine
 
@@ -135,7 +136,7 @@ class Survey:
         given = tool.binding if tool else Binding()
         binding = Binding(given.parser, given.null_is_omitted, len(self.own))
         if wrapper and wrapper.handler is not None:
-            self.own.append(OwnHandler(wrapper.handler))
+            self.own.append(OwnHandler(wrapper.handler, read_output=plain_output))
         else:
             self.own.append(tool.own if tool else OwnHandler())
         name, description = (wrapper.name, wrapper.description) if wrapper else (None, None)

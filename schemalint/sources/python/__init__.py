@@ -2,9 +2,9 @@
 
 import dataclasses
 from collections.abc import Callable, Iterator, Mapping
-from functools import lru_cache, partial
+from contextlib import contextmanager
+from functools import lru_cache
 from importlib import import_module
-from types import FunctionType, MethodType
 from typing import Any
 
 import msgspec
@@ -13,6 +13,7 @@ from schemalint import jsondata
 from schemalint.arguments.binding import Binding, OwnHandler
 from schemalint.errors import InputError, SchemalintError, UsageError
 from schemalint.jsondata import Json
+from schemalint.wire.tools import Declaration
 
 ADVICE = (
     "pass a typed function, a Pydantic 2 model, dataclass or TypedDict (the class itself), "
@@ -26,9 +27,9 @@ _READERS = {
     ("anthropic", "BetaBuiltinFunctionTool"): "frameworks:read_anthropic_built_in",
     ("anthropic", "BetaAsyncBuiltinFunctionTool"): "frameworks:read_anthropic_built_in",
     ("langchain_core", "BaseTool"): "frameworks:read_langchain_tool",
-    ("pydantic_ai", "Tool"): "frameworks:read_pydantic_ai_tool",
-    ("pydantic_ai", "ToolDefinition"): "frameworks:read_pydantic_ai_definition",
-    ("pydantic_ai", "AbstractToolset"): "frameworks:read_pydantic_ai_toolset",
+    ("pydantic_ai", "Tool"): "pydantic_ai:read_tool",
+    ("pydantic_ai", "ToolDefinition"): "pydantic_ai:read_definition",
+    ("pydantic_ai", "AbstractToolset"): "pydantic_ai:read_toolset",
     ("fastmcp", "FastMCP"): "mcp_servers:read_fastmcp_server",
     ("fastmcp", "Tool"): "mcp_servers:read_fastmcp_tool",
     ("mcp", "MCPServer"): "mcp_servers:read_sdk_server",
@@ -39,6 +40,7 @@ _INSTEAD = {
     ("pydantic_ai", "AbstractAgent"): "its .toolsets",
     ("langchain_core", "BaseToolkit"): "its .get_tools()",
 }
+_EXTRA = ("griffe", "pydantic", "pydantic_core")
 _SCHEMA_FIELDS = frozenset(["parameters", "input_schema", "inputSchema", "function", "toolSpec"])
 
 
@@ -54,6 +56,11 @@ def entry_for(name: str, description: str | None, schema: Json, strict: Any = No
     entry = {"name": name, "parameters": schema}
     entry |= {"description": description} if description else {}
     return jsondata.encode(entry | {"strict": True} if strict else entry)
+
+
+def obstacle_among(**settings: Any) -> str | None:
+    """The first of a framework's guards that is set."""
+    return next((f"it has {name}" for name, value in settings.items() if value), None)
 
 
 def label(value: Any) -> str:
@@ -89,15 +96,37 @@ def read_python(value: Any) -> list[PythonTool]:
     kind: type = type(value)
     if kind is PythonTool:
         return [value]
-    try:
+    if isinstance(value, type) and _lookup(_READERS, value):  # its fields are settings and keys
+        raise InputError(f"{value.__name__} is a class of tools; pass an instance of it")
+    with _reading(value):
         return _reader(kind)(value)
+
+
+def declare_type(hint: Any) -> Declaration:
+    """Any type that Pydantic takes, such as `list[Report]`, with its parser."""
+    with _reading(hint):
+        from schemalint.sources.python.hints import read_hint
+
+        reading = read_hint(hint)
+        entry, binding = jsondata.parse(reading.entry()), Binding(reading.parser)
+    return Declaration(
+        entry["name"], entry.get("description"), entry["parameters"], binding=binding
+    )
+
+
+@contextmanager
+def _reading(value: Any) -> Iterator[None]:
+    try:
+        yield
     except (SchemalintError, RecursionError):
         raise
     except Exception as error:  # the user's code, or a framework that has changed
-        reason = f"{type(error).__name__}: {error}"
-        if isinstance(error, ModuleNotFoundError) and error.name in ("pydantic", "griffe"):
-            raise UsageError(f'{reason}; install schemalint with its "pydantic" extra') from None
-        raise InputError(f"cannot read {label(value)} as a tool: {reason}") from error
+        if isinstance(error, ImportError) and str(error.name).partition(".")[0] in _EXTRA:
+            raise UsageError(
+                f'reading {label(value)} needs schemalint\'s "pydantic" extra: '
+                'pip install "pydantic>=2.12" "griffelib>=2"'
+            ) from None
+        raise InputError(f"cannot read {label(value)}: {type(error).__name__}: {error}") from error
 
 
 @lru_cache(maxsize=256)
@@ -106,11 +135,11 @@ def _reader(kind: type) -> Callable[[Any], list[PythonTool]]:
         raise InputError(f"{kind.__name__} is not a tool; pass {instead}")
     if issubclass(kind, type) or kind.__module__ == "typing" or kind.__name__ == "GenericAlias":
         home = "hints:read_type"
-    elif issubclass(kind, FunctionType | MethodType | partial):
+    elif known := _lookup(_READERS, kind):
+        home = known
+    elif "__call__" in dir(kind):
         home = "functions:read_function"
     else:
-        home = _lookup(_READERS, kind) or "functions:read_function" * ("__call__" in dir(kind))
-    if not home:
         raise InputError(f"an object of type {kind.__name__} is not a tool; {ADVICE}")
     module, _, name = home.partition(":")
     reader: Callable[[Any], list[PythonTool]] = getattr(import_module(f"{__name__}.{module}"), name)

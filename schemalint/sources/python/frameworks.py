@@ -9,32 +9,31 @@ from typing import Any
 from msgspec.structs import replace
 
 from schemalint import jsondata
-from schemalint.arguments.binding import Binding, OwnHandler, Parser
-from schemalint.errors import InputError, ToolError
+from schemalint.arguments.binding import Binding, OwnHandler
+from schemalint.errors import ToolError
 from schemalint.jsondata import Json
-from schemalint.sources.python import PythonTool, entry_for
+from schemalint.sources.python import PythonTool, entry_for, obstacle_among
 from schemalint.sources.python.functions import binding_like, null_defaults, read_like
 from schemalint.sources.python.hints import is_model, read_hint
-from schemalint.sources.python.outputs import plain_blocks, plain_output
-
-
-def _obstacle(**settings: Any) -> str | None:
-    return next((f"it has {name}" for name, value in settings.items() if value), None)
+from schemalint.sources.python.outputs import plain_blocks
 
 
 def read_agents_tool(tool: Any) -> list[PythonTool]:
     schema, function = tool.params_json_schema, getattr(tool, "__wrapped__", None)
     entry = entry_for(tool.name, tool.description, schema, tool.strict_json_schema)
-    obstacle = _obstacle(
+    if namespace := tool.qualified_name.removesuffix(tool.name).removesuffix("."):
+        member = {"type": "function"} | jsondata.parse(entry)
+        group = {"name": namespace, "description": tool._tool_namespace_description}
+        entry = jsondata.encode([{"type": "namespace", **group, "tools": [member]}])
+    obstacle = obstacle_among(
         needs_approval=tool.needs_approval,
         is_enabled=tool.is_enabled is not True,
         guardrails=tool.tool_input_guardrails or tool.tool_output_guardrails,
     )
     if written := read_like(function, schema):
-        obstacle = obstacle or written.own.obstacle
-        own = OwnHandler(function, obstacle=obstacle, read_output=plain_output)
+        own = replace(written.own, obstacle=obstacle or written.own.obstacle)
         return [replace(written, entry=entry, own=own, is_named=True)]
-    own = OwnHandler(obstacle=obstacle or "it takes the context of a run")
+    own = OwnHandler(obstacle=obstacle or "it is called with the context of a run")
     return [PythonTool(entry, own=own, origin=function)]
 
 
@@ -99,74 +98,3 @@ def _content(message: Any) -> Any:
     if message.status == "error":
         raise ToolError(message.text)
     return message.content
-
-
-def read_pydantic_ai_definition(definition: Any) -> list[PythonTool]:
-    schema = definition.parameters_json_schema
-    return [
-        PythonTool(entry_for(definition.name, definition.description, schema, definition.strict))
-    ]
-
-
-def read_pydantic_ai_tool(tool: Any) -> list[PythonTool]:
-    from pydantic_ai.exceptions import ModelRetry, ToolFailed
-
-    made, function = tool.function_schema, tool.function
-    schema, binding = made.json_schema, Binding()
-    if getattr(made.validator, "title", None) != "any":  # as that of Tool.from_schema is
-        # The fields of a function's only parameter are lifted to the root.
-        keys = () if made.single_arg_name else tuple(schema.get("properties", ()))
-        parser = _FrameworkParser(made.validator.validate_json, {key: (key,) for key in keys})
-        binding = Binding(parser, null_defaults(function, schema).intersection(keys))
-    obstacle = _obstacle(
-        takes_ctx=tool.takes_ctx,
-        requires_approval=tool.requires_approval,
-        prepare=tool.prepare,
-        args_validator=tool.args_validator,
-        **{"*args": made.var_positional_field},
-    )
-    own = OwnHandler(function, False, (ModelRetry, ToolFailed), obstacle, plain_output)
-    entry = entry_for(tool.name, tool.description, schema, tool.strict)
-    return [PythonTool(entry, binding, own, function)]
-
-
-class _FrameworkParser(Parser):
-    """Made anew at each reading, but equal for the same validator, so that caches find it."""
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Parser) and self.validate_json == other.validate_json
-
-    def __hash__(self) -> int:
-        return hash(self.validate_json)
-
-
-def read_pydantic_ai_toolset(toolset: Any) -> list[PythonTool]:
-    from pydantic_ai import toolsets as kinds
-
-    kind = type(toolset)
-    if kind.get_tools is kinds.FunctionToolset.get_tools:
-        return [found for tool in toolset.tools.values() for found in read_pydantic_ai_tool(tool)]
-    if kind is kinds.ExternalToolset:
-        return [found for tool in toolset.tool_defs for found in read_pydantic_ai_definition(tool)]
-    if kind is kinds.CombinedToolset:
-        return [found for inner in toolset.toolsets for found in read_pydantic_ai_toolset(inner)]
-    if kind not in (kinds.PrefixedToolset, kinds.RenamedToolset, kinds.ApprovalRequiredToolset):
-        instead = "its .wrapped, " * hasattr(toolset, "wrapped")
-        raise InputError(
-            f"the tools of a {kind.__name__} are known only during a run; pass {instead}a list "
-            "of ToolDefinitions, or convert them with schemalint.integrations.pydantic_ai"
-        )
-    tools = read_pydantic_ai_toolset(toolset.wrapped)
-    if kind is kinds.ApprovalRequiredToolset:
-        return [replace(tool, own=OwnHandler(obstacle="it needs approval")) for tool in tools]
-    return [_renamed(tool, toolset) for tool in tools]
-
-
-def _renamed(tool: PythonTool, toolset: Any) -> PythonTool:
-    entry = jsondata.parse(tool.entry)
-    name = entry["name"]
-    if hasattr(toolset, "prefix"):
-        name = f"{toolset.prefix}_{name}"
-    else:
-        name = next((new for new, old in toolset.name_map.items() if old == name), name)
-    return replace(tool, entry=jsondata.encode(entry | {"name": name}))

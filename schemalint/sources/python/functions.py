@@ -5,8 +5,8 @@ import typing
 from contextlib import suppress
 from functools import partial
 from inspect import Parameter
-from types import FunctionType, MethodType, SimpleNamespace, UnionType
-from typing import Annotated, Any, get_args, get_origin
+from types import FunctionType, MethodType, SimpleNamespace
+from typing import Any, get_args, get_origin
 from weakref import WeakKeyDictionary
 
 import msgspec
@@ -16,26 +16,12 @@ from schemalint import jsondata
 from schemalint.arguments.binding import Binding, OwnHandler
 from schemalint.errors import InputError
 from schemalint.jsondata import Json, section
-from schemalint.sources.python import ADVICE, PythonTool, label, lineage
-from schemalint.sources.python.hints import Reading, portable
+from schemalint.sources.python import ADVICE, PythonTool, label
+from schemalint.sources.python.hidden import is_context, is_skipped
+from schemalint.sources.python.outputs import plain_output
 from schemalint.sources.python.parameters import read_parameters
-
-# What marks a parameter as a framework's to fill: its type, a note on that, or its default.
-_CONTEXTS = frozenset(
-    [
-        ("agents", "RunContextWrapper"),
-        ("fastmcp", "Context"),
-        ("langchain_core", "BaseCallbackManager"),
-        ("langchain_core", "BaseRunManager"),
-        ("langchain_core", "InjectedToolArg"),
-        ("langchain_core", "RunnableConfig"),
-        ("langgraph", "ToolRuntime"),
-        ("mcp", "Context"),
-        ("mcp", "Resolve"),
-        ("pydantic_ai", "RunContext"),
-        ("uncalled_for", "Dependency"),
-    ]
-)
+from schemalint.sources.python.reading import Reading
+from schemalint.sources.python.typed_dicts import portable
 
 
 class _Supplied(msgspec.Struct, frozen=True):
@@ -62,8 +48,15 @@ def read_function(value: Any) -> list[PythonTool]:
     entry, name = signature.reading.entry(), getattr(value, "__name__", function.__name__)
     if name != function.__name__:  # as people name a partial
         entry = jsondata.encode(jsondata.parse(entry) | {"name": name})
-    own = OwnHandler(value, obstacle=signature.obstacle)
+    own = OwnHandler(
+        value, obstacle=signature.obstacle or _guard(function), read_output=plain_output
+    )
     return [PythonTool(entry, signature.binding, own, value, name not in ("<lambda>", "__call__"))]
+
+
+def _guard(function: Any) -> str | None:
+    """FastMCP's decorator returns the function itself, with a note of the tool's settings."""
+    return "it has auth" if getattr(getattr(function, "__fastmcp__", None), "auth", None) else None
 
 
 def signature_of(value: Any) -> tuple[FunctionType, _Signature]:
@@ -112,21 +105,31 @@ def _read_signature(
     every = list(inspect.signature(function).parameters.values())
     offered = [p for p in every[supplied.leading :] if p.name not in supplied.keywords]
     hints = _hints(name, written, offered)
-    contexts, shown = list[Parameter](), list[Parameter]()
+    if offered and offered[0] is every[0] and _is_self(offered[0]):
+        raise InputError(f"{name} is not bound; pass the method of an instance")
+    shown, unfilled = list[Parameter](), list[str]()
     for parameter in offered:
-        is_context = _is_context(hints[parameter.name]) or _is_context(type(parameter.default))
-        (contexts if is_context else shown).append(parameter)
-    for parameter in shown:
-        _check_parameter(name, parameter, hints[parameter.name])
+        hint, default = hints[parameter.name], parameter.default
+        if is_context(parameter, hint):
+            if default is not None:
+                unfilled.append(f"it takes the context {parameter.name!r}")
+        elif is_skipped(hint):
+            if default is Parameter.empty or isinstance(default, FieldInfo):
+                unfilled.append(f"nothing fills its hidden parameter {parameter.name!r}")
+        else:
+            _check_parameter(name, parameter, hint)
+            shown.append(parameter)
     reading = read_parameters(name, function.__doc__, shown, hints)
     parser = reading.parser
     if any(parameter.kind is Parameter.VAR_KEYWORD for parameter in shown):
         names = supplied.keywords.union(p.name for p in every if p.kind is not p.VAR_KEYWORD)
         parser.reserved = names.difference(keys[0] for keys in parser.keys.values())
     nulls = frozenset(parser.keys[p.name][0] for p in shown if _default(p) is None)
-    needed = [p.name for p in contexts if p.default is not None]
-    obstacle = f"it takes the context {needed[0]!r}" if needed else None
-    return _Signature(reading, Binding(parser, nulls), obstacle, version)
+    return _Signature(reading, Binding(parser, nulls), next(iter(unfilled), None), version)
+
+
+def _is_self(parameter: Parameter) -> bool:
+    return parameter.name in ("self", "cls") and parameter.annotation is parameter.empty
 
 
 def _default(parameter: Parameter) -> Any:
@@ -137,7 +140,8 @@ def _default(parameter: Parameter) -> Any:
 def _hints(name: str, function: Any, parameters: list[Parameter]) -> dict[str, Any]:
     """Of these parameters alone, since the return type may be for type checkers only."""
     written = {p.name: Any if p.annotation is p.empty else p.annotation for p in parameters}
-    scope = {kind.__name__: kind for kind in getattr(function, "__type_params__", ())}
+    scope = _nested_classes(function)
+    scope |= {kind.__name__: kind for kind in getattr(function, "__type_params__", ())}
     for index, cell in enumerate(getattr(function, "__closure__", None) or ()):
         with suppress(ValueError):  # not yet assigned
             scope[function.__code__.co_freevars[index]] = cell.cell_contents
@@ -150,22 +154,16 @@ def _hints(name: str, function: Any, parameters: list[Parameter]) -> dict[str, A
         raise InputError(f"in the annotations of {name}, {error}; {advice}") from None
 
 
-def _is_context(hint: Any) -> bool:
-    origin = get_origin(hint)
-    if origin is Annotated:
-        notes = [note if isinstance(note, type) else type(note) for note in hint.__metadata__]
-        return any(map(_is_context, [hint.__origin__, *notes]))
-    if origin in (typing.Union, UnionType):
-        return any(map(_is_context, get_args(hint)))
-    kind = origin or hint
-    if not isinstance(kind, type) or kind.__module__ in ("builtins", "typing"):
-        return False
-    return not _CONTEXTS.isdisjoint(lineage(kind))
+def _nested_classes(method: Any) -> dict[str, Any]:
+    """A method's annotations can name the classes that its own class defines."""
+    scope = method.__globals__
+    *owners, _ = method.__code__.co_qualname.split(".")
+    for owner in owners:
+        scope = vars(kind) if isinstance(kind := scope.get(owner), type) else {}
+    return {name: kind for name, kind in scope.items() if isinstance(kind, type)} if owners else {}
 
 
 def _check_parameter(name: str, parameter: Parameter, hint: Any) -> None:
-    if parameter.name in ("self", "cls") and parameter.annotation is parameter.empty:
-        raise InputError(f"{name} is not bound; pass the method of an instance")
     if parameter.kind is Parameter.VAR_POSITIONAL:
         raise InputError(
             f"{name} takes *{parameter.name}, which a model cannot name; take a list instead, "

@@ -6,6 +6,10 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any, TypeVar
 
+from mcp import Client
+from mcp.types import CallToolResult
+from msgspec.structs import replace
+
 from schemalint import jsondata
 from schemalint.arguments.binding import OwnHandler
 from schemalint.errors import InputError, ToolError
@@ -34,39 +38,37 @@ def _finished(result: Any) -> Any:
 
 
 def read_sdk_server(server: Any) -> list[PythonTool]:
-    from mcp.server.mcpserver import exceptions
-
-    async def call(name: str, arguments: Json) -> Any:
-        try:
-            return _finished(await server.call_tool(name, arguments))
-        except exceptions.UnexpectedToolError:
-            raise
-        except exceptions.ToolError as error:
-            raise ToolError(str(error)) from error
-
+    # A client would start the server's lifespan, which only middleware gives cause for.
+    is_filtered = any(not step.__module__.startswith("mcp.") for step in server.middleware)
+    listed = _wait(_list_as_client(server) if is_filtered else server.list_tools())
     functions = {tool.name: tool.fn for tool in server._tool_manager.list_tools()}
-    listed = _wait(server.list_tools())
-    return [_read(tool, partial(call, tool.name), functions.get(tool.name)) for tool in listed]
+    return [
+        _read(tool, partial(_call_as_client, server, tool.name), functions.get(tool.name))
+        for tool in listed
+    ]
 
 
 def read_low_level_server(server: Any) -> list[PythonTool]:
-    from mcp import Client
+    listed = _wait(_list_as_client(server))
+    return [_read(tool, partial(_call_as_client, server, tool.name)) for tool in listed]
 
-    async def list_tools() -> list[Any]:
-        async with Client(server) as client:
-            pages, cursors = [await client.list_tools()], set()
-            while (cursor := pages[-1].next_cursor) and cursor not in cursors:
-                cursors.add(cursor)
-                pages.append(await client.list_tools(cursor=cursor))
-        if cursor:
-            raise InputError("the server's pages of tools go round in a circle")
-        return [tool for page in pages for tool in page.tools]
 
-    async def call(name: str, arguments: Json) -> Any:
-        async with Client(server) as client:
-            return await client.call_tool(name, arguments)
+async def _list_as_client(server: Any) -> list[Any]:
+    async with Client(server) as client:
+        pages, cursors = [await client.list_tools()], set()
+        while (cursor := pages[-1].next_cursor) and cursor not in cursors:
+            cursors.add(cursor)
+            pages.append(await client.list_tools(cursor=cursor))
+    if cursor:
+        raise InputError("the server's pages of tools go round in a circle")
+    return [tool for page in pages for tool in page.tools]
 
-    return [_read(tool, partial(call, tool.name)) for tool in _wait(list_tools())]
+
+async def _call_as_client(server: Any, name: str, arguments: Json) -> Any:
+    """Only a client's request passes through the server's middleware and has its lifespan."""
+    async with Client(server) as client:
+        result = await client.session.call_tool(name, arguments, allow_input_required=True)
+    return _finished(result)
 
 
 def read_fastmcp_server(server: Any) -> list[PythonTool]:
@@ -77,12 +79,12 @@ def read_fastmcp_server(server: Any) -> list[PythonTool]:
 
 
 def read_fastmcp_tool(tool: Any) -> list[PythonTool]:
-    return [_read_fastmcp(tool, None if tool.auth else tool.run)]  # only a server checks auth
+    found = _read_fastmcp(tool, tool.run)
+    return [replace(found, own=OwnHandler(obstacle="it has auth")) if tool.auth else found]
 
 
 def _read_fastmcp(tool: Any, run: Any) -> PythonTool:
     from fastmcp import exceptions
-    from mcp.types import CallToolResult
 
     async def call(arguments: Json) -> Any:
         try:
@@ -98,4 +100,4 @@ def _read_fastmcp(tool: Any, run: Any) -> PythonTool:
             is_error=result.is_error,
         )
 
-    return _read(tool.to_mcp_tool(_meta=tool.meta), run and call, getattr(tool, "fn", None))
+    return _read(tool.to_mcp_tool(_meta=tool.meta), call, getattr(tool, "fn", None))

@@ -36,11 +36,13 @@ def _listed(value: Any) -> list[Any]:
     return list(value) if isinstance(value, list | tuple) else [value]
 
 
-def _is(value: Any, package: str, *names: str) -> bool:
-    return any(home == package and name in names for home, name in lineage(type(value)))
+def _is(value: Any, package: str, name: str) -> bool:
+    return (package, name) in lineage(type(value))
 
 
 def _part(item: Any) -> Any:
+    if type(item).__module__ == "builtins":
+        return item
     if _is(item, "pydantic_ai", "BinaryContent"):
         return File(item.data, item.media_type)
     if _is(item, "agents", "ToolOutputText"):

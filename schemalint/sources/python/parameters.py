@@ -1,11 +1,10 @@
 """The schema and the parser for a function's parameters."""
 
 import inspect
-import math
 import typing
 from functools import cache, lru_cache
 from inspect import Parameter
-from types import NoneType, UnionType
+from types import UnionType
 from typing import Annotated, Any, get_args, get_origin
 
 from pydantic import TypeAdapter
@@ -15,7 +14,14 @@ from pydantic_core import SchemaValidator, core_schema
 from schemalint.jsondata import Json
 from schemalint.sources.python.core_schemas import Outline
 from schemalint.sources.python.docstrings import read_docstring
-from schemalint.sources.python.hints import Reading, Untitled, describe, no_schema, parser_for
+from schemalint.sources.python.reading import (
+    Reading,
+    Untitled,
+    describe,
+    is_json_scalar,
+    no_schema,
+    parser_for,
+)
 
 _COMMON_TYPES = frozenset(
     f"{module}.{name}"
@@ -92,10 +98,7 @@ def _common_schema(parameter: Parameter, hint: Any) -> Json | None:
     default, schema = parameter.default, _schema_of(hint, repr(hint))
     if default is parameter.empty:
         return schema
-    is_json = type(default) in (NoneType, bool, int, str) or (
-        type(default) is float and math.isfinite(default)
-    )
-    return schema | {"default": default} if is_json else None
+    return schema | {"default": default} if is_json_scalar(default) else None
 
 
 def _is_common(hint: Any) -> bool:

@@ -103,10 +103,10 @@ class Locator:
 
 
 def _outline(origin: Any) -> tuple[Any, Outline]:
-    from schemalint.sources.python import functions, hints
+    from schemalint.sources.python import functions, hints, typed_dicts
 
     if hints.has_fields(origin):
-        hint = hints.portable(origin)
+        hint = typed_dicts.portable(origin)
         return get_origin(hint) or hint, hints.read_hint(origin).outline
     function, signature = functions.signature_of(origin)
     return function, signature.reading.outline
@@ -144,3 +144,38 @@ def _members(node: Any) -> dict[str, ast.AnnAssign | ast.arg]:
     return {
         arg.arg: arg for arg in (*node.args.posonlyargs, *node.args.args, *node.args.kwonlyargs)
     }
+
+
+def written_places(file: SourceFile, name: str, value: Any) -> Iterator[tuple[str, Place]]:
+    """By path: the value itself, and whatever within it is written out in lists and dicts."""
+    assigned = _assignments(file.tree)
+
+    def within(node: ast.expr, value: Any, path: str) -> Iterator[tuple[str, Place]]:
+        node = assigned.get(node.id, node) if isinstance(node, ast.Name) else node
+        if isinstance(node, ast.List | ast.Tuple) and isinstance(value, list | tuple):
+            is_literal = not any(isinstance(item, ast.Starred) for item in node.elts)
+            for index, item in enumerate(
+                node.elts if is_literal and len(node.elts) == len(value) else ()
+            ):
+                written = assigned.get(item.id, item) if isinstance(item, ast.Name) else item
+                yield f"{path}/{index}", file.place(written)
+                yield from within(written, value[index], f"{path}/{index}")
+        elif isinstance(node, ast.Dict) and isinstance(value, dict):
+            for key, item in zip(node.keys, node.values, strict=True):
+                if isinstance(key, ast.Constant) and type(key.value) is str and key.value in value:
+                    yield (at := f"{path}/{escape(key.value)}"), file.place(key)
+                    yield from within(item, value[key.value], at)
+
+    written = assigned.get(name.partition(".")[0])
+    yield "", file.place(written) if written else (file.name, 1, 1)
+    if name in assigned:
+        yield from within(assigned[name], value, "")
+
+
+def _assignments(tree: ast.Module) -> dict[str, ast.expr]:
+    found: dict[str, ast.expr] = {}
+    for statement in tree.body:
+        if isinstance(statement, ast.Assign | ast.AnnAssign) and statement.value:
+            names = statement.targets if isinstance(statement, ast.Assign) else [statement.target]
+            found |= {name.id: statement.value for name in names if isinstance(name, ast.Name)}
+    return found

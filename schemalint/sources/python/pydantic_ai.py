@@ -1,0 +1,87 @@
+"""Readers for Pydantic AI's tools, definitions and toolsets."""
+
+from typing import Any
+
+from msgspec.structs import replace
+from pydantic_ai import toolsets as kinds
+from pydantic_ai.exceptions import ModelRetry, ToolFailed
+
+from schemalint import jsondata
+from schemalint.arguments.binding import Binding, OwnHandler, Parser
+from schemalint.errors import InputError
+from schemalint.sources.python import PythonTool, entry_for, obstacle_among
+from schemalint.sources.python.functions import null_defaults
+from schemalint.sources.python.outputs import plain_output
+
+
+def read_definition(definition: Any) -> list[PythonTool]:
+    schema = definition.parameters_json_schema
+    return [
+        PythonTool(entry_for(definition.name, definition.description, schema, definition.strict))
+    ]
+
+
+def read_tool(tool: Any) -> list[PythonTool]:
+    made, function = tool.function_schema, tool.function
+    schema, binding = made.json_schema, Binding()
+    if getattr(made.validator, "title", None) != "any":  # as that of Tool.from_schema is
+        # The fields of a function's only parameter are lifted to the root.
+        keys = () if made.single_arg_name else tuple(schema.get("properties", ()))
+        parser = _FrameworkParser(made.validator.validate_json, {key: (key,) for key in keys})
+        binding = Binding(parser, null_defaults(function, schema).intersection(keys))
+    obstacle = obstacle_among(
+        takes_ctx=tool.takes_ctx,
+        requires_approval=tool.requires_approval,
+        prepare=tool.prepare,
+        args_validator=tool.args_validator,
+        **{"*args": made.var_positional_field},
+    )
+    own = OwnHandler(function, False, (ModelRetry, ToolFailed), obstacle, plain_output)
+    entry = entry_for(tool.name, tool.description, schema, tool.strict)
+    return [PythonTool(entry, binding, own, function)]
+
+
+class _FrameworkParser(Parser):
+    """Made anew at each reading, but equal for the same validator, so that caches find it."""
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Parser) and self.validate_json == other.validate_json
+
+    def __hash__(self) -> int:
+        return hash(self.validate_json)
+
+
+def read_toolset(toolset: Any) -> list[PythonTool]:
+    kind = type(toolset)
+    if kind.get_tools is kinds.FunctionToolset.get_tools:
+        tools = [found for tool in toolset.tools.values() for found in read_tool(tool)]
+        is_plain = kind.call_tool is kinds.FunctionToolset.call_tool
+        return tools if is_plain else _guarded(tools, "its toolset has its own call_tool")
+    if kind is kinds.ExternalToolset:
+        return [found for tool in toolset.tool_defs for found in read_definition(tool)]
+    if kind is kinds.CombinedToolset:
+        return [found for inner in toolset.toolsets for found in read_toolset(inner)]
+    if kind not in (kinds.PrefixedToolset, kinds.RenamedToolset, kinds.ApprovalRequiredToolset):
+        instead = "its .wrapped, " * hasattr(toolset, "wrapped")
+        raise InputError(
+            f"the tools of a {kind.__name__} are known only during a run; pass {instead}a list "
+            "of ToolDefinitions, or convert them with schemalint.integrations.pydantic_ai"
+        )
+    tools = read_toolset(toolset.wrapped)
+    if kind is kinds.ApprovalRequiredToolset:
+        return _guarded(tools, "it needs approval")
+    return [_renamed(tool, toolset) for tool in tools]
+
+
+def _guarded(tools: list[PythonTool], obstacle: str) -> list[PythonTool]:
+    return [replace(tool, own=OwnHandler(obstacle=obstacle)) for tool in tools]
+
+
+def _renamed(tool: PythonTool, toolset: Any) -> PythonTool:
+    entry = jsondata.parse(tool.entry)
+    name = entry["name"]
+    if hasattr(toolset, "prefix"):
+        name = f"{toolset.prefix}_{name}"
+    else:
+        name = next((new for new, old in toolset.name_map.items() if old == name), name)
+    return replace(tool, entry=jsondata.encode(entry | {"name": name}))
