@@ -6,6 +6,7 @@ ARGUMENT_CONTAINERS = 1_000_000  # objects and lists, which take thirty times th
 PROBLEMS = 10_000  # in one call; with more, the search stops and nothing is repaired
 UNREADABLE_VALUES = 1_000  # in one call, that cannot be restored to their original form
 EXPLAINING_SECONDS = 1  # of processor time, to explain and repair one invalid call
+UNFINISHED_CALLS = 32  # that one fragment of a stream may belong to; with more, none runs
 REPAIR_CHARACTERS = 2**20  # longer text that is not JSON is refused unrepaired
 PATTERN_STEPS = 1_000_000  # of backtracking, for one pattern on one string
 PATTERN_BYTES = 32 * 2**20  # of one compiled pattern

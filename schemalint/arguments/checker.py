@@ -123,14 +123,16 @@ class Checker:
             return self._unreadable(raw, parsing.why_unreadable(error))
         try:
             text = inquiry.text.decode()
-            sent, inquiry.repairs = lenient.read(text, self._names) if text else ({}, [_NOTHING])
+            sent, inquiry.repairs = (
+                lenient.read(text, self.property_names) if text else ({}, [_NOTHING])
+            )
         except ValueError as later:
             cause = later if isinstance(later, jsondata.TooDeep) else error
             return self._unreadable(raw, parsing.why_unreadable(cause))
         return self._check_closely(sent, inquiry)
 
     @cached_property
-    def _names(self) -> set[str]:
+    def property_names(self) -> set[str]:
         return self._subschemas.modern.schema.property_names | self._root.declared
 
     def _check_closely(self, sent: Any, inquiry: Inquiry) -> Call:

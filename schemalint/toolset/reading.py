@@ -11,7 +11,7 @@ from schemalint.wire.base import Wire
 from schemalint.wire.replies import NOTES, Reading, error_of, rule_out, unrecorded
 
 # The wire modules trust a provider's fields to have their documented types.
-MALFORMED = (TypeError, AttributeError, LookupError)
+MALFORMED = (TypeError, AttributeError, LookupError, ValueError)
 # The SDKs' helpers add these. A snapshot of all so far on each event would take quadratic time.
 _HELPERS_OWN = {"snapshot", "parsed", "parsed_arguments", "sdk_http_response"}
 

@@ -9,16 +9,17 @@ from schemalint.arguments.call import Call, Problem
 from schemalint.toolset.catalogue import Catalogue
 from schemalint.toolset.converted_tool import ConvertedTool
 from schemalint.toolset.reading import read_reply
-from schemalint.wire.markup import called_in
+from schemalint.wire.markup import called_in, without_thoughts
 from schemalint.wire.replies import RawCall, Reading, as_object, is_empty, unrecorded
 
 Status = Literal["calls", "continue", "done", "refused", "failed"]
 IN_TEXT = "the call was written as text"
+_STATUSES: dict[str, Status] = {"normal": "done", "pause": "continue", "refused": "refused"}
 _ALPHABET = string.ascii_letters + string.digits
 
 
 class Turn:
-    """What the model said in one reply. docs/library.md explains each status."""
+    """What the model said in one reply. docs/replies.md explains each status."""
 
     def __init__(self, catalogue: Catalogue, reading: Reading) -> None:
         self._catalogue, self._messages = catalogue, reading.messages
@@ -33,27 +34,30 @@ class Turn:
 
 def read_turn(catalogue: Catalogue, reply: Any, legal_ids: bool = True) -> Turn:
     reading = read_reply(catalogue.wire, reply)
-    if reading.ending == "normal" and not reading.calls:
-        text = "\n".join(reading.texts)
-        if name := called_in(text if text.strip() else reading.reasoning, catalogue.by_name):
-            reading.calls.append(unrecorded(IN_TEXT, name, text))
+    if reading.ending == "normal":
+        _look_in_text(catalogue, reading)
     if legal_ids:
         _give_ids(catalogue, reading.calls)
     return Turn(catalogue, reading)
 
 
+def _look_in_text(catalogue: Catalogue, reading: Reading) -> None:
+    """Finds a call that the server left in the text, or the arguments of one that has none."""
+    text = without_thoughts("\n".join(reading.texts))
+    if not reading.calls:
+        if name := called_in(text if text.strip() else reading.reasoning, catalogue.by_name):
+            reading.calls.append(unrecorded(IN_TEXT, name, text))
+    elif empty := [call for call in reading.calls if is_empty(call.arguments)]:
+        name = called_in(text, {call.name for call in empty} & catalogue.by_name.keys())
+        if name and any(key in text for key in catalogue.by_name[name].checker.property_names):
+            for call in (call for call in empty if call.name == name):
+                call.failure = IN_TEXT
+
+
 def _status(reading: Reading) -> Status:
-    if reading.ending == "refused":
-        return "refused"
-    if reading.calls:
+    if reading.calls and reading.ending != "refused":
         return "calls"
-    return (
-        "done"
-        if reading.ending == "normal"
-        else "continue"
-        if reading.ending == "pause"
-        else "failed"
-    )
+    return _STATUSES.get(reading.ending, "failed")
 
 
 def _give_ids(catalogue: Catalogue, calls: list[RawCall]) -> None:

@@ -7,9 +7,10 @@ from schemalint.jsondata import Json, objects, section
 from schemalint.schema.keywords import words
 from schemalint.wire import base
 from schemalint.wire.base import Choice, Part
+from schemalint.wire.blocks import Block, BlockAssembler, joined
 from schemalint.wire.replies import Ending, RawCall, Reading, is_blank, name_of, noted, without
 from schemalint.wire.results import File, Result
-from schemalint.wire.streams import BlockAssembler, joined
+from schemalint.wire.streams import StreamedCall
 from schemalint.wire.tools import BuiltIn, Declaration
 
 _MODES = {"auto": "auto", "required": "any", "none": "none", "named": "tool"}
@@ -28,6 +29,7 @@ _ENDINGS: dict[Any, Ending] = {
 _THINKING = words("thinking redacted_thinking")
 _DECLINED = _THINKING | words("connector_text tool_use")  # not to go back from before a fallback
 _SERVED = words("server_tool_use mcp_tool_use")
+_BLOCK_OF_DELTA = {"text_delta": "text", "thinking_delta": "thinking"}
 _EVENTS = words(
     """message_start message_delta message_stop content_block_start content_block_delta
     content_block_stop ping
@@ -115,6 +117,8 @@ class Anthropic(base.Wire):
                 continues = bool(content) and content[-1].get("type") in ("text", "fallback")
                 reading.add_text(block.get("text"), continues)
                 record = _text_block(record)
+            elif kind == "thinking" and type(block.get("thinking")) is str:
+                reading.reasoning = block["thinking"]
             elif kind == "tool_use":
                 call = RawCall(block.get("id"), name_of(block), block.get("input"), record)
                 call.group = block.get("toolset_name")
@@ -163,7 +167,7 @@ class Anthropic(base.Wire):
 def _standing(blocks: list[tuple[int, Json]]) -> list[tuple[int, Json]]:
     """The blocks without what a model left that declined, and was replaced by its fallback."""
     last = max((index for index, block in blocks if block.get("type") == "fallback"), default=-1)
-    answered = [block.get("tool_use_id") for _, block in blocks] if last > 0 else []
+    answered = {block.get("tool_use_id") for _, block in blocks}
 
     def stands(block: Json) -> bool:
         kind = block.get("type")
@@ -184,7 +188,7 @@ def _finished(content: list[Json], reading: Reading) -> list[Json]:
     """The turn without the loose ends that the API refuses, unless it is to go on from them."""
     if reading.ending == "pause" or reading.calls:
         return content
-    answered = [block.get("tool_use_id") for block in content]
+    answered = {block.get("tool_use_id") for block in content}
     content = [b for b in content if b.get("type") not in _SERVED or b.get("id") in answered]
     while content and content[-1].get("type") in _THINKING:
         content.pop()
@@ -211,45 +215,51 @@ def _block(part: str | File) -> Json:
 
 class _Assembler(BlockAssembler):
     def __init__(self) -> None:
-        super().__init__()
-        self.message: Json = {"type": "message", "role": "assistant", "stop_reason": None}
+        super().__init__(_ENDINGS)
+        self.message: Json = {"type": "message", "role": "assistant"}
 
     def feed(self, event: Json) -> None:
         kind, index = event["type"], event.get("index")
         if kind == "content_block_delta" and "partial_json" in event["delta"]:
             self.calls.place(event["delta"]["partial_json"], index)
         elif kind == "content_block_delta":
-            self.add_delta(event["delta"], index)
+            self.add_delta(event["delta"], index, _BLOCK_OF_DELTA.get(event["delta"].get("type")))
         elif kind == "content_block_start":
+            self.end(None)
             self._start(event["content_block"], index)
         elif kind == "content_block_stop":
             call = self.stop(index)
             if event.get("incomplete") and self.blocks:
-                self._leave_out(self.blocks.index(call) if call in self.blocks else -1)
-        elif kind == "message_start":
-            self.message |= event["message"]
-            # A program's calls come whole, in this event.
-            for position, block in objects(self.message.pop("content", None)):
-                self._start(block, ("given", position), resumes=False)
+                self._leave_out(call or self.blocks[-1])
+        elif kind in ("message_start", "message_delta"):
+            fields = without(event["message" if kind == "message_start" else "delta"])
+            # A program's calls come whole, in the first event.
+            for position, block in objects(fields.pop("content", None)):
+                self._start(block, ("given", position))
                 self.stop(("given", position))
-        elif kind == "message_delta":
-            usage = section(self.message, "usage") | without(section(event, "usage"))
-            self.message |= without(event["delta"]) | {"usage": usage}
+            self.end(fields.get("stop_reason", self.reason))
+            self.message |= fields
+            self.message["usage"] = section(self.message, "usage") | without(
+                section(event, "usage")
+            )
 
-    def _start(self, block: Json, index: Any, resumes: bool = True) -> None:
-        if resumes and _ENDINGS.get(self.message.get("stop_reason")) in ("normal", "pause"):
-            self.message["stop_reason"] = None  # that was not the end after all
+    def _start(self, block: Json, index: Any) -> None:
         self.message.pop("incomplete_content", None)
-        if str(block.get("type")).endswith("tool_use"):
+        kind = str(block.get("type"))
+        if kind == "fallback":
+            self.reason = None  # that was the end of the model that declined
+        if kind.endswith("tool_use"):
             self.start_call(block, index, name_of(block), block.get("id"), block.get("input"))
         else:
-            self.start_other(block, index)
+            self.start_other(block, index, kind)
 
-    def _leave_out(self, position: int) -> None:
-        block = self.blocks.pop(position)
-        head = block[0] if isinstance(block, tuple) else block.head
-        self.message["incomplete_content"] = [head]
-        self.calls.forget(block)
+    def _leave_out(self, block: StreamedCall | Block) -> None:
+        self.message["incomplete_content"] = [block.head]
+        if isinstance(block, Block):
+            self.blocks.pop()
+        else:
+            block.closed = True
+            self.calls.all.pop(block, None)
 
     def write_call(self, head: Json, arguments: Json) -> Json:
         return head | {"input": arguments}
@@ -269,4 +279,4 @@ class _Assembler(BlockAssembler):
 
     def reply(self) -> Json:
         content, notes = self.content()
-        return self.message | {"content": content} | notes
+        return self.message | {"stop_reason": self.reason, "content": content} | notes

@@ -11,9 +11,9 @@ from schemalint.jsondata import Json, objects, section
 from schemalint.schema.keywords import words
 from schemalint.wire import base
 from schemalint.wire.base import Choice, Part
+from schemalint.wire.blocks import BlockAssembler, joined
 from schemalint.wire.replies import Ending, RawCall, Reading, is_blank, name_of, noted, without
 from schemalint.wire.results import File, Result
-from schemalint.wire.streams import BlockAssembler, joined
 from schemalint.wire.tools import ABSENT, Declaration
 
 _MODES = {"auto": "auto", "required": "any", "named": "tool", "none": "none"}
@@ -136,7 +136,7 @@ class Bedrock(base.Wire):
             continues = bool(content) and "toolResult" not in content[-1]
             for _, piece in objects(section(block, "citationsContent").get("content") or [block]):
                 reading.add_text(piece.get("text"), continues)
-            if block and not ("text" in block and is_blank(block["text"])):
+            if block := _as_input(block):
                 content.append(block)
         if reason == "tool_use" and not reading.calls:
             reading.ending = "malformed"
@@ -165,6 +165,15 @@ class Bedrock(base.Wire):
         return _Assembler()
 
 
+def _as_input(block: Json) -> Json:
+    """A block without blank text or a blank signature, which are refused. It may be left empty."""
+    if "reasoningText" in section(block, "reasoningContent"):
+        thought = section(block, "reasoningContent", "reasoningText")
+        filled = {key: text for key, text in thought.items() if text}
+        return {"reasoningContent": {"reasoningText": {"text": ""} | filled}} if filled else {}
+    return {} if "text" in block and is_blank(block["text"]) else block
+
+
 def _result(result: Result) -> Json:
     # A json block has to hold an object, and a text block may not be blank.
     if type(result.value) is dict and not result.files and not result.mcp:
@@ -189,8 +198,8 @@ def _block(part: str | File) -> Json:
 
 class _Assembler(BlockAssembler):
     def __init__(self) -> None:
-        super().__init__()
-        self.head: Json = {"stopReason": None}
+        super().__init__(_ENDINGS)
+        self.head: Json = {}
 
     def feed(self, event: Json) -> None:
         for kind, body in event.items():
@@ -198,19 +207,20 @@ class _Assembler(BlockAssembler):
             if kind == "contentBlockDelta" and "toolUse" in body["delta"]:
                 self.calls.place(body["delta"]["toolUse"].get("input"), index)
             elif kind == "contentBlockDelta":
-                self.add_delta(body["delta"], index)
+                prose = (key for key in ("text", "reasoningContent") if key in body["delta"])
+                self.add_delta(body["delta"], index, next(prose, None))
             elif kind == "contentBlockStart":
                 self._start(body["start"], index)
             elif kind == "contentBlockStop":
                 self.stop(index)
             elif kind in ("messageStop", "metadata"):
                 self.head |= body
+                self.end(body.get("stopReason") or self.reason)
             elif kind.endswith("Exception"):
                 self.head["error"] = {"type": kind} | body
 
     def _start(self, start: Json, index: Any) -> None:
-        if _ENDINGS.get(self.head["stopReason"]) == "normal":
-            self.head["stopReason"] = None  # that was not the end after all
+        self.end(None)
         if "toolUse" in start:
             use = start["toolUse"]
             self.start_call(use, index, name_of(use), use.get("toolUseId"), use.get("input"))
@@ -234,7 +244,6 @@ class _Assembler(BlockAssembler):
             return {"reasoningContent": {"redactedContent": data[0][:0].join(data)}}
         if thoughts := pieces("reasoningContent"):
             thought = {"text": joined(thoughts, "text"), "signature": joined(thoughts, "signature")}
-            thought = {key: text for key, text in thought.items() if text or key == "text"}
             return {"reasoningContent": {"reasoningText": thought}}
         text = {"text": joined(deltas, "text")}
         cited = pieces("citation")
@@ -242,6 +251,5 @@ class _Assembler(BlockAssembler):
 
     def reply(self) -> Json:
         content, notes = self.content()
-        return (
-            self.head | {"output": {"message": {"role": "assistant", "content": content}}} | notes
-        )
+        output = {"message": {"role": "assistant", "content": content}}
+        return self.head | {"stopReason": self.reason, "output": output} | notes

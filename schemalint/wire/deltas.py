@@ -8,6 +8,7 @@ from schemalint.jsondata import Json
 from schemalint.wire.replies import whole_characters
 
 _LABELS = ("id", "type", "role", "name", "channel", "format", "phase")
+_SIGNATURES = ("signature", "Signature", "opaque")
 _TEXTS = ("text", "summary", "thinking")
 
 
@@ -23,7 +24,7 @@ class Deltas:
         for key, value in delta.items():
             if value is None or key in skipped:
                 continue
-            if type(value) is str and key not in _LABELS and "signature" not in key.lower():
+            if type(value) is str and key not in _LABELS and not key.endswith(_SIGNATURES):
                 self._pieces[key].append(value)
             elif type(value) is dict:
                 self._nested[key].add(value)

@@ -18,6 +18,7 @@ from schemalint.wire.replies import (
     Ending,
     RawCall,
     Reading,
+    is_final,
     name_of,
     unrecorded,
     whole_characters,
@@ -169,8 +170,9 @@ class Gemini(base.Wire):
                 reading.calls.append(call)
                 part[_key_of(part, "functionCall")] = call.record
             elif not part.get("thought"):
-                reading.add_text(part.get("text"), continues=not parts or "text" in parts[-1])
-            _append(parts, part)
+                reading.add_text(part.get("text"), continues=not parts or _is_prose(parts[-1]))
+            parts.append(part)
+        parts = _without_empty_text(parts)
         if reading.ending == "malformed" and not reading.calls:
             reading.calls = [unrecorded(MALFORMED_CALL, "", _field(candidate, "finishMessage"))]
         if not reading.calls:
@@ -222,15 +224,25 @@ def _call(part: Json) -> RawCall | None:
     return call
 
 
-def _append(parts: list[Json], part: Json) -> None:
-    """Adds a part to the turn. Empty text is refused, so its signature moves to the text before."""
-    if part.get("text") != "":
-        parts += filter(None, [part])
-    elif signature := without(part, ("text", "thought")):
-        if parts and parts[-1].keys() == {"text"}:
-            parts[-1] |= signature
-        else:
-            parts.append(part)
+def _is_prose(part: Json) -> bool:
+    return "text" in part or part.keys() <= {"thought", "thoughtSignature", "thought_signature"}
+
+
+def _without_empty_text(parts: list[Json]) -> list[Json]:
+    """Empty text is refused, so its signature moves to the first call, or to the text before."""
+    kept: list[Json] = []
+    first_call = next((part for part in parts if _field(part, "functionCall") is not None), None)
+    for part in filter(None, parts):
+        if part.get("text") != "":
+            kept.append(part)
+        elif signature := without(part, ("text", "thought")):
+            if first_call and not _field(first_call, "thoughtSignature"):
+                first_call |= signature
+            elif kept and kept[-1].keys() - {"thought"} == {"text"}:
+                kept[-1] |= signature
+            else:
+                kept.append(part)
+    return kept
 
 
 def _refers(response: Any) -> bool:
@@ -287,9 +299,8 @@ class _StreamedCandidate:
             else:
                 self.parts.append(part)
         self.earlier |= {call["id"]: call for call in calls if call.get("id")}
-        # A normal end yields to whatever follows it, and any other stands.
         reason = _field(candidate, "finishReason")
-        if (reason or calls) and _ENDINGS.get(self.reason) in ("normal", "unknown"):
+        if (reason or calls) and not is_final(_ENDINGS.get(self.reason, "error")):
             self.reason = reason
 
     def _add_text(self, part: Json) -> None:
@@ -303,13 +314,16 @@ class _StreamedCandidate:
             self.parts.append(part | {"text": [part["text"]]})
 
     def _add_call(self, part: Json, call: Json) -> None:
-        if self.earlier.get(call.get("id")) == call:
+        is_whole = self.partial is None and not _field(call, "willContinue")
+        if is_whole and self.earlier.get(call.get("id")) == call:
             return  # the server has sent it again
-        if call.get("name") or self.partial is None:
+        if self.partial is None or not self.partial.goes_on_in(call):
             if self.partial:  # its pieces may yet come, and pass for the next call's
                 call = call | {"willContinue": True, "partialArgs": [{}]}
             self.partial = _PartialCall(call)
             self.parts.append(part | {_key_of(part, "functionCall"): self.partial.record})
+        elif _field(part, "thoughtSignature"):  # it is not always on a call's first part
+            self.parts.append(without(part, ("functionCall", "function_call")) | {"text": [""]})
         if not self.partial.feed(call):
             self.partial = None
 
@@ -326,9 +340,16 @@ class _PartialCall:
     """A call whose arguments Vertex sends value by value. It stays marked until it is whole."""
 
     def __init__(self, head: Json) -> None:
-        self.record: Json = {key: head[key] for key in ("id", "name", "args") if key in head}
+        self.record = without(head, ("partialArgs", "partial_args", "will_continue"))
         self.record["willContinue"] = True
         self.pieces: list[Json] = []
+
+    def goes_on_in(self, call: Json) -> bool:
+        """Whether a part is more of this call. One that repeats the name has to repeat the id."""
+        if call.get("args"):
+            return False
+        same = call.get("id") and all(call.get(k) == self.record.get(k) for k in ("id", "name"))
+        return bool(same) or not call.get("name")
 
     def feed(self, call: Json) -> bool:
         """Takes a part's call, and returns whether more is to come."""

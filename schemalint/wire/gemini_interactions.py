@@ -8,6 +8,7 @@ from schemalint.jsondata import Json, objects, section
 from schemalint.schema.keywords import words
 from schemalint.wire import base, gemini
 from schemalint.wire.base import Choice, Part
+from schemalint.wire.blocks import BlockAssembler, joined
 from schemalint.wire.replies import (
     Ending,
     RawCall,
@@ -18,7 +19,6 @@ from schemalint.wire.replies import (
     without,
 )
 from schemalint.wire.results import File, Result
-from schemalint.wire.streams import BlockAssembler, joined
 from schemalint.wire.tools import BuiltIn, Declaration
 
 _BUILT_INS = words(
@@ -190,8 +190,8 @@ def _block(part: str | File) -> Json:
 
 class _Assembler(BlockAssembler):
     def __init__(self) -> None:
-        super().__init__()
-        self.head: Json = {"object": "interaction", "status": None}
+        super().__init__(_ENDINGS)
+        self.head: Json = {"object": "interaction"}
 
     def feed(self, event: Json) -> None:
         kind, index = event["event_type"], event.get("index")
@@ -204,13 +204,13 @@ class _Assembler(BlockAssembler):
         elif kind == "step.stop":
             self.stop(index)
         elif kind == "interaction.status_update":
-            self.head["status"] = event["status"]
+            self.end(event["status"])
         elif "interaction" in event:
             self.head |= without(event["interaction"])
+            self.end(event["interaction"].get("status") or self.reason)
 
     def _start(self, step: Json, index: Any) -> None:
-        if _ENDINGS.get(self.head["status"]) == "normal":
-            self.head["status"] = None  # that was not the end after all
+        self.end(None)
         if step.get("type") == "function_call":
             self.start_call(step, index, name_of(step), step.get("id"), step.get("arguments"))
         else:
@@ -241,4 +241,14 @@ class _Assembler(BlockAssembler):
 
     def reply(self) -> Json:
         steps, notes = self.content()
-        return self.head | ({"steps": steps} | notes if steps or notes else {})
+        reply = self.head | {"status": self.reason}
+        # The last event may list the steps too, with calls or arguments that were not streamed.
+        if _calls_said(reply.get("steps")) > _calls_said(steps) or not (steps or notes):
+            return reply
+        return reply | {"steps": steps} | notes
+
+
+def _calls_said(steps: Any) -> int:
+    """One for each call, and one more if it has arguments."""
+    calls = (step for _, step in objects(steps) if step.get("type") == "function_call")
+    return sum(1 + bool(call.get("arguments")) for call in calls)

@@ -9,15 +9,19 @@ from schemalint.schema.keywords import words
 from schemalint.wire import base
 from schemalint.wire.base import Choice, Part
 from schemalint.wire.deltas import Deltas
+from schemalint.wire.fragments import begins_object
 from schemalint.wire.replies import (
     ENDED_EARLY,
+    MISPLACED,
     NOTES,
     OTHER_CHOICE,
     Ending,
     RawCall,
     Reading,
     error_of,
+    holds_arguments,
     is_blank,
+    is_final,
     name_of,
     noted,
     unrecorded,
@@ -30,10 +34,12 @@ from schemalint.wire.tools import BuiltIn, Declaration
 _CALLING = words("tool_calls function_call tool_call tool_use")
 _ENDINGS: dict[str, Ending] = {
     **dict.fromkeys(_CALLING | words("stop eos eos_token end_turn stop_sequence"), "normal"),
-    **dict.fromkeys(words("length model_length max_tokens"), "cut-off"),
-    **dict.fromkeys(words("content_filter sensitive refusal safety"), "refused"),
+    **dict.fromkeys(words("length model_length max_tokens max_output_tokens"), "cut-off"),
+    **dict.fromkeys(
+        words("content_filter sensitive refusal safety recitation prohibited_content"), "refused"
+    ),
     **dict.fromkeys(words("error abort network_error insufficient_system_resource"), "error"),
-    "malformed_function_call": "malformed",
+    **dict.fromkeys(words("malformed_function_call unexpected_tool_call"), "malformed"),
     "pause_turn": "pause",
 }
 _OUTPUT_ONLY = words("annotations channel executed_tools index logprobs parsed parsed_arguments")
@@ -102,7 +108,9 @@ class OpenAIChat(base.Wire):
     def read(self, reply: Json) -> Reading:
         choice, *others = base.by_index(reply["choices"]) or [{}]
         message, reason = choice.get("message") or {}, choice.get("finish_reason")
-        reading = Reading(_ENDINGS.get(str(reason).lower(), "unknown"), reason)
+        if is_final(_ending(native := choice.get("native_finish_reason"))):
+            reason = native  # OpenRouter may give a normal one in its place
+        reading = Reading(_ending(reason), reason)
         reading.calls = [noted(call, reply, n) for n, call in enumerate(_calls(message))]
         reading.add_text(_text(message.get("content")), continues=False)
         reading.reasoning = _text(message.get("reasoning_content") or message.get("reasoning"))
@@ -155,6 +163,10 @@ class OpenAIChat(base.Wire):
         return _Assembler()
 
 
+def _ending(reason: Any) -> Ending:
+    return _ENDINGS.get(str(reason).lower(), "unknown")
+
+
 def _calls(message: Json) -> list[RawCall]:
     calls = []
     for entry in message.get("tool_calls") or ():
@@ -162,10 +174,11 @@ def _calls(message: Json) -> list[RawCall]:
         fields = without(entry.get(kind) or {}, _OUTPUT_ONLY)
         record = without(entry, _OUTPUT_ONLY) | {kind: fields}
         calls.append(RawCall(entry.get("id"), name_of(fields), fields.get(key), record, kind))
-        if key not in fields and fields.keys() - {"name"}:  # they may be under another key
-            calls[-1].failure = f'the call has no "{key}"'
-    # Some servers fill in both fields for one call.
-    if not calls and (fields := without(message.get("function_call") or {})):
+        if holds_arguments(fields, but=key) or (key not in fields and fields.keys() - {"name"}):
+            calls[-1].failure = MISPLACED
+    # Some servers fill in both fields for one call, or write an empty one for none.
+    fields = without(message.get("function_call") or {})
+    if not calls and any(fields.values()):
         calls.append(RawCall(None, name_of(fields), fields.get("arguments"), fields, "legacy"))
     return calls
 
@@ -228,6 +241,8 @@ class _Assembler(Assembler):
             self.closed = False
         elif event.get("usage"):  # but some servers count on every chunk
             self.closed |= not (choices and "usage" in self.head)
+        if "x_groq" in event and section(event, "x_groq").get("error"):
+            self.head["error"] = event["x_groq"]["error"]
         for key in ("id", "model", "usage"):
             if event.get(key):
                 self.head[key] = event[key]
@@ -249,67 +264,75 @@ class _StreamedChoice:
         self.message, self.calls = Deltas(), Calls()
         self.extras: defaultdict[StreamedCall, Deltas] = defaultdict(Deltas)
         self.fields: Json = {"finish_reason": None}
+        self.snapshot: Json = {}  # the whole message, which some servers put beside a delta
+        self.legacy_names: set[str] = set()
 
     def feed(self, choice: Json) -> bool:
         """Takes a chunk's choice, and returns whether it held anything."""
-        delta = choice["delta"] if "delta" in choice else choice.get("message")
-        reason, fields = choice.get("finish_reason"), self.fields
-        pieces = delta and delta.get("tool_calls")
+        delta = (choice["delta"] if "delta" in choice else choice.get("message")) or {}
+        reason, pieces = choice.get("finish_reason"), delta.get("tool_calls")
         for piece in pieces or ():
             self._add_piece(piece)
-        if delta:
-            self.message.add(delta, "tool_calls")
-        if (reason or pieces) and _may_go_on(fields["finish_reason"]):
-            fields["finish_reason"] = reason or None
-        if choice.get("error"):
-            fields["error"] = choice["error"]
-        return bool(pieces or (delta and (delta.get("content") or delta.get("function_call"))))
+        self.message.add(delta, "tool_calls")
+        if legacy := delta.get("function_call"):
+            self.legacy_names.add(name_of(legacy))
+        if "delta" in choice and choice.get("message"):
+            self.snapshot = without(choice["message"])
+        if (reason or pieces) and not is_final(_ending(self.fields["finish_reason"])):
+            self.fields["finish_reason"] = reason or None
+        for key in ("error", "native_finish_reason"):
+            if choice.get(key):
+                self.fields[key] = choice[key]
+        return bool(pieces or legacy or delta.get("content"))
 
     def _add_piece(self, piece: Json) -> None:
         kind, key = ("custom", "input") if piece.get("custom") else ("function", "arguments")
         fields = piece.get(kind) or {}
-        index, id, name, fragment = (
-            piece.get("index"),
-            piece.get("id"),
-            name_of(fields),
-            fields.get(key),
-        )
+        index, id = piece.get("index"), piece.get("id")
+        name, fragment = name_of(fields), fields.get(key)
         call = self.calls.latest(index)
         if name and call and _continues(call, id, name, fragment):
             call.name += name if name != call.name else ""
             self.calls.extend(call, fragment, index, id)
-        elif name or (call is None and id and not fragment and id not in self.calls.by_id):
-            call = self.calls.open({"type": kind}, index, id, name)
-            call.free_text = kind == "custom"
-            call.add(fragment)
+        elif self._begins(name, fragment, id) if call is None else name:
+            call = self.calls.open({"type": kind}, index, id, name, free_text=kind == "custom")
+            call.arguments.add(fragment)
         elif fragment or call:
             call = self.calls.place(fragment, index, id)
+        if call and holds_arguments(fields, but=key):
+            call.spoiled = True
         if call and not piece.keys() <= {"index", "id", "type", kind}:
             self.extras[call].add(piece, "index", "id", "type", kind)
 
+    def _begins(self, name: str, fragment: Any, id: Any) -> bool:
+        """Whether a piece under a new index begins a call. Otherwise the index has drifted."""
+        last = self.calls.latest(None)
+        if not name:  # it may come later
+            is_start = not fragment or (last is None and begins_object(fragment))
+            return bool(id) and is_start and not self.calls.knows(id)
+        if last is None or last.name != name or not fragment or begins_object(fragment):
+            return True
+        return last.arguments.free_text or not last.arguments or last.arguments.is_complete
+
     def whole(self, closed: bool) -> tuple[Json, Json]:
         """The choice's fields, and the notes on its calls."""
-        message: Json = {"role": "assistant", "content": None}
-        message |= self.message.whole()
+        message: Json = {"role": "assistant", "content": None} | self.message.whole()
         settled, notes = self.calls.settled(), {}
-        cut = None if self.fields["finish_reason"] or closed else ENDED_EARLY
-        for position, (call, failure) in enumerate(settled.items()):
-            kind = call.head["type"]
-            fields = {"name": call.name, "input" if call.free_text else "arguments": call.text}
+        for call in settled:
+            kind, text = call.head["type"], call.arguments.text
+            fields = {"name": call.name, "input" if kind == "custom" else "arguments": text}
             record = {"id": next(iter(call.ids), None), "type": kind, kind: fields}
             message.setdefault("tool_calls", []).append(record | self.extras[call].whole())
-            if failure or cut:  # no event marks the end of a single call
+        message |= {key: value for key, value in self.snapshot.items() if not message.get(key)}
+        # No event marks the end of a single call.
+        cut = None if self.fields["finish_reason"] or closed else ENDED_EARLY
+        mixed = GARBLED if len(self.legacy_names - {""}) > 1 else None
+        for position, failure in enumerate(settled.values() or [mixed] * len(_calls(message))):
+            if failure or cut:
                 notes[str(position)] = {"failure": failure or cut}
-        if cut and "function_call" in message:
-            notes["0"] = {"failure": cut}
-        if self.calls.has_lost_a_call:
+        if self.calls.has_lost_a_call(settled):
             notes["lost"] = {"failure": GARBLED}
         return {"message": message} | self.fields, notes
-
-
-def _may_go_on(reason: Any) -> bool:
-    """A normal end yields to whatever follows it, and any other stands."""
-    return reason is None or _ENDINGS.get(str(reason).lower()) == "normal"
 
 
 def _continues(call: StreamedCall, id: Any, name: str, fragment: Any) -> bool:
@@ -317,8 +340,7 @@ def _continues(call: StreamedCall, id: Any, name: str, fragment: Any) -> bool:
     is_new_id = bool(id) and id not in call.ids
     if name != call.name:
         # A name may come late, or in pieces. Those of two calls make one that no tool has.
-        return not call.name or not (call.fragments or is_new_id)
-    if call.free_text:
+        return not call.name or not (call.arguments or is_new_id)
+    if call.arguments.free_text:
         return not is_new_id
-    begins = not fragment or str(fragment).lstrip().startswith("{")
-    return not (begins and call.is_complete)
+    return not ((not fragment or begins_object(fragment)) and call.arguments.is_complete)

@@ -8,6 +8,7 @@ from schemalint.jsondata import Json, objects, section
 from schemalint.schema.keywords import words
 from schemalint.wire import base
 from schemalint.wire.base import Choice, Part
+from schemalint.wire.fragments import Fragments
 from schemalint.wire.replies import (
     ENDED_EARLY,
     NOTES,
@@ -47,6 +48,8 @@ _ENDINGS: dict[Any, Ending] = {
     "in_progress": "unknown",
     "queued": "unknown",
 }
+_LAST_EVENTS = words("completed incomplete failed cancelled done")
+_PARTS = {"output_text.delta": ("output_text", "text"), "refusal.delta": ("refusal", "refusal")}
 _OUTPUT_ONLY = words("created_by parsed parsed_arguments")
 _REQUIRED_NULLS = words("result code outputs")
 # A computer call can be answered only with a picture, even if it failed. This is one clear pixel.
@@ -149,17 +152,19 @@ class OpenAIResponses(base.Wire):
             record = _as_input(item, item_ids)
             if item.get("type") == "message":
                 _read_message(item, reading)
+            elif item.get("type") == "reasoning":
+                thoughts = (part.get("text") or "" for _, part in objects(item.get("content")))
+                reading.reasoning = "".join(thoughts)
             elif (item.get("call_id") or object()) not in served and (call := _call(record)):
                 if _is_unfinished(item, reading.ending):
                     call.failure = ENDED_EARLY
                 reading.calls.append(noted(call, reply, position))
             if record.get("content") or item.get("type") != "message":
                 reading.messages.append(record)
-        kinds = [item.get("type") for _, item in items]
         if reading.refusal is not None:
             reading.ending = "refused"
-        elif reading.ending == "normal" and kinds[-1:] in (["program"], ["program_output"]):
-            reading.ending = "pause"  # the model has yet to read what its program gave
+        elif reading.ending == "normal" and not reading.calls:
+            reading.ending = _ending_of(reply, reading.messages)
         while reading.messages and reading.messages[-1].get("type") == "reasoning":
             reading.messages.pop()  # it is refused without the item that it led to
         return reading
@@ -198,6 +203,20 @@ class OpenAIResponses(base.Wire):
 
     def assembler(self) -> Assembler:
         return _Assembler()
+
+
+def _ending_of(reply: Json, items: list[Json]) -> Ending:
+    """How a completed response with no call for us has really ended."""
+    last = next((item for item in reversed(items) if item.get("type") != "reasoning"), {})
+    kind = str(last.get("type"))
+    # The model has yet to read what its program gave, or has only said what it will do.
+    waits = kind in ("program", "program_output") or last.get("phase") == "commentary"
+    if waits or reply.get("end_turn") is False:
+        return "pause"
+    if kind == "message":
+        return "unknown" if last.get("status") == "incomplete" else "normal"
+    is_new_call = last.get("call_id") and kind not in _CLIENTS and not kind.endswith("_output")
+    return "unknown" if is_new_call else "normal"
 
 
 def _as_input(item: Json, item_ids: set[Any]) -> Json:
@@ -329,53 +348,62 @@ class _Assembler(Assembler):
         self.calls, self.others = Calls(), Calls()
         self.items: list[StreamedCall] = []
         self.done: dict[StreamedCall, Json] = {}
+        self.done_by_id: dict[Any, Json] = {}
+        self.confirmed: set[StreamedCall] = set()  # an event has said their arguments whole
+        self.parts: dict[StreamedCall, tuple[str, str]] = {}  # a message's kind of text, and key
 
     def feed(self, event: Json) -> None:
         kind, index = event["type"].removeprefix("response."), event.get("output_index")
         if kind in ("function_call_arguments.delta", "custom_tool_call_input.delta"):
             self.calls.place(event["delta"], index, event.get("item_id"))
-        elif kind == "output_text.delta":
-            (self.others.latest(index) or self._open({"type": "message"}, index)).add(
-                event["delta"]
-            )
+        elif kind in _PARTS:
+            message = self.others.latest(index)
+            if message is None or message.head.get("type") != "message":
+                message = self._open({"type": "message"}, index)
+            message.arguments.add(event["delta"])
+            if message not in self.parts or kind == "refusal.delta":
+                self.parts[message] = _PARTS[kind]
         elif kind == "function_call_arguments.done":
-            if (call := self.calls.place("", index, event.get("item_id"))) and not call.fragments:
-                call.add(event["arguments"])
+            self._confirm(event["arguments"], index, event.get("item_id"))
         elif kind == "output_item.added":
             self._open(event["item"], index)
         elif kind == "output_item.done":
             self._finish(event["item"], index)
-        elif "response" in event and _ENDINGS.get(self.response.get("status")) == "unknown":
-            self.response |= event["response"]
+        elif "response" in event and _ENDINGS.get(self.response["status"]) == "unknown":
+            # The kind of event outranks the status in it, which gateways fill in carelessly.
+            status = kind if kind in _LAST_EVENTS else "in_progress"
+            if kind in ("completed", "done"):
+                status = event["response"].get("status") or status
+            self.response |= event["response"] | {"status": status}
+
+    def _confirm(self, arguments: Any, index: Any, id: Any) -> None:
+        if call := self.calls.place("", index, id):
+            call.arguments.add(None if call.arguments else arguments)
+            if arguments and call.arguments.text == arguments:
+                self.confirmed.add(call)
 
     def _finish(self, item: Json, index: Any) -> None:
         begun = self._begun(item, index)
-        namesakes = self._group(item).by_id.get(item.get("id"), ())
-        if begun is None and any(self.done.get(other) == item for other in namesakes):
+        if begun is None and item.get("id") and self.done_by_id.get(item["id"]) == item:
             return  # the server has sent it again
         begun = begun or self._open(item, index)
-        begun.closed, self.done[begun] = True, item
+        begun.closed, self.done[begun], self.done_by_id[item.get("id")] = True, item, item
         if not is_empty(given := _arguments(item)):
-            begun.fragments, begun.spoiled = [], False
-            begun.add(given)
+            begun.arguments, begun.spoiled = Fragments(begun.arguments.free_text), False
+            begun.arguments.add(given)
 
     def _group(self, item: Json) -> Calls:
         return self.calls if item.get("type") in _ARGUMENTS_KEY else self.others
 
     def _open(self, item: Json, index: Any) -> StreamedCall:
-        id = item.get("id") or item.get("call_id")
-        begun = self._group(item).open(item, index, id, name_of(item))
-        begun.free_text = item.get("type") != "function_call"
-        self.items.append(begun)
-        return begun
+        id, free_text = item.get("id") or item.get("call_id"), item.get("type") != "function_call"
+        self.items.append(self._group(item).open(item, index, id, name_of(item), free_text))
+        return self.items[-1]
 
     def _begun(self, item: Json, index: Any) -> StreamedCall | None:
         """The open item that a finished one is the end of."""
-        group = self._group(item)
-        at_index, named = group.by_index.get(index, []), group.by_id.get(item.get("id"), [])
-        marked = [begun for begun in named if begun in at_index] + at_index + named
-        kind = item.get("type"), name_of(item)
-        for begun in marked or group.all:
+        group, kind = self._group(item), (item.get("type"), name_of(item))
+        for begun in group.marked(index, item.get("id") or item.get("call_id")) or group.unmarked():
             if not begun.closed and (begun.head.get("type"), begun.name) == kind:
                 return begun
         return None
@@ -390,7 +418,7 @@ class _Assembler(Assembler):
         final = [item for _, item in objects(self.response.get("output"))]
         merged = _merged(final, streamed)
         notes = {str(n): {"failure": failure} for n, (_, failure) in enumerate(merged) if failure}
-        if not final and self.calls.has_lost_a_call:
+        if self.calls.has_lost_a_call(settled) and not any(map(_arguments, final)):
             notes["lost"] = {"failure": GARBLED}
         output = [item for item, _ in merged]
         return self.response | {"output": output} | ({NOTES: notes} if notes else {})
@@ -399,13 +427,24 @@ class _Assembler(Assembler):
         return failure if is_empty(_arguments(self.done.get(item, {}))) else None
 
     def _item(self, begun: StreamedCall) -> Json:
-        item = self.done.get(begun) or begun.head | {"status": "incomplete"}
+        is_whole = self.response["status"] == "completed" and (
+            begun in self.confirmed or begun.head.get("type") == "message"
+        )
+        status = "completed" if is_whole else "incomplete"
+        item, text = self.done.get(begun) or begun.head | {"status": status}, begun.arguments.text
         if key := _ARGUMENTS_KEY.get(item["type"]):
-            return item | {key: begun.text or _arguments(item) or ""}
-        if item["type"] == "message" and not begun.closed:
-            part = {"type": "output_text", "text": begun.text, "annotations": []}
-            return {"role": "assistant"} | item | {"content": [part]}
+            return item | {key: text or _arguments(item) or ""}
+        if begun in self.parts and not (begun.closed and _says_something(item)):
+            kind, key = self.parts[begun]
+            return {"role": "assistant"} | item | {"content": [{"type": kind, key: text}]}
         return item
+
+
+def _says_something(item: Json) -> bool:
+    """Whether an item has its substance, which a gateway may leave out of its closing events."""
+    if item.get("type") == "message":
+        return any(p.get("text") or p.get("refusal") for _, p in objects(item.get("content")))
+    return bool(item.get("encrypted_content")) or not is_empty(_arguments(item))
 
 
 def _arguments(item: Json) -> Any:
@@ -432,7 +471,7 @@ def _merged(
             places[latest].append((item, failure))
             continue
         latest = twins[number] + 1
-        if is_empty(_arguments(final[latest - 1])) and not is_empty(_arguments(item)):
+        if _says_something(item) and not _says_something(final[latest - 1]):
             places[latest][0] = item, failure
     return [entry for place in places for entry in place]
 

@@ -1,5 +1,7 @@
 """A reply, apart from any API's format, and the evidence that a call needs in order to run."""
 
+import json
+from collections import Counter
 from typing import Any, Literal
 
 import msgspec
@@ -14,10 +16,13 @@ CUT_OFF = "the reply reached its length limit before this call was complete"
 ENDED_EARLY = "the reply ended before this call was known to be complete"
 MALFORMED_CALL = "the call was malformed"
 OTHER_CHOICE = "the call came in another choice than the first"
+MISPLACED = "the arguments came in a field that is not meant for them"
+REPEATED = "the call came twice under one id, and only the first was taken"
 # An assembled reply keeps here what its API has no field for.
 NOTES = "schemalint"
 
 _NOTHING: tuple[Any, ...] = ("", "{}", "null", {}, None)
+_ARGUMENT_KEYS = ("arguments", "args", "input", "parameters", "params")
 
 
 class RawCall(msgspec.Struct):
@@ -45,15 +50,24 @@ class Reading(msgspec.Struct):
     reason: Any  # the provider's own word
     messages: list[Json] = []  # the model's turn, in the form that a request takes
     calls: list[RawCall] = []
-    texts: list[str] = []  # each run of text between the tools that the provider ran
+    runs: list[list[str]] = []  # the pieces of each text between the tools that the provider ran
     refusal: str | None = None
     reasoning: str = ""  # some servers leave a call there
 
+    @property
+    def texts(self) -> list[str]:
+        return list(map("".join, self.runs))
+
     def add_text(self, text: Any, continues: bool) -> None:
-        if type(text) is str and continues and self.texts:
-            self.texts[-1] += text
+        if type(text) is str and continues and self.runs:
+            self.runs[-1].append(text)
         elif type(text) is str and text:
-            self.texts.append(text)
+            self.runs.append([text])
+
+
+def is_final(ending: Ending | None) -> bool:
+    """Whether a stream's end stands, whatever follows. Gateways add a normal one of their own."""
+    return ending not in (None, "unknown", "normal", "pause")
 
 
 def unrecorded(failure: str, name: str = "", arguments: Any = None) -> RawCall:
@@ -62,7 +76,32 @@ def unrecorded(failure: str, name: str = "", arguments: Any = None) -> RawCall:
 
 
 def rule_out(reading: Reading) -> None:
-    """Marks the calls that the way the reply ended leaves in doubt."""
+    """Marks the calls that the reply leaves in doubt."""
+    _rule_out_by_ending(reading)
+    _rule_out_repeats(reading.calls)
+    # The arguments that a call lacks may stand beside it.
+    is_adrift = any(call.record and not call.name for call in reading.calls)
+    for call in reading.calls:
+        if call.is_the_users and not call.failure and is_empty(call.arguments):
+            call.failure = MISPLACED if is_adrift or holds_arguments(call.record or {}) else None
+
+
+def holds_arguments(fields: Json, but: str = "") -> bool:
+    """Whether a call has arguments under any of the names that the APIs give them."""
+    return any(not is_empty(fields[key]) for key in _ARGUMENT_KEYS if key in fields and key != but)
+
+
+def _rule_out_repeats(calls: list[RawCall]) -> None:
+    """An id alone proves nothing. With the same tool and arguments too, it may be one call."""
+    uses, seen = Counter(str(call.id) for call in calls if call.id), set()
+    for call in calls:
+        if uses[str(call.id)] > 1 and not call.failure:
+            said = str(call.id), str(call.group), call.name, canonical(call.arguments)
+            call.failure = REPEATED if said in seen else None
+            seen.add(said)
+
+
+def _rule_out_by_ending(reading: Reading) -> None:
     ending, calls = reading.ending, reading.calls
     if ending == "malformed" and not calls:
         calls.append(unrecorded(MALFORMED_CALL))
@@ -96,6 +135,14 @@ def as_object(arguments: Any) -> Json | None:
     except (ValueError, InputError):
         return None
     return value if type(value) is dict else None
+
+
+def canonical(arguments: Any) -> str:
+    """A text that is the same for the same arguments, however they are written."""
+    value = as_object({} if is_empty(arguments) else arguments)
+    if value is None:
+        return arguments if type(arguments) is str else ""
+    return json.dumps(value, sort_keys=True)
 
 
 def noted(call: RawCall, reply: Json, position: int) -> RawCall:

@@ -4,13 +4,14 @@ Servers repeat, omit and change both ids and indexes, so a call is what stands a
 the stream. Its ids and indexes only say where a fragment may belong.
 """
 
-import json
 from collections import defaultdict
-from itertools import pairwise
+from collections.abc import Iterator
 from typing import Any
 
+from schemalint import limits
 from schemalint.jsondata import Json
-from schemalint.wire.replies import ENDED_EARLY, NOTES, as_object, is_empty, whole_characters
+from schemalint.wire.fragments import Fragments, begins_object
+from schemalint.wire.replies import as_object, canonical, is_empty
 
 GARBLED = "the stream mixed up the pieces of this call"
 
@@ -26,92 +27,102 @@ class Assembler:
 
 
 class StreamedCall:
-    def __init__(self, head: Json, index: Any, id: Any, name: str) -> None:
-        self.head, self.name = head, name
-        self.indexes, self.ids = [index], [id] if id else []
-        self.fragments: list[str] = []
+    def __init__(self, head: Json, index: Any, name: str, free_text: bool) -> None:
+        self.head, self.name, self.arguments = head, name, Fragments(free_text)
+        self.first_index = self.index = index
+        self.indexes: dict[Any, None] = {}  # all that it has come under, in order
+        self.ids: dict[Any, None] = {}
         self.closed = self.spoiled = False
-        self.free_text = False  # a custom tool's input, which is no JSON
-        self.cumulative = True  # so far, each fragment has begun with the one before
-
-    def add(self, fragment: Any) -> None:
-        if fragment and type(fragment) is not str:
-            fragment = json.dumps(fragment)
-        if fragment:
-            if self.cumulative and self.fragments:
-                self.cumulative = fragment.startswith(self.fragments[-1])
-            self.fragments.append(fragment)
-
-    @property
-    def text(self) -> str:
-        is_json = not self.free_text and self.fragments and self.fragments[0].lstrip()[:1] == "{"
-        if is_json and self.cumulative:
-            return whole_characters(self.fragments[-1])
-        return whole_characters("".join(self.fragments))
-
-    @property
-    def is_complete(self) -> bool:
-        """Whether the fragments so far make one whole object."""
-        ending = next((piece for piece in reversed(self.fragments) if not piece.isspace()), "")
-        return ending.rstrip().endswith("}") and as_object(self.text) is not None
 
     def is_known_apart_from(self, other: "StreamedCall") -> bool:
         """Whether each has one id of its own."""
         return len(self.ids) == len(other.ids) == 1 and self.ids != other.ids
 
 
+Settled = dict[StreamedCall, str | None]  # each call, and why it may not run
+
+
 class Calls:
     """The calls of one stream, in the order in which they began."""
 
     def __init__(self) -> None:
-        self.all: list[StreamedCall] = []
-        self.by_index: defaultdict[Any, list[StreamedCall]] = defaultdict(list)
-        self.by_id: defaultdict[Any, list[StreamedCall]] = defaultdict(list)
-        self._lost_a_fragment = False
+        self.all: dict[StreamedCall, None] = {}
+        # Where to look for a fragment's call. A long list is cut down to the unfinished ones.
+        self._anywhere: list[StreamedCall] = []
+        self._by_index: defaultdict[Any, list[StreamedCall]] = defaultdict(list)
+        self._by_id: defaultdict[Any, list[StreamedCall]] = defaultdict(list)
+        self._drifted: defaultdict[Any, list[StreamedCall]] = defaultdict(list)  # by new index
+        self._lost_a_fragment = self._lost_track = False
 
-    def open(self, head: Json, index: Any, id: Any, name: str) -> StreamedCall:
-        if drifted := [call for call in self.by_index[index] if call.indexes[0] != index]:
-            self.lose(drifted)  # what they took from this index may be the new call's
-        call = StreamedCall(head, index, id, name)
-        self.all.append(call)
-        self.by_index[index].append(call)
-        if id:
-            self.by_id[id].append(call)
+    def open(
+        self, head: Json, index: Any, id: Any, name: str, free_text: bool = False
+    ) -> StreamedCall:
+        if drifted := self._drifted.pop(index, None):
+            self._lose(drifted)  # what they took from this index may be the new call's
+        call = StreamedCall(head, index, name, free_text)
+        self.all[call] = call.indexes[index] = None
+        self._anywhere.append(call)
+        self._by_index[index].append(call)
+        self.extend(call, None, index, id)
         return call
 
     def latest(self, index: Any) -> StreamedCall | None:
-        calls = self.all if index is None else self.by_index.get(index)
+        calls = self._anywhere if index is None else self._by_index.get(index)
         return calls[-1] if calls else None
+
+    def knows(self, id: Any) -> bool:
+        return id in self._by_id
+
+    def marked(self, index: Any, id: Any = None) -> list[StreamedCall]:
+        """The recent and the unfinished calls that have both marks, or else either."""
+        at_index = self._by_index.get(index, []) if index is not None else []
+        named = self._by_id.get(id, [])
+        fewer = self._recent(min(named, at_index, key=len))
+        both = [call for call in fewer if index in call.indexes and id in call.ids]
+        return both or self._recent(named) + self._recent(at_index)
+
+    def unmarked(self) -> list[StreamedCall]:
+        """Those among which to look for a fragment whose marks fit no call."""
+        return self._recent(self._anywhere)
+
+    def _recent(self, calls: list[StreamedCall]) -> list[StreamedCall]:
+        """Keeps a list short, so that a stream takes linear time."""
+        if len(calls) > limits.UNFINISHED_CALLS:
+            calls[:-1] = [c for c in calls[:-1] if not (c.closed or c.arguments.is_complete)]
+        if len(calls) > limits.UNFINISHED_CALLS:
+            self._lost_track = True
+            del calls[:-1]
+        return calls
 
     def place(self, fragment: Any, index: Any, id: Any = None) -> StreamedCall | None:
         """Gives a fragment to the one call that can take it. If there is none, returns None."""
-        at_index = self.by_index.get(index, []) if index is not None else []
-        named = self.by_id.get(id, []) if id else []
-        marked = (named and [call for call in named if call in at_index]) or named + at_index
-        takers = [call for call in marked or self.all if not call.closed]
+        marked = self.marked(index, id)
+        takers = [call for call in marked or self.unmarked() if not call.closed]
         if len(takers) > 1 or not marked:
-            takers = [call for call in takers if not call.is_complete]
-        if len(takers) > 1 and not str(fragment).lstrip().startswith("{"):
-            takers = [call for call in takers if call.fragments] or takers
+            takers = [call for call in takers if not call.arguments.is_complete]
+        if len(takers) > 1 and not begins_object(fragment):
+            takers = [call for call in takers if call.arguments] or takers
         # An index may drift, but one that comes back belongs to a call whose start was lost.
-        if len(takers) != 1 or (marked and not named and index != takers[0].indexes[-1]):
+        if len(takers) != 1 or (marked and not self.knows(id) and index != takers[0].index):
             if fragment:
-                self.lose(takers or (self.all if index is None else marked)[-1:])
+                self._lose(takers or (self._anywhere if index is None else marked)[-1:])
             return None
         self.extend(takers[0], fragment, index, id)
         return takers[0]
 
     def extend(self, call: StreamedCall, fragment: Any, index: Any, id: Any) -> None:
-        if index is not None and index != call.indexes[-1]:
-            call.indexes.append(index)
-            if call not in self.by_index[index]:
-                self.by_index[index].append(call)
-        if id and call not in self.by_id[id]:
-            call.ids.append(id)
-            self.by_id[id].append(call)
-        call.add(fragment)
+        if index is not None:
+            call.index = index
+            if index not in call.indexes:
+                call.indexes[index] = None
+                self._by_index[index].append(call)
+                self._drifted[index].append(call)
+        if id and id not in call.ids:
+            call.ids[id] = None
+            self._by_id[id].append(call)
+        call.arguments.add(fragment)
 
-    def lose(self, owners: list[StreamedCall]) -> None:
+    def _lose(self, owners: list[StreamedCall]) -> None:
         """Notes a fragment that has no place, and spoils the calls that it may belong to."""
         self._lost_a_fragment = True
         for call in owners:
@@ -119,115 +130,62 @@ class Calls:
 
     def close(self, index: Any) -> StreamedCall | None:
         """Ends the open call at an index. Of several there, only a complete one can be meant."""
-        calls = self.all if index is None else self.by_index.get(index, [])
+        calls = self.unmarked() if index is None else self.marked(index)
         still_open = [call for call in calls if not call.closed]
         for call in still_open:
-            if len(still_open) == 1 or call.is_complete:
+            if len(still_open) == 1 or call.arguments.is_complete:
                 call.closed = True
                 return call
         return None
 
-    def forget(self, call: object) -> None:
-        """Takes out a call that the provider has withdrawn."""
-        for calls in (self.all, *self.by_index.values(), *self.by_id.values()):
-            calls[:] = [other for other in calls if other is not call]
-
-    def settled(self) -> dict[StreamedCall, str | None]:
+    def settled(self) -> Settled:
         """The calls without those that were only said again, each with its failure, if any."""
-        calls = dict.fromkeys(self.all)
-        for earlier, later in self._neighbours():
+        calls = dict(self.all)
+        for earlier, later in dict.fromkeys(self._neighbours()):
             _settle_pair(earlier, later, calls)
-        empty = [call for call in calls if is_empty(call.text)]
-        odd = [c for c in calls if not (is_empty(c.text) or c.free_text or c.is_complete)]
+        empty = {call for call in calls if is_empty(call.arguments.text)}
+        odd = {call for call in calls.keys() - empty if not _parses(call)} if empty else set()
         # What one call lacks may be in another that does not parse.
         adrift = odd or self._lost_a_fragment or not all(call.name for call in calls)
-        doubted = set(empty + odd) if empty and adrift else set()
-        return {
-            call: GARBLED if call.spoiled or call in doubted else failure
-            for call, failure in calls.items()
-        }
+        doubted = calls.keys() if self._lost_track else empty | odd if adrift else set()
+        return {call: GARBLED if call.spoiled or call in doubted else None for call in calls}
 
-    @property
-    def has_lost_a_call(self) -> bool:
+    def has_lost_a_call(self, settled: Settled) -> bool:
         """Whether a fragment came that no call is known for."""
-        return self._lost_a_fragment and not any(self.settled().values())
+        return self._lost_a_fragment and not any(settled.values())
 
-    def _neighbours(self) -> list[tuple[StreamedCall, StreamedCall]]:
+    def _neighbours(self) -> Iterator[tuple[StreamedCall, StreamedCall]]:
         """Each two calls of one tool that follow each other under one index or id."""
-        groups = (*self.by_index.values(), *self.by_id.values())
-        pairs = dict.fromkeys(pair for group in groups for pair in pairwise(group))
-        return [(earlier, later) for earlier, later in pairs if earlier.name == later.name]
+        latest: dict[tuple[str, Any], StreamedCall] = {}
+        for call in self.all:
+            for mark in (*(("index", i) for i in call.indexes), *(("id", i) for i in call.ids)):
+                if mark in latest and latest[mark].name == call.name:
+                    yield latest[mark], call
+                latest[mark] = call
+
+
+def _parses(call: StreamedCall) -> bool:
+    return call.arguments.free_text or as_object(call.arguments.text) is not None
 
 
 def _settle_pair(
-    earlier: StreamedCall, later: StreamedCall, calls: dict[StreamedCall, str | None]
+    earlier: StreamedCall, later: StreamedCall, calls: dict[StreamedCall, None]
 ) -> None:
     """Two calls, or one that the server began twice?"""
-    first, second = earlier.text, later.text
-    same_place = earlier.indexes[-1] == later.indexes[0]
-    if same_place and not earlier.is_known_apart_from(later):
-        if not second or second == first:
-            calls.pop(later, None)
-            earlier.closed |= later.closed
-            earlier.spoiled |= later.spoiled
-        elif is_empty(first):
-            calls.pop(earlier, None)
-        elif second.startswith(first.rstrip('}]" \n')):  # it may be a snapshot of the second
-            earlier.spoiled = True
-    elif bool(first) != bool(second):
-        (later if first else earlier).spoiled = True
-
-
-class BlockAssembler(Assembler):
-    """For a stream that starts, fills and stops each block of a list in turn."""
-
-    def __init__(self) -> None:
-        self.calls = Calls()
-        self.blocks: list[StreamedCall | tuple[Json, list[Json]]] = []  # or start and deltas
-        self._others: dict[Any, list[Json]] = {}  # the deltas of the latest at each index
-
-    def start_call(self, head: Json, index: Any, name: str, id: Any, given: Any) -> None:
-        self._others.pop(index, None)
-        self.blocks.append(call := self.calls.open(head, index, id, name))
-        call.add(given)
-
-    def start_other(self, head: Json, index: Any) -> None:
-        self._others[index] = []
-        self.blocks.append((head, self._others[index]))
-
-    def add_delta(self, delta: Json, index: Any) -> None:
-        if index not in self._others:
-            self.start_other({}, index)
-        self._others[index].append(delta)
-
-    def stop(self, index: Any) -> StreamedCall | None:
-        return None if self._others.pop(index, None) is not None else self.calls.close(index)
-
-    def write_call(self, head: Json, arguments: Json) -> Json:
-        raise NotImplementedError
-
-    def write_other(self, head: Json, deltas: list[Json]) -> Json:
-        raise NotImplementedError
-
-    def content(self) -> tuple[list[Json], Json]:
-        """The blocks, and the reply's field of notes if it needs one."""
-        settled, blocks, notes = self.calls.settled(), list[Json](), {}
-        for block in self.blocks:
-            if not isinstance(block, StreamedCall):
-                blocks += filter(None, [self.write_other(*block)])
-            elif block in settled:
-                text, failure = block.text, settled[block]
-                arguments = as_object(text or "{}")
-                if not block.closed and (arguments is None or is_empty(arguments)):
-                    failure = failure or ENDED_EARLY
-                if failure or arguments is None:
-                    notes[str(len(blocks))] = {"arguments": text, "failure": failure}
-                blocks.append(self.write_call(block.head, arguments or {}))
-        if self.calls.has_lost_a_call:
-            notes["lost"] = {"failure": GARBLED}
-        return blocks, {NOTES: notes} if notes else {}
-
-
-def joined(deltas: list[Json], key: str) -> str:
-    """The text that some of the deltas hold under `key`."""
-    return whole_characters("".join(delta.get(key) or "" for delta in deltas))
+    first, second = earlier.arguments.text, later.arguments.text
+    if earlier.is_known_apart_from(later):
+        if bool(first) != bool(second):
+            (later if first else earlier).spoiled = True
+    elif earlier.index != later.first_index:
+        if is_empty(first) != is_empty(second):
+            (earlier if is_empty(first) else later).spoiled = True
+    elif not second or canonical(second) == canonical(first):
+        calls.pop(later, None)
+        earlier.closed |= later.closed
+        earlier.spoiled |= later.spoiled
+    elif is_empty(first):
+        calls.pop(earlier, None)
+    elif is_empty(second):  # it may be a placeholder
+        later.spoiled = True
+    elif second.startswith(first.rstrip('}]" \n')):  # it may be a snapshot of the second
+        earlier.spoiled = True
