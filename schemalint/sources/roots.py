@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 
+from schemalint.jsondata import section
 from schemalint.sources.disk import read_text
 
 
@@ -20,11 +21,18 @@ def config_in(folder: str) -> str | None:
     if os.path.isfile(own := os.path.join(folder, "schemalint.toml")):
         return own
     shared = os.path.join(folder, "pyproject.toml")
-    if os.path.isfile(shared) and re.search(
-        r"(?m)^\s*\[*\s*tool\s*\.\s*schemalint\b", read_text(shared)
-    ):
-        return shared
-    return None
+    return shared if os.path.isfile(shared) and _has_our_table(read_text(shared)) else None
+
+
+def _has_our_table(text: str) -> bool:
+    if "schemalint" not in text:
+        return False
+    import rtoml
+
+    try:
+        return "schemalint" in section(rtoml.loads(text), "tool")
+    except rtoml.TomlParsingError:  # reading it as a config then says what is wrong
+        return bool(re.search(r"(?m)^\s*\[*\s*tool\s*\.\s*schemalint\b", text))
 
 
 def find_config() -> str | None:

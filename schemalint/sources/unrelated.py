@@ -39,15 +39,25 @@ def _has_schemas(members: Json) -> bool:
 
 def is_unmistakable(request: Request) -> bool:
     """Whether it is more than names with descriptions or settings, as many other files hold."""
-    is_body = bool(request.api or request.outputs or "messages" in (request.body or ()))
-    return is_body or any(map(_is_unmistakable_tool, request.tools))
+    if request.api or request.outputs or any(map(_is_unmistakable_tool, request.tools)):
+        return True
+    # Data sets hold conversations too, with roles of their own.
+    messages = objects(section(request.body).get("messages"))
+    return any(request.model or _uses_tools(message) for _, message in messages)
+
+
+def _uses_tools(message: Json) -> bool:
+    kinds = [block.get("type") for _, block in objects(message.get("content"))]
+    return any(str(word).startswith("tool") for word in (*message, message.get("role"), *kinds))
 
 
 def _is_unmistakable_tool(tool: Declaration) -> bool:
     schema = tool.schema
     if type(schema) is str:  # a mistake, unless these are the labels of a user interface
         return "{" in schema or not str(tool.name).istitle()
-    if tool.api or (tool.description and schema is not ABSENT):
+    if schema is ABSENT:  # logs and cloud settings have a "function" too, with other fields
+        return bool(tool.api and (tool.description or (tool.name and not tool.extras)))
+    if tool.api or tool.description:
         return True
     return type(schema) is dict and (not schema or is_schema(schema) or _has_schemas(schema))
 

@@ -19,7 +19,8 @@ _MESSAGES = [{"role": "user", "content": _PROMPT}]
 ABOUT_THE_ACCOUNT = re.compile(
     r"credit balance|insufficient[ _](quota|balance|funds|credits)|exceeded your current quota"
     r"|quota exceeded|budget has been exceeded|usage limits?\b|rate[ _]limit[ _](reached|exceeded)"
-    r"|api[ _]key[ _](not valid|invalid|expired)|(invalid|incorrect) api key",
+    r"|api[ _]key[ _](not valid|invalid|expired)|(invalid|incorrect) api key"
+    r"|too many requests|\boverloaded\b|content[ _](filter|management policy)",
     re.IGNORECASE,
 )
 ABOUT_THE_LENGTH = re.compile(
@@ -40,7 +41,7 @@ class Endpoint(msgspec.Struct, frozen=True):
     headers: Mapping[str, str] = {}
 
     def path_for(self, base_path: str, model: str) -> str:
-        base, path = base_path.rstrip("/"), self.path
+        base, path = base_path.rstrip("/").removesuffix(self.path), self.path
         if path.startswith("/v1") and re.search(r"/v1(alpha|beta)?$", base):
             path = path[path.index("/", 1) :]  # the base URL names the version already
         return base + path.format(model=quote(model.removeprefix("models/"), safe=""))

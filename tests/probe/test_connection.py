@@ -95,6 +95,8 @@ SAYING_NOTHING = [
     error("Your credit balance is too low to access the API."),
     error("API key not valid. Please pass a valid API key."),
     error("The request exceeds the available context size."),
+    error("Too many requests, slow down"),
+    error("Upstream overloaded"),
     error("Too large", 413),
     error("The provider failed", 200),
     (200, [b"<html>Sign in</html>"], {}),
@@ -242,3 +244,10 @@ def test_mistakes_are_named_before_anything_is_sent(
 )
 def test_the_servers_words_are_found(body):
     assert error_text(body) == "No."
+
+
+def test_the_whole_address_of_an_endpoint_serves_as_its_base(serve, probe):
+    server = serve()
+    server.url += "/v1/chat/completions/"
+    assert probe(server, "t.json").exit_code == 0
+    assert server.seen[0].path == "/v1/chat/completions"

@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from tests.support import STRING, obj, tool
 
 BAD_NAME = tool(obj(), "a.b")
@@ -68,3 +70,12 @@ def test_one_conversion_cannot_follow_two_models(write, cli):
         write(f"{folder}/tool.json", tool(obj(), folder))
     assert "disagree; choose with --model" in cli("convert", "-t", "openai").stderr
     assert len(json.loads(cli("convert", "-t", "openai", "--model", "gpt-5").stdout)) == 2
+
+
+@pytest.mark.parametrize(
+    "text", ['[tool."schemalint"]\ntargets = ["xai"]', '[tool]\nschemalint = { targets = ["xai"] }']
+)
+def test_our_table_in_a_pyproject_may_have_any_spelling(write, cli, text):
+    write("app/pyproject.toml", text)
+    write("app/a.json", tool(obj()))
+    assert cli("check").stdout.startswith("xai ")

@@ -130,6 +130,8 @@ def test_a_file_that_is_named_as_well_as_met_has_to_be_tools(write, cli):
     [
         {"description": "Acts.", "parameters": obj(q=STRING)},
         {"tool": BAD},
+        {"type": "function", "function": {"name": "a.b"}},
+        {"messages": [{"role": "tool", "tool_call_id": "1", "content": "x"}]},
         {"name": "act", "input_schema": "act.json"},
         {"tools": {"act": {"inputSchema": obj()}}},
         {"act": {"input_schema": obj()}},
@@ -163,6 +165,9 @@ def test_a_folder_never_passes_beside_tools_that_were_not_read(write, cli, conte
         {"openapi": "3.1.0", "components": {"examples": {"a": {"value": {"tools": [BAD]}}}}},
         {"greet": {"description": "Hi.", "parameters": {"properties": {"type": "string"}}}},
         {"$defs": {"inputSchema": obj()}},
+        {"function": {"name": "my.lambda", "runtime": "node"}},
+        [{"type": "function", "name": "<module>", "line": 3}],
+        {"messages": [{"role": "human", "content": "Which tool?"}]},
     ],
 )
 def test_a_file_that_only_shares_words_with_tools_is_skipped(write, cli, skipped, content):
