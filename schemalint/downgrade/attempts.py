@@ -9,7 +9,7 @@ from schemalint.downgrade.changes import SchemaChange
 from schemalint.downgrade.codec import Codec, Wrapped
 from schemalint.downgrade.policy import Policy
 from schemalint.downgrade.rewriter import Attempt, Rewriter
-from schemalint.downgrade.rewrites import loops, parsers, root, size_limits
+from schemalint.downgrade.rewrites import long_unions, loops, parsers, root, size_limits
 from schemalint.downgrade.rewrites.shorten import shorten
 from schemalint.downgrade.traversal import TooLarge, Traversal
 from schemalint.errors import ConversionError
@@ -23,6 +23,7 @@ from schemalint.schema.walk import walk
 # These change the finished schema in place, and keep the shape of its values.
 WHOLE_SCHEMA_REWRITES: tuple[tuple[Rewrite, Callable[[Rewriter, Json], None]], ...] = (
     (Rewrite.END_LOOPS, loops.open_loops),
+    (Rewrite.NEST_BRANCHES, long_unions.nest_branches),
     (Rewrite.RESPELL_SHAPE, parsers.respell_shapes),
     (Rewrite.DESCRIBE_EMPTY, parsers.describe_empty),
     (Rewrite.NAME_DEFINITIONS, parsers.name_definitions),

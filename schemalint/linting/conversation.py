@@ -1,6 +1,6 @@
 """A request's history, read once for all the rules about it."""
 
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
@@ -10,7 +10,7 @@ import msgspec
 from schemalint.jsondata import Json
 from schemalint.linting.target_set import TargetSet
 from schemalint.wire import WIRES
-from schemalint.wire.base import Part, Wire
+from schemalint.wire.base import Mark, Part, Wire
 from schemalint.wire.tools import Request
 
 HISTORY_KEYS = frozenset(wire.history_key for wire in WIRES.values())
@@ -24,6 +24,7 @@ class Reading(msgspec.Struct, frozen=True, gc=False):
     calls: tuple[Part, ...]
     results: tuple[Part, ...]
     foreign: Wire | None  # the other API whose format it is in
+    marks: tuple[Mark, ...]
 
 
 class Message(dict[Wire, Reading]):
@@ -39,7 +40,8 @@ class Message(dict[Wire, Reading]):
         calls = tuple([part for part in parts if part.kind == "call"])
         results = tuple([part for part in parts if part.kind == "result"])
         foreign = None if calls or results else _foreign(wire, self.value)
-        reading = self[wire] = Reading(self.value.get("role"), parts, calls, results, foreign)
+        role, marks = self.value.get("role"), () if foreign else tuple(wire.marks(self.value))
+        reading = self[wire] = Reading(role, parts, calls, results, foreign, marks)
         return reading
 
 
@@ -78,10 +80,30 @@ class Conversation:
         return [(index, part) for index, turn in self.turns for part in turn.parts]
 
     @cached_property
+    def marks(self) -> defaultdict[str, list[tuple[int, Mark]]]:
+        """Those of the messages, by kind."""
+        found = defaultdict[str, list[tuple[int, Mark]]](list)
+        for index, turn in self.turns:
+            for mark in turn.marks:
+                found[mark.kind].append((index, mark))
+        return found
+
+    def settings(self, kind: str) -> list[Mark]:
+        return [mark for mark in self._settings if mark.kind == kind]
+
+    @cached_property
+    def _settings(self) -> list[Mark]:
+        return list(self.wire.settings(self.request, self.body))
+
+    @cached_property
+    def is_partial(self) -> bool:
+        """Turns that the provider keeps are out of sight, and a foreign one has its own finding."""
+        return self.wire.is_continued(self.body) or any(turn.foreign for _, turn in self.turns)
+
+    @cached_property
     def unpaired(self) -> tuple[list[Placed], list[Placed]]:
         """The calls that get no result in time, and the results that answer no call."""
-        # Turns that the provider keeps are out of sight, and a foreign one has its own finding.
-        if self.wire.is_continued(self.body) or any(turn.foreign for _, turn in self.turns):
+        if self.is_partial:
             return [], []
         pairing, wire, after_call = _Pairing(self.wire.pairs_by), self.wire, False
         for index, turn in self.turns:

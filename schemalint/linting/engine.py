@@ -13,6 +13,7 @@ from schemalint.linting.conversation import History, read_conversation
 from schemalint.linting.examination import examine
 from schemalint.linting.findings import Finding
 from schemalint.linting.fixing import offered
+from schemalint.linting.hosts import host_of
 from schemalint.linting.rule import Check, Hit, Rule
 from schemalint.linting.rules import RULES
 from schemalint.linting.target_set import TargetSet
@@ -36,7 +37,11 @@ def held_to(target: Target, tool: Declaration) -> Target:
     """The target whose rules the provider will really apply to this tool."""
     if tool.dialect:
         target = target.variant(tool.dialect)
-    return target.variant("strict") if tool.strict else target
+    if not tool.strict:
+        return target
+    wire = WIRES.get(tool.api or "")
+    is_in_vain = wire and not wire.has_strict and wire.target == WIRES[target.api].target
+    return target if is_in_vain else target.variant("strict")
 
 
 def api_for(target: Target, envelope: str | None) -> str:
@@ -135,6 +140,7 @@ class Linter:
 
     def _choose(self, tool: Declaration, request: Request) -> TargetSet:
         chosen = self.targets or tuple(map(get_target, implied_targets(tool, request)))
+        chosen += host_of(self.api, chosen) if self.api else ()
         envelope = self.api or request.api or tool.api
         members = {}
         for target in (held_to(target, tool) for target in chosen):

@@ -21,7 +21,7 @@ class Needs:
             check_vocabulary(member.target)
             for rule in map(RULES.__getitem__, member.by_rule):
                 row = member.row(rule.name)
-                avoided = {value: [fact for fact in row[value] if fact.avoided] for value in row}
+                avoided = {value: [f for f in row[value] if _counts(f, rule)] for value in row}
                 for key in (rule, rule.rewrite) if any(avoided.values()) else ():
                     if key is not None:
                         self._rows.setdefault(key, []).append(avoided)
@@ -59,3 +59,9 @@ class Needs:
     def test(self, what: Rewrite | Rule, value: str | None = None) -> Callable[[str], object]:
         """Whether a text matches every pattern that a downgrade has to keep to."""
         return pattern_test(self.facts(what, value))
+
+
+def _counts(fact: Fact, rule: Rule) -> bool:
+    """A team's fact may have a limit or pattern that its rule lacks. Nothing ever breaks that."""
+    measure = "limit" if fact.limit is not None else "pattern" if fact.pattern is not None else None
+    return fact.avoided and measure in (None, rule.measure)

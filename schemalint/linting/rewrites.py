@@ -50,6 +50,7 @@ class Rewrite(Enum):
     # Unions and references
     ONE_OF_AS_ANY_OF = auto()  # writes a "oneOf" whose branches may overlap as "anyOf"
     ISOLATE_ANY_OF = auto()  # moves what stands beside "anyOf" into its branches
+    NEST_BRANCHES = auto()  # writes a long "anyOf" as one of shorter ones
     MERGE_ALL_OF = auto()  # merges the members of "allOf" into one schema
     ISOLATE_REFERENCE = auto()  # inlines a reference with siblings, or puts it alone in an "anyOf"
     GATHER_DEFINITIONS = auto()  # moves whatever is referred to into the root's "$defs"
@@ -67,6 +68,7 @@ class Rewrite(Enum):
     LIMIT_ENUM_VALUES = auto()  # enum members in all
     LIMIT_TEXT = auto()  # characters in names and literals
     LIMIT_LONG_ENUM = auto()  # characters in one long enum
+    LIMIT_BYTES = auto()  # of the whole schema as JSON
 
     # Budgets of strict mode. A tool that does not fit goes without strict mode
     BUDGET_TOOLS = auto()  # strict tools in one request

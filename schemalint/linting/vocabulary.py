@@ -20,7 +20,7 @@ def check_vocabulary(target: Target) -> None:
 
 
 def complaints(target: Target) -> Iterator[str]:
-    if target.api not in WIRES:
+    if target.api and target.api not in WIRES:
         yield unknown("api", target.api, WIRES)
     for name, facts in target.own_facts.items():
         if name not in RULES:
@@ -39,11 +39,6 @@ def _about(fact: Fact, rule: Rule) -> Iterator[str]:
     for keyword in (*fact.unless_under, *fact.unless_beside):
         if keyword not in KEYWORDS:
             yield unknown("keyword", keyword, KEYWORDS)
-    for field, written in (("limit", fact.limit), ("limit", fact.aim), ("pattern", fact.pattern)):
-        if written is not None and field != rule.measure:
-            yield f"this rule has no {field}"
-    if rule.measure and fact.avoided and getattr(fact, rule.measure) is None:
-        yield f'give the fact a "{rule.measure}"'
 
 
 def _is_misspelt(value: str, rule: Rule) -> bool:

@@ -6,7 +6,12 @@ from textwrap import fill, indent
 from schemalint.targets import GRADES, Fact, Target, get_target, rule_pages, target_names
 from schemalint.text import series
 
-_PRESENT_TARGETS = {"_base": "every target", "_gemini": "gemini and gemini-openapi"}
+_PRESENT_TARGETS = {
+    "_base": "every target",
+    "_gemini": "gemini and gemini-openapi",
+    "_claude": "Claude, on anthropic and bedrock",
+    "_claude-strict": "Claude, on anthropic-strict and bedrock-strict",
+}
 
 
 # It is no rule of the linter's, so it has neither facts nor cases.
@@ -57,7 +62,7 @@ def _laid_out(example: str) -> str:
 def all_targets() -> list[Target]:
     """Every target, with those that exist only to be extended."""
     named = [get_target(name) for name in target_names()]
-    return list(dict.fromkeys(t for target in named for t in (target.parent, target) if t))
+    return list(dict.fromkeys(t for own in named for t in (own.parent, *own.served, own) if t))
 
 
 def statement(fact: Fact) -> str:

@@ -132,4 +132,6 @@ def literal_traits(members: list[Any]) -> dict[str, Any]:
             traits["newline"] = member
         if '"' in member:
             traits["quote"] = member
+        if "/" in member:
+            traits["slash"] = member
     return traits

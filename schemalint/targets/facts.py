@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from typing import Literal
 
 import msgspec
+from msgspec.structs import replace
 
 from schemalint.text import unknown
 
@@ -95,6 +96,20 @@ class Fact(msgspec.Struct, frozen=True, forbid_unknown_fields=True, rename="keba
             or (self.models and self.models not in matching)
             or (self.unless_models in matching and _recognises(matching))
         )
+
+    def for_models(self, models: str | None) -> tuple["Fact", ...]:
+        """The fact where it is about only some models. An id that tells nothing may be theirs."""
+        if models is None:
+            return (self,)
+
+        def among(pattern: str | None) -> str | None:
+            return pattern and f"^(?=.*(?:{models})).*(?:{pattern})"
+
+        sure = replace(
+            self, models=among(self.models) or models, unless_models=among(self.unless_models)
+        )
+        effect = "disputed" if self.effect in ("refused", "breaks") else self.effect
+        return (sure,) if self.models else (replace(self, effect=effect, unless_models="."), sure)
 
     def covers(self, value: str | None) -> bool:
         if self.values is not None:

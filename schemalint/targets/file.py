@@ -16,12 +16,20 @@ Dialect = Literal["2020-12", "declared", "openapi"]
 Variant = Literal["strict", "ordinary", "openapi", "json-schema"]
 
 
+class Served(msgspec.Struct, forbid_unknown_fields=True):
+    """Models that a provider serves, whose facts are in a file of their own."""
+
+    facts: str
+    models: str | None = None  # a pattern for their ids, if it serves others too
+
+
 class TargetFile(msgspec.Struct, forbid_unknown_fields=True, rename="kebab"):
     """docs/architecture.md describes the keys."""
 
     title: str = ""
     known_as: tuple[str, ...] = ()
     extends: str | None = None
+    serves: tuple[Served, ...] = ()
     api: str | None = None
     model: str | None = None
     dialect: Dialect | None = None
@@ -43,13 +51,15 @@ def parse(text: str, origin: str) -> TargetFile:
 
 
 def check_patterns(file: TargetFile, origin: str) -> None:
+    patterns = [served.models for served in file.serves]
     for fact in (fact for facts in file.facts.values() for fact in facts):
-        for pattern in filter(None, (fact.pattern, fact.models, fact.unless_models)):
-            try:
-                re.compile(pattern)
-            except (re.error, OverflowError, RecursionError) as error:
-                reason = f"{pattern!r} is no regular expression: {error}"
-                raise UsageError(f"{origin}: {reason}") from None
+        patterns += (fact.pattern, fact.models, fact.unless_models)
+    for pattern in filter(None, patterns):
+        try:
+            re.compile(pattern)
+        except (re.error, OverflowError, RecursionError) as error:
+            reason = f"{pattern!r} is no regular expression: {error}"
+            raise UsageError(f"{origin}: {reason}") from None
 
 
 def _unknown_names(table: Json) -> Iterator[str]:

@@ -29,11 +29,18 @@ class Target:
             rule: [replace(f, source=file.sources.get(f.source or "", f.source)) for f in facts]
             for rule, facts in file.facts.items()
         }
-        inherited = parent.facts if parent else {}
-        self.facts: dict[str, list[Fact]] = {
-            rule: inherited.get(rule, []) + self.own_facts.get(rule, [])
-            for rule in (*inherited, *self.own_facts)
-        }
+        self.served = {built_in(served.facts): served.models for served in file.serves}
+        layers = [parent.facts if parent else {}]
+        layers += [
+            {
+                rule: [f for fact in facts for f in fact.for_models(ids)]
+                for rule, facts in own.items()
+            }
+            for own, ids in ((family.own_facts, ids) for family, ids in self.served.items())
+        ]
+        self.facts: dict[str, list[Fact]] = {}
+        for layer in (*layers, self.own_facts):
+            self.facts |= {rule: self.facts.get(rule, []) + own for rule, own in layer.items()}
         self._variants: dict[Any, str] = (
             parent._variants if parent and file.variants is None else file.variants or {}
         )

@@ -8,6 +8,7 @@ import msgspec
 
 from schemalint.downgrade.policy import Policy, policy_for
 from schemalint.errors import UsageError
+from schemalint.linting.hosts import host_of
 from schemalint.linting.needs import Needs
 from schemalint.linting.rules import RULES
 from schemalint.targets import CompiledTarget, Situation, Target
@@ -72,18 +73,20 @@ def setting(options: Options, model: str | None, output: bool = False) -> Settin
     openapi = all(target.dialect == "openapi" and is_own(target) for target in options.targets)
     lenient = [target.variant("ordinary") for target in options.targets]
     strict = [t if t.is_strict else t.variant("strict") for t in options.targets]
+    lenient += host_of(wire.name, lenient)
     unbudgeted = (
         own if own.is_strict and not policy([own]).has_budgets else own.variant("ordinary")
         for own in options.targets
     )
-    ordinary = policy(lenient)
+    ordinary, envelope = policy(lenient), policy(filter(is_own, lenient))
+    is_offered = output or not (wire.has_strict and envelope.avoids("unsupported-strict"))
     return Setting(
         wire,
         options.is_strict,
         ordinary,
-        policy(strict) if any(target.is_strict for target in strict) else None,
+        policy(strict) if is_offered and any(target.is_strict for target in strict) else None,
         policy(unbudgeted),
-        policy(filter(is_own, lenient)),
+        envelope,
         ordinary.allowance(RULES["too-many-tools"]),
         ordinary.allowance(RULES["description-too-long"]),
     )

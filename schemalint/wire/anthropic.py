@@ -6,12 +6,12 @@ from typing import Any
 from schemalint.jsondata import Json, objects, section
 from schemalint.schema.keywords import words
 from schemalint.wire import base
-from schemalint.wire.base import Choice, Part
+from schemalint.wire.base import Choice, Mark, Part
 from schemalint.wire.blocks import Block, BlockAssembler, joined
 from schemalint.wire.replies import Ending, RawCall, Reading, is_blank, name_of, noted, without
 from schemalint.wire.results import File, Result
 from schemalint.wire.streams import StreamedCall
-from schemalint.wire.tools import BuiltIn, Declaration
+from schemalint.wire.tools import BuiltIn, Declaration, Request
 
 _MODES = {"auto": "auto", "required": "any", "none": "none", "named": "tool"}
 _ENDINGS: dict[Any, Ending] = {
@@ -29,6 +29,7 @@ _ENDINGS: dict[Any, Ending] = {
 _THINKING = words("thinking redacted_thinking")
 _DECLINED = _THINKING | words("connector_text tool_use")  # not to go back from before a fallback
 _SERVED = words("server_tool_use mcp_tool_use")
+_OUTPUT_KEYS = (("output_config", "format"), ("output_format",))
 _BLOCK_OF_DELTA = {"text_delta": "text", "thinking_delta": "thinking"}
 _EVENTS = words(
     """message_start message_delta message_stop content_block_start content_block_delta
@@ -53,6 +54,10 @@ class Anthropic(base.Wire):
         kind = str(entry.get("type"))
         return kind[-8:].isdecimal() or kind.startswith("tool_search_tool") or kind == "mcp_toolset"
 
+    def cache_point(self, fields: Json, path: str) -> Mark | None:
+        control = section(fields, "cache_control")
+        return Mark("cache", f"{path}/cache_control", control.get("ttl")) if control else None
+
     def write_tool(self, tool: Declaration) -> Json:
         return base.declaration(tool, "input_schema", tool.schema)
 
@@ -64,7 +69,7 @@ class Anthropic(base.Wire):
                     yield block["tool"]["definition"], path
 
     def outputs(self, body: Json) -> Iterator[Declaration]:
-        for keys in (("output_config", "format"), ("output_format",)):
+        for keys in _OUTPUT_KEYS:
             yield from base.output_schema(
                 section(body, *keys), "/" + "/".join(keys), self.name, True
             )
@@ -94,6 +99,33 @@ class Anthropic(base.Wire):
                 yield Part("result", here, block.get("tool_use_id"))
             elif kind == "text":
                 yield Part("text", here)
+
+    def marks(self, message: Json) -> Iterator[Mark]:
+        if message.get("content") in (None, "", []) and message.get("role") != "system":
+            yield Mark("flaw", "", "empty-message")
+        for index, block in objects(message.get("content")):
+            yield from _block_marks(block, f"/content/{index}")
+            yield from filter(None, [self.cache_point(block, f"/content/{index}")])
+
+    def settings(self, request: Request, body: Json) -> Iterator[Mark]:
+        for index, block in objects(body.get("system")):
+            yield from filter(None, [self.cache_point(block, f"/system/{index}")])
+        written, choice = body.get("tool_choice"), self.choice(body)
+        if written is not None and (not choice or (choice.mode == "named" and not choice.names)):
+            yield Mark("choice", "/tool_choice", written)
+        elif choice and choice.mode == "none" and "disable_parallel_tool_use" in section(written):
+            yield Mark("conflict", choice.path, "none-parallel")
+        yield from thinking_conflicts(body, choice)
+        for built_in in request.built_ins:
+            if built_in.entry.get("allowed_domains") and built_in.entry.get("blocked_domains"):
+                yield Mark("conflict", built_in.path, "two-domain-lists")
+        for *holder, key in _OUTPUT_KEYS:
+            if (form := section(body, *holder).get(key)) is not None:
+                path = "/".join(["", *holder, key])
+                if section(form).get("type") in (None, "json_schema"):
+                    yield from base.format_flaws(form, path, ("type", "schema"))
+                else:
+                    yield Mark("format", f"{path}/type", "type", form["type"])
 
     def is_continued(self, body: Json) -> bool:
         # A result marked as running may be followed by others for the same call, turns later.
@@ -162,6 +194,42 @@ class Anthropic(base.Wire):
 
     def assembler(self) -> "_Assembler":
         return _Assembler()
+
+
+def thinking_conflicts(fields: Json, choice: Choice | None) -> Iterator[Mark]:
+    """For Claude's own request fields, which other APIs pass on."""
+    has_budget = section(fields, "thinking").get("type") == "enabled"
+    if has_budget and choice and choice.mode in ("required", "named"):
+        yield Mark("conflict", choice.path, "thinking-forced")
+
+
+def _block_marks(block: Json, path: str) -> Iterator[Mark]:
+    kind = str(block.get("type"))
+    if kind == "text":
+        yield from base.text_flaws(block.get("text"), path)
+    elif kind == "tool_result":
+        yield from (Mark("flaw", path, flaw) for flaw in _result_flaws(block))
+    elif kind == "thinking" and block.get("signature") is None:
+        yield Mark("flaw", path, "unsigned-thinking")
+    elif kind in _SERVED:
+        value = "served-call" if kind == "server_tool_use" else "remote-call"
+        yield Mark("item", path, value, block.get("id"))
+    elif kind.endswith("_tool_result"):
+        yield Mark("served-result", path, id=block.get("tool_use_id"))
+
+
+def _result_flaws(block: Json) -> Iterator[str]:
+    content = block.get("content")
+    if not isinstance(content, str | list | None):
+        yield "result-type"
+    elif block.get("is_error") is True and not content:
+        yield "empty-error"
+    elif block.get("is_error") is True and any(
+        part.get("type") in ("image", "document") for _, part in objects(content)
+    ):
+        yield "error-with-file"
+    if block.get("status") is not None and block.get("is_error") is not None:
+        yield "two-statuses"
 
 
 def _standing(blocks: list[tuple[int, Json]]) -> list[tuple[int, Json]]:

@@ -1,16 +1,16 @@
 """What every API's module provides, and the neutral forms of a request's parts."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any, ClassVar, Literal
 
 import msgspec
 
 from schemalint.errors import UsageError
-from schemalint.jsondata import Json
+from schemalint.jsondata import Json, escape
 from schemalint.wire.replies import RawCall, Reading
 from schemalint.wire.results import Result
 from schemalint.wire.streams import Assembler
-from schemalint.wire.tools import BuiltIn, Declaration
+from schemalint.wire.tools import BuiltIn, Declaration, Request
 
 PICTURES = "image/(png|jpeg|gif|webp)"
 
@@ -24,7 +24,24 @@ class Part(msgspec.Struct, frozen=True):
     name: Any = None
     arguments: Any = None
     arguments_path: str | None = None
-    flaw: str | None = None  # a value of the rule invalid-part
+
+
+class Mark(msgspec.Struct, frozen=True, gc=False):
+    """Something in a message or in a request's settings that a rule may object to."""
+
+    kind: Literal[
+        "flaw",  # a value of invalid-part
+        "item",  # an item with an id of its own; a value of invalid-item-id
+        "served-result",  # of a call that the provider ran, which is an item "served-call"
+        "cache",  # a cache point, and its lifetime
+        "conflict",  # a value of conflicting-options
+        "format",  # a value of invalid-output-format
+        "choice",  # a tool choice that the API has no such spelling for, as written
+        "reasoning",  # a value of tools-with-reasoning
+    ]
+    path: str
+    value: Any = None
+    id: Any = None  # of an item or a call; or a format's field or type
 
 
 class Choice(msgspec.Struct, frozen=True):
@@ -41,6 +58,7 @@ class Wire:
     name: ClassVar[str]
     target: ClassVar[str]  # the target that its envelope implies
     serves_models: ClassVar[bool] = True
+    has_one_host: ClassVar[bool] = False  # so its target's facts hold, whichever target is named
     is_common_form: ClassVar[bool] = False  # people write tools for any provider in its envelope
 
     # Tools
@@ -66,6 +84,10 @@ class Wire:
     def adopt(self, tool: Declaration) -> None:
         """Finishes reading a tool that is in this API's envelope. Raises InputError."""
         tool.api = self.name
+
+    def cache_point(self, fields: Json, path: str) -> Mark | None:
+        """The cache point among the fields of a tool, a built-in or a block."""
+        return None
 
     def write_tool(self, tool: Declaration) -> Json:
         raise NotImplementedError
@@ -113,6 +135,14 @@ class Wire:
         raise UsageError(f"{self.name} has no tool choice")
 
     def entries(self, message: Json, path: str) -> Iterator[Part]:
+        return iter(())
+
+    def marks(self, message: Json) -> Iterator[Mark]:
+        """Their paths start at the message."""
+        return iter(())
+
+    def settings(self, request: Request, body: Json) -> Iterator[Mark]:
+        """The marks of a body's other fields than its history."""
         return iter(())
 
     def lacks_tool_list(self, body: Json) -> bool:
@@ -186,6 +216,25 @@ def output_schema(
             output=True,
             named="name" in holder,
         )
+
+
+def text_flaws(text: Any, path: str) -> Iterator[Mark]:
+    if type(text) is str and not text.strip():
+        yield Mark("flaw", path, "blank-text" if text else "empty-text")
+
+
+def format_flaws(
+    holder: Any, path: str, required: Collection[str], optional: Collection[str] = ()
+) -> Iterator[Mark]:
+    """What is wrong with the keys of one object of an output format."""
+    if type(holder) is not dict:
+        yield Mark("format", path, "shape")
+        return
+    given = [key for key, value in holder.items() if value is not None]
+    for key in (key for key in given if key not in required and key not in optional):
+        yield Mark("format", f"{path}/{escape(key)}", "unknown-field", key)
+    for key in (key for key in required if key not in given):
+        yield Mark("format", path, "missing-field", key)
 
 
 def described(output: Declaration) -> Any:

@@ -9,12 +9,12 @@ from schemalint import jsondata
 from schemalint.errors import InputError, UsageError
 from schemalint.jsondata import Json, objects, section
 from schemalint.schema.keywords import words
-from schemalint.wire import base
-from schemalint.wire.base import Choice, Part
+from schemalint.wire import anthropic, base
+from schemalint.wire.base import Choice, Mark, Part
 from schemalint.wire.blocks import BlockAssembler, joined
 from schemalint.wire.replies import Ending, RawCall, Reading, is_blank, name_of, noted, without
 from schemalint.wire.results import File, Result
-from schemalint.wire.tools import ABSENT, Declaration
+from schemalint.wire.tools import ABSENT, Declaration, Request
 
 _MODES = {"auto": "auto", "required": "any", "named": "tool", "none": "none"}
 _ENDINGS: dict[Any, Ending] = {
@@ -45,6 +45,7 @@ _OUTPUT_KEYS = ("outputConfig", "textFormat", "structure", "jsonSchema")
 class Bedrock(base.Wire):
     name = "bedrock-converse"
     target = "bedrock"
+    has_one_host = True
     wrapper_key = "toolSpec"
     body_keys = ("modelId", "inferenceConfig", "outputConfig")
     tool_holders = ("toolConfig",)
@@ -65,8 +66,15 @@ class Bedrock(base.Wire):
                 raise InputError(reason, path=tool.schema_path)
             tool.schema, tool.schema_path = tool.schema["json"], f"{tool.schema_path}/json"
 
+    def cache_point(self, fields: Json, path: str) -> Mark | None:
+        point = section(fields, "cachePoint")
+        return Mark("cache", f"{path}/cachePoint", point.get("ttl")) if point else None
+
     def write_tool(self, tool: Declaration) -> Json:
-        return {"toolSpec": base.declaration(tool, "inputSchema", {"json": tool.schema})}
+        fields = base.declaration(tool, "inputSchema", {"json": tool.schema})
+        if tool.strict is False:
+            del fields["strict"]  # some models take no such field
+        return {"toolSpec": fields}
 
     def is_request(self, body: Json) -> bool:
         return super().is_request(body) or "tools" in section(body, "toolConfig")
@@ -111,10 +119,31 @@ class Bedrock(base.Wire):
                 place = f"{here}/toolUse/input"
                 yield Part("call", here, call_id, use.get("name"), use.get("input"), place)
             elif result and call_id not in served:
-                is_mute = result.get("status") == "error" and not result.get("content")
-                yield Part("result", here, call_id, flaw="empty-error" if is_mute else None)
+                yield Part("result", here, call_id)
             elif "text" in block:
                 yield Part("text", here)
+
+    def marks(self, message: Json) -> Iterator[Mark]:
+        if message.get("content") == []:
+            yield Mark("flaw", "", "empty-message")
+        for index, block in objects(message.get("content")):
+            here = f"/content/{index}"
+            yield from base.text_flaws(block.get("text"), here)
+            yield from filter(None, [self.cache_point(block, here)])
+            if flaw := _result_flaw(section(block, "toolResult")):
+                yield Mark("flaw", here, flaw)
+
+    def settings(self, request: Request, body: Json) -> Iterator[Mark]:
+        for index, block in objects(body.get("system")):
+            yield from filter(None, [self.cache_point(block, f"/system/{index}")])
+        written, choice = section(body, "toolConfig").get("toolChoice"), self.choice(body)
+        if written is not None and (not choice or len(written) > 1):
+            yield Mark("choice", "/toolConfig/toolChoice", written)
+        yield from anthropic.thinking_conflicts(
+            section(body, "additionalModelRequestFields"), choice
+        )
+        if (form := section(body, "outputConfig").get("textFormat")) is not None:
+            yield from _format_flaws(form, "/outputConfig/textFormat")
 
     def lacks_tool_list(self, body: Json) -> bool:
         messages = objects(body.get("messages"))
@@ -163,6 +192,32 @@ class Bedrock(base.Wire):
 
     def assembler(self) -> "_Assembler":
         return _Assembler()
+
+
+def _result_flaw(result: Json) -> str | None:
+    content = result.get("content")
+    if not result:
+        return None
+    if result.get("status") == "error" and not content:
+        return "empty-error"
+    if type(content) is not list:
+        return "no-content" if content is None else "result-type"
+    is_loose = any(type(part.get("json", {})) is not dict for _, part in objects(content))
+    return "json-result" if is_loose else None
+
+
+def _format_flaws(form: Any, path: str) -> Iterator[Mark]:
+    if flaws := list(base.format_flaws(form, path, ("type", "structure"))):
+        yield from flaws
+    elif form["type"] != "json_schema":
+        yield Mark("format", f"{path}/type", "type", form["type"])
+    elif flaws := list(base.format_flaws(form["structure"], f"{path}/structure", ["jsonSchema"])):
+        yield from flaws
+    else:
+        fields, path = form["structure"]["jsonSchema"], f"{path}/structure/jsonSchema"
+        yield from base.format_flaws(fields, path, ["schema"], ("name", "description"))
+        if not isinstance(section(fields).get("schema"), str | None):
+            yield Mark("format", f"{path}/schema", "not-text")
 
 
 def _as_input(block: Json) -> Json:

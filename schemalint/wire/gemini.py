@@ -10,7 +10,7 @@ from typing import Any
 from schemalint.jsondata import Json, encode, objects, section
 from schemalint.schema.keywords import words
 from schemalint.wire import base
-from schemalint.wire.base import Choice, Part
+from schemalint.wire.base import Choice, Mark, Part
 from schemalint.wire.replies import (
     ENDED_EARLY,
     MALFORMED_CALL,
@@ -26,7 +26,7 @@ from schemalint.wire.replies import (
 )
 from schemalint.wire.results import File, Result
 from schemalint.wire.streams import Assembler
-from schemalint.wire.tools import ABSENT, BuiltIn, Declaration
+from schemalint.wire.tools import ABSENT, BuiltIn, Declaration, Request
 
 _MODES = {"auto": "AUTO", "required": "ANY", "none": "NONE", "named": "ANY"}
 _FILTERS = words(
@@ -47,6 +47,8 @@ _BUILT_INS = words(
     """googleSearch googleSearchRetrieval codeExecution urlContext retrieval googleMaps fileSearch
     computerUse enterpriseWebSearch parallelAiSearch exaAiSearch"""
 )
+_GROUNDING = words("googleSearch googleSearchRetrieval urlContext googleMaps fileSearch")
+_KNOWN_MODES = words("MODE_UNSPECIFIED AUTO ANY NONE VALIDATED")
 # Computer use calls these without a declaration, and with nothing to mark them as its own.
 _ACTIONS = words(
     """open_web_browser wait_5_seconds go_back go_forward search navigate click_at hover_at
@@ -98,7 +100,7 @@ class Gemini(base.Wire):
             tool.dialect = "openapi" if tool.schema_path.endswith("/parameters") else "json-schema"
 
     def outputs(self, body: Json) -> Iterator[Declaration]:
-        config_key = "config" if "config" in body else _key_of(body, "generationConfig")
+        config_key = _generation_key(body)
         config = section(body, config_key)
         for name, dialect in (("responseSchema", "openapi"), ("responseJsonSchema", "json-schema")):
             if (schema := _field(config, name)) is not None:
@@ -114,33 +116,66 @@ class Gemini(base.Wire):
         return {"generationConfig": config}
 
     def choice(self, body: Json) -> Choice | None:
-        holder, path = (body["config"], "/config") if section(body, "config") else (body, "")
-        key = _key_of(holder, "toolConfig")
-        config = section(_field(section(holder, key), "functionCallingConfig"))
-        names = _field(config, "allowedFunctionNames")
-        return Choice("named", f"{path}/{key}", names) if type(names) is list else None
+        config, path = _tool_config(body)
+        names = _field(section(_field(config, "functionCallingConfig")), "allowedFunctionNames")
+        return Choice("named", path, names) if type(names) is list else None
 
     def entries(self, message: Json, path: str) -> Iterator[Part]:
-        is_first_call = True
         for index, part in objects(message.get("parts")):
             here = f"{path}/parts/{index}"
             if call := section(_field(part, "functionCall")):
                 place = f"{here}/{_key_of(part, 'functionCall')}/args"
                 arguments = call.get("args") or {}
-                unsigned = is_first_call and not _field(part, "thoughtSignature")
-                flaw, is_first_call = "unsigned" if unsigned else None, False
-                yield Part("call", here, call.get("id"), call.get("name"), arguments, place, flaw)
+                yield Part("call", here, call.get("id"), call.get("name"), arguments, place)
             elif result := section(_field(part, "functionResponse")):
                 place = f"{here}/{_key_of(part, 'functionResponse')}/response"
                 response = result.get("response") or {}
-                flaw = "reference" if _refers(response) and not result.get("parts") else None
-                name = result.get("name")
-                yield Part("result", here, result.get("id"), name, response, place, flaw)
+                yield Part("result", here, result.get("id"), result.get("name"), response, place)
             else:
                 yield Part("text", here)
 
+    def marks(self, message: Json) -> Iterator[Mark]:
+        if message.get("parts") == []:
+            yield Mark("flaw", "", "empty-message")
+        is_first_call = True
+        for index, part in objects(message.get("parts")):
+            here, result = f"/parts/{index}", section(_field(part, "functionResponse"))
+            if _field(part, "functionCall"):
+                if is_first_call and not _field(part, "thoughtSignature"):
+                    yield Mark("flaw", here, "unsigned")
+                is_first_call = False
+            elif result and _refers(result.get("response")) and not result.get("parts"):
+                yield Mark("flaw", here, "reference")
+            elif not without(part):
+                yield Mark("flaw", here, "empty-part")
+
+    def settings(self, request: Request, body: Json) -> Iterator[Mark]:
+        config, path = _tool_config(body)
+        calling = section(_field(config, "functionCallingConfig"))
+        mode = calling.get("mode")
+        if "mode" in config or (type(mode) is str and mode.upper() not in _KNOWN_MODES):
+            yield Mark("choice", path, calling or config)
+        elif str(mode).upper() in ("AUTO", "NONE") and _field(calling, "allowedFunctionNames"):
+            yield Mark("conflict", path, "names-unforced")
+        if request.tools and not _field(config, "includeServerSideToolInvocations"):
+            for built_in in request.built_ins:
+                if any(_field(built_in.entry, name) is not None for name in _GROUNDING):
+                    yield Mark("conflict", built_in.path, "built-in-functions")
+        key = _generation_key(body)
+        mime_type = _field(section(body, key), "responseMimeType")
+        if request.tools and mime_type == "application/json":
+            yield Mark("conflict", f"/{key}", "json-functions")
+        outputs = [output for output in request.outputs if output.api == self.name]
+        if len(outputs) > 1:
+            yield Mark("conflict", outputs[1].path, "two-outputs")
+        if outputs and mime_type in (None, "text/plain"):
+            yield Mark("format", f"/{key}", "mime-type")
+
     def lacks_tool_list(self, body: Json) -> bool:
         return _field(section(_field(body, "toolConfig")), "functionCallingConfig") is not None
+
+    def is_continued(self, body: Json) -> bool:
+        return bool(_field(section(body, "config") or body, "cachedContent"))
 
     def write_tool(self, tool: Declaration) -> Json:
         key = "parameters" if tool.dialect == "openapi" else "parametersJsonSchema"
@@ -202,6 +237,17 @@ class Gemini(base.Wire):
 
     def assembler(self) -> Assembler:
         return _Assembler()
+
+
+def _generation_key(body: Json) -> str:
+    return "config" if "config" in body else _key_of(body, "generationConfig")
+
+
+def _tool_config(body: Json) -> tuple[Json, str]:
+    """With its path. The SDK's arguments have it under "config"."""
+    holder, path = (body["config"], "/config") if section(body, "config") else (body, "")
+    key = _key_of(holder, "toolConfig")
+    return section(holder, key), f"{path}/{key}"
 
 
 def family_of_action(name: str, computers: list[Json]) -> str | None:

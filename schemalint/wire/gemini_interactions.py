@@ -7,7 +7,7 @@ from typing import Any
 from schemalint.jsondata import Json, objects, section
 from schemalint.schema.keywords import words
 from schemalint.wire import base, gemini
-from schemalint.wire.base import Choice, Part
+from schemalint.wire.base import Choice, Mark, Part
 from schemalint.wire.blocks import BlockAssembler, joined
 from schemalint.wire.replies import (
     Ending,
@@ -19,13 +19,14 @@ from schemalint.wire.replies import (
     without,
 )
 from schemalint.wire.results import File, Result
-from schemalint.wire.tools import BuiltIn, Declaration
+from schemalint.wire.tools import BuiltIn, Declaration, Request
 
 _BUILT_INS = words(
     """code_execution computer_use file_search google_maps google_search mcp_server retrieval
     tool_search url_context"""
 )
 _MODES = {"auto": "auto", "required": "any", "none": "none", "named": "any"}
+_KNOWN_MODES = ("auto", "any", "none", "validated")
 _ENDINGS: dict[Any, Ending] = {
     "completed": "normal",
     "requires_action": "normal",
@@ -75,11 +76,9 @@ class GeminiInteractions(base.Wire):
         )
 
     def outputs(self, body: Json) -> Iterator[Declaration]:
-        formats = body.get("response_format") if "messages" not in body else None
-        places = [(f"/{index}", form) for index, form in objects(formats)]
-        for place, form in places or [("", section(formats))]:
+        for path, form in _formats(body):
             if form.get("type") == "text":
-                for output in base.output_schema(form, f"/response_format{place}", self.name):
+                for output in base.output_schema(form, path, self.name):
                     output.dialect = "json-schema"
                     yield output
 
@@ -104,6 +103,21 @@ class GeminiInteractions(base.Wire):
         elif message.get("type") == "function_call" and "call_id" not in message:
             name, arguments = message.get("name"), message.get("arguments", {})
             yield Part("call", path, message.get("id"), name, arguments, f"{path}/arguments")
+
+    def marks(self, message: Json) -> Iterator[Mark]:
+        if message.get("type") == "function_result" and message.get("result") is None:
+            yield Mark("flaw", "", "no-content")
+
+    def settings(self, request: Request, body: Json) -> Iterator[Mark]:
+        written = section(body, "generation_config").get("tool_choice")
+        mode = section(written, "allowed_tools").get("mode") if type(written) is dict else written
+        if section(written).keys() - {"allowed_tools"} or mode not in (None, *_KNOWN_MODES):
+            yield Mark("choice", "/generation_config/tool_choice", written)
+        for path, form in _formats(body):
+            if form.get("type") in ("json_schema", "json_object"):
+                yield Mark("format", f"{path}/type", "type", form["type"])
+            elif form.get("schema") and form.get("mime_type") == "text/plain":
+                yield Mark("format", path, "mime-type")
 
     def is_continued(self, body: Json) -> bool:
         return bool(body.get("previous_interaction_id"))
@@ -158,6 +172,13 @@ class GeminiInteractions(base.Wire):
 
     def assembler(self) -> "_Assembler":
         return _Assembler()
+
+
+def _formats(body: Json) -> list[tuple[str, Json]]:
+    """The response formats, with their paths."""
+    formats = body.get("response_format") if "messages" not in body else None
+    listed = [(f"/response_format/{index}", form) for index, form in objects(formats)]
+    return listed or [("/response_format", section(formats))]
 
 
 def _as_input(step: Json) -> Json:

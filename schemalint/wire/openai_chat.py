@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from schemalint.jsondata import Json, objects, section
+from schemalint.jsondata import Json, encode, objects, section
 from schemalint.schema.keywords import words
 from schemalint.wire import base
-from schemalint.wire.base import Choice, Part
+from schemalint.wire.base import Choice, Mark, Part
 from schemalint.wire.deltas import Deltas
 from schemalint.wire.fragments import begins_object
 from schemalint.wire.replies import (
@@ -29,7 +29,7 @@ from schemalint.wire.replies import (
 )
 from schemalint.wire.results import File, Result
 from schemalint.wire.streams import GARBLED, Assembler, Calls, StreamedCall
-from schemalint.wire.tools import BuiltIn, Declaration
+from schemalint.wire.tools import BuiltIn, Declaration, Request
 
 _CALLING = words("tool_calls function_call tool_call tool_use")
 _ENDINGS: dict[str, Ending] = {
@@ -44,6 +44,9 @@ _ENDINGS: dict[str, Ending] = {
 }
 _OUTPUT_ONLY = words("annotations channel executed_tools index logprobs parsed parsed_arguments")
 _HELPER_EVENTS = ("content.", "refusal.", "tool_calls.", "logprobs.")  # of the SDK's stream()
+MODES = ("auto", "none", "required")
+_CHOICE_TYPES = ("function", "custom", "allowed_tools")
+_SAYINGS = ("tool_calls", "function_call", "audio", "refusal")  # may stand in place of content
 _AUDIO = {"audio/wav": "wav", "audio/mpeg": "mp3"}
 
 
@@ -95,8 +98,43 @@ class OpenAIChat(base.Wire):
         for index, call in objects(message.get("tool_calls")):
             here, function = f"{path}/tool_calls/{index}", section(call, "function")
             arguments_path = f"{here}/function/arguments" if "arguments" in function else None
-            name, arguments = function.get("name"), function.get("arguments")
-            yield Part("call", here, call.get("id"), name, arguments, arguments_path)
+            name = (function or section(call, "custom")).get("name")
+            yield Part(
+                "call", here, call.get("id"), name, function.get("arguments"), arguments_path
+            )
+
+    def marks(self, message: Json) -> Iterator[Mark]:
+        content, role = message.get("content"), message.get("role")
+        if message.get("tool_calls") == []:
+            yield Mark("flaw", "/tool_calls", "no-calls")
+        elif content is None and role != "function" and not any(map(message.get, _SAYINGS)):
+            yield Mark("flaw", "", "no-content")
+        elif role == "tool" and not isinstance(content, str | list):
+            yield Mark("flaw", "/content", "result-type")
+        for index, call in objects(message.get("tool_calls")):
+            if call.get("type") is None:
+                yield Mark("flaw", f"/tool_calls/{index}", "no-type")
+            elif call["type"] == "function" and "arguments" not in section(call, "function"):
+                yield Mark("flaw", f"/tool_calls/{index}", "no-arguments")
+
+    def settings(self, request: Request, body: Json) -> Iterator[Mark]:
+        choice = body.get("tool_choice")
+        kind = section(choice).get("type")
+        if choice not in (None, *MODES) and not (kind in _CHOICE_TYPES and section(choice, kind)):
+            yield Mark("choice", "/tool_choice", choice)
+        if (form := body.get("response_format")) is not None:
+            yield from _format_flaws(form, "/response_format", body.get("messages"))
+        if (effort := body.get("reasoning_effort")) is not None:
+            yield Mark("reasoning", "/reasoning_effort", "none" if effort == "none" else "set")
+        if "messages" not in body:  # only a part of a request, so what it lacks says nothing
+            return
+        if effort is None:
+            yield Mark("reasoning", request.path, "default")
+        if not (request.tools or request.built_ins):
+            if choice is not None:
+                yield Mark("conflict", "/tool_choice", "choice-no-tools")
+            if body.get("parallel_tool_calls") is not None:
+                yield Mark("conflict", "/parallel_tool_calls", "parallel-no-tools")
 
     def is_reply(self, value: Json) -> bool:
         choices = objects(value.get("choices"))
@@ -161,6 +199,28 @@ class OpenAIChat(base.Wire):
 
     def assembler(self) -> Assembler:
         return _Assembler()
+
+
+def _format_flaws(form: Any, path: str, prompt: Any) -> Iterator[Mark]:
+    if section(form).get("type") != "json_schema":
+        yield from schemaless_format_flaws(form, path, prompt)
+    elif flaws := list(base.format_flaws(form, path, ("type", "json_schema"))):
+        yield from flaws
+    else:
+        optional = ("schema", "description", "strict")
+        yield from base.format_flaws(form["json_schema"], f"{path}/json_schema", ["name"], optional)
+
+
+def schemaless_format_flaws(form: Any, path: str, prompt: Any) -> Iterator[Mark]:
+    """For a format of another type than "json_schema". `prompt` is empty if it is out of sight."""
+    kind = section(form).get("type")
+    if kind not in (None, "text", "json_object"):
+        yield Mark("format", f"{path}/type", "type", kind)
+        return
+    yield from base.format_flaws(form, path, ["type"])
+    said = (encode(message).lower() for message in prompt) if type(prompt) is list else ()
+    if kind == "json_object" and prompt and not any(b"json" in text for text in said):
+        yield Mark("format", path, "json-unasked")
 
 
 def _ending(reason: Any) -> Ending:

@@ -6,8 +6,8 @@ from typing import Any
 
 from schemalint.jsondata import Json, objects, section
 from schemalint.schema.keywords import words
-from schemalint.wire import base
-from schemalint.wire.base import Choice, Part
+from schemalint.wire import base, openai_chat
+from schemalint.wire.base import Choice, Mark, Part
 from schemalint.wire.fragments import Fragments
 from schemalint.wire.replies import (
     ENDED_EARLY,
@@ -23,7 +23,7 @@ from schemalint.wire.replies import (
 )
 from schemalint.wire.results import File, Result
 from schemalint.wire.streams import GARBLED, Assembler, Calls, StreamedCall
-from schemalint.wire.tools import ABSENT, BuiltIn, Declaration
+from schemalint.wire.tools import ABSENT, BuiltIn, Declaration, Request
 
 _BUILT_INS = words(
     """custom tool_search mcp web_search web_search_preview file_search code_interpreter
@@ -31,6 +31,8 @@ _BUILT_INS = words(
     programmatic_tool_calling clock video_read"""
 )
 _ARGUMENTS_KEY = {"function_call": "arguments", "custom_tool_call": "input"}
+_OUTPUTS = ("function_call_output", "custom_tool_call_output")
+_ITEMS = {"function_call": "call", "custom_tool_call": "custom-call", "reasoning": "reasoning"}
 # The items that the client has to answer: the tool's name, and the fields for its handler.
 _CLIENTS = {
     "shell_call": ("shell", ("action",)),
@@ -112,25 +114,44 @@ class OpenAIResponses(base.Wire):
         }
 
     def choice(self, body: Json) -> Choice | None:
-        choice = body.get("tool_choice")
-        if type(choice) is str:
-            return Choice(choice, "/tool_choice")
-        choice = section(choice)
-        listed = [entry for _, entry in objects(choice.get("tools") or [choice])]
-        names = [e["name"] for e in listed if e.get("type") == "function" and "name" in e]
-        return Choice(choice.get("mode", "named"), "/tool_choice", names) if names else None
+        return read_choice(body.get("tool_choice"), "/tool_choice")
 
     def write_choice(self, mode: str, name: str | None) -> Any:
         return {"type": "function", "name": name} if name else mode
 
     def entries(self, message: Json, path: str) -> Iterator[Part]:
         kind, call_id = message.get("type"), message.get("call_id")
-        if kind in ("function_call_output", "custom_tool_call_output"):
-            yield Part("result", path, call_id)
+        if kind in _OUTPUTS:
+            if call_id is not None or kind != "function_call_output":  # which may answer no call
+                yield Part("result", path, call_id)
         elif kind in ("function_call", "custom_tool_call") and not message.get("async"):
             arguments_path = f"{path}/arguments" if "arguments" in message else None
             name, arguments = message.get("name"), message.get("arguments")
             yield Part("call", path, call_id, name, arguments, arguments_path)
+
+    def marks(self, message: Json) -> Iterator[Mark]:
+        kind = str(message.get("type"))
+        if message.get("id") is not None and kind != "item_reference":
+            yield Mark("item", "", _ITEMS.get(kind, "other"), message["id"])
+        if kind == "function_call" and "arguments" not in message:
+            yield Mark("flaw", "", "no-arguments")
+        elif kind in _OUTPUTS and not isinstance(output := message.get("output"), str | list):
+            yield Mark("flaw", "", "no-content" if output is None else "result-type")
+
+    def settings(self, request: Request, body: Json) -> Iterator[Mark]:
+        yield from choice_flaws(body.get("tool_choice"), "/tool_choice")
+        if body.get("previous_response_id") and body.get("conversation"):
+            yield Mark("conflict", "/conversation", "two-histories")
+        if body.get("response_format") is not None:
+            yield Mark("format", "/response_format", "unknown-field", "response_format")
+        form, path = section(body, "text").get("format"), "/text/format"
+        if section(form).get("type") == "json_schema":
+            required, optional = ("type", "name", "schema"), ("description", "strict")
+            yield from base.format_flaws(form, path, required, optional)
+        elif form is not None:
+            is_whole = body.get("input") and not (body.get("prompt") or self.is_continued(body))
+            prompt = [body.get("instructions"), body["input"]] if is_whole else []
+            yield from openai_chat.schemaless_format_flaws(form, path, prompt)
 
     def is_continued(self, body: Json) -> bool:
         items = [item for _, item in objects(body.get("input"))]
@@ -203,6 +224,24 @@ class OpenAIResponses(base.Wire):
 
     def assembler(self) -> Assembler:
         return _Assembler()
+
+
+def read_choice(choice: Any, path: str) -> Choice | None:
+    if type(choice) is str:
+        return Choice(choice, path)
+    choice = section(choice)
+    listed = [entry for _, entry in objects(choice.get("tools") or [choice])]
+    names = [e["name"] for e in listed if e.get("type") == "function" and "name" in e]
+    return Choice(choice.get("mode", "named"), path, names) if names else None
+
+
+def choice_flaws(choice: Any, path: str) -> Iterator[Mark]:
+    """Built-in tools are chosen by their types, so a type that we do not know is no flaw."""
+    kind = section(choice).get("type")
+    lacks_name = kind in ("function", "custom") and "name" not in choice
+    is_no_tool = kind in (None, "any", "tool", *openai_chat.MODES)
+    if choice not in (None, *openai_chat.MODES) and (is_no_tool or lacks_name):
+        yield Mark("choice", path, choice)
 
 
 def _ending_of(reply: Json, items: list[Json]) -> Ending:

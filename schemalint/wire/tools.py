@@ -34,6 +34,10 @@ class Declaration(msgspec.Struct, gc=False):
     file: str | None = None
     size: int = sys.maxsize  # its JSON is no longer than this
 
+    @property
+    def is_deferred(self) -> bool:
+        return self.extras.get("defer_loading") is True
+
 
 class BuiltIn(msgspec.Struct):
     """An entry of the tool list that has no schema of the user's, such as web search."""

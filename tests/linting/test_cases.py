@@ -78,8 +78,17 @@ def test_a_check_reads_no_page(write):
 
 
 def test_the_built_in_facts_use_only_names_that_exist():
-    named = [target for target in all_targets() if target.api]
-    assert [(target, text) for target in named for text in complaints(target)] == []
+    found = [(target, text) for target in all_targets() for text in complaints(target)]
+    assert found == []
+
+
+def test_the_built_in_facts_have_the_limits_and_patterns_of_their_rules():
+    for target in all_targets():
+        for name, facts in target.own_facts.items():
+            for fact, measure in ((fact, RULES[name].measure) for fact in facts):
+                given = {key for key in ("limit", "pattern") if getattr(fact, key) is not None}
+                assert given <= {measure} and (fact.limit or not fact.aim), (target, name)
+                assert given or not (measure and fact.avoided), (target, name)
 
 
 @pytest.mark.parametrize("case", REPORTED.values(), ids=REPORTED)

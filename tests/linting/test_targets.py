@@ -74,8 +74,7 @@ def test_all_and_lists_are_expanded(write):
         (facts("type-list", ', apis = ["bedrock"]'), 'did you mean "bedrock-converse"'),
         (facts("type-list", ', strict = ["onn"]'), 'did you mean "on"'),
         (facts("type-list", ', unless-under = ["item"]'), 'did you mean "items"'),
-        (facts("type-list", ", limit = 3"), "this rule has no limit"),
-        (facts("too-many-tools", ""), 'give the fact a "limit"'),
+        ('extends = "openai"\nserves = [{ facts = "_claude", models = "(" }]', "no regular expression"),
         (facts("invalid-name", ', pattern = "("'), "no regular expression"),
     ],
 )  # fmt: skip
@@ -93,11 +92,18 @@ def test_a_wrong_target_file_says_what_was_meant(write, text, complaint):
         facts("unsupported-format", ', all-but = ["uuid4", "phone", "int32"], says = "No."'),
         facts("name-too-long", "", "harmless"),
         facts("invalid-name", "", "accepted"),
+        facts("too-many-tools", ""),
+        facts("invalid-name", ""),
+        facts("name-too-long", ', pattern = "[a-z]+"'),
+        facts("open-object", ", limit = 3, aim = 2"),
+        facts("open-object", ', pattern = "[a-z]+"'),
         "\ufeff" + facts("too-deep", ', values = ["objects"], limit = 5, aim = 4').replace("\n", "\r\n"),
     ],
 )  # fmt: skip
 def test_a_file_of_the_first_release_opens(write, text):
-    assert schemalint.lint(tool(obj(a=STRING)), write("ours.toml", text)) == []
+    given, path = [tool(obj(a=STRING)), tool(obj(), "other")], write("ours.toml", text)
+    assert schemalint.lint(given, path) == []
+    assert schemalint.Toolset(given, path).tools == schemalint.Toolset(given, "bedrock").tools
 
 
 @pytest.mark.parametrize(

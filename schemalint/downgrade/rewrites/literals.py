@@ -22,7 +22,11 @@ _OTHER_CONSTRAINTS = CONSTRAINTS - {"type", "enum", "const"}
 _REDUNDANT = _OTHER_CONSTRAINTS - {"format"} | {MAYBE}  # once the members are sifted by them
 _ON_SCALARS = FOR_TYPE["string"] | FOR_TYPE["number"]
 _AGAINST_TYPE_LISTS = frozenset((Rewrite.SPLIT_TYPES, Rewrite.SPLIT_ENUM_TYPES))
-_IN_WORDS = {"newline": ("\n", "[line break]"), "quote": ('"', "[double quote]")}
+_IN_WORDS = {
+    "newline": ("\n", "[line break]"),
+    "quote": ('"', "[double quote]"),
+    "slash": ("/", "[slash]"),
+}
 
 
 class Labelled(Codec):

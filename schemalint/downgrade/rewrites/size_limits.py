@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from schemalint.downgrade.names import unused_name
 from schemalint.downgrade.policy import Policy
 from schemalint.downgrade.rewriter import Attempt, Rewriter
-from schemalint.jsondata import Json
+from schemalint.jsondata import Json, encode
 from schemalint.linting.rewrites import Rewrite
 from schemalint.schema import measure
 from schemalint.schema.draft2020 import reference_to
@@ -67,6 +67,7 @@ _LIMITS = (
         lambda text: len(text) // len('"":{},'),
     ),
     *_ON_ENUMS,
+    Limit(Rewrite.LIMIT_BYTES, None, "bytes", lambda nodes, _: len(encode(nodes[0][0])), len),
 )
 
 

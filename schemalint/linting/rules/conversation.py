@@ -1,5 +1,7 @@
 """The calls and results in a request's conversation."""
 
+from itertools import takewhile
+
 from schemalint.jsondata import TYPE_NAMES
 from schemalint.linting.conversation import Conversation
 from schemalint.linting.rule import Hit, Hits, Rule
@@ -71,6 +73,16 @@ def orphan_result(conversation: Conversation, targets: TargetSet) -> Hits:
         yield Hit(subject, help, path=conversation.path(index, result.path))
 
 
+@ORPHAN_RESULT.on_conversation
+def orphan_served_result(conversation: Conversation, targets: TargetSet) -> Hits:
+    results = conversation.marks["served-result"]
+    called = {str(item.id) for _, item in conversation.marks["item"]} if results else ()
+    for index, result in results:
+        if str(result.id) not in called:
+            subject = f"the result of a provider's tool for {show(result.id)}, without its call"
+            yield Hit(subject, "send both, or neither", path=conversation.path(index, result.path))
+
+
 TEXT_BEFORE_RESULT = Rule("text-before-result")
 
 
@@ -104,24 +116,146 @@ INVALID_CALL_ID = Rule("invalid-call-id", measure="pattern")
 
 @INVALID_CALL_ID.on_conversation
 def invalid_call_id(conversation: Conversation, targets: TargetSet) -> Hits:
-    allows = targets.test(INVALID_CALL_ID)
-    for index, call in conversation.calls if conversation.wire.pairs_by == "id" else ():
-        if not allows(text := str(call.id or "")):
-            help = 'use letters, digits, "_" and "-" in the call and in its result'
-            path = conversation.path(index, call.path)
-            yield Hit(f"the call id {show(call.id)}", help, amount=text, path=path)
+    if conversation.wire.pairs_by != "id":
+        return
+    allows, parts = targets.test(INVALID_CALL_ID), conversation.calls
+    if conversation.is_partial:  # a result may be all that shows of a call
+        known = {str(call.id) for _, call in parts}
+        results = ((index, part) for index, turn in conversation.turns for part in turn.results)
+        parts = parts + [placed for placed in results if str(placed[1].id) not in known]
+    for index, part in parts:
+        if not allows(text := str(part.id or "")):
+            help = "give the call and its result a short id of letters and digits"
+            subject = f"the call id {show(part.id, 40)}"
+            subject += f", of {len(text):,} characters" * (len(text) > 40)
+            yield Hit(subject, help, amount=text, path=conversation.path(index, part.path))
 
 
+INVALID_CALL_NAME = Rule("invalid-call-name", measure="pattern")
+
+
+@INVALID_CALL_NAME.on_conversation
+def invalid_call_name(conversation: Conversation, targets: TargetSet) -> Hits:
+    allows = targets.test(INVALID_CALL_NAME)
+    for index, call in conversation.calls:
+        if not allows(text := call.name if type(call.name) is str else ""):
+            subject = f"a past call with the name {show(call.name, 80)}"
+            help = 'give it a short name of letters, digits, "_" and "-", even if no tool has that'
+            yield Hit(subject, help, amount=text, path=conversation.path(index, call.path))
+
+
+_ITEMS = ("call", "custom-call", "reasoning", "served-call", "remote-call", "other")
+INVALID_ITEM_ID = Rule("invalid-item-id", values=_ITEMS, measure="pattern")
+
+
+@INVALID_ITEM_ID.on_conversation
+def invalid_item_id(conversation: Conversation, targets: TargetSet) -> Hits:
+    for index, item in conversation.marks["item"]:
+        if not targets.test(INVALID_ITEM_ID, item.value)(text := str(item.id or "")):
+            help = "send the id that this provider gave the item"
+            help += "" if item.path else ', or leave "id" out'
+            path = conversation.path(index, f"{item.path}/id")
+            yield Hit(f"the item id {show(item.id, 80)}", help, None, item.value, text, path=path)
+
+
+DUPLICATE_ITEM_ID = Rule("duplicate-item-id", values=_ITEMS)
+
+
+@DUPLICATE_ITEM_ID.on_conversation
+def duplicate_item_id(conversation: Conversation, targets: TargetSet) -> Hits:
+    seen = set()
+    for index, item in conversation.marks["item"]:
+        if (key := (item.value, str(item.id))) in seen:
+            subject, path = f"a second item with the id {show(item.id)}", f"{item.path}/id"
+            yield Hit(
+                subject, "send it once", value=item.value, path=conversation.path(index, path)
+            )
+        seen.add(key)
+
+
+TOO_MANY_CALLS = Rule("too-many-calls", measure="limit")
+
+
+@TOO_MANY_CALLS.on_conversation
+def too_many_calls(conversation: Conversation, targets: TargetSet) -> Hits:
+    limit = targets.limit(TOO_MANY_CALLS)
+    for index, turn in conversation.turns if len(conversation.calls) > limit else ():
+        if (count := len(turn.calls)) > limit:
+            subject, help = f"{count:,} calls in one message", f"split it into turns of {limit:,}"
+            yield Hit(subject, help, amount=count, path=conversation.path(index))
+
+
+_SEND_BACK, _REMOVE = "send the model's turn back unchanged", "remove it"
 _FLAWS = {
-    "unsigned": ("a call without its thought signature", "send the model's turn back unchanged"),
+    "unsigned": ("a call without its thought signature", _SEND_BACK),
+    "unsigned-thinking": ("a thinking block without its signature", _SEND_BACK),
     "reference": ('a "$ref" key in a result', "send the result as JSON text"),
     "empty-error": ("an error result with no content", "say what went wrong"),
+    "error-with-file": ("a file in an error result", "put the file after the results"),
+    "two-statuses": ("a result with both a status and an error flag", "keep one of them"),
+    "result-type": ("a result that is neither text nor a list of parts", "send JSON text"),
+    "json-result": ("a JSON result that is no object", "wrap it in an object, or send it as text"),
+    "no-content": ("a message or result without content", "give it some text"),
+    "no-calls": ("an empty list of calls", _REMOVE),
+    "no-type": ("a call without a type", 'add "type": "function"'),
+    "no-arguments": ("a call without arguments", 'send "{}" as its arguments'),
+    "empty-message": ("an empty message", _REMOVE),
+    "empty-part": ("a part that holds nothing", _REMOVE),
+    "empty-text": ("a part with empty text", _REMOVE),
+    "blank-text": ("a part with only white space", _REMOVE),
 }
 INVALID_PART = Rule("invalid-part", values=_FLAWS)
 
 
 @INVALID_PART.on_conversation
 def invalid_part(conversation: Conversation, targets: TargetSet) -> Hits:
-    for index, part in conversation.parts:
-        if part.flaw:
-            yield Hit(*_FLAWS[part.flaw], value=part.flaw, path=conversation.path(index, part.path))
+    for index, flaw in conversation.marks["flaw"]:
+        last, turn = conversation.turns[-1]
+        is_prefill = index == last and turn.role == conversation.wire.call_role
+        if not (is_prefill and flaw.value in ("empty-message", "empty-text")):
+            path = conversation.path(index, flaw.path)
+            yield Hit(*_FLAWS[flaw.value], value=flaw.value, path=path)
+
+
+MISPLACED_TURN = Rule(
+    "misplaced-turn", values=("model-first", "call-first", "split-results", "lone-reasoning")
+)
+
+
+@MISPLACED_TURN.on_conversation
+def first_turn(conversation: Conversation, targets: TargetSet) -> Hits:
+    role, help = conversation.wire.call_role, "begin with a message of the user's"
+    opening = list(takewhile(lambda entry: entry[1].role == role, conversation.turns))
+    if role and opening and not conversation.is_partial:
+        path = conversation.path(opening[0][0])
+        yield Hit("a history that opens with the model", help, value="model-first", path=path)
+        if any(turn.calls for _, turn in opening):
+            yield Hit("a history that opens with a call", help, value="call-first", path=path)
+
+
+@MISPLACED_TURN.on_conversation
+def split_results(conversation: Conversation, targets: TargetSet) -> Hits:
+    if not (conversation.wire.joins_turns and conversation.wire.results_follow_calls):
+        return  # there each result is a message of its own
+    waiting, answering = 0, False
+    for index, turn in (
+        conversation.turns if targets.verdicts(MISPLACED_TURN, "split-results") else ()
+    ):
+        if turn.results and answering and waiting > 0:
+            subject = "the results of one turn's calls in several messages"
+            yield Hit(
+                subject, "send them in one", value="split-results", path=conversation.path(index)
+            )
+        waiting = len(turn.calls) or waiting - len(turn.results)
+        answering = bool(turn.results)
+
+
+@MISPLACED_TURN.on_conversation
+def lone_reasoning(conversation: Conversation, targets: TargetSet) -> Hits:
+    thoughts = [index for index, item in conversation.marks["item"] if item.value == "reasoning"]
+    turns = dict(conversation.turns) if thoughts else {}
+    for index in thoughts:
+        if index + 1 not in turns or turns[index + 1].role == "user":
+            subject = "a reasoning item without the item that it led to"
+            help, path = "send both, or neither", conversation.path(index)
+            yield Hit(subject, help, value="lone-reasoning", path=path)

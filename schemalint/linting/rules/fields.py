@@ -1,6 +1,6 @@
 """A tool's fields that are missing, unknown, invalid or on the wrong level."""
 
-from schemalint.jsondata import Json, escape, objects
+from schemalint.jsondata import TYPE_NAMES, Json, escape, objects
 from schemalint.linting.rewrites import Rewrite
 from schemalint.linting.rule import Hit, Hits, Rule, Shape, Subject
 from schemalint.linting.target_set import TargetSet
@@ -36,7 +36,8 @@ def _owners(tool: Declaration, targets: TargetSet) -> list[str]:
 _FIELDS = words(
     """input_examples cache_control defer_loading allowed_callers eager_input_streaming async title
     output_schema outputSchema annotations icons _meta execution response behavior parameters
-    input_schema inputSchema parametersJsonSchema parameters_json_schema responseJsonSchema"""
+    input_schema inputSchema parametersJsonSchema parameters_json_schema responseJsonSchema
+    response_json_schema short_description"""
 )
 UNKNOWN_FIELD = Rule("unknown-field", Rewrite.DROP_FIELD, values=_FIELDS, open_values=True)
 MISPLACED_FIELD = Rule("misplaced-field", values=_FIELDS, open_values=True)
@@ -63,7 +64,8 @@ def foreign_schema_field(tool: Declaration, targets: TargetSet) -> Hits:
             yield Hit(subject, help, field, field, path=tool.schema_path, only=owners)
 
 
-INVALID_FIELD = Rule("invalid-field", values=("strict", "type"))
+_FIELD_TYPES = {"title": str, "icons": list, "_meta": dict}
+INVALID_FIELD = Rule("invalid-field", values=("strict", "type", *_FIELD_TYPES))
 
 
 @INVALID_FIELD.on_fields
@@ -71,6 +73,10 @@ def invalid_field(tool: Declaration, targets: TargetSet) -> Hits:
     if "strict" in tool.extras:
         subject, path = f'"strict": {show(tool.extras["strict"], 30)}', f"{tool.path}/strict"
         yield Hit(subject, "write true or false, without quotes", "strict", "strict", path=path)
+    for field, due in _FIELD_TYPES.items():
+        if field in tool.extras and type(value := tool.extras[field]) is not due:
+            subject, help = f'"{field}": {show(value, 30)}', f"give it the type {TYPE_NAMES[due]}"
+            yield Hit(subject, help, field, field, path=f"{tool.path}/{field}")
     kind = WIRES[tool.api].wrapper_type if tool.api else None
     if kind and tool.wrapper is not None and tool.wrapper.get("type") != kind:
         subject, help = f'a tool without "type": "{kind}"', f'put that beside "{kind}"'
@@ -103,6 +109,17 @@ def parameters_in_the_root(node: Json, shape: Shape, subject: Subject) -> Hits:
     if names := stray_properties(node):
         text = f'{quoted(names, most=3)} outside "properties", so the tool takes no arguments'
         yield Hit(text, 'move each parameter into "properties"', names[0])
+
+
+UNSUPPORTED_STRICT = Rule("unsupported-strict", Rewrite.NORMALISE)
+
+
+@UNSUPPORTED_STRICT.on_tool
+def unsupported_strict(tool: Declaration, targets: TargetSet) -> Hits:
+    if tool.strict is None or tool.output:
+        return ()
+    path, owners = f"{tool.path}/strict", frozenset(_owners(tool, targets))
+    return [Hit('the field "strict" here', "remove it", "strict", path=path, only=owners)]
 
 
 TWO_SCHEMAS = Rule("two-schemas")

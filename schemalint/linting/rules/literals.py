@@ -10,6 +10,7 @@ from schemalint.text import quoted, show
 _TRAITS = {
     "newline": "a line break",
     "quote": "a double quote",
+    "slash": "a slash",
     "empty": "the empty string",
     "number": "a number",
     "boolean": "a boolean",

@@ -94,7 +94,7 @@ def open_object(node: Json, shape: Shape, subject: Subject) -> Hits:
     return [Hit(text, help, "additionalProperties", convert="carry the other keys", hints=hints)]
 
 
-MAP_OBJECT = Rule("map-object", Rewrite.MAP_AS_ENTRIES)
+MAP_OBJECT = Rule("map-object", Rewrite.MAP_AS_ENTRIES, values=("nullable",))
 
 
 @MAP_OBJECT.on_node(_may_invite)
@@ -103,7 +103,9 @@ def map_object(node: Json, shape: Shape, subject: Subject) -> Hits:
         return ()
     text, help = 'a map (a schema as "additionalProperties")', "use a list of key and value objects"
     hints = None if shape.has("properties") else NO_MAP
-    return [Hit(text, help, "additionalProperties", convert="do it and map it back", hints=hints)]
+    value = "nullable" if "null" in shape.types and not shape.has("properties") else None
+    convert = "do it and map it back"
+    return [Hit(text, help, "additionalProperties", value, convert=convert, hints=hints)]
 
 
 def _may_be_free_form(shape: Shape) -> bool:

@@ -11,7 +11,9 @@ from schemalint.schema.references import Schema
 from schemalint.text import clip, nearest, show
 from schemalint.wire.tools import Declaration
 
-INVALID_OUTPUT_SCHEMA = Rule("invalid-output-schema", values=("invalid", "reference", "not-object"))
+INVALID_OUTPUT_SCHEMA = Rule(
+    "invalid-output-schema", values=("invalid", "reference", "not-object", "dialect")
+)
 
 
 @INVALID_OUTPUT_SCHEMA.on_fields
@@ -28,6 +30,9 @@ def invalid_output_schema(tool: Declaration, targets: TargetSet) -> Hits:
     if root.get("type") != "object" and not hits:
         subject = 'an output schema without "type": "object"'
         yield Hit(subject, "wrap the result in an object", None, "not-object", path=path)
+    if type(dialect := root.get("$schema")) is str and "2020-12" not in dialect:
+        subject, help = f"an output schema in {show(dialect, 60)}", "write it in draft 2020-12"
+        yield Hit(subject, help, "$schema", "dialect", path=f"{path}/$schema")
 
 
 def _output_faults(schema: Schema, base: str) -> Iterator[Hit]:

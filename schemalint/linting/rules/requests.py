@@ -67,12 +67,17 @@ def wrong_envelope(request: Request, targets: TargetSet) -> Hits:
     for tool in request.tools:
         if tool.api not in (None, request.api):
             yield Hit(f"a tool in the format of {tool.api}", help, path=tool.path, tool=tool)
-    if WIRES[request.api].choice(request.body) is None:
-        for other in WIRES.values():
-            if choice := other.choice(request.body):
-                subject = f"a tool choice in the format of {other.name}"
-                yield Hit(subject, help, convert=None, path=choice.path)
-                return
+    if foreign := _foreign_choice(request):
+        api, path = foreign
+        yield Hit(f"a tool choice in the format of {api}", help, convert=None, path=path)
+
+
+def _foreign_choice(request: Request) -> tuple[str, str] | None:
+    """The other API that alone reads the request's tool choice, and the choice's path."""
+    if request.api is None or request.body is None or WIRES[request.api].choice(request.body):
+        return None
+    choices = ((wire.name, wire.choice(request.body)) for wire in WIRES.values())
+    return next(((api, choice.path) for api, choice in choices if choice), None)
 
 
 UNKNOWN_TOOL_CHOICE = Rule("unknown-tool-choice")
@@ -107,12 +112,14 @@ def unsupported_tool_choice(conversation: Conversation, targets: TargetSet) -> H
         yield Hit(subject, help, value=choice.mode, path=choice.path)
 
 
-TOOLS_WITH_REASONING = Rule("tools-with-reasoning", values=("set",))
+INVALID_TOOL_CHOICE = Rule("invalid-tool-choice")
 
 
-@TOOLS_WITH_REASONING.on_request
-def tools_with_reasoning(request: Request, targets: TargetSet) -> Hits:
-    if request.tools and (request.body or {}).get("reasoning_effort") not in (None, "none"):
-        help = 'set it to "none", or use the Responses API'
-        subject = 'tools together with "reasoning_effort" on this model'
-        yield Hit(subject, help, value="set", path="/reasoning_effort")
+@INVALID_TOOL_CHOICE.on_conversation
+def invalid_tool_choice(conversation: Conversation, targets: TargetSet) -> Hits:
+    wire = conversation.wire
+    for mark in conversation.settings("choice"):
+        if not _foreign_choice(conversation.request):  # which has a finding of its own
+            forms = [wire.write_choice("required", None), wire.write_choice("named", "NAME")]
+            help = f"write it as {wire.name} does, as in {' or '.join(show(f, 99) for f in forms)}"
+            yield Hit(f"the tool choice {show(mark.value, 60)}", help, path=mark.path)

@@ -5,7 +5,7 @@ from schemalint.linting.inlining import INLINE, can_inline
 from schemalint.linting.rewrites import Rewrite
 from schemalint.linting.rule import Fix, Hit, Hits, Rule, Shape, Subject, having
 from schemalint.linting.spelling import KEYWORDS
-from schemalint.schema.keywords import DEFINITIONS, IDENTIFIERS
+from schemalint.schema.keywords import DEFINITIONS, IDENTIFIERS, SCALARS
 from schemalint.text import quoted, series, show
 
 # The root holds the definitions and its dialect whatever else it is.
@@ -31,13 +31,19 @@ def misplaced_keyword(shape: Shape) -> Hits:
 
 
 def _beside(
-    keyword: str, rule: Rule, shape: Shape, subject: Subject, help: str, fix: Fix | None = None
+    keyword: str,
+    rule: Rule,
+    shape: Shape,
+    subject: Subject,
+    help: str,
+    fix: Fix | None = None,
+    what: str = "",
 ) -> Hits:
     siblings = [k for k in shape.keywords if k != keyword and k not in _ALWAYS_ALLOWED]
     objected = [sibling for sibling in siblings if subject.targets.verdicts(rule, sibling)]
     for sibling in objected if shape.role else ():
         yield Hit(
-            f'{series([show(k) for k in objected])} beside "{keyword}"',
+            f"{series([show(k) for k in objected])} beside {what or show(keyword)}",
             help,
             keyword,
             sibling,
@@ -63,6 +69,18 @@ BESIDE_ANY_OF = Rule("beside-any-of", Rewrite.ISOLATE_ANY_OF, values=KEYWORDS, o
 def beside_any_of(node: Json, shape: Shape, subject: Subject) -> Hits:
     help = "move what stands beside it into each branch"
     return _beside("anyOf", BESIDE_ANY_OF, shape, subject, help)
+
+
+BESIDE_TYPE_LIST = Rule("beside-type-list", Rewrite.SPLIT_TYPES, values=KEYWORDS, open_values=True)
+
+
+@BESIDE_TYPE_LIST.on_node(lambda shape: len(shape.types) > 1 and len(shape.keywords) > 1)
+def beside_type_list(node: Json, shape: Shape, subject: Subject) -> Hits:
+    is_nullable_scalar = len(shape.types) == 2 and "null" in shape.types
+    if shape.has("enum") and is_nullable_scalar and SCALARS.issuperset(shape.types):
+        return ()  # the usual spelling of an enum that may be null
+    help = 'use "anyOf" with one type in each branch'
+    return _beside("type", BESIDE_TYPE_LIST, shape, subject, help, what="several types")
 
 
 NESTED_ALL_OF = Rule("nested-all-of", Rewrite.MERGE_ALL_OF)

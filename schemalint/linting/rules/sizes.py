@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from schemalint.jsondata import Json, section
+from schemalint.jsondata import Json, encode, section
 from schemalint.linting.rewrites import Rewrite
 from schemalint.linting.rule import Hit, Hits, Rule, Shape, Subject, having
 from schemalint.linting.target_set import TargetSet
@@ -20,7 +20,7 @@ def _over(
     amount: int,
     what: str,
     value: str | None = None,
-    convert: str = "make it fit",
+    convert: str | None = "make it fit",
     **place: Any,
 ) -> Hits:
     if amount <= targets.limit(rule, value):
@@ -74,6 +74,25 @@ TOO_MUCH_TEXT = Rule("too-much-text", Rewrite.LIMIT_TEXT, measure="limit")
 def too_much_text(subject: Subject) -> Hits:
     size = measure.text_size(subject.schema.nodes)
     return _over(subject.targets, TOO_MUCH_TEXT, size, "characters in names and literals")
+
+
+SCHEMA_TOO_LARGE = Rule("schema-too-large", Rewrite.LIMIT_BYTES, measure="limit")
+
+
+@SCHEMA_TOO_LARGE.on_count
+def schema_too_large(subject: Subject) -> Hits:
+    size = len(encode(subject.schema.root))
+    # A conversion keeps what it cannot send in descriptions, so it rarely saves bytes.
+    return _over(subject.targets, SCHEMA_TOO_LARGE, size, "bytes in one schema", convert=None)
+
+
+TOO_MANY_BRANCHES = Rule("too-many-branches", Rewrite.NEST_BRANCHES, measure="limit")
+
+
+@TOO_MANY_BRANCHES.on_node(having("anyOf"))
+def too_many_branches(node: Json, shape: Shape, subject: Subject) -> Hits:
+    count = len(node["anyOf"]) if type(node["anyOf"]) is list else 0
+    return _over(subject.targets, TOO_MANY_BRANCHES, count, 'branches in one "anyOf"')
 
 
 LONG_ENUM = Rule("long-enum", Rewrite.LIMIT_LONG_ENUM, measure="limit")

@@ -30,6 +30,21 @@ def invalid_name(tool: Declaration, targets: TargetSet) -> Hits:
     return [Hit(f"the name {show(name)}", help, "name", amount=name, convert=convert, path=path)]
 
 
+RESERVED_NAME = Rule("reserved-name", Rewrite.RENAME_TOOL, values=("grouped",), measure="pattern")
+
+
+@RESERVED_NAME.on_tool
+def reserved_name(tool: Declaration, targets: TargetSet) -> Hits:
+    if type(tool.name) is not str or tool.output:
+        return ()
+    value = "grouped" if tool.group else None
+    name = f"{tool.namespace}.{tool.name}" if value else targets.prefix + tool.name
+    if not tool.named or targets.test(RESERVED_NAME, value)(name):
+        return ()
+    subject, path = f"the name {show(name)}, which one of its own tools has", f"{tool.path}/name"
+    return [Hit(subject, "rename it", "name", value, name, path=path)]
+
+
 NAME_TOO_LONG = Rule("name-too-long", Rewrite.RENAME_TOOL, measure="limit")
 
 
