@@ -151,6 +151,7 @@ class Anthropic(base.Wire):
                 record = _text_block(record)
             elif kind == "thinking" and type(block.get("thinking")) is str:
                 reading.reasoning = block["thinking"]
+                record.setdefault("signature", "")  # it is required, and other servers give none
             elif kind == "tool_use":
                 call = RawCall(block.get("id"), name_of(block), block.get("input"), record)
                 call.group = block.get("toolset_name")
