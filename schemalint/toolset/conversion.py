@@ -1,7 +1,6 @@
 """One tool's schema as it is sent. Each is worked out once, and shared by every toolset."""
 
 from functools import cached_property
-from typing import Any
 
 import msgspec
 from msgspec.structs import replace
@@ -30,14 +29,6 @@ class Conversion:
     def parameter_counts(self) -> tuple[int, int]:
         """How many properties are optional, and how many are unions."""
         return measure.parameter_counts(walk(msgspec.json.decode(self.schema)), definitions=True)
-
-    @cached_property
-    def ways_back(self) -> dict[Any, Any]:
-        """What checks the calls, for each way in which a toolset has used the tool."""
-        return {}
-
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"ways_back": {}}  # compiled validators cannot be pickled
 
 
 _conversions: Cache[Conversion] = Cache()

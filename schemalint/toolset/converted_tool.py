@@ -1,21 +1,25 @@
 """One tool of a toolset, or one output schema, converted."""
 
-from functools import cached_property
 from typing import Any
 
 import msgspec
 
 from schemalint import jsondata
 from schemalint.arguments.checker import Checker
+from schemalint.cache import Cache
 from schemalint.downgrade.codec import Encoding, Unfit, encode
 from schemalint.downgrade.convert import Original
 from schemalint.downgrade.policy import Policy
 from schemalint.errors import ConversionError, InputError
 from schemalint.schema.draft2020 import ROOT, NodeValidators
-from schemalint.schema.merge import without
 from schemalint.toolset.conversion import conversion_of, packed, unpacked
 from schemalint.toolset.options import Options
 from schemalint.wire.tools import Declaration
+
+# Compiled validators take tens of kilobytes each, so far fewer are kept than conversions.
+_checkers: Cache[Checker] = Cache(entries=256)
+_shown: Cache[NodeValidators] = Cache(entries=256)
+_HEAVIEST = 2**21  # bytes that one checker counts for, so that even the largest is kept
 
 
 class ConvertedTool:
@@ -27,28 +31,29 @@ class ConvertedTool:
         self.conversion = conversion_of(tool, bytes(self.tool.schema), policy, options)
         self.sent_name: str = tool.name
 
-    def __getstate__(self) -> dict[str, Any]:
-        return without(vars(self), "checker", "_shown")
-
-    @cached_property
+    @property
     def checker(self) -> Checker:
         tool, options = self.tool, self.options
         # A binding belongs to one toolset's handler, so its checker is not shared.
-        known = {} if tool.binding else self.conversion.ways_back
-        key = (self.sent_name, tool.namespace, tool.output, options.extra, options.formats)
-        if key not in known:
-            original, codec = Original(unpacked(tool)), self.conversion.codec
-            forbid = options.extra == "forbid"
-            known[key] = Checker(
-                tool, original, codec, self.sent_name, forbid, options.formats, answer=tool.output
+        owner = self if tool.binding else self.conversion
+        key = (owner, self.sent_name, tool.namespace, options.extra, options.formats)
+        if (checker := _checkers.get(key)) is None:
+            original, forbid = Original(unpacked(tool)), options.extra == "forbid"
+            codec, name = self.conversion.codec, self.sent_name
+            checker = Checker(
+                tool, original, codec, name, forbid, options.formats, answer=tool.output
             )
-        found: Checker = known[key]
-        return found
+            _checkers.put(key, checker, min(len(tool.schema), _HEAVIEST))
+        return checker
 
-    @cached_property
+    @property
     def _shown(self) -> NodeValidators:
-        root = msgspec.json.decode(self.conversion.shown or b"{}")
-        return NodeValidators(root.pop("$defs", {}) | {ROOT: root})
+        if (validators := _shown.get(self.conversion)) is None:
+            text = self.conversion.shown or b"{}"
+            root = msgspec.json.decode(text)
+            validators = NodeValidators(root.pop("$defs", {}) | {ROOT: root})
+            _shown.put(self.conversion, validators, len(text))
+        return validators
 
     def encode(self, arguments: Any) -> Any:
         """Valid original arguments as the model would send them. Raises rather than lose any."""

@@ -45,7 +45,7 @@ class ListedTool(ConvertedTool):
 
     def with_change(self, change: SchemaChange) -> "ListedTool":
         other = object.__new__(ListedTool)
-        vars(other).update(self.__getstate__(), changes=(change, *self.changes))
+        vars(other).update(vars(self), changes=(change, *self.changes))
         return other
 
     def _entry(self, setting: Setting) -> Json:
