@@ -12,7 +12,7 @@ from schemalint.cli.options import (
     paths_argument,
     targets_option,
 )
-from schemalint.cli.output import complain, wants_colour, write
+from schemalint.cli.output import complain, remark, wants_colour, write
 from schemalint.cli.servers import server_options
 
 
@@ -24,7 +24,7 @@ from schemalint.cli.servers import server_options
 @format_option("text", "json")
 @config_option
 @server_options
-def explain(subject: str, form: str, **scope: Any) -> None:
+def explain(subject: str, form: str, **inputs: Any) -> None:
     """Explain a RULE, or find the cause of a provider's ERROR.
 
     Put the error in quotes, or give - to read it from standard input. With PATHS or servers, this
@@ -34,7 +34,8 @@ def explain(subject: str, form: str, **scope: Any) -> None:
     from schemalint.commands.inputs import Scope
     from schemalint.report.explanation import render
 
-    explanation = explain(subject, Scope(**scope))
+    explanation = explain(subject, scope := Scope(**inputs))
+    remark(*scope.remarks)
     complain(*map(str, explanation.unreadable))
     write(render(explanation, form, wants_colour()))
     raise SystemExit(explanation.exit_status())

@@ -67,7 +67,9 @@ def probe(
         if learn:
             result = run.learn(learn, run.Task(**task), terminal)
         else:
-            result = run.probe_tools(Scope(paths, servers, config), run.Task(**task), terminal)
+            scope = Scope(paths, servers, config)
+            result = run.probe_tools(scope, run.Task(**task), terminal)
+            remark(*scope.remarks)
     finally:
         _show_status("")
     outcome, paint = result.outcome, text.painter(wants_colour())

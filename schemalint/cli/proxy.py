@@ -38,9 +38,5 @@ def proxy(
     if header and not mcp_url:
         raise UsageError("--header goes with --mcp-url")
     server = url_server(mcp_url, header) if mcp_url else command_server(command)
-    names = [name.strip() for given in targets for name in given.split(",")]
-
-    def warn(text: str) -> None:
-        remark(f"schemalint: {text}")
-
-    serve(server, ProxiedTools(names, model, name_prefix, warn))
+    tools = ProxiedTools([*targets], model, name_prefix, lambda text: remark(f"schemalint: {text}"))
+    serve(server, tools)

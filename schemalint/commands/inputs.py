@@ -2,12 +2,13 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import Any, Protocol, TypeVar
 
 import msgspec
 
+from schemalint.commands.servers import ServerOptions
 from schemalint.errors import InputError, UsageError
 from schemalint.linting.engine import Linter
 from schemalint.project.config import Config, Configs
@@ -15,7 +16,6 @@ from schemalint.sources import files
 from schemalint.sources.files import Input, Reader, Source
 from schemalint.sources.folders import SUFFIXES, Found, Skipped, find
 from schemalint.sources.roots import project_root
-from schemalint.sources.servers.entry import ServerEntry
 from schemalint.targets import get_targets
 from schemalint.wire.tools import Request, combine
 
@@ -28,14 +28,6 @@ _IN_CODE = r"(.+\.py|[^\W\d]\w*(?:\.\w+)*):([^\W\d][\w.]*)"
 class Progress(Protocol):
     def __call__(self, items: Iterable[Item], noun: str, /) -> Iterable[Item]:
         """The same items, counted for the user as they are taken."""
-
-
-class Servers(Protocol):
-    """What the command line says of servers. It is true if it names any."""
-
-    def resolve(
-        self, listed: Mapping[str, ServerEntry], root: str, whole_project: bool
-    ) -> Sequence[Input]: ...
 
 
 class InCode(msgspec.Struct):
@@ -68,7 +60,7 @@ class Scope:
     def __init__(
         self,
         paths: Sequence[str] = (),
-        servers: Servers | None = None,
+        servers: ServerOptions | None = None,
         config: str | None = None,
         **flags: Any,
     ) -> None:
@@ -86,7 +78,9 @@ class Scope:
         paths = self.paths if self.names_inputs else current.paths
         inputs = self._named(paths) if paths or self.servers else self._unnamed()
         if self.servers is not None:
-            inputs += self.servers.resolve(current.servers, current.root, not self.paths)
+            inputs += self.servers.resolve(
+                current.servers, current.root, not self.paths, self.remarks.append
+            )
         by_config: dict[Config, list[Input]] = {}
         for each in inputs:
             by_config.setdefault(self._config_for(each), []).append(each)

@@ -67,8 +67,7 @@ def _message(text: str) -> Json:
 
 
 def _results(findings: list[Finding], excerpts: Excerpts) -> Iterator[Json]:
-    root = repository_root() or os.environ.get("GITHUB_WORKSPACE", ".")
-    uri_of, seen = cache(partial(_uri, root=root)), Counter[str]()
+    uri_of, seen = cache(partial(_uri, current=repository_root())), Counter[str]()
     for f in findings:
         line, column = f.line or 1, f.column or 1  # GitHub wants a region, even for a server
         excerpt = excerpts.get((f.file, f.line, f.column))
@@ -91,6 +90,7 @@ def _results(findings: list[Finding], excerpts: Excerpts) -> Iterator[Json]:
         }
 
 
-def _uri(file: str, root: str) -> str:
-    path = portable(file, root)
+def _uri(file: str, current: str | None) -> str:
+    root = current or repository_root(os.path.dirname(file))
+    path = portable(file, root or os.environ.get("GITHUB_WORKSPACE", "."))
     return Path(path).as_uri() if os.path.isabs(path) else quote(path, errors="surrogateescape")

@@ -13,8 +13,7 @@ from schemalint.errors import InputError, NotToolsError
 from schemalint.schema.references import Schema
 from schemalint.sources.disk import read_bytes, relative
 from schemalint.sources.document import Document, decode
-from schemalint.sources.folders import LINES_SUFFIXES as LINES_SUFFIXES
-from schemalint.sources.folders import YAML_SUFFIXES, Found, Skipped, find
+from schemalint.sources.folders import LINES_SUFFIXES, YAML_SUFFIXES, Found, Skipped, find
 from schemalint.sources.json_file import JsoncDocument, JsonDocument, JsonLinesDocument
 from schemalint.sources.roots import project_root
 from schemalint.sources.unrelated import is_unmistakable, other_format, shows_no_tools

@@ -89,6 +89,8 @@ def _walk(
 ) -> Iterator[Found | Skipped]:
     if folder.count(os.sep) > limits.NESTING:
         raise LimitError(f"folders are nested more than {limits.NESTING} deep, which is the limit")
+    if folder.startswith(os.pardir + os.sep):  # the way back down may lead to the current folder
+        folder = os.curdir if os.path.samefile(folder, os.curdir) else folder
     try:
         with os.scandir(folder) as listing:
             entries = sorted(listing, key=lambda entry: entry.name)

@@ -10,7 +10,8 @@ from itertools import chain
 from schemalint import jsondata, limits
 from schemalint.errors import InputError, LimitError
 from schemalint.sources.document import encoding_of
-from schemalint.sources.files import LINES_SUFFIXES, STDIN
+from schemalint.sources.files import STDIN
+from schemalint.sources.folders import LINES_SUFFIXES
 
 
 def records(path: str, may_be_log: bool) -> Iterator[tuple[int, str]]:

@@ -218,3 +218,14 @@ def test_a_folder_among_many_named_files(write, cli):
     names = [str(write(f"{n}.json", tool(obj(), f"t{n}"))) for n in range(250)]
     write("x.json/a.json", GOOD)
     assert "Checked 251 tools" in cli("check", *names, "x.json").stdout
+
+
+def test_paths_are_short_from_a_subfolder_and_start_at_the_repository_from_outside(
+    write, cli, findings, monkeypatch
+):
+    path = write("repo/tools/a.json", BAD)
+    write("repo/.git/HEAD", "")
+    write("repo/schemalint.toml", "")
+    assert '"uri":"tools/a.json"' in cli("check", "repo", "--format", "sarif").stdout
+    monkeypatch.chdir(path.parent)
+    assert [f["file"] for f in findings()] == ["a.json"]

@@ -164,3 +164,12 @@ def test_a_mistake_in_the_projects_config(write, check, table, message):
     write("schemalint.toml", f"[servers.a]\n{table}\n")
     done = check()
     assert done.exit_code == 2 and message in done.stderr and "hunter2" not in done.output
+
+
+def test_a_name_that_is_too_long_only_with_the_clients_prefix_is_explained(write, cli):
+    write("a.json", [mcp_tool("short"), mcp_tool("t" * 60)])
+    write("list.json", {"mcpServers": {"my shop": plain("a.json")}})
+    error = "Invalid 'tools[7].function.name': string too long. Expected a string with maximum length 64"
+    result = cli("explain", error, "--mcp-config", "list.json", "--format", "json")
+    [found] = json.loads(result.stdout)["findings"]
+    assert found["tool"] == "t" * 60 and '"mcp__my_shop__"' in found["message"]

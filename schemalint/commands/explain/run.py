@@ -19,6 +19,7 @@ from schemalint.sources.disk import read_text
 from schemalint.sources.excerpts import Excerpts
 from schemalint.sources.files import Source
 from schemalint.sources.placing import enclosing
+from schemalint.sources.servers.names import client_prefix
 from schemalint.targets import Target, get_targets, target_names
 from schemalint.wire.tools import Declaration
 
@@ -88,7 +89,7 @@ def _search(read: "list[_Read]", scope: Scope, clues: Clues, explanation: Explan
     indexes = _indexes(sources)
     order_is_known = len(sources) == 1 and sources[0].document is not None
     for targets in _likely_targets(scope, clues.causes):
-        found = [pair for each in read for pair in each.findings(targets, explanation.excerpts)]
+        found = [pair for each in read for pair in each.findings(targets, explanation)]
         suspects = [Suspect(finding, tool, indexes.get(id(tool))) for finding, tool in found]
         if culprits := clues.culprits(suspects, order_is_known):
             explanation.findings = [culprit.finding for culprit in culprits]
@@ -132,12 +133,17 @@ class _Read:
                 unreadable.append(error)
 
     def findings(
-        self, targets: tuple[Target, ...], excerpts: Excerpts
+        self, targets: tuple[Target, ...], explanation: Explanation
     ) -> Iterator[tuple[Finding, Declaration | None]]:
         """Ignores and baselines do not apply, since the provider knows nothing of them."""
         linter = Linter(targets, None, self.config.model, self.config.name_prefix)
         checker = SourceLinter(linter, self.reader, excerpts=True)
+        about_length = any(cause.rule == "name-too-long" for cause in explanation.causes)
         for source in self.sources:
+            if about_length and not self.config.name_prefix:
+                checker.linter = Linter(
+                    targets, None, self.config.model, client_prefix(source.name)
+                )
             tools = _tools_of(source)
             by_name = {tool.name: tool for tool in tools.values() if type(tool.name) is str}
             for finding in checker.check(source):
@@ -146,4 +152,4 @@ class _Read:
                 yield finding, next(around, None) if own_file else by_name.get(finding.tool or "")
         if len(self.sources) > 1:
             yield from ((finding, None) for finding in checker.check_together(self.sources))
-        excerpts.update(checker.placer.excerpts or {})
+        explanation.excerpts.update(checker.placer.excerpts or {})

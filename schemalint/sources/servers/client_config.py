@@ -7,8 +7,7 @@ import msgspec
 
 from schemalint.errors import InputError
 from schemalint.jsondata import Json, objects, section
-from schemalint.sources.disk import read_bytes
-from schemalint.sources.document import decode
+from schemalint.sources.disk import read_text
 from schemalint.sources.json_file import JsoncDocument
 from schemalint.sources.servers.entry import ServerEntry
 from schemalint.sources.servers.names import listed_name
@@ -25,7 +24,7 @@ _KEYS = {key: key for key in ("command", "args", "env", "cwd", "url", "headers",
 
 class ClientConfig:
     def __init__(self, path: str) -> None:
-        value = JsoncDocument(decode(read_bytes(path), path), path).value
+        value = JsoncDocument(read_text(path), path).value
         self.entries = entries_in(value)
         if not self.entries:
             raise InputError('lists no servers under "mcpServers" or "servers"', file=path)

@@ -10,8 +10,7 @@ from urllib.parse import urlsplit
 import msgspec
 
 from schemalint.errors import InputError, UsageError
-from schemalint.sources.disk import read_bytes
-from schemalint.sources.document import decode
+from schemalint.sources.disk import read_text
 from schemalint.sources.servers import names
 from schemalint.sources.servers.entry import DEFAULT_TIMEOUT, ServerEntry
 from schemalint.sources.servers.server import Server
@@ -129,7 +128,7 @@ def _read_env_file(path: str) -> dict[str, str | None]:
     from dotenv.parser import parse_stream
 
     env: dict[str, str | None] = {}
-    for line in parse_stream(io.StringIO(decode(read_bytes(path), path))):
+    for line in parse_stream(io.StringIO(read_text(path))):
         if line.error:
             raise InputError(f"line {line.original.line} is not NAME=VALUE", file=path)
         if line.key and line.value is not None:
