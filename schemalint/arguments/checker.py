@@ -40,6 +40,7 @@ class Inquiry:
     def __init__(self, raw: Any, text: bytes, may_repair: bool) -> None:
         self.raw, self.text, self.may_repair = raw, text, may_repair
         self.repairs: list[str] = []
+        self.has_failed = False  # the value as it stands has been found invalid already
         self.rounded, self.deadline = RoundedNumbers(text, parsing.is_text(raw)), Deadline()
 
     def is_past_limits(self, issues: list[Issue]) -> bool:
@@ -91,9 +92,9 @@ class Checker:
             if self.codec:
                 value = self.codec.decode(sent, decoding := Decoding())
                 value = None if decoding.faulty else value
+            is_valid = type(value) is dict and self._is_valid(value)
             if (
-                type(value) is dict
-                and self._is_valid(value)
+                is_valid
                 and not check_members(self._root, value, None, True)
                 and not (may_hold_tags(text) and self._leaks(sent, value))
             ):
@@ -102,10 +103,12 @@ class Checker:
                 return Call(self.name, True, value, raw, self.namespace, self.sent_name)
         except (RecursionError, InputError) as error:
             return self._unreadable(raw, parsing.why_unreadable(error))
+        inquiry = Inquiry(raw, text, may_repair)
+        inquiry.has_failed = type(value) is dict and not is_valid
         del value  # a large one must not stay in memory beside the next
         if raw is None and self._is_answer:
             return self._unreadable(raw, "is empty")
-        return self._check_closely(sent, Inquiry(raw, text, may_repair))
+        return self._check_closely(sent, inquiry)
 
     def issues_of(self, value: Any) -> list[Issue]:
         """What is wrong with a value that is already in the original shape."""
@@ -129,6 +132,9 @@ class Checker:
         except ValueError as later:
             cause = later if isinstance(later, jsondata.TooDeep) else error
             return self._unreadable(raw, parsing.why_unreadable(cause))
+        has_prose = not {lenient.DROPPED_BEFORE, lenient.DROPPED_AFTER}.isdisjoint(inquiry.repairs)
+        if self._is_answer and has_prose and not sent:  # the words may be a refusal
+            return self._unreadable(raw, "is empty, but for the text beside it")
         return self._check_closely(sent, inquiry)
 
     @cached_property
@@ -185,7 +191,8 @@ class Checker:
     def _judged(self, value: Any, inquiry: Inquiry) -> tuple[Any, list[Issue]]:
         unexplained = [Issue((), "schema", UNEXPLAINED)]
         failures = []
-        if not self._is_valid(value):
+        if inquiry.has_failed or not self._is_valid(value):
+            inquiry.has_failed = False  # a repair may follow
             failures = self._explainer.explain(value, inquiry.deadline)
             # In a large value, the search for further problems can wait until these are gone.
             if failures and (inquiry.is_past_limits(failures) or len(inquiry.text) > _LARGE):

@@ -15,13 +15,15 @@ from schemalint.text import show
 _CAUSE = "leaked-markup"
 _PREFIX = r"(?:\w{1,20}:|[|\uff5c]++DSML[|\uff5c]++)?"
 # The ways in which models' templates name a parameter.
-_NAMING = rf"""(?x) <{_PREFIX}parameter (?: \s++name\s*+=\s*+ | = ) ["']?+ ([^"'<>\s]++)
+_NAMING = rf"""(?x) <{_PREFIX}(?:parameter|argument) (?: \s++name\s*+=\s*+ | = )
+        ["']?+ ([^"'<>\s]++)
     | <arg_key> \s*+ ([^<>\s]++)
-    | (?<![\w$.-]) ([\w$.-]++) </arg_key>"""
+    | (?<![\w$.-]) ([\w$.-]++) </arg_key>
+    | <(?:\|"\||escape)> , \s*+ ([\w$.-]++) :"""
 _CLOSING_THEN_TAG = rf"</{_PREFIX}([^<>\s]++)>\s*+(?=<(/?){_PREFIX}([^<>\s]++)>)"
 _CLOSING_AT_END = r"</[^<>\s]++>\s*+\Z"
 _CALL_ENDS = frozenset(("/", tag) for tag in ("invoke", "function", "tool_call"))
-_ANY_SIGN = re.compile(r"parameter|arg_key>|>\s*+<").search
+_ANY_SIGN = re.compile(r"parameter|argument|arg_key>|>(?:,|\s*+<)").search
 
 
 def may_hold_tags(text: bytes) -> bool:

@@ -20,6 +20,8 @@ _LEAD = re.compile(
     r"""[\s\ufeff]*+(?:(?P<words>[^{}\[\]`]*+)(?P<fence>```)[\w-]*+\s*+)?(?=[{\[])"""
 ).match
 _NEXT_VALUE = re.compile(r"\s*+(?=[{\[])").match
+DROPPED_BEFORE = "dropped the text before the value"
+DROPPED_AFTER = "dropped the text after the value"
 _PYTHON = {"True": "true", "False": "false", "None": "null"}
 
 
@@ -32,14 +34,16 @@ def read(text: str, names: Iterable[str]) -> tuple[Any, list[str]]:
         return read_field(text)
     repairs: dict[str, None] = {}
     before, values, after = _split(text, repairs)
-    if before and not is_prose(before.rstrip(":\uff1a"), names):
-        raise ValueError("the text before the value may belong to it")
+    if before:
+        if not is_prose(re.sub("[:\uff1a]$", ".", before), names):
+            raise ValueError("the text before the value may belong to it")
+        repairs[DROPPED_BEFORE] = None
     if after:
         # A stray quote shows that a string ended too early, unless there is no string.
         is_leftover = not after.replace("}", "").strip() or (after == '""' and values == [{}])
         if not (is_leftover or (after[0].isspace() and is_prose(after, names))):
             raise ValueError("the text after the value may belong to it")
-        repairs["dropped the text after the value"] = None
+        repairs[DROPPED_AFTER] = None
     filled = [value for value in values if value != {}] or values
     if not all(jsondata.same(value, filled[0]) for value in filled):
         raise ValueError("there are several different values")

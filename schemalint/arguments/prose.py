@@ -16,6 +16,8 @@ def is_prose(text: str, names: Iterable[str]) -> bool:
     first = text.lstrip("\u00a1\u00bf")[:1]
     if not first.isalpha() or first.islower() or not all(map(_is_plain, set(text))):
         return False
+    if text.isalpha():  # one bare word may be a value
+        return False
     said = _spaced(text)
     return not any(_spaced(name) in said for name in (*names, *_LITERALS))
 

@@ -6,7 +6,7 @@ the standard would leave no value that passes both.
 
 import re
 from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache
 
 import jsonschema_rs
 
@@ -37,6 +37,7 @@ _URL = (
     rf"(?://(?:[^/?#@]*+@)*+{_HOST}?{_PORT_AND_PATH}|(?!//).*)"
 )
 _CONTROLS_AND_SPACE = "".join(map(chr, range(0x21)))
+_SHORT = 8
 _LONGEST_REGEX = 10_000  # Python takes a microsecond or more to compile each character
 
 
@@ -101,7 +102,12 @@ def _standard(name: str) -> Callable[[str], bool]:
 
 
 def _test(name: str, wider: Test | None = None) -> Callable[[str], bool]:
-    return lambda text: _standard(name)(text) or bool(wider and wider(text))
+    def test(text: str) -> bool:
+        return _standard(name)(text) or bool(wider and wider(text))
+
+    # A call has room for millions of the shortest texts, but only if they repeat.
+    remembered = lru_cache(maxsize=4096)(test)
+    return lambda text: remembered(text) if len(text) < _SHORT else test(text)
 
 
 BASE64 = "schemalint:base64"  # "contentEncoding" as a format, in the drafts that assert it

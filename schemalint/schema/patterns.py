@@ -145,7 +145,7 @@ def matches(pattern: str, text: str, python: bool = False) -> bool:
 
 
 def gives_up(pattern: str, text: str) -> bool:
-    """Whether matching passes the limit on backtracking, which counts as no match."""
+    """Whether matching passes the limit on backtracking, so that the value is refused."""
     validator = _compiled(for_validator(pattern))
     errors = validator.iter_errors(text) if validator else ()
     mismatch = jsonschema_rs.ValidationErrorKind.Pattern

@@ -2,6 +2,7 @@
 
 import base64
 import dataclasses
+import inspect
 import json
 import logging
 import math
@@ -15,12 +16,20 @@ import msgspec
 from schemalint.errors import ToolError
 from schemalint.jsondata import Json, objects, section
 from schemalint.schema.keywords import words
-from schemalint.wire.replies import RawCall
+from schemalint.wire.replies import RawCall, without
 from schemalint.wire.results import File, Result
 
 _PLAIN_FAILURE = "The tool failed because of an internal error."
 _UNSHOWN = "The tool ran, but its result cannot be shown."
 _MCP_FIELDS = words("content structuredContent isError resultType _meta")
+# The SDK's own names for fields, which its `model_dump()` gives by default.
+_MCP_NAMES = {
+    "structured_content": "structuredContent",
+    "is_error": "isError",
+    "result_type": "resultType",
+    "mime_type": "mimeType",
+    "meta": "_meta",
+}
 _MCP_BLOCKS = words("text image audio resource resource_link")
 _TEXT_FILES = r"text/.*|.*[/+](json|xml|yaml|javascript|csv)"
 
@@ -29,6 +38,11 @@ def result_of(call: RawCall, output: Any, media_types: str) -> Result:
     """`media_types` is a pattern for the files that the API can carry."""
     if type(output) is str:
         return Result(call, [output])
+    if inspect.isasyncgen(output):  # none of its code has run
+        logging.getLogger("schemalint").error(
+            "the handler of %r has to return, not yield", call.name
+        )
+        return Result(call, [_PLAIN_FAILURE], failed=True)
     if isinstance(output, BaseException):  # only a ToolError's text is meant for the model
         text = str(output) if isinstance(output, ToolError) else _PLAIN_FAILURE
         return Result(call, [text if text.strip() else "The tool failed."], failed=True)
@@ -104,16 +118,18 @@ def _as_mcp_result(output: Any) -> Json | None:
     """A CallToolResult, as an SDK's object or as JSON, or a list of the SDK's content blocks."""
     if type(output) is dict:
         blocks = output.get("content")
-        is_result = (
-            type(blocks) is list
-            and output.keys() <= _MCP_FIELDS
-            and all(section(block).get("type") in _MCP_BLOCKS for block in blocks)
-        )
-        return output if is_result and (blocks or len(output) > 1) else None
-    if isinstance(output, list) and output and all(map(_is_mcp_block, output)):
-        return {"content": list(map(_dump, output))}
-    if _is_mcp_block(output):
-        return {"content": [_dump(output)]}
+        if type(blocks) is not list or any(
+            section(b).get("type") not in _MCP_BLOCKS for b in blocks
+        ):
+            return None
+        fields = _as_on_the_wire(output) | {"content": list(map(_as_on_the_wire, blocks))}
+        is_result = fields.get("isError") or fields.keys() <= _MCP_FIELDS
+        return fields if is_result and (blocks or len(fields) > 1) else None
+    items = output if isinstance(output, list | tuple) else [output]
+    if any(map(_is_mcp_block, items)) and all(type(i) is str or _is_mcp_block(i) for i in items):
+        return {
+            "content": [{"type": "text", "text": i} if type(i) is str else _dump(i) for i in items]
+        }
     flag = next((name for name in ("is_error", "isError") if hasattr(output, name)), None)
     if flag is None or not isinstance(getattr(output, "content", None), list):
         return None
@@ -122,6 +138,14 @@ def _as_mcp_result(output: Any) -> Json | None:
     fields = {"content": list(map(_dump, output.content)), "isError": bool(getattr(output, flag))}
     structured = getattr(output, "structured_content", None)
     return fields if structured is None else fields | {"structuredContent": structured}
+
+
+def _as_on_the_wire(fields: Json) -> Json:
+    given = without(fields, nulls=("structuredContent",))
+    named = {_MCP_NAMES.get(key, key): value for key, value in given.items()}
+    return named | (
+        {"resource": _as_on_the_wire(own)} if (own := section(named, "resource")) else {}
+    )
 
 
 def _is_mcp_block(value: Any) -> bool:
@@ -150,13 +174,20 @@ def _mcp_part(block: Json) -> str | File:
     if (data := fields.get("data", fields.get("blob"))) is not None:
         media_type = fields.get("mimeType") or "application/octet-stream"
         name = str(fields.get("uri") or "").rpartition("/")[2] or None
-        return File(base64.b64decode(data), media_type, name)
+        try:
+            return File(base64.b64decode(data), media_type, name)
+        except (TypeError, ValueError):
+            return f"A file ({media_type}) was left out, since its data is damaged."
     return str(fields["text"]) if "text" in fields else _text(block)
 
 
 def _carried(part: str | File, media_types: str) -> str | File:
     """A part as the API can carry it: a file as itself, as its text, or as a word about it."""
-    if isinstance(part, str) or re.fullmatch(media_types, part.essence):
+    if isinstance(part, str):
+        return part
+    if not part.data:  # no API takes an empty one
+        return repr(part)
+    if re.fullmatch(media_types, part.essence):
         return part
     if re.fullmatch(_TEXT_FILES, part.essence):
         return f"{part!r}\n{part.data.decode(errors='replace')}"

@@ -16,6 +16,7 @@ from schemalint.downgrade.names import rename
 from schemalint.errors import ConversionError, InputError
 from schemalint.jsondata import Json
 from schemalint.sources.objects import read_objects
+from schemalint.sources.python import declare_type
 from schemalint.targets import TargetName, get_targets
 from schemalint.text import show
 from schemalint.toolset.budgets import Budgets
@@ -148,8 +149,6 @@ def _declare(schema: Any) -> Declaration:
         return found[0]
     if isinstance(schema, str | bytes):
         raise InputError("expected a schema or a type, but found text; parse it first")
-    from schemalint.sources.python.hints import declare_type
-
     return declare_type(schema)
 
 

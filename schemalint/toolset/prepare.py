@@ -1,19 +1,19 @@
 """`schemalint.prepare`: a request with its tools, tool choice and output schema converted."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from copy import copy
 from functools import cached_property
-from typing import Any
+from typing import Any, get_origin
 
 from msgspec.structs import replace
 
 from schemalint import jsondata
 from schemalint.downgrade.changes import Change
 from schemalint.errors import InputError, UsageError
-from schemalint.jsondata import Json, lookup, to_steps
+from schemalint.jsondata import Json, lookup, section, to_steps
 from schemalint.targets import Target, TargetName, get_targets
-from schemalint.text import unknown
+from schemalint.text import show, unknown
 from schemalint.toolset.options import Options
 from schemalint.toolset.output import Output
 from schemalint.toolset.toolset import Toolset
@@ -50,7 +50,8 @@ def prepare(
         raise InputError(f"expected a request's body as a dict, but got a {type(request).__name__}")
     if wrong := options.keys() - _OPTIONS:
         raise UsageError(unknown("option", min(wrong), _OPTIONS))
-    body = {key: _plain(value) if key in TOOL_HOLDERS else value for key, value in request.items()}
+    body = {key: _plain(key, value) for key, value in request.items()}
+    _refuse_types(body)
     seen = read_body(outline(body))
     listed, path = listed_in(body)
     targets = () if target is None else get_targets(target)
@@ -71,11 +72,26 @@ def prepare(
     return Prepared(_with_choice(body, toolset, wire), toolset, output)
 
 
-def _plain(value: Any) -> Any:
-    """An SDK's object of settings as a dict, with its values as they are."""
-    if hasattr(value, "model_fields_set"):
-        return {key: item for key, item in value if key in value.model_fields_set}
-    return value
+def _plain(key: Any, value: Any) -> Any:
+    """A field as plain data, as far as it leads to the tools and the tool choice."""
+    if key == "tools":
+        return list(value) if isinstance(value, tuple | Iterator) else value
+    if key not in TOOL_HOLDERS and not str(key).startswith(("tool", "function")):
+        return value
+    if hasattr(value, "model_fields_set"):  # an SDK's object of settings
+        value = {own: item for own, item in value if own in value.model_fields_set}
+    return {own: _plain(own, item) for own, item in value.items()} if type(value) is dict else value
+
+
+def _refuse_types(body: Json) -> None:
+    """An SDK takes a Python type for the output, and would send its schema unconverted."""
+    for holder in (body, *(section(body, key) for key in TOOL_HOLDERS)):
+        for key, value in holder.items():
+            if isinstance(value, type) or get_origin(value):
+                raise UsageError(
+                    f"{key} is a Python type; leave it out, and add the fields of "
+                    "`schemalint.Output(that_type, target).request`"
+                )
 
 
 def _wire_for(request: Request, targets: tuple[Target, ...], has_tools: bool) -> Wire:
@@ -115,10 +131,14 @@ def _with_output(body: Json, old: Declaration, output: Output, wire: Wire) -> Js
     *place, old_key = to_steps(old.schema_path)
     *new_place, new_key = to_steps(next(wire.outputs(output.request)).schema_path)
     fields = {key: value for key, value in lookup(body, place).items() if key != old_key}
-    spelt = {key.replace("_", "").lower() for key in fields}
+    spelt = {key.replace("_", "").lower(): key for key in fields}
     for key, value in lookup(output.request, new_place).items():
-        if key in (new_key, "name", "description", "strict") or key.lower() not in spelt:
-            fields[key] = value
+        own = spelt.get(key.replace("_", "").lower(), key)
+        is_converted = key in (new_key, "name", "description", "strict")
+        if not is_converted and fields.get(own) not in (None, value):
+            message = f"asked for {value}, not {fields[own]}"
+            output.changes.append(Change(output._converted.tool.name, None, "reversible", message))
+        fields[own] = value
     changed: Json = _replaced(body, place, fields)
     return changed
 
@@ -132,6 +152,9 @@ def _with_choice(body: Json, toolset: Toolset, wire: Wire) -> Json:
         toolset._check_choice(choice.mode)
         changed = _replaced(body, steps, _renamed(lookup(body, steps), names))
     elif choice := next(filter(None, (other.choice(body) for other in WIRES.values())), None):
+        given = section(lookup(body, to_steps(choice.path)))
+        if flag := next((key for key, value in given.items() if value is True), None):
+            raise InputError(f'a tool choice of {wire.name} has no "{flag}"', path=choice.path)
         if choice.mode == "named" and len(choice.names) == 1:
             written = toolset.tool_choice(name=choice.names[0])
         else:
@@ -145,6 +168,8 @@ def _with_choice(body: Json, toolset: Toolset, wire: Wire) -> Json:
 def _sent_name(toolset: Toolset, name: str) -> str:
     with suppress(UsageError):
         return toolset.sent_name(name)
+    if any(skipped.tool == name for skipped in toolset.skipped):
+        raise UsageError(f"the tool choice names {show(name)}, which could not be converted")
     return name  # a built-in tool's
 
 

@@ -15,6 +15,7 @@ from schemalint.wire.replies import RawCall, Reading, as_object, is_empty, unrec
 Status = Literal["calls", "continue", "done", "refused", "failed"]
 IN_TEXT = "the call was written as text"
 _STATUSES: dict[str, Status] = {"normal": "done", "pause": "continue", "refused": "refused"}
+_LONGEST_ID = 64  # where the target gives no limit; a gateway may lead to one that has
 _ALPHABET = string.ascii_letters + string.digits
 
 
@@ -34,15 +35,16 @@ class Turn:
 
 def read_turn(catalogue: Catalogue, reply: Any, legal_ids: bool = True) -> Turn:
     reading = read_reply(catalogue.wire, reply)
-    if reading.ending == "normal":
-        _look_in_text(catalogue, reading)
+    look_in_text(catalogue, reading)
     if legal_ids:
         _give_ids(catalogue, reading.calls)
     return Turn(catalogue, reading)
 
 
-def _look_in_text(catalogue: Catalogue, reading: Reading) -> None:
+def look_in_text(catalogue: Catalogue, reading: Reading) -> None:
     """Finds a call that the server left in the text, or the arguments of one that has none."""
+    if reading.ending != "normal":
+        return
     text = without_thoughts("\n".join(reading.texts))
     if not reading.calls:
         if name := called_in(text if text.strip() else reading.reasoning, catalogue.by_name):
@@ -65,7 +67,7 @@ def _give_ids(catalogue: Catalogue, calls: list[RawCall]) -> None:
     wire, seen = catalogue.wire, set()
     for call in filter(wire.needs_id, calls):
         id = call.id
-        legal = type(id) is str and id.strip() and id.isprintable() and len(id) <= wire.longest_id
+        legal = type(id) is str and id.strip() and id.isprintable() and len(id) <= _LONGEST_ID
         if not legal or id in seen or catalogue.ordinary.avoids("invalid-call-id", None, id):
             # Random, since it must differ from those of other turns too. Nine suit every API.
             call.id = "".join(_ALPHABET[byte % len(_ALPHABET)] for byte in os.urandom(9))

@@ -158,7 +158,6 @@ class Wire:
     event_key: ClassVar[str | None] = None  # names an event's kind, where new kinds may appear
     media_types: ClassVar[str] = ""  # a pattern for the files that a result can carry
     binary: ClassVar[bool] = False  # its SDK takes bytes, not base64
-    longest_id: ClassVar[int] = 64
 
     def is_reply(self, value: Json) -> bool:
         return False

@@ -62,7 +62,6 @@ class OpenAIChat(base.Wire):
     arguments_type = str
     joins_turns = False
     media_types = "|".join([base.PICTURES, "application/pdf", *_AUDIO])
-    longest_id = 40
 
     def is_built_in(self, entry: Json) -> bool:
         return entry.get("type") == "custom" and "custom" in entry
@@ -254,6 +253,8 @@ def _turn(message: Json, calls: list[RawCall]) -> list[Json]:
     turn = {"role": "assistant", "content": None} | {k: v for k, v in kept.items() if v != []}
     if type(turn["content"]) is list:
         turn["content"] = [part for part in turn["content"] if section(part).get("text") != ""]
+    elif is_blank(turn["content"]):  # behind a gateway, some models refuse white space alone
+        turn["content"] = None
     turn["content"] = turn["content"] or turn.get("refusal") or None
     if audio := section(turn, "audio"):
         turn["audio"] = {"id": audio.get("id")}

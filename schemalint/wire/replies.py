@@ -80,7 +80,7 @@ def rule_out(reading: Reading) -> None:
     _rule_out_by_ending(reading)
     _rule_out_repeats(reading.calls)
     # The arguments that a call lacks may stand beside it.
-    is_adrift = any(call.record and not call.name for call in reading.calls)
+    is_adrift = any(c.record and not (c.name or is_empty(c.arguments)) for c in reading.calls)
     for call in reading.calls:
         if call.is_the_users and not call.failure and is_empty(call.arguments):
             call.failure = MISPLACED if is_adrift or holds_arguments(call.record or {}) else None

@@ -1,6 +1,7 @@
 """What a handler gave back, apart from any API's format."""
 
 import base64
+import re
 from typing import Any
 
 import msgspec
@@ -9,6 +10,10 @@ from schemalint.errors import UsageError
 from schemalint.jsondata import Json
 from schemalint.wire.replies import RawCall
 from schemalint.wire.tools import ABSENT
+
+_PICTURE = re.compile(
+    rb"(?s)(?P<png>\x89PNG)|(?P<jpeg>\xff\xd8\xff)|(?P<gif>GIF8)|(?P<webp>RIFF....WEBP)"
+)
 
 
 class File(msgspec.Struct, frozen=True):
@@ -27,8 +32,10 @@ class File(msgspec.Struct, frozen=True):
 
     @property
     def essence(self) -> str:
-        """The media type as the APIs spell it."""
+        """The media type as the APIs spell it. They refuse a picture under another's type."""
         essence = self.media_type.partition(";")[0].strip().lower()
+        if essence.startswith("image/") and (picture := _PICTURE.match(self.data)):
+            return f"image/{picture.lastgroup}"
         return "image/jpeg" if essence == "image/jpg" else essence
 
     @property

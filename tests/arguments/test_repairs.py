@@ -151,6 +151,8 @@ def test_a_key_that_resembles_a_property_is_no_wrapper():
         'a<\uff5cDSML\uff5cparameter name="count" string="false">5',
         "a<arg_key>count</arg_key><arg_value>5",
         "a count</arg_key><arg_value>5",
+        'a<argument name="count">5',
+        'a<|"|>,count:5',
         "a</code>\n<count>5</count>",
         "a</code>\n</invoke>",
         "a</parameter>\n</function>\n</tool_call>",
@@ -178,6 +180,11 @@ def test_a_swallowed_parameter_is_known_by_the_name_that_the_model_saw():
 )
 def test_markup_that_loses_nothing_is_text(text):
     assert check({"code": text, "count": 1}).ok
+
+
+def test_one_bare_word_is_no_prose_and_dropped_prose_is_reported():
+    assert not check("{} Oban").ok
+    assert "dropped the text before the value" in check('Here:\n```\n{"count": 1}\n```').repairs
 
 
 def test_an_unescaped_quote_never_gives_another_value():

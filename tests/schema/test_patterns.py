@@ -90,3 +90,21 @@ def test_pythons_engine_agrees_on_random_patterns():
         pattern = rf"\A{''.join(pieces)}\Z"
         for text in texts:
             assert patterns.matches(pattern, text) == bool(re.search(pattern, text)), pattern
+
+
+COSTLY, TEXT = r"^(?:(?=a)(a+)+\1b|a+c)", "a" * 30 + "c"
+
+
+@pytest.mark.parametrize(
+    ("schema", "value"),
+    [
+        ({"not": {"pattern": COSTLY}}, TEXT),
+        ({"if": {"pattern": COSTLY}, "then": False}, TEXT),
+        ({"oneOf": [{"pattern": COSTLY}, {"type": "string"}]}, TEXT),
+        ({"contains": {"pattern": COSTLY}, "minContains": 0, "maxContains": 0}, [TEXT]),
+        ({"patternProperties": {COSTLY: False}}, {TEXT: 1}),
+    ],
+)
+def test_a_match_that_is_given_up_lets_nothing_pass(schema, value):
+    assert patterns.gives_up(COSTLY, TEXT)
+    assert not validate(schema, json.dumps(value)).ok

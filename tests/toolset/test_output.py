@@ -233,3 +233,50 @@ def test_tools_share_the_strict_budgets_with_the_output():
     prepared = prepare(request, "anthropic-strict")
     assert errors(prepared.request, "anthropic") == []
     assert [change.tool for change in prepared.changes if change.kind == "not-strict"] == ["act"]
+
+
+@pytest.mark.parametrize("text", ["{} I will not.", "I cannot help.\n```json\n{}\n```"])
+def test_words_beside_an_empty_object_are_no_answer(text):
+    assert not Output(Report, "openai").validate(text).ok
+
+
+@pytest.mark.parametrize("mark", [{"status": "incomplete"}, {"phase": "commentary"}])
+def test_an_unfinished_message_is_no_answer(mark):
+    reply = saying("openai-responses", "{}")
+    output = Output(Report, "openai", api="openai-responses")
+    assert output.parse(reply).ok
+    reply["output"][-1] |= mark
+    assert not output.parse(reply).ok
+
+
+def test_prepare_renames_a_choice_in_an_sdks_settings():
+    calling = types.FunctionCallingConfig(mode="ANY", allowed_function_names=["a b"])
+    config = {
+        "tools": (tool(obj(), "a b"),),
+        "tool_config": types.ToolConfig(function_calling_config=calling),
+    }
+    sent = prepare({"contents": "Go.", "config": config}, "gemini").request["config"]
+    choice = types.GenerateContentConfig(**sent).tool_config.function_calling_config
+    assert choice.allowed_function_names == ["a_b"]
+
+
+def test_prepare_asks_for_the_json_that_it_parses():
+    schema = {"type": "STRING", "enum": ["a"]}
+    config = {"response_mime_type": "text/x.enum", "response_schema": schema}
+    prepared = prepare({"contents": [], "generationConfig": config})
+    assert prepared.request["generationConfig"]["response_mime_type"] == "application/json"
+    assert any("text/x.enum" in change.message for change in prepared.changes)
+
+
+@pytest.mark.parametrize(
+    ("fields", "message"),
+    [
+        ({"response_format": Report}, "is a Python type"),
+        ({"tool_choice": {"type": "any", "disable_parallel_tool_use": True}}, "disable_parallel"),
+        ({"tool_choice": {"type": "function", "function": {"name": "bad"}}}, "not be converted"),
+    ],
+)
+def test_prepare_passes_over_nothing_in_silence(fields, message):
+    tools = [tool(obj()), tool(obj(a={"$ref": "#/nowhere"}), "bad")]
+    with pytest.raises(schemalint.SchemalintError, match=message):
+        prepare({"messages": [], "tools": tools} | fields, "openai", on_error="skip")

@@ -134,3 +134,34 @@ def test_a_handler_that_returns_a_coroutine_is_the_callers_mistake():
 def test_a_file_takes_bytes():
     with pytest.raises(schemalint.UsageError, match="bytes"):
         Image(BASE64, "image/png")
+
+
+FAILED = types.CallToolResult(content=[types.TextContent(type="text", text="No.")], is_error=True)
+DAMAGED = types.ImageContent(type="image", data="a", mime_type="image/png")
+
+
+async def yielding():
+    yield "never"
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        FAILED.model_dump(),
+        FAILED.model_dump(by_alias=True) | {"duration": 3},
+        types.CallToolResult(content=[DAMAGED], is_error=True),
+        yielding(),
+    ],
+)
+def test_a_failure_stays_one_in_any_form(output):
+    assert answer("anthropic-messages", output)[0]["content"][0]["is_error"]
+
+
+def test_a_picture_goes_as_what_it_is():
+    def content(output):
+        return answer("anthropic-messages", output)[0]["content"][0]["content"]
+
+    assert content(Image(b"\xff\xd8\xff", "image/png"))[0]["source"]["media_type"] == "image/jpeg"
+    assert content(Image(b"", "image/png")) == "<file: image/png, 0 bytes>"
+    block = types.ImageContent(type="image", data=BASE64, mime_type="image/png")
+    assert content(["Look.", block]) == content(["Look.", PNG])

@@ -1,11 +1,15 @@
 """When a turn is done, and which calls of an odd reply may run."""
 
 import copy
+import json
+import random
 
 import pytest
 
 import schemalint
-from schemalint import Image, Namespace, ToolError, Toolset
+from schemalint import Image, Namespace, ToolError, Toolset, limits
+from schemalint.wire.fragments import Fragments
+from schemalint.wire.replies import as_object
 from tests.support import INTEGER, STRING, obj, tool
 from tests.wire.replies import APIS, fed, streamed, toolset_for, whole
 from tests.wire.test_history import assert_sendable
@@ -304,3 +308,43 @@ def test_a_turn_belongs_to_its_toolset():
     turn = toolset_for("openai-chat", FIND).read(whole("openai-chat", ONE))
     with pytest.raises(schemalint.UsageError, match="other tools"):
         toolset_for("openai-chat", tool(obj(), "find")).run(turn, print)
+
+
+def test_many_calls_may_share_an_index():
+    listed = [p for n in range(200) for p in (piece("", "find", f"c{n}"), piece(f'{{"n":{n}}}'))]
+    calls = fed(toolset_for("openai-chat", FIND), pieces(*listed)).calls()
+    assert [call.arguments for call in calls] == [{"n": n} for n in range(200)]
+
+
+def test_a_fragment_with_too_many_takers_stops_every_call():
+    begun = [piece('{"n":', "find", f"c{n}", n) for n in range(limits.UNFINISHED_CALLS + 1)]
+    calls = fed(toolset_for("openai-chat", FIND), pieces(*begun, piece("1}", index=None))).calls()
+    assert len(calls) == len(begun) and not any(call.ok for call in calls)
+
+
+def test_fragments_know_when_they_are_complete():
+    rng = random.Random(0)
+    for _ in range(500):
+        text = json.dumps({"q": "".join(rng.choices('"\\{} a', k=6)), "o": {}}) + rng.choice(" }x")
+        fragments, end = Fragments(), 0
+        while end < len(text):
+            fragments.add(text[end : (end := end + rng.randint(1, 4))])
+            if rng.random() < 0.7:
+                assert fragments.is_complete == (as_object(text[:end]) is not None), text[:end]
+
+
+def test_a_call_is_found_after_any_number_of_openings():
+    text = "<function " * 2000 + "<function=find>{}"
+    assert toolset_for("openai-chat", FIND).read(chat_saying(text)).status == "calls"
+
+
+@pytest.mark.parametrize(
+    ("api", "event"),
+    [
+        ("anthropic-messages", {"type": "message_start", "message": "x"}),
+        ("openai-responses", {"type": "response.created", "response": "x"}),
+    ],
+)
+def test_an_event_of_the_wrong_shape_is_an_input_error(api, event):
+    with pytest.raises(schemalint.InputError):
+        toolset_for(api, FIND).stream().feed(event)
