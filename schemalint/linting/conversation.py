@@ -98,7 +98,8 @@ class Conversation:
     @cached_property
     def is_partial(self) -> bool:
         """Turns that the provider keeps are out of sight, and a foreign one has its own finding."""
-        return self.wire.is_continued(self.body) or any(turn.foreign for _, turn in self.turns)
+        is_continued = self.wire.is_continued(self.body) or self.marks["open-ended"]
+        return bool(is_continued or [index for index, turn in self.turns if turn.foreign])
 
     @cached_property
     def unpaired(self) -> tuple[list[Placed], list[Placed]]:

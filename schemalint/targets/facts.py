@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
+from functools import reduce
 from typing import Literal
 
 import msgspec
@@ -9,6 +10,7 @@ from msgspec.structs import replace
 
 from schemalint.text import unknown
 
+Test = Callable[[str], object]
 Strictness = Literal["on", "off", "unset"]
 # The gravest first.
 Effect = Literal[
@@ -130,7 +132,12 @@ def _recognises(patterns: frozenset[str]) -> bool:
     return not all(re.search(pattern, "\0") for pattern in patterns)
 
 
-def pattern_test(facts: Iterable[Fact]) -> Callable[[str], object]:
+def pattern_test(facts: Iterable[Fact]) -> Test:
     """Whether a text matches every fact's pattern."""
-    tests = [re.compile(p).fullmatch for p in {fact.pattern for fact in facts} if p is not None]
-    return tests[0] if len(tests) == 1 else lambda text: all(test(text) for test in tests)
+    patterns = {fact.pattern for fact in facts}
+    tests: list[Test] = [re.compile(p).fullmatch for p in patterns if p is not None]
+    return reduce(_both, tests) if tests else lambda text: True
+
+
+def _both(first: Test, second: Test) -> Test:
+    return lambda text: first(text) and second(text)

@@ -79,7 +79,8 @@ def setting(options: Options, model: str | None, output: bool = False) -> Settin
         for own in options.targets
     )
     ordinary, envelope = policy(lenient), policy(filter(is_own, lenient))
-    is_offered = output or not (wire.has_strict and envelope.avoids("unsupported-strict"))
+    is_unsure = wire.has_strict and envelope.avoids("unsupported-strict")
+    is_offered = output or options.is_strict or not is_unsure
     return Setting(
         wire,
         options.is_strict,

@@ -127,14 +127,6 @@ class Anthropic(base.Wire):
                 else:
                     yield Mark("format", f"{path}/type", "type", form["type"])
 
-    def is_continued(self, body: Json) -> bool:
-        # A result marked as running may be followed by others for the same call, turns later.
-        return any(
-            block.get("status") == "running"
-            for _, message in objects(body.get("messages"))
-            for _, block in objects(message.get("content"))
-        )
-
     def is_reply(self, value: Json) -> bool:
         if "stop_reason" in value and value.get("content") is None:
             return value.get("type") == "message" or "role" in value
@@ -210,6 +202,8 @@ def _block_marks(block: Json, path: str) -> Iterator[Mark]:
         yield from base.text_flaws(block.get("text"), path)
     elif kind == "tool_result":
         yield from (Mark("flaw", path, flaw) for flaw in _result_flaws(block))
+        if block.get("status") == "running":  # others for the same call may follow, turns later
+            yield Mark("open-ended", path)
     elif kind == "thinking" and block.get("signature") is None:
         yield Mark("flaw", path, "unsigned-thinking")
     elif kind in _SERVED:

@@ -33,6 +33,7 @@ class Mark(msgspec.Struct, frozen=True, gc=False):
         "flaw",  # a value of invalid-part
         "item",  # an item with an id of its own; a value of invalid-item-id
         "served-result",  # of a call that the provider ran, which is an item "served-call"
+        "open-ended",  # so calls and results need not pair up within the request
         "cache",  # a cache point, and its lifetime
         "conflict",  # a value of conflicting-options
         "format",  # a value of invalid-output-format

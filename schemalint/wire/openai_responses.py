@@ -131,7 +131,9 @@ class OpenAIResponses(base.Wire):
 
     def marks(self, message: Json) -> Iterator[Mark]:
         kind = str(message.get("type"))
-        if message.get("id") is not None and kind != "item_reference":
+        if _is_reference(message) or message.get("async"):
+            yield Mark("open-ended", "")
+        elif message.get("id") is not None:
             yield Mark("item", "", _ITEMS.get(kind, "other"), message["id"])
         if kind == "function_call" and "arguments" not in message:
             yield Mark("flaw", "", "no-arguments")
@@ -149,16 +151,15 @@ class OpenAIResponses(base.Wire):
             required, optional = ("type", "name", "schema"), ("description", "strict")
             yield from base.format_flaws(form, path, required, optional)
         elif form is not None:
-            is_whole = body.get("input") and not (body.get("prompt") or self.is_continued(body))
+            refers = any(_is_reference(item) for _, item in objects(body.get("input")))
+            is_whole = body.get("input") and not (
+                refers or body.get("prompt") or self.is_continued(body)
+            )
             prompt = [body.get("instructions"), body["input"]] if is_whole else []
             yield from openai_chat.schemaless_format_flaws(form, path, prompt)
 
     def is_continued(self, body: Json) -> bool:
-        items = [item for _, item in objects(body.get("input"))]
-        return bool(body.get("previous_response_id") or body.get("conversation")) or any(
-            item.get("type") == "item_reference" or item.get("async") or item.keys() == {"id"}
-            for item in items
-        )
+        return bool(body.get("previous_response_id") or body.get("conversation"))
 
     def is_reply(self, value: Json) -> bool:
         return type(value.get("output")) is list or value.get("object") == "response"
@@ -224,6 +225,10 @@ class OpenAIResponses(base.Wire):
 
     def assembler(self) -> Assembler:
         return _Assembler()
+
+
+def _is_reference(item: Json) -> bool:
+    return item.get("type") == "item_reference" or item.keys() == {"id"}
 
 
 def read_choice(choice: Any, path: str) -> Choice | None:

@@ -115,13 +115,11 @@ def test_bedrocks_outputs_are_converted_for_claude(model):
     assert schemalint.lint(request, "bedrock", model="anthropic.claude-sonnet-4-6") == []
 
 
-@pytest.mark.parametrize(
-    ("strict", "model", "is_strict"),
-    [(None, None, False), (False, None, False), (True, None, True), (True, "nova-pro", False)],
-)
-def test_a_bedrock_tool_is_strict_only_if_it_asks_and_may(strict, model, is_strict):
-    given = tool(BOUNDED) | {"strict": strict}
-    sent = schemalint.Toolset(given, "bedrock", model=model).tools[0]["toolSpec"]
+@pytest.mark.parametrize("strict", [None, False, True])
+@pytest.mark.parametrize("target", ["bedrock", "bedrock-strict"])
+def test_a_bedrock_tool_is_strict_only_for_the_strict_target(target, strict):
+    given, is_strict = tool(BOUNDED) | {"strict": strict}, target == "bedrock-strict"
+    sent = schemalint.Toolset(given, target).tools[0]["toolSpec"]
     assert sent.get("strict") == (is_strict or None)
     assert (sent["inputSchema"]["json"] == BOUNDED) != is_strict
 

@@ -150,8 +150,9 @@ INVALID_ITEM_ID = Rule("invalid-item-id", values=_ITEMS, measure="pattern")
 
 @INVALID_ITEM_ID.on_conversation
 def invalid_item_id(conversation: Conversation, targets: TargetSet) -> Hits:
+    allows = {value: targets.test(INVALID_ITEM_ID, value) for value in _ITEMS}
     for index, item in conversation.marks["item"]:
-        if not targets.test(INVALID_ITEM_ID, item.value)(text := str(item.id or "")):
+        if not allows[item.value](text := str(item.id or "")):
             help = "send the id that this provider gave the item"
             help += "" if item.path else ', or leave "id" out'
             path = conversation.path(index, f"{item.path}/id")

@@ -87,7 +87,7 @@ UNKNOWN_TOOL_CHOICE = Rule("unknown-tool-choice")
 def unknown_tool_choice(conversation: Conversation, targets: TargetSet) -> Hits:
     request, wire, body = conversation.request, conversation.wire, conversation.body
     choice = wire.choice(body)
-    if choice is None or (wire.is_continued(body) and not request.tools):
+    if choice is None or (not request.tools and conversation.is_partial):
         return
     known = [tool.name for tool in (*request.tools, *request.late_tools)]
     known += [entry.name for entry in request.built_ins]
