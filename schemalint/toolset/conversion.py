@@ -31,7 +31,7 @@ class Conversion:
         return measure.parameter_counts(walk(msgspec.json.decode(self.schema)), definitions=True)
 
 
-_conversions: Cache[Conversion] = Cache()
+_conversions: Cache[Conversion] = Cache(entries=2048)
 
 
 def packed(tool: Declaration) -> Declaration:

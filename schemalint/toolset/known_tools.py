@@ -14,7 +14,7 @@ from schemalint.wire.tools import BuiltIn, Request
 
 # What one entry holds. A built-in's `after` counts the tools before it in that entry.
 _Entry = tuple[list[ToolSource], list[BuiltIn]]
-_entries: Cache[_Entry] = Cache()
+_entries: Cache[_Entry] = Cache(entries=2048)
 _split = msgspec.json.Decoder(list[msgspec.Raw]).decode
 
 
