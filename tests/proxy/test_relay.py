@@ -250,3 +250,11 @@ def test_a_list_past_a_limit_on_the_request_is_whole_and_gets_one_warning():
         assert len(wires.list(tools[129], cursor="more")) == 1
     [warning] = wires.warnings
     assert warning.startswith("openai refuses 130 tools; turn off some")
+
+
+def test_a_server_that_ends_its_list_with_an_empty_cursor():
+    wires = Wires()
+    _, [asked] = wires.client(call("count", {"n": 1}))
+    for _ in range(2):
+        _, [asked] = wires.server(answer(asked["id"], tools=[COUNT], nextCursor=""))
+    assert asked == call("count", {"n": 1}) and not wires.warnings

@@ -146,7 +146,7 @@ class Relay:
             if type(tools := result.get("tools")) is list:
                 listed = self._tools.add_page(tools, section(request, "params").get("cursor"))
                 message = message | {"result": result | {"tools": listed}}
-                if result.get("nextCursor") is None:
+                if not result.get("nextCursor"):
                     self._tools.check_whole_list()
             if type(tools) is list or request.get("id") == id:
                 del self._listings[_key(id)]

@@ -44,6 +44,8 @@ class Pages:
         result = _result_of(answer)
         if type(result.get("tools")) is not list:
             raise InputError('its answer has no list of "tools"')
+        if self._cursor == "" and result["tools"] == self.pages[0][1]:
+            return None  # "" is a valid cursor, but this server meant it as the end
         self.pages.append((self._cursor, result["tools"]))
         if (cursor := result.get("nextCursor")) is None:
             return None
