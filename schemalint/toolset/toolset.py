@@ -27,7 +27,7 @@ from schemalint.toolset.turn import Turn, check_named, read_turn
 
 _MODES = ("auto", "required", "none")
 _ASYNC = "a handler is async, so use `await toolset.arun(...)`"
-_catalogues: Cache[Catalogue] = Cache()
+_catalogues: Cache[Catalogue] = Cache(entries=1024)
 
 
 class Toolset:
