@@ -24,7 +24,7 @@ class Parser:
         self.validate_json = validate_json
         self.keys = keys  # by a field's Python name, the keys that it is read from
         self.kind = kind  # the class that it makes, or None for a function's parameters
-        self.reserved = frozenset[str]()  # names that must not be set by way of **kwargs
+        self.reserved = frozenset[str]()  # hidden names, which an unknown key must not set
 
     def parse(self, value: Any) -> tuple[Any, list[Issue]]:
         from pydantic import ValidationError

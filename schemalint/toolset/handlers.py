@@ -8,9 +8,12 @@ from weakref import WeakKeyDictionary
 from schemalint.arguments.binding import Binding, OwnHandler
 from schemalint.arguments.call import Call
 from schemalint.errors import ToolError, UsageError
+from schemalint.jsondata import section
 from schemalint.sources.python.outputs import plain_output
 from schemalint.toolset.catalogue import Catalogue
+from schemalint.toolset.conversion import unpacked
 from schemalint.toolset.jobs import Job, job_of, translated, with_values
+from schemalint.wire.tools import Declaration
 
 __all__ = ["Handlers", "Job", "job_for"]
 
@@ -18,18 +21,17 @@ Handlers = Mapping[str, Callable[..., Any]] | Callable[[Call], Any]
 ToolId = tuple[str | None, str]  # its namespace and name
 
 _UNBOUND = Binding()
-_GIVEN = OwnHandler(read_output=plain_output)
 
 
 class _Directory:
     """Which tool each name in a mapping of handlers stands for."""
 
     def __init__(self, catalogue: Catalogue) -> None:
-        self.bindings: dict[ToolId, Binding] = {}
+        self.tools: dict[ToolId, Declaration] = {}
         self._claims: dict[str, list[tuple[int, ToolId]]] = {}
         for entry in catalogue.entries:
             tool = (entry.tool.namespace, entry.tool.name)
-            self.bindings[tool] = entry.tool.binding or _UNBOUND
+            self.tools[tool] = entry.tool
             self._claim(tool, entry.sent_name)
         for built_in in catalogue.built_ins:
             if type(name := built_in.name) is str:
@@ -72,20 +74,29 @@ def job_for(
     if (directory := _directories.get(catalogue)) is None:
         directory = _directories[catalogue] = _Directory(catalogue)
     tool = (call.namespace, call.name)
-    binding = directory.bindings.get(tool, _UNBOUND)
+    declaration = directory.tools.get(tool)
+    binding = (declaration and declaration.binding) or _UNBOUND
     names = directory.names_of(tool, call.sent_name or call.name)
-    for name in names:
-        if handlers and name in handlers:
-            job = with_values(handlers[name], call, binding)
-            return translated(job, _GIVEN) if binding.parser else job
-    brought = own[binding.slot] if own and binding.slot is not None else OwnHandler()
-    if brought.function is None or brought.obstacle:
-        reason = f": {brought.obstacle}, so run it in its framework or" if brought.obstacle else ";"
+    handler = own[binding.slot] if own and binding.slot is not None else OwnHandler()
+    if handlers and (given := [handlers[name] for name in names if name in handlers]):
+        handler = OwnHandler(given[0], read_output=plain_output if binding.parser else None)
+    if handler.function is None or handler.obstacle:
+        reason = f": {handler.obstacle}, so run it in its framework or" if handler.obstacle else ";"
         label = ".".join(filter(None, tool))
         key = (names or [label])[0]
         raise UsageError(f"there is no handler for the tool {label!r}{reason} pass one as {key!r}")
-    if brought.takes_json:
-        job = job_of(brought.function, call.arguments)
+    if declaration and (taken := _overridden(handler.function, call, declaration)):
+        return partial(ToolError, f'The call was not run, since "{taken}" is a reserved name.')
+    if handler.takes_json:
+        job = job_of(handler.function, call.arguments)
     else:
-        job = with_values(brought.function, call, binding)
-    return translated(job, brought) if brought.visible_errors or brought.read_output else job
+        job = with_values(handler.function, call, binding)
+    return translated(job, handler) if handler.visible_errors or handler.read_output else job
+
+
+def _overridden(handler: Any, call: Call, tool: Declaration) -> str | None:
+    """An unknown key, as an open schema allows, that would replace what a partial has filled."""
+    is_keyed = isinstance(handler, partial) and type(call.arguments) is dict
+    if not (is_keyed and (shared := handler.keywords.keys() & call.arguments.keys())):
+        return None
+    return min(shared - section(unpacked(tool).schema, "properties").keys(), default=None)

@@ -1,12 +1,13 @@
 """Makes a job of a handler and a call: which values the handler gets, and how."""
 
 import inspect
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
+from inspect import Parameter
 from typing import Any, get_origin
 
-from schemalint.arguments.binding import Binding, OwnHandler
+from schemalint.arguments.binding import Binding, OwnHandler, Parser
 from schemalint.arguments.call import Call
 from schemalint.errors import ToolError, UsageError
 
@@ -27,7 +28,7 @@ def with_values(handler: Callable[..., Any], call: Call, binding: Binding) -> Jo
             return job_of(handler, **call.arguments)
         return job_of(handler, call.arguments)
     parameters = _parameters(handler)
-    if taker := _instance_parameter(parameters, binding.parser.kind):
+    if taker := _instance_parameter(parameters, binding.parser):
         if taker.kind is taker.KEYWORD_ONLY:
             return job_of(handler, **{taker.name: call.parsed})
         return job_of(handler, call.parsed)
@@ -45,14 +46,14 @@ def _validates_itself(handler: Callable[..., Any]) -> bool:
     return hasattr(handler.func if isinstance(handler, partial) else handler, "raw_function")
 
 
-def _parameters(handler: Callable[..., Any]) -> list[inspect.Parameter]:
+def _parameters(handler: Callable[..., Any]) -> list[Parameter]:
     try:
         return list(inspect.signature(handler).parameters.values())
     except (TypeError, ValueError):  # some built-ins have no signature
         return []
 
 
-def _is_needed(parameter: inspect.Parameter) -> bool:
+def _is_needed(parameter: Parameter) -> bool:
     from pydantic.fields import FieldInfo
 
     if parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
@@ -64,16 +65,19 @@ def _is_needed(parameter: inspect.Parameter) -> bool:
     )
 
 
-def _instance_parameter(parameters: list[inspect.Parameter], kind: Any) -> inspect.Parameter | None:
+def _instance_parameter(parameters: list[Parameter], parser: Parser) -> Parameter | None:
     """That of `def handler(search: Search)`, for the tool `Search`, if it needs no other."""
-    if kind is None or not parameters or any(map(_is_needed, parameters[1:])):
+    if parser.kind is None or not parameters or any(map(_is_needed, parameters[1:])):
         return None
-    written = parameters[0].annotation
-    if isinstance(written, str):  # as `from __future__ import annotations` leaves it
-        is_instance = _bare_name(written) == _bare_name(kind.__name__)
-    else:
-        is_instance = (get_origin(written) or written) is kind
-    return parameters[0] if is_instance else None
+    first = parameters[0]
+    if first.kind is first.VAR_KEYWORD:
+        return None
+    # A base class counts too, but `limit: object` means the field.
+    kinds = [parser.kind] if first.name in parser.keys else parser.kind.__mro__
+    if isinstance(first.annotation, str):  # as `from __future__ import annotations` leaves it
+        names = [_bare_name(kind.__name__) for kind in kinds]
+        return first if _bare_name(first.annotation) in names else None
+    return first if (get_origin(first.annotation) or first.annotation) in kinds else None
 
 
 def _bare_name(annotation: str) -> str:
@@ -83,24 +87,24 @@ def _bare_name(annotation: str) -> str:
 def translated(job: Job, own: OwnHandler) -> Job:
     """The job, with its framework's errors and results as ours."""
 
-    @contextmanager
-    def showing() -> Iterator[None]:
+    def run() -> Any:
         try:
-            yield
+            output = job()
+        except own.visible_errors as error:
+            raise ToolError(str(error)) from error
+        # A plain decorator hides that its function is async.
+        return awaited(lambda: output) if inspect.isawaitable(output) else _read(output, own)
+
+    async def awaited(start: Job) -> Any:
+        try:
+            return _read(await start(), own)
         except own.visible_errors as error:
             raise ToolError(str(error)) from error
 
-    def read(output: Any) -> Any:
-        with suppress(ValueError, KeyError, UsageError):  # a malformed file goes as it was written
-            return own.read_output(output) if own.read_output else output
-        return output
+    return partial(awaited, job) if inspect.iscoroutinefunction(job) else run
 
-    async def arun() -> Any:
-        with showing():
-            return read(await job())
 
-    def run() -> Any:
-        with showing():
-            return read(job())
-
-    return arun if inspect.iscoroutinefunction(job) else run
+def _read(output: Any, own: OwnHandler) -> Any:
+    with suppress(ValueError, KeyError, UsageError):  # a malformed file goes as it was written
+        return own.read_output(output) if own.read_output else output
+    return output

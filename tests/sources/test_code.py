@@ -37,6 +37,7 @@ def test_tools_in_code_come_with_their_lines(write, name):
         ("1 / 0", "ZeroDivisionError"),
         ("exit(0)", "SystemExit"),
         ("TOOL = 1", 'did you mean "TOOL"'),
+        ("def TOOLS(): return []", "a function that makes the tools"),
     ],
 )
 def test_an_import_failure_is_a_clear_error(write, code, message):

@@ -1,9 +1,10 @@
 """Tools written in Python: functions, types, and the objects of frameworks."""
 
 import dataclasses
+import inspect
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from functools import lru_cache
+from functools import lru_cache, partial
 from importlib import import_module
 from typing import Any
 
@@ -104,6 +105,8 @@ def read_python(value: Any) -> list[PythonTool]:
 
 def declare_type(hint: Any) -> Declaration:
     """Any type that Pydantic takes, such as `list[Report]`, with its parser."""
+    if inspect.isroutine(hint) or isinstance(hint, partial):  # Pydantic would call it
+        raise InputError(f"{label(hint)} is a function; pass the type of the answer, or a schema")
     with _reading(hint):
         from schemalint.sources.python.hints import read_hint
 

@@ -1,4 +1,4 @@
-"""Which of a function's parameters are not the model's to fill."""
+"""Which parameters and fields are not the model's to fill."""
 
 import typing
 from inspect import Parameter
@@ -30,7 +30,7 @@ def is_context(parameter: Parameter, hint: Any) -> bool:
 
 
 def is_skipped(hint: Any) -> bool:
-    """Whether the whole parameter is `SkipJsonSchema[...]`, and not just a member of its union."""
+    """Whether all of it is `SkipJsonSchema[...]`, and not just a member of its union."""
     notes = hint.__metadata__ if get_origin(hint) is Annotated else ()
     return any(("pydantic", "SkipJsonSchema") in lineage(type(note)) for note in notes)
 

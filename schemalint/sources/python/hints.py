@@ -9,12 +9,13 @@ import pydantic
 import typing_extensions
 
 from schemalint import jsondata
-from schemalint.arguments.binding import Binding
+from schemalint.arguments.binding import Binding, Parser
 from schemalint.errors import InputError
 from schemalint.jsondata import Json
-from schemalint.sources.python import ADVICE, PythonTool, declare_type, label  # noqa: F401
+from schemalint.sources.python import ADVICE, PythonTool, label
 from schemalint.sources.python.core_schemas import Outline
 from schemalint.sources.python.docstrings import read_docstring
+from schemalint.sources.python.hidden import is_skipped
 from schemalint.sources.python.reading import Reading, Untitled, describe, no_schema, parser_for
 from schemalint.sources.python.typed_dicts import portable
 
@@ -51,6 +52,9 @@ def _read_model(model: Any, version: object) -> Reading:
     outline = Outline(model.__pydantic_core_schema__)
     outline.note_hook(model.model_json_schema)
     parser = parser_for(model.model_validate_json, outline, model)
+    _reserve_skipped(
+        parser, {name: f.rebuild_annotation() for name, f in model.model_fields.items()}
+    )
     return Reading(model.__name__, outline, parser, declare)
 
 
@@ -71,13 +75,21 @@ def _read_other(hint: Any, spelling: str) -> Reading:
             return None, schema
         own = _own_part(schema)
         description, documented = read_docstring(own.pop("description", None) or _docstring(kind))
-        describe(own, parser, _hints_of(kind), documented)
+        describe(own, parser, hints, documented)
         return description, schema
 
     outline = Outline(adapter.core_schema)
     parser = parser_for(adapter.validate_json, outline, kind)
-    parser.kind = written  # which handlers name, where `portable` has made a twin
+    parser.kind = written if has_fields(hint) else None  # not the twin that `portable` made
+    hints = _hints_of(kind) if has_fields(hint) else {}
+    _reserve_skipped(parser, hints)
     return Reading(name, outline, parser, declare)
+
+
+def _reserve_skipped(parser: Parser, hints: dict[str, Any]) -> None:
+    """Where unknown keys are allowed, one of them could set a field that the model is not shown."""
+    skipped = [name for name, hint in hints.items() if is_skipped(hint)]
+    parser.reserved = frozenset(key for name in skipped for key in parser.keys.get(name, ()))
 
 
 def _own_part(schema: Json) -> Json:

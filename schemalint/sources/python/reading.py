@@ -7,8 +7,11 @@ from functools import partial
 from types import NoneType
 from typing import Annotated, Any, ClassVar, get_args, get_origin
 
-import pydantic
-from pydantic.errors import PydanticErrorMixin
+from pydantic.errors import (
+    PydanticErrorMixin,
+    PydanticInvalidForJsonSchema,
+    PydanticSchemaGenerationError,
+)
 from pydantic.json_schema import GenerateJsonSchema
 from pydantic_core import PydanticSerializationError
 
@@ -69,8 +72,11 @@ class Reading:
 
 
 def no_schema(name: str, error: Exception) -> InputError:
-    if isinstance(error, pydantic.PydanticSchemaGenerationError):  # its advice would not help
-        reason = error.message.partition(". Set ")[0] + "; use a type that JSON can hold"
+    if isinstance(error, PydanticSchemaGenerationError | PydanticInvalidForJsonSchema):
+        reason = (
+            error.message.partition(". Set ")[0]  # Pydantic's own advice would not help
+            + "; use a type that JSON can hold, or fill such a parameter with functools.partial"
+        )
     else:
         reason = error.message if isinstance(error, PydanticErrorMixin) else str(error)
     return InputError(f"{name} has no JSON Schema: {reason}")

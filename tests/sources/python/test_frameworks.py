@@ -1,5 +1,6 @@
 import asyncio
 import json
+from contextlib import asynccontextmanager
 from datetime import date
 from typing import Annotated
 
@@ -124,6 +125,11 @@ def test_async_tools(make):
         result(make(later), "later", {"n": 1})
 
 
+class Checking(toolsets.FunctionToolset):
+    async def call_tool(self, *arguments):
+        return "refused"
+
+
 @pytest.mark.parametrize(
     "tool",
     [
@@ -134,11 +140,13 @@ def test_async_tools(make):
         pydantic_ai.Tool(later, prepare=lambda ctx, definition: None),
         toolsets.FunctionToolset([later], requires_approval=True),
         toolsets.FunctionToolset([later]).approval_required(),
+        Checking([later]),
         fastmcp.tools.Tool.from_function(later, auth=lambda ctx: False),
+        Tool(fastmcp.FastMCP().tool(lambda n: n, name="a", auth=lambda ctx: False), "later"),
     ],
 )
 def test_a_frameworks_guard_is_never_gone_round(tool):
-    with pytest.raises(UsageError, match="no handler"):
+    with pytest.raises(UsageError, match=r"no handler.*run it in its framework"):
         result(tool, "later", {"n": 1}, asynchronous=True)
 
 
@@ -229,6 +237,7 @@ def test_a_low_level_server():
     [
         (agents.Agent("a"), r"pass its \.tools"),
         (agents.WebSearchTool(), "WebSearchTool is not a tool; pass"),
+        (Subclassed, "pass an instance"),
         (pydantic_ai.Agent(), r"pass its \.toolsets"),
         (
             toolsets.FunctionToolset([book]).filtered(print),
@@ -283,7 +292,15 @@ def test_a_results_metadata_stays_private():
     def count():
         return pydantic_ai.ToolReturn([1, 2], metadata="private")
 
-    assert result(pydantic_ai.Tool(count), "count", {}) == "[1,2]"
+    for tool in (pydantic_ai.Tool(count), count, Tool(obj(), "count", handler=count)):
+        assert result(tool, "count", {}) == "[1,2]"
+    assert result(count, "count", {}, {"count": count}) == "[1,2]"
+
+    async def count_later():
+        return count()
+
+    decorated = Tool(lambda: count_later(), "count")
+    assert result(decorated, "count", {}, asynchronous=True) == "[1,2]"
 
 
 @pytest.mark.parametrize("kind", [fastmcp.FastMCP, mcpserver.MCPServer])
@@ -303,3 +320,55 @@ def test_a_list_that_is_not_content_blocks_stays_json(output):
         return output
 
     assert json.loads(result(anthropic.beta_tool(rows), "rows", {})) == output
+
+
+def test_an_sdk_servers_middleware_hides_and_refuses():
+    async def guard(context, call_next):
+        if context.method == "tools/call":
+            return types.CallToolResult(content=[types.TextContent(text="No.")], is_error=True)
+        answer = await call_next(context)
+        return answer | {"tools": answer["tools"][:1]} if context.method == "tools/list" else answer
+
+    server = mcpserver.MCPServer("test", middleware=[guard])
+    server.tool()(later), server.tool()(book)
+    assert declared(server)["name"] == "later"
+    assert result(server, "later", {"n": 1}, asynchronous=True) == "error: No."
+
+
+def test_an_sdk_server_starts_its_lifespan_for_a_call_but_not_for_a_listing():
+    @asynccontextmanager
+    async def lifespan(server):
+        started.append(server)
+        yield "database"
+
+    def use(context: mcpserver.Context):
+        return context.request_context.lifespan_context
+
+    server, started = mcpserver.MCPServer("test", lifespan=lifespan), []
+    server.tool()(use)
+    assert declared(server) and not started
+    assert result(server, "use", {}, asynchronous=True) == "database"
+
+
+def test_an_agents_namespace_keeps_tools_of_one_name_apart():
+    def find(answer):
+        return agents.function_tool(lambda: answer, name_override="find")
+
+    crm = agents.tool_namespace(
+        name="crm", description="CRM", tools=[find("a"), agents.function_tool(book)]
+    )
+    tools = [*crm, *agents.tool_namespace(name="hr", description="HR", tools=[find("b")])]
+    toolset = Toolset(tools, "openai", api="openai-responses")
+    assert [(group["name"], len(group["tools"])) for group in toolset.tools] == [
+        ("crm", 2),
+        ("hr", 1),
+    ]
+    call = {
+        "type": "function_call",
+        "call_id": "c",
+        "namespace": "hr",
+        "name": "find",
+        "arguments": "{}",
+    }
+    assert toolset.run({"status": "completed", "output": [call]})[-1]["output"] == "b"
+    assert result(tools, "crm__find", {}) == "a"

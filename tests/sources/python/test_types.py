@@ -17,7 +17,7 @@ from pydantic import (
 
 import schemalint
 from schemalint import InputError, Namespace, Tool, Toolset, UsageError
-from schemalint.sources.python.hints import declare_type
+from schemalint.sources.python import declare_type
 from tests.sources.python.support import declared, received, result
 from tests.support import STRING, obj, tool
 
