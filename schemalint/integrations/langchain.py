@@ -9,17 +9,22 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse
-from langchain_core.messages import AIMessage, ToolCall, ToolMessage
-from langchain_core.tools import BaseTool
-from langgraph.prebuilt.tool_node import ToolCallRequest
-
 from schemalint.errors import ConversionError
+from schemalint.integrations import needing
 from schemalint.integrations.conversion import CUT_OFF_FEEDBACK, Conversion, TargetNames
+from schemalint.sources.python import lineage
+
+with needing("langchain"):
+    from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse
+    from langchain_core.messages import AIMessage, ToolCall, ToolMessage
+    from langchain_core.tools import BaseTool
+    from langgraph.prebuilt.tool_node import ToolCallRequest
+
+    from schemalint.integrations.langchain_streams import StreamedCalls, listening
 
 _FEEDBACK = "schemalint_feedback"  # in a message's metadata: by id, for each call that cannot run
-# LangChain completes the JSON of a streamed call that a length limit has cut off.
 _STOP_KEYS = ("finish_reason", "stop_reason", "stopReason", "status")
+_OPENAI_EXTRAS = ("defer_loading", "async")  # those that langchain-openai sends
 _LIMITS = ("length", "max_tokens", "MAX_TOKENS", "model_context_window_exceeded", "incomplete")
 
 
@@ -37,13 +42,15 @@ class ConvertTools(AgentMiddleware):
         self, request: ModelRequest, handler: Callable[[ModelRequest], ModelResponse]
     ) -> ModelResponse:
         exchange = _Exchange(request, self.target, self.options)
-        return exchange.restored(handler(exchange.converted()))
+        with listening(exchange.streamed):
+            return exchange.restored(handler(exchange.converted()))
 
     async def awrap_model_call(
         self, request: ModelRequest, handler: Callable[[ModelRequest], Awaitable[ModelResponse]]
     ) -> ModelResponse:
         exchange = _Exchange(request, self.target, self.options)
-        return exchange.restored(await handler(exchange.converted()))
+        with listening(exchange.streamed):
+            return exchange.restored(await handler(exchange.converted()))
 
     def wrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Any]
@@ -95,6 +102,7 @@ class _Exchange:
         ]
         conversion = Conversion(ours, target, options, others)
         self.request, self.toolset, self.sent = request, conversion.toolset, conversion.sent
+        self.streamed = StreamedCalls()
         self.names = {*self.sent, *(tool.name for tool in self.sent.values())}
 
     def converted(self) -> ModelRequest:
@@ -113,14 +121,23 @@ class _Exchange:
         return self.sent[name].name if isinstance(name, str) and name in self.sent else name
 
     def _tool(self, tool: BaseTool) -> Any:
-        sent = self.sent[tool.name]
-        if tool.extras:  # which LangChain reads only from a tool object
-            return tool.model_copy(update={"name": sent.name, "args_schema": sent.schema})
+        """As a dict in the model's own form, the only one from which LangChain takes `strict`."""
+        sent, extras = self.sent[tool.name], dict(tool.extras or {})
+        if examples := extras.get("input_examples"):
+            extras["input_examples"] = [self.toolset.encode(sent.name, item) for item in examples]
+        renamed = tool.model_copy(
+            update={"name": sent.name, "args_schema": sent.schema, "extras": extras}
+        )
+        strict = {"strict": True} if sent.strict else {}
+        if ("langchain_anthropic", "ChatAnthropic") in lineage(type(self.request.model)):
+            from langchain_anthropic import convert_to_anthropic_tool
+
+            return {**convert_to_anthropic_tool(renamed), "input_schema": sent.schema, **strict}
         function = {"name": sent.name, "description": tool.description, "parameters": sent.schema}
-        return {
-            "type": "function",
-            "function": function | ({"strict": True} if sent.strict else {}),
-        }
+        if not strict:  # with no envelope, so that LangChain can still make it strict where needed
+            return renamed if extras else function
+        passed = {key: extras[key] for key in _OPENAI_EXTRAS if key in extras}
+        return {"type": "function", "function": function | strict, **passed}
 
     def _message(self, message: Any) -> Any:
         if isinstance(message, ToolMessage):
@@ -145,13 +162,16 @@ class _Exchange:
         # What LangChain could not parse may be repaired, and otherwise needs feedback too.
         unparsed = [call for call in message.invalid_tool_calls if call["name"] in self.names]
         made: list[Any] = [*message.tool_calls, *unparsed]
-        is_cut_off = any(message.response_metadata.get(key) in _LIMITS for key in _STOP_KEYS)
+        reasons = [reason for key in _STOP_KEYS if (reason := message.response_metadata.get(key))]
         calls, feedback = [], {}
         for sent in made:
             if sent["name"] not in self.names:
                 calls.append(sent)
                 continue
-            call = self.toolset.validate(sent["name"], sent["args"])
+            given = self.streamed.arguments_of(sent)
+            call = self.toolset.validate(sent["name"], given)
+            is_unstarted = given == "" and not reasons  # the stream ended before its arguments
+            is_cut_off = is_unstarted or any(reason in _LIMITS for reason in reasons)
             arguments = call.arguments
             if problem := CUT_OFF_FEEDBACK if is_cut_off and sent is made[-1] else call.feedback:
                 feedback[str(sent["id"])] = problem

@@ -1,4 +1,4 @@
-"""For the OpenAI Agents SDK: `Agent(tools=convert_tools(tools, "openai-strict"))`."""
+"""For the OpenAI Agents SDK: `ConvertedAgent(name, tools=..., target="openai-strict")`."""
 
 import copy
 import dataclasses
@@ -6,16 +6,36 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from agents import FunctionTool, RunContextWrapper, Tool
-from agents.tool_context import ToolContext
-from agents.util._approvals import evaluate_function_tool_approval
-from msgspec.structs import replace
-
 from schemalint import jsondata
+from schemalint.arguments.binding import Binding
 from schemalint.arguments.call import Call
+from schemalint.integrations import needing
 from schemalint.integrations.conversion import Conversion, TargetNames
-from schemalint.sources.python import entry_for
-from schemalint.sources.python.functions import read_like
+from schemalint.sources.python import PythonTool, entry_for
+
+with needing("openai-agents"):
+    from agents import Agent, FunctionTool, RunContextWrapper, TContext, Tool
+    from agents.tool_context import ToolContext
+    from agents.util._approvals import evaluate_function_tool_approval
+
+    from schemalint.sources.python.functions import read_like
+
+
+@dataclasses.dataclass(kw_only=True)
+class ConvertedAgent(Agent[TContext]):
+    """An agent whose function tools and MCP servers' tools are converted on each turn."""
+
+    target: TargetNames
+    options: dict[str, Any] = dataclasses.field(default_factory=dict)  # those of `Toolset`
+
+    def __post_init__(self) -> None:
+        super().__post_init__()  # type: ignore[no-untyped-call]
+        Conversion([], self.target, self.options)  # a wrong option shows now, not in the first run
+        # The SDK's own rewrite would hide the server's schema, which calls are checked against.
+        self.mcp_config = self.mcp_config | {"convert_schemas_to_strict": False}
+
+    async def get_all_tools(self, run_context: RunContextWrapper[TContext]) -> list[Tool]:
+        return convert_tools(await super().get_all_tools(run_context), self.target, **self.options)
 
 
 def convert_tools(tools: Iterable[Tool], target: TargetNames, **options: Any) -> list[Tool]:
@@ -46,15 +66,14 @@ def _namespace(tool: FunctionTool) -> str:
     return tool.qualified_name.removesuffix(tool.name)
 
 
-def _as_written(tool: FunctionTool) -> Any:
+def _as_written(tool: FunctionTool) -> PythonTool:
     """The SDK's strict mode requires every parameter, though its parser knows the defaults."""
-    written = read_like(getattr(tool, "__wrapped__", None), tool.params_json_schema)
-    if written is None:
-        return tool
-    required = jsondata.parse(written.entry)["parameters"].get("required", [])
-    schema = tool.params_json_schema | {"required": required}
+    schema, binding = tool.params_json_schema, Binding()
+    if written := read_like(getattr(tool, "__wrapped__", None), schema):
+        required = jsondata.parse(written.entry)["parameters"].get("required", [])
+        schema, binding = schema | {"required": required}, written.binding
     entry = entry_for(tool.name, tool.description, schema, tool.strict_json_schema)
-    return replace(written, entry=entry, is_named=True)
+    return PythonTool(entry, binding)
 
 
 class _Restorer:

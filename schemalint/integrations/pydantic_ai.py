@@ -3,15 +3,18 @@
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from pydantic_ai import ModelResponse, ModelRetry, RunContext
-from pydantic_ai.capabilities import AbstractCapability
-from pydantic_ai.toolsets import AbstractToolset, ToolsetTool, WrapperToolset
-
 from schemalint import jsondata
 from schemalint.arguments.binding import Binding
+from schemalint.integrations import needing
 from schemalint.integrations.conversion import CUT_OFF_FEEDBACK, Conversion, TargetNames
 from schemalint.sources.python import PythonTool, entry_for
-from schemalint.sources.python.functions import null_defaults
+
+with needing("pydantic-ai-slim"):
+    from pydantic_ai import ModelResponse, ModelRetry, RunContext
+    from pydantic_ai.capabilities import AbstractCapability
+    from pydantic_ai.toolsets import AbstractToolset, ToolsetTool, WrapperToolset
+
+    from schemalint.sources.python.functions import null_defaults
 
 
 class ConvertTools(AbstractCapability[Any]):

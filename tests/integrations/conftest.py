@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from tests.wire.replies import whole
+from tests.integrations import apis
 
 pytest.register_assert_rewrite("tests.integrations.scenario")
 # Before any framework is imported.
@@ -21,48 +21,32 @@ os.environ |= {
     "PYDANTIC_AI_NO_BANNER": "1",
     "PYDANTIC_AI_NO_VERSION_CHECK": "1",
 }
-_APIS = {
-    "completions": "openai-chat",
-    "responses": "openai-responses",
-    "messages": "anthropic-messages",
-}
-_ANSWER = {
-    "type": "message",
-    "id": "m",
-    "role": "assistant",
-    "status": "completed",
-    "content": [{"type": "output_text", "text": "Done.", "annotations": []}],
-}
+_APIS = {"completions": apis.Chat, "responses": apis.Responses, "messages": apis.Messages}
+
+
+def _framed(event):
+    name = f"event: {event['type']}\n" if "type" in event else ""
+    return f"{name}data: {json.dumps(event)}\n\n"
 
 
 class Provider(BaseHTTPRequestHandler):
     def do_POST(self):
         server = self.server
-        server.requests.append(json.loads(self.rfile.read(int(self.headers["content-length"]))))
+        request = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        server.requests.append(request)
         api = _APIS[self.path.partition("?")[0].rpartition("/")[2]]
-        calls = [(f"c{len(server.requests)}", *server.script.pop(0))] if server.script else []
-        reply = whole(api, calls) | {"id": f"r{len(server.requests)}", "model": "m"}
-        if api == "openai-chat":
-            reply |= {"object": "chat.completion", "created": 1}
-            if calls and server.is_cut_off:
-                reply["choices"][0]["finish_reason"] = "length"
-            for call in reply["choices"][0]["message"].get("tool_calls", ()):
-                if type(calls[0][2]) is str:  # text to send as it is
-                    call["function"]["arguments"] = calls[0][2]
-        elif api == "openai-responses":
-            reply |= {
-                "object": "response",
-                "created_at": 1,
-                "output": reply["output"][1:] or [_ANSWER],
-            }
-        else:
-            reply |= {"type": "message", "usage": {"input_tokens": 1, "output_tokens": 1}}
-            if not calls:
-                reply |= {"content": [{"type": "text", "text": "Done."}], "stop_reason": "end_turn"}
+        call = (f"c{len(server.requests)}", *server.script.pop(0)) if server.script else None
+        reply = api.whole(call, server.is_cut_off) | {
+            "id": f"r{len(server.requests)}",
+            "model": "m",
+        }
+        kind, body = "application/json", json.dumps(reply)
+        if request.get("stream"):
+            kind, body = "text/event-stream", "".join(map(_framed, api.events(reply)))
         self.send_response(200)
-        self.send_header("content-type", "application/json")
+        self.send_header("content-type", kind)
         self.end_headers()
-        self.wfile.write(json.dumps(reply).encode())
+        self.wfile.write(body.encode())
 
     def log_message(self, *arguments):
         pass

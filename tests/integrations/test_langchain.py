@@ -1,16 +1,20 @@
 import asyncio
+import contextlib
 import json
 
 import pytest
 from langchain.agents import create_agent
 from langchain.agents.middleware import HumanInTheLoopMiddleware
+from langchain.agents.structured_output import ProviderStrategy, StructuredOutputError
 from langchain.tools import ToolRuntime, tool
+from langchain_anthropic import ChatAnthropic
 from langchain_openai import ChatOpenAI
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import Command
 
 from schemalint.integrations.langchain import ConvertTools
 from tests.integrations.scenario import NAME, RESTORED, SCRIPT, SENT_NAME, VALID, check_requests
+from tests.support import errors
 
 GO = {"messages": [{"role": "user", "content": "Go"}]}
 RAN = [({"bug": 2}, 5, None)]
@@ -86,10 +90,83 @@ def test_a_providers_fields_and_tools_are_kept(provider):
         True,
         {"type": "tool_search"},
     )
-    assert ours["parameters"]["properties"]["labels"]["type"] == "array"
+    assert ours["strict"] and ours["parameters"]["properties"]["labels"]["type"] == "array"
 
 
 def test_the_last_call_of_a_reply_that_was_cut_off_does_not_run(provider):
     provider.script, provider.is_cut_off, context = [(SENT_NAME, VALID)], True, {"ran": []}
     agent_with().invoke(GO, context=context)
     assert not context["ran"] and "length limit" in provider.requests[1]["messages"][-1]["content"]
+
+
+MODELS = {
+    "chat": lambda: ChatOpenAI(model="m", use_responses_api=False),
+    "responses": lambda: ChatOpenAI(model="m", use_responses_api=True),
+    "anthropic": lambda: ChatAnthropic(model="claude-sonnet-5-5", max_tokens=99),
+}
+
+
+def run_streamed(model, target, tool=label):
+    agent = create_agent(MODELS[model](), [tool], middleware=[ConvertTools(target)])
+    context = {"ran": []}
+    list(agent.stream(GO, context=context, stream_mode="messages"))
+    return context["ran"]
+
+
+@pytest.mark.parametrize("model", ["chat", "responses"])
+def test_a_streamed_run(provider, model):
+    provider.script += SCRIPT
+    assert run_streamed(model, "openai-strict") == RAN
+    assert provider.requests[0]["stream"]
+    check_requests(provider.requests)
+
+
+@pytest.mark.parametrize("is_cut_off", [False, True])
+@pytest.mark.parametrize("model", MODELS)
+def test_a_streamed_call_that_langchain_would_complete_does_not_run(provider, model, is_cut_off):
+    text = json.dumps({"labels": VALID["labels"], "note": "Do not close"})
+    provider.script, provider.is_cut_off = [(SENT_NAME, text[:-8])], is_cut_off
+    assert run_streamed(model, "anthropic-strict") == []
+    assert ("length limit" if is_cut_off else "cut off") in json.dumps(provider.requests[1])
+
+
+@pytest.mark.filterwarnings("ignore:.*v3")
+@pytest.mark.parametrize("version", ["v2", "v3"])
+@pytest.mark.parametrize(("end", "ran"), [(None, RAN), (-1, [])])
+def test_a_run_that_streams_events(provider, version, end, ran):
+    async def go():
+        events = agent_with().astream_events(GO, context=context, version=version)
+        async for _ in await events if version == "v3" else events:
+            pass
+
+    provider.script, context = [(SENT_NAME, json.dumps(VALID)[:end])], {"ran": []}
+    asyncio.run(go())
+    assert context["ran"] == ran and provider.requests[0]["stream"] and len(provider.requests) == 2
+
+
+def test_anthropic_gets_strict_tools_with_their_extras(provider):
+    provider.script.append((SENT_NAME, sent := {"labels": VALID["labels"]}))
+    extras = {"cache_control": {"type": "ephemeral"}, "input_examples": [RESTORED], "private": 1}
+    tool = label.model_copy(update={"extras": extras})
+    assert run_streamed("anthropic", "anthropic-strict", tool) == RAN
+    [entry] = provider.requests[1]["tools"]
+    assert entry["strict"] and entry["cache_control"] and "private" not in entry
+    assert (
+        entry["input_examples"]
+        == [sent]
+        == [provider.requests[1]["messages"][1]["content"][0]["input"]]
+    )
+    assert errors(provider.requests[1], "anthropic-strict") == []
+
+
+def test_langchain_can_still_make_tools_strict_for_a_response_format(provider):
+    @tool
+    def ping(host: str):
+        """Ping."""
+
+    schema = ProviderStrategy({"title": "Answer", "type": "object", "properties": {}})
+    middleware = [ConvertTools("openai")]
+    agent = create_agent(MODELS["chat"](), [ping], middleware=middleware, response_format=schema)
+    with contextlib.suppress(StructuredOutputError):  # the provider's "Done." is not JSON
+        agent.invoke(GO)
+    assert provider.requests[0]["tools"][0]["function"]["strict"]

@@ -1,7 +1,6 @@
 """The examples in the manual run, with the real frameworks."""
 
 import asyncio
-import doctest
 import re
 
 import pytest
@@ -40,7 +39,11 @@ def test_litellm(provider, capsys):
     assert last["tools"][0]["input_schema"]["properties"]["labels"]["type"] == "array"
 
 
-def test_tools_in_python():
-    page = str(ROOT / "docs/python-tools.md")
-    failed, attempted = doctest.testfile(page, module_relative=False, encoding="utf-8")
-    assert attempted and not failed
+def test_the_agent_loop(provider, capsys):
+    provider.script += [("forecast", {"city": "Oslo", "day": day}) for day in ("May", "2027-05-17")]
+    page = (ROOT / "docs/python-tools.md").read_text(encoding="utf-8")
+    exec(re.search(r"(?ms)^```python\n(.*?)^```", page)[1], {"__name__": "app"})
+    assert capsys.readouterr().out == "done Done.\n"
+    history = str(provider.requests[-1]["messages"])
+    assert "was not run" in history and "Sunny in Oslo on 17 May" in history
+    assert errors(provider.requests[-1], "anthropic-strict") == []

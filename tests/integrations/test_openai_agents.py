@@ -1,15 +1,17 @@
 import asyncio
 import json
+import sys
 from typing import Annotated
 
 import agents
 import openai
 import pytest
 from agents import Agent, RunContextWrapper, Runner, function_tool
+from agents.mcp import MCPServerStdio
 from pydantic import AfterValidator
 
 from schemalint import ConversionError, UsageError
-from schemalint.integrations.openai_agents import convert_tools
+from schemalint.integrations.openai_agents import ConvertedAgent, convert_tools
 from tests.integrations.scenario import NAME, RESTORED, SCRIPT, SENT_NAME, VALID, check_requests
 
 pytestmark = pytest.mark.usefixtures("provider")
@@ -131,3 +133,96 @@ def test_what_cannot_be_converted_is_refused_or_logged(caplog):
 def test_any_target_gives_a_bare_schema(target):
     tools = convert_tools([labelling(), function_tool(lambda: 1, name_override="ping")], target)
     assert [list(tool.params_json_schema["properties"]) for tool in tools] == [list(VALID), []]
+
+
+def converted_agent(client, model=agents.OpenAIResponsesModel, **fields):
+    return ConvertedAgent("a", model=model("m", client), target="openai-strict", **fields)
+
+
+def run_streamed(model, tool):
+    async def go():
+        async with openai.AsyncOpenAI() as client:
+            agent = converted_agent(client, model, tools=[tool]).clone(name="b")
+            result = Runner.run_streamed(agent, "Go", context=ran)
+            async for _ in result.stream_events():
+                pass
+
+    ran = []
+    asyncio.run(go())
+    return ran
+
+
+@pytest.mark.parametrize("model", [agents.OpenAIResponsesModel, agents.OpenAIChatCompletionsModel])
+def test_a_streamed_run(provider, model):
+    provider.script += SCRIPT
+    assert run_streamed(model, labelling()) == [({"bug": 2}, 5, None)]
+    check_requests(provider.requests)
+
+
+@pytest.mark.parametrize("text", ['{"labels": [{"key": "bug", "value": 2}', ""])
+def test_a_streamed_call_that_was_cut_off_does_not_run(provider, text):
+    provider.script, provider.is_cut_off = [(SENT_NAME, text)], True
+    assert run_streamed(agents.OpenAIChatCompletionsModel, labelling()) == []
+
+
+SERVER = """
+from mcp.server import MCPServer
+
+server = MCPServer("issues")
+
+@server.tool(name="issues.label")
+def label(labels: dict[str, int], limit: int = 5, note: str = "none"):
+    return f"labelled {labels} {limit} {note}"
+
+server.run()
+"""
+
+
+def test_an_mcp_servers_tools_are_converted_and_keep_their_approvals(provider):
+    asked = []
+
+    def policy(context, server, tool):
+        asked.append(tool.name)
+        return True
+
+    async def go():
+        command = {"command": sys.executable, "args": ["-c", SERVER]}
+        server = MCPServerStdio(command, client_session_timeout_seconds=60)
+        async with openai.AsyncOpenAI() as client, server:
+            config = {"convert_schemas_to_strict": True}
+            agent = converted_agent(client, mcp_servers=[server], mcp_config=config)
+            provider.script += SCRIPT
+            await Runner.run(agent, "Go")
+            check_requests(provider.requests)
+            assert "labelled {'bug': 2} 5 none" in str(provider.requests.pop())
+
+            provider.script.append((SENT_NAME, VALID))
+            agent = agent.clone(mcp_config={"tool_needs_approval": policy})
+            stored = (await Runner.run(agent, "Go")).to_state().to_json()
+            assert set(asked) == {NAME} and len(provider.requests) == 3
+            state = await agents.RunState.from_json(agent, stored)
+            state.approve(*state.get_interruptions())
+            await Runner.run(agent, state)
+            assert "labelled {'bug': 2} 5 none" in str(provider.requests[-1])
+
+    asyncio.run(go())
+
+
+def test_an_agent_with_a_wrong_target_shows_at_once():
+    with pytest.raises(UsageError, match="openai-strict"):
+        ConvertedAgent("a", target="openai-strcit")
+
+
+def test_an_agent_as_a_tool_keeps_its_inner_approvals(provider):
+    async def go():
+        async with openai.AsyncOpenAI() as client:
+            inner = converted_agent(client, tools=[labelling(needs_approval=True)])
+            outer = converted_agent(client, tools=[inner.as_tool("ask.inner", "Ask.")])
+            state = (await Runner.run(outer, "Go", context=ran)).to_state()
+            assert not ran
+            state.approve(*state.get_interruptions())
+            await Runner.run(outer, state)
+
+    provider.script, ran = [("ask_inner", {"input": "Label it."}), (SENT_NAME, VALID)], []
+    asyncio.run(go())
+    assert ran == [({"bug": 2}, 5, None)]

@@ -1,5 +1,9 @@
+import asyncio
+
 import pytest
+from fastmcp import FastMCP
 from pydantic_ai import Agent, DeferredToolRequests, RunContext, Tool, ToolDefinition
+from pydantic_ai.mcp import MCPToolset
 from pydantic_ai.toolsets import ExternalToolset, FunctionToolset
 
 from schemalint import UsageError
@@ -95,3 +99,53 @@ def test_the_last_call_of_a_reply_that_was_cut_off_does_not_run(provider):
     )
     agent.run_sync("Go", deps=ran)
     assert not ran and "length limit" in provider.requests[1]["messages"][-1]["content"]
+
+
+def run_streamed(model, target):
+    async def go():
+        settings = {"max_tokens": 99, "timeout": 30}
+        async with agent.run_stream_events("Go", deps=ran, model_settings=settings) as events:
+            async for _ in events:
+                pass
+
+    agent = Agent(model, tools=[Tool(label, name=NAME)], capabilities=[ConvertTools(target)])
+    ran = []
+    asyncio.run(go())
+    return ran
+
+
+@pytest.mark.parametrize("model", ["openai-chat:m", "openai-responses:gpt-6.1-sol"])
+def test_a_streamed_run(provider, model):
+    provider.script += SCRIPT
+    assert run_streamed(model, "openai-strict") == RAN
+    check_requests(provider.requests)
+
+
+@pytest.mark.parametrize("is_cut_off", [False, True])
+@pytest.mark.parametrize(
+    "model", ["openai-chat:m", "openai-responses:gpt-6.1-sol", "anthropic:claude-sonnet-5-5"]
+)
+def test_a_streamed_call_runs_unless_it_was_cut_off(provider, model, is_cut_off):
+    provider.script, provider.is_cut_off = [(SENT_NAME, {"labels": VALID["labels"]})], is_cut_off
+    assert run_streamed(model, "anthropic-strict") == ([] if is_cut_off else RAN)
+
+
+def test_a_streamed_call_that_ends_early_does_not_run(provider):
+    provider.script.append((SENT_NAME, '{"labels": [], "limit": null, "note": "Do not'))
+    assert run_streamed("openai-chat:m", "openai-strict") == []
+    assert "cut off" in provider.requests[1]["messages"][-1]["content"]
+
+
+def test_an_mcp_servers_tools_are_converted(provider):
+    server, ran = FastMCP("issues"), []
+
+    @server.tool(name=NAME)
+    def served(labels: dict[str, int], limit: int = 5, note: str = "none"):
+        ran.append((labels, limit, note))
+        return "labelled"
+
+    provider.script += SCRIPT
+    capabilities = [ConvertTools("openai-strict")]
+    Agent("openai-chat:m", toolsets=[MCPToolset(server)], capabilities=capabilities).run_sync("Go")
+    assert ran == [({"bug": 2}, 5, "none")]
+    check_requests(provider.requests)
