@@ -16,8 +16,9 @@ from schemalint.schema.walk import walk
 from schemalint.sources.disk import read_bytes
 from schemalint.sources.document import Document, decode, encode_like
 from schemalint.sources.editing import edited
-from schemalint.sources.files import Source, is_bare, parse_text
+from schemalint.sources.files import Source, is_bare
 from schemalint.sources.folders import Found
+from schemalint.sources.parsing import parse_text
 from schemalint.sources.referrers import Referrers
 from schemalint.sources.roots import repository_root
 from schemalint.sources.writing import write_atomically

@@ -19,12 +19,8 @@ _DEEPEST_TOOL = 8  # columns; a chart's own schemas nest deeper than a list of t
 
 def other_format(value: Any) -> str | None:
     """The name of a common format that has things like tools in it."""
-    if type(value) is dict:
-        return (
-            None
-            if _API_DESCRIPTIONS.isdisjoint(value) or "tools" in value
-            else "an API's description"
-        )
+    if type(value) is dict and value.keys().isdisjoint(("name", "tools")):
+        return None if _API_DESCRIPTIONS.isdisjoint(value) else "an API's description"
     is_abi = any(type(e.get("inputs")) is type(e.get("outputs")) is list for _, e in objects(value))
     return "a contract's ABI" if is_abi else None
 

@@ -6,7 +6,7 @@ import pytest
 from schemalint import Toolset
 from schemalint.errors import InputError
 from schemalint.jsondata import to_pointer
-from schemalint.sources.files import parse_text
+from schemalint.sources.parsing import parse_text
 from tests.support import STRING, obj, tool
 
 JSON = '{\n  "name": "act",\n  "description": "上海😀", "input_schema": {"type": "object",\n\t"properties": {"a/b": {"type": "int"}}}\n}\n'

@@ -28,7 +28,7 @@ _META = {
 }
 _DISCOVERY_SECONDS = 2  # some older servers never answer a method that they do not know
 _GRACE_SECONDS = 0.5
-_LOG_LINES = 500
+_LOG_LINES = 200
 
 
 class Pages:

@@ -17,6 +17,7 @@ from schemalint.sources.servers.server import Server, without_options
 
 _TERM_SECONDS = 1  # within the two that the official clients allow us after their own SIGTERM
 _DRAIN_SECONDS = 2
+_LONGEST_LOG_LINE = 2**20
 # Its input closes when we die, even by SIGKILL, which leaves us no time to clear up.
 _WATCHDOG = f'read _; kill -TERM "-$0" && sleep {_TERM_SECONDS} && kill -KILL "-$0"'
 
@@ -63,7 +64,7 @@ class StdioConnection:
     def _read_log(self, on_log: OnLog) -> None:
         assert self._process.stderr
         with self._process.stderr as pipe:
-            while line := pipe.readline(limits.FILE_BYTES):
+            while line := pipe.readline(_LONGEST_LOG_LINE):
                 on_log(line.decode(errors="replace"))
 
     def _watch(self, on_end: OnEnd) -> None:
