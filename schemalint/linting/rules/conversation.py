@@ -1,6 +1,6 @@
 """The calls and results in a request's conversation."""
 
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from schemalint.jsondata import TYPE_NAMES
 from schemalint.linting.conversation import Conversation
@@ -218,9 +218,8 @@ def invalid_part(conversation: Conversation, targets: TargetSet) -> Hits:
             yield Hit(*_FLAWS[flaw.value], value=flaw.value, path=path)
 
 
-MISPLACED_TURN = Rule(
-    "misplaced-turn", values=("model-first", "call-first", "split-results", "lone-reasoning")
-)
+_ORDERS = ("model-first", "call-first", "split-results", "user-after-result", "lone-reasoning")
+MISPLACED_TURN = Rule("misplaced-turn", values=_ORDERS)
 
 
 @MISPLACED_TURN.on_conversation
@@ -249,6 +248,16 @@ def split_results(conversation: Conversation, targets: TargetSet) -> Hits:
             )
         waiting = len(turn.calls) or waiting - len(turn.results)
         answering = bool(turn.results)
+
+
+@MISPLACED_TURN.on_conversation
+def user_after_result(conversation: Conversation, targets: TargetSet) -> Hits:
+    value = "user-after-result"
+    turns = conversation.turns if targets.verdicts(MISPLACED_TURN, value) else ()
+    for (_, before), (index, turn) in pairwise(turns):
+        if before.results and before.role != "user" and turn.role == "user":
+            subject, help = "a user's message right after a result", "let the model answer first"
+            yield Hit(subject, help, value=value, path=conversation.path(index))
 
 
 @MISPLACED_TURN.on_conversation
