@@ -36,7 +36,7 @@ def read_code(module_name: str, name: str, root: str) -> Source:
     file = locator.file_of(module)
     places = dict(written_places(file, name, value)) if file else {}
     for tool in request.tools:
-        if tool.path in survey.in_code and (origin := survey.in_code[tool.path].origin):
+        if tool.binding and (origin := survey.origins.get(tool.binding.slot)):
             places.update(locator.places(tool, origin))
         tool.file = tool.file or label
     return Source(label, [request], places=places)

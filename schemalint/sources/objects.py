@@ -71,7 +71,7 @@ class Survey:
     def __init__(self) -> None:
         self.parts: list[Part] = []
         self.own: list[OwnHandler] = []
-        self.in_code: dict[str, PythonTool] = {}  # by path
+        self.origins: dict[int | None, Any] = {}  # by slot, the code that defines a tool
 
     def take(self, tools: Any) -> Content:
         try:
@@ -108,7 +108,7 @@ class Survey:
                 if not (tool.is_named or (wrapper and wrapper.name)):
                     raise InputError(f'{label(value)} has no name; pass Tool(it, name="...")')
                 at = path if len(found) == 1 else f"{path}/{index}"
-                self.in_code[at] = tool
+                self.origins[len(self.own)] = tool.origin
                 self._add_part(at, tool.entry, namespace, wrapper, tool)
 
     def _add_wrapped(

@@ -194,3 +194,19 @@ def test_a_file_that_is_named_twice_runs_once(write):
     write("tools.py", "open('log', 'a').write('ran'); A = B = {'type': 'object'}")
     schemalint_process("check", "tools.py:A", "tools.py:B")
     assert Path("log").read_text() == "ran"
+
+
+NAMESPACED = """import agents
+
+@agents.function_tool(strict_mode=False)
+def label(issue: int,
+          weights: dict[str, int]): ...
+
+TOOLS = agents.tool_namespace(name="crm", description="CRM", tools=[label])
+"""
+
+
+def test_a_tool_in_a_frameworks_namespace_has_its_lines(write):
+    write("tools.py", NAMESPACED)
+    done = schemalint_process("check", "tools.py:TOOLS", "-t", "openai-strict", "--format", "json")
+    assert {f["rule"]: f["line"] for f in json.loads(done.stdout)["findings"]}["map-object"] == 5

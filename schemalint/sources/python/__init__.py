@@ -129,7 +129,10 @@ def _reading(value: Any) -> Iterator[None]:
                 f'reading {label(value)} needs schemalint\'s "pydantic" extra: '
                 'pip install "pydantic>=2.12" "griffelib>=2"'
             ) from None
-        raise InputError(f"cannot read {label(value)}: {type(error).__name__}: {error}") from error
+        cause = error
+        while isinstance(cause, ExceptionGroup):  # as a server's tasks raise it
+            cause = cause.exceptions[0]
+        raise InputError(f"cannot read {label(value)}: {type(cause).__name__}: {cause}") from error
 
 
 @lru_cache(maxsize=256)

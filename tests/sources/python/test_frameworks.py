@@ -372,3 +372,13 @@ def test_an_agents_namespace_keeps_tools_of_one_name_apart():
     }
     assert toolset.run({"status": "completed", "output": [call]})[-1]["output"] == "b"
     assert result(tools, "crm__find", {}) == "a"
+
+
+def test_a_server_that_does_not_start_says_why():
+    @asynccontextmanager
+    async def lifespan(server):
+        raise OSError("no database")
+        yield
+
+    with pytest.raises(InputError, match="no database"):
+        declared(Server("test", lifespan=lifespan))
