@@ -34,6 +34,7 @@ class Explainer:
         """As many issues as the limits leave room for."""
         root = self._root
         self.subschemas.test_of(root)  # compiles them all, which is no part of this value's time
+        deadline.has_passed()  # starts it, since the first verdict may already take long
         return list(islice(self._issues(root, value, deadline), limits.PROBLEMS))
 
     def _issues(self, root: Any, value: Any, deadline: Deadline) -> Iterator[Issue]:

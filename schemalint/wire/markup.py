@@ -24,7 +24,8 @@ _OPENING = re.compile(
     | <{_BAR}+DSML{_BAR}+ | call\ (?=tool=") | \[(?:TOOL[_ ](?:CALLS?|REQUEST)|Calling\ tool)\b
     | (?<![\w?&])to=(?=[\w.]) | \bdefault_api(?=[.:]) | \bfunctools(?=\[)
     | ^Action:(?=[^\n]*+\n++Action\ Input:) | ^[ \t]*+```tool_call
-    | ^<(?=[\w.-]++>\s{{0,9}}(?:\{{|<\w)) | (?<![\w-])(?=[\w-]++(?:\[ARGS\])?\{{")
+    | ^<(?=[\w.-]++>\s{{0,9}}(?:\{{|<\w))(?P<own_tag>)
+    | (?<![\w-])(?=[\w-]++(?:\[ARGS\])?\{{")
     | ^[ \t]*+(?=\[?\s{{0,9}}\{{\s{{0,9}}"(?:name|type|function|tool\w*|arguments|parameters)")
         (?P<json>)
     | (?:\A\s*+\[?|^\[)(?=[\w.-]++\((?:\w++=|\)\]|\{{))(?P<python>)"""
@@ -41,11 +42,10 @@ _NEAR = 200  # characters after an opening, in which a bare name has to come
 
 def called_in(text: str, names: Container[str]) -> str | None:
     """The first of `names` that the text calls, outside code blocks."""
-    return next(_called(_CODE.sub(r"\g<markup> ", text), names), None)
+    return next(_called(_CODE.sub(r"\g<markup> ", text).rstrip(), names), None)
 
 
 def _called(prose: str, names: Container[str]) -> Iterator[str]:
-    ends_as_a_call = prose.rstrip().endswith((")", "]"))
     tagged, bare = list[int](), list[int]()  # where JSON begins, after a tag or on a line
     for opening in _OPENING.finditer(prose):
         if opening["json"] is not None:
@@ -54,7 +54,9 @@ def _called(prose: str, names: Container[str]) -> Iterator[str]:
         if _BEFORE_JSON.match(prose, opening.end()):
             tagged.append(opening.end())
         name = _first_word(prose, opening.end(), names)
-        if name in names and (opening["python"] is None or ends_as_a_call):
+        # These two forms are common in answers too, but a call ends the text.
+        ends = {"python": (")", "]"), "own_tag": (f"</{name}>",)}.get(opening.lastgroup or "", "")
+        if name in names and prose.endswith(ends):
             yield name
     # A bare object is a call only if it has arguments.
     arguments = [found.start() for found in _ARGUMENTS.finditer(prose, bare[0])] if bare else []

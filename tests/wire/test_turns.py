@@ -162,6 +162,7 @@ def test_a_call_left_in_the_text_is_asked_for_again(text):
         '{"name": "find", "length": 4}',
         '{"name": "find", "parameters": {"type": "object", "properties": {}}}',
         "find(q=1) would fail, since q is text.",
+        "<find>\n<summary>More</summary>\n</find>\nThat is the page.",
     ],
 )
 def test_an_answer_that_only_speaks_of_a_tool_is_done(text):
