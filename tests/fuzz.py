@@ -32,7 +32,7 @@ def _every_span_holds_its_value(document, pointer, value):
 def positions(data):
     from schemalint.errors import InputError
     from schemalint.sources.document import decode
-    from schemalint.sources.files import parse_text
+    from schemalint.sources.parsing import parse_text
 
     for name in ("a.json", "a.jsonl", "a.yaml"):
         try:

@@ -14,7 +14,7 @@ from schemalint.text import unknown
 from schemalint.toolset.catalogue import Catalogue
 from schemalint.toolset.options import Options
 from schemalint.toolset.reading import read_reply
-from schemalint.toolset.turn import check_call, check_named
+from schemalint.toolset.turn import check_call, check_named, look_in_text
 from schemalint.wire import WIRES
 from schemalint.wire.replies import RawCall, is_empty
 from schemalint.wire.tools import Request
@@ -49,7 +49,7 @@ def _checked(catalogue: Catalogue, path: str, tool: str | None) -> Iterator[Chec
             yield Checked(name, line, check_named(catalogue, tool, text.strip()))
             continue
         try:
-            calls = _calls_in(jsondata.parse(text.encode()))
+            calls = _calls_in(jsondata.parse(text.encode()), catalogue)
         except (ValueError, InputError) as error:
             yield Checked(name, line, None, str(error))
             continue
@@ -59,15 +59,16 @@ def _checked(catalogue: Catalogue, path: str, tool: str | None) -> Iterator[Chec
             yield Checked(name, line, check_call(catalogue, raw))
 
 
-def _calls_in(record: Any) -> list[RawCall]:
+def _calls_in(record: Any, catalogue: Catalogue) -> list[RawCall]:
     """The calls in a reply of any API, in a record of one call, or in a list of either."""
     if type(record) is list and record:
-        return [call for item in record for call in _calls_in(item)]
+        return [call for item in record for call in _calls_in(item, catalogue)]
     if call := _single_call(section(record)):
         return [call]
     for reply in (section(record), section(record, "response")):
         if wire := next((wire for wire in WIRES.values() if wire.is_reply(reply)), None):
             reading = read_reply(wire, reply)
+            look_in_text(catalogue, reading)
             if not reading.calls and reading.ending in ("unknown", "error"):
                 raise ValueError(f"no call, and no normal end to the reply ({reading.reason})")
             return [call for call in reading.calls if call.is_the_users]
@@ -86,7 +87,8 @@ def _single_call(record: Json) -> RawCall | None:
         return None
     arguments = fields[keys[0]]
     # Either would pass for a call with no arguments.
-    if is_empty(arguments) and "index" in record:
+    is_unfinished = "index" in record or record.get("status") in ("in_progress", "incomplete")
+    if is_empty(arguments) and is_unfinished:
         raise ValueError(_CHUNK)
     if is_empty(arguments) and (fields.get("parameters") or fields.get("params")):
         return None

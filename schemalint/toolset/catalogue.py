@@ -129,7 +129,7 @@ class Catalogue:
         for entry in self.entries:
             namespace, name = key = entry.tool.namespace, entry.tool.name
             if key in seen:
-                reason = "another tool has the same name; use Namespace to combine sets"
+                reason = "another tool has the same name; rename one, or in Python use a Namespace"
                 raise ConversionError(reason, name)
             if name in reserved and namespace is None:
                 raise ConversionError("a built-in tool has the same name", name)

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.support import INTEGER, obj, tool
-from tests.wire.replies import APIS, streamed, whole
+from tests.wire.replies import APIS, saying, streamed, whole
 
 GOOD = {"name": "act", "arguments": {"n": 1}}
 
@@ -24,6 +24,8 @@ def validated(write, cli, record):
         {"function": {"name": "act", "parameters": {"n": "x"}}},
         {"method": "tools/call", "params": {"name": "act", "args": {"n": "x"}}},
         {"index": 0, "function": {"name": "act", "arguments": ""}},
+        {"type": "function_call", "name": "act", "arguments": "", "status": "in_progress"},
+        saying("openai-chat", "<function=act>{}</function>"),
         {"error": {"message": "overloaded"}},
         [],
         *(streamed(api, [("c1", "act", {"n": 1})])[1] for api in APIS),

@@ -41,7 +41,7 @@ def connect(server: Server, on_message: OnMessage, on_end: OnEnd, on_log: OnLog)
     try:
         from schemalint.sources.servers.http import HttpConnection
     except ImportError:
-        reason = "a server at a URL needs the mcp extra: pip install 'schemalint[mcp]'"
+        reason = "a server at a URL needs the MCP SDK: pip install mcp"
         raise InputError(reason, file=server.name) from None
     return HttpConnection(server, on_message, on_end)
 
