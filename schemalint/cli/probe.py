@@ -57,7 +57,7 @@ def probe(
     if bool(paths or servers) == bool(learn):
         raise UsageError("give either the tools to send or --learn FILE")
     if find_spec("httpx2") is None:
-        raise UsageError('probe needs an HTTP client: pip install httpx2')
+        raise UsageError("probe needs an HTTP client: pip install httpx2")
     from schemalint.commands.inputs import Scope
     from schemalint.commands.probe import run
     from schemalint.report import Style, json, text

@@ -236,6 +236,8 @@ def read_openapi(node: Json) -> None:
         if old == "ref" and type(value) is str:
             value = value.replace("#/defs/", "#/$defs/", 1)
         node[OPENAPI_SPELLINGS[old]] = value
+    if type(node.get("type")) is int and (named := types_of(node)):
+        node["type"] = named[0]
     if node.get("format") == "enum":
         del node["format"]
     members = node.get("enum")

@@ -52,6 +52,8 @@ TYPED = frozenset[str]().union(*FOR_TYPE.values())
 CONSTRAINTS = TYPED | IN_PLACE - {"any_of"} | {"type", "enum", "const", "format", *REFERENCES}
 BEYOND_LITERALS = CONSTRAINTS - {"type", "enum", "const", "format"}
 STANDARD = CONSTRAINTS | ANNOTATIONS - {"example"} | IDENTIFIERS | {"$defs", "definitions"}
+# A protocol-buffer enum may be written as its number, as Vertex's older SDK does.
+NUMBERED_TYPES = dict(enumerate(("string", "number", "integer", "boolean", "array", "object"), 1))
 # Protocol-buffer spellings that the OpenAPI dialect also takes.
 OPENAPI_SPELLINGS = {
     "any_of": "anyOf",
@@ -75,7 +77,9 @@ def types_of(node: Json) -> tuple[str, ...]:
         return (declared.lower(),)
     if type(declared) is list:
         return tuple(name.lower() for name in declared if type(name) is str)
-    return ()
+    return (
+        (NUMBERED_TYPES[declared],) if type(declared) is int and declared in NUMBERED_TYPES else ()
+    )
 
 
 def literals_of(node: Json) -> list[Any] | None:

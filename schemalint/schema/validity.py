@@ -13,7 +13,7 @@ from schemalint.jsondata import Json, Steps
 from schemalint.schema import drafts, patterns
 from schemalint.schema.as_meant import as_meant
 from schemalint.schema.formats import FORMATS
-from schemalint.schema.keywords import COUNTS, HOLD_NAMED, OPENAPI_SPELLINGS, TYPES
+from schemalint.schema.keywords import COUNTS, HOLD_NAMED, NUMBERED_TYPES, OPENAPI_SPELLINGS, TYPES
 from schemalint.schema.references import Schema
 from schemalint.schema.walk import walk
 from schemalint.text import show
@@ -33,7 +33,12 @@ def _openapi_metaschema() -> Json:
     schema = {"$ref": "#"}
     names = [*TYPES, *map(str.upper, TYPES), *map(str.title, TYPES), "TYPE_UNSPECIFIED", None]
     fields: Json = {
-        "type": {"anyOf": [{"enum": names}, {"type": "array", "items": {"enum": names}}]},
+        "type": {
+            "anyOf": [
+                {"enum": [*names, *NUMBERED_TYPES]},
+                {"type": "array", "items": {"enum": names}},
+            ]
+        },
         "properties": {"type": ["object", "null"], "additionalProperties": schema},
         "items": schema,
         "anyOf": {"type": ["array", "null"], "items": schema},

@@ -35,7 +35,10 @@ def result_messages(catalogue: Catalogue, outputs: Sequence[tuple[Call, Any]]) -
         tool = tool_of(catalogue, result.call)
         result.has_schema = tool is not None and "outputSchema" in tool.tool.extras
         results.append(result)
-    return _sendable(catalogue, catalogue.wire.results(results))
+    messages = catalogue.wire.results(results)
+    if catalogue.ordinary.avoids("misplaced-turn", "user-after-result"):
+        messages = catalogue.wire.bridged(messages)
+    return _sendable(catalogue, messages)
 
 
 def _sendable(catalogue: Catalogue, messages: list[Json]) -> list[Any]:

@@ -179,6 +179,10 @@ class Wire:
     def results(self, results: Sequence[Result]) -> list[Json]:
         raise NotImplementedError
 
+    def bridged(self, messages: list[Json]) -> list[Json]:
+        """`results` for a provider that wants the model to speak between a result and the user."""
+        return messages
+
     def is_event(self, event: Json) -> bool:
         return False
 

@@ -188,6 +188,12 @@ class OpenAIChat(base.Wire):
             files += [f"From the result of {result.call.name} ({result.call.id}):", *result.files]
         return messages + [{"role": "user", "content": list(map(_block, files))}] * bool(files)
 
+    def bridged(self, messages: list[Json]) -> list[Json]:
+        answers = [message for message in messages if message["role"] != "user"]
+        users = [message for message in messages if message["role"] == "user"]
+        bridge = [{"role": "assistant", "content": "Go on."}] if answers and users else []
+        return answers + bridge + users
+
     def is_event(self, event: Json) -> bool:
         if "choices" in event:
             return True

@@ -95,6 +95,14 @@ def test_a_failed_mcp_result_stays_failed(api):
     )
 
 
+def test_a_picture_follows_a_word_of_the_models_where_the_provider_wants_one():
+    toolset, reply = Toolset(ACT, "mistral"), whole("openai-chat", [("c1", "act", {})])
+    messages = toolset.run(reply, lambda call: PNG)
+    assert [message["role"] for message in messages] == ["assistant", "tool", "assistant", "user"]
+    assert schemalint.lint({"model": "m", "messages": messages}, "mistral") == []
+    assert len(toolset.run(reply, lambda call: "text")) == 2
+
+
 def mcp_result(output, declared=None, meta=None):
     toolset = Toolset({"name": "act", "inputSchema": obj()} | (declared or {}), "mcp")
     request = {"id": 1, "method": "tools/call", "params": {"name": "act"} | (meta or {})}

@@ -102,6 +102,16 @@ print(request.api, request.tools[0].api, request.tools[0].name)"""
     assert printed == "new new find\n"
 
 
+def test_a_type_may_be_its_number_in_geminis_own_dialect():
+    numbered = {"type": 6, "properties": {"q": {"type": 1}}}
+    tools = {"functionDeclarations": [PLAIN | {"parameters": numbered}]}
+    assert schemalint.lint(tools, "vertex-openapi") == []
+    assert not schemalint.Toolset(tools, "gemini").validate("find", {"q": []}).ok
+    assert (
+        schemalint.lint(PLAIN | {"parameters": numbered}, "anthropic")[0].rule == "invalid-schema"
+    )
+
+
 def test_a_bare_schema_is_named_by_its_title():
     assert read_objects(SCHEMA | {"title": "find"}).tools[0].name == "find"
 
