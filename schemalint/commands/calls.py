@@ -1,6 +1,8 @@
 """One run of `schemalint validate`."""
 
 from collections.abc import Iterator
+from functools import cache
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from schemalint import jsondata
@@ -44,6 +46,7 @@ def check_calls(
 
 def _checked(catalogue: Catalogue, path: str, tool: str | None) -> Iterator[Checked]:
     name = STDIN if path == "-" else path
+    checker_of = cache(attrgetter("checker"))  # a log may call more tools than the library keeps
     for line, text in records(path, may_be_log=tool is None):
         if tool is not None:
             yield Checked(name, line, check_named(catalogue, tool, text.strip()))
@@ -56,7 +59,7 @@ def _checked(catalogue: Catalogue, path: str, tool: str | None) -> Iterator[Chec
         for raw in calls:
             if raw.group and (whole_name := f"{raw.group}.{raw.name}") in catalogue.by_name:
                 raw.name, raw.group = whole_name, None  # a log may be of another API than the tools
-            yield Checked(name, line, check_call(catalogue, raw))
+            yield Checked(name, line, check_call(catalogue, raw, checker_of))
 
 
 def _calls_in(record: Any, catalogue: Catalogue) -> list[RawCall]:

@@ -2,10 +2,13 @@
 
 import os
 import string
+from collections.abc import Callable
+from operator import attrgetter
 from typing import Any, Literal
 
 from schemalint.arguments import feedback
 from schemalint.arguments.call import Call, Problem
+from schemalint.arguments.checker import Checker
 from schemalint.toolset.catalogue import Catalogue
 from schemalint.toolset.converted_tool import ConvertedTool
 from schemalint.toolset.reading import read_reply
@@ -74,7 +77,11 @@ def _give_ids(catalogue: Catalogue, calls: list[RawCall]) -> None:
         seen.add(call.id)
 
 
-def check_call(catalogue: Catalogue, raw: RawCall) -> Call:
+def check_call(
+    catalogue: Catalogue,
+    raw: RawCall,
+    checker_of: Callable[[ConvertedTool], Checker] = attrgetter("checker"),
+) -> Call:
     """Checks one call that is already out of its reply."""
     tool, family = tool_of(catalogue, raw), None
     if tool is None:
@@ -84,7 +91,7 @@ def check_call(catalogue: Catalogue, raw: RawCall) -> Call:
         call = Call(name, False, None, raw.arguments, namespace)
         call.problems, call.feedback = [Problem("", raw.failure, "stopped")], _retry(raw)
     elif tool:
-        call = _check(tool, raw.name, raw.arguments)
+        call = _check(checker_of(tool), raw.name, raw.arguments)
     elif family is not None:
         raw.group = family or None
         call = _built_in_call(raw, clashes=raw.name in catalogue.by_name)
@@ -98,13 +105,15 @@ def check_named(catalogue: Catalogue, name: str, arguments: Any, repair: bool = 
     """Checks a call that the caller names, as sent or by the original name."""
     tool = catalogue.by_name.get(name) or (catalogue.by_name.get(name.strip()) if repair else None)
     return (
-        _check(tool, name, arguments, repair) if tool else _unknown_tool(catalogue, name, arguments)
+        _check(tool.checker, name, arguments, repair)
+        if tool
+        else _unknown_tool(catalogue, name, arguments)
     )
 
 
-def _check(tool: ConvertedTool, name: str, arguments: Any, repair: bool = True) -> Call:
-    call = tool.checker.check(arguments, repair)
-    if name != name.strip() and name != tool.tool.name:
+def _check(checker: Checker, name: str, arguments: Any, repair: bool = True) -> Call:
+    call = checker.check(arguments, repair)
+    if name != name.strip() and name != checker.name:
         call.repairs = ["removed the white space round the name", *call.repairs]
     return call
 
