@@ -19,7 +19,7 @@ from schemalint.schema.autocorrect import stray_properties
 from schemalint.schema.draft2020 import Draft2020
 from schemalint.schema.keywords import DEFINITIONS, STANDARD
 from schemalint.schema.merge import flatten
-from schemalint.schema.normalise import sound_schema
+from schemalint.schema.normalise import normalised
 from schemalint.schema.references import split_foreign
 from schemalint.schema.values import as_object
 from schemalint.text import nearest, quoted, show
@@ -27,7 +27,7 @@ from schemalint.wire.tools import ABSENT, Declaration
 
 
 class Original:
-    """A tool's schema, made sound."""
+    """A tool's schema, with its obvious mistakes corrected."""
 
     def __init__(self, tool: Declaration, nullable: bool = True) -> None:
         root: Any = {"type": "object", "properties": {}} if tool.schema is ABSENT else tool.schema
@@ -36,7 +36,7 @@ class Original:
         root = as_object(root)
         if type(root) is not dict:
             raise ConversionError(f"expected a schema, but found {show(root, 30)}", None, "")
-        self.schema, self.mended = sound_schema(
+        self.schema, self.corrected = normalised(
             root, tool.home, tool.dialect == "openapi", nullable
         )
         self.modern = Draft2020(self.schema)
@@ -76,7 +76,7 @@ def convert(
         lowered = lower_schema(modern, policy, attempt, name)
     except RecursionError:
         raise LimitError("it nests too deeply to rewrite") from None
-    changes: list[SchemaChange] = [(at, "equivalent", text) for at, text in original.mended]
+    changes: list[SchemaChange] = [(at, "equivalent", text) for at, text in original.corrected]
     changes += lowered.changes
     if modern.root is not schema.root:
         changes += [(at, "equivalent", "dropped this unused definition") for at in modern.unused()]

@@ -8,18 +8,18 @@ from schemalint.schema.references import Home, Schema
 from schemalint.text import show
 
 
-def sound_schema(
+def normalised(
     root: Json, home: Home | None, openapi: bool, nullable: bool = True
 ) -> tuple[Schema, list[tuple[str, str]]]:
-    """The schema with its slips mended, and what was mended where. `root` is left as it is.
+    """The schema with its mistakes corrected, and where each was. `root` is left as it is.
 
     With `nullable` false, that keyword means nothing in a schema that is otherwise valid.
     """
     schema = Schema(root, home)
-    mended: list[tuple[str, str]] = []
+    corrected: list[tuple[str, str]] = []
     is_valid = validity.is_valid_throughout(schema, schema.draft)
     if openapi or (nullable and "nullable" in schema.keywords) or not is_valid:
-        schema = _mended(jsondata.copy(root), home, openapi, mended)
+        schema = _corrected(jsondata.copy(root), home, openapi, corrected)
     if schema.references:
         graph.check_limits(schema)
     if "pattern" in schema.keywords or "patternProperties" in schema.keywords:
@@ -29,16 +29,16 @@ def sound_schema(
                     raise ConversionError(
                         f"{show(pattern)} is no regular expression", None, pointer
                     )
-    return schema, mended
+    return schema, corrected
 
 
-def _mended(root: Json, home: Home | None, openapi: bool, log: list[tuple[str, str]]) -> Schema:
+def _corrected(root: Json, home: Home | None, openapi: bool, log: list[tuple[str, str]]) -> Schema:
     if openapi:
         for node, _, _ in Schema(root, None, openapi).nodes:
             autocorrect.read_openapi(node)
     schema = Schema(root, home)
-    for pointer, slip in autocorrect.mend(schema, schema.draft):
-        log.append((pointer, f"mended {slip.subject}"))
+    for pointer, mistake in autocorrect.correct(schema, schema.draft):
+        log.append((pointer, f"corrected {mistake.subject}"))
     schema = Schema(root, home, files=schema.files)
     for fault in validity.faults(schema, schema.draft):
         reason = f'"{fault.keyword}" is invalid: {validity.explain(fault, schema.draft)}'

@@ -8,7 +8,7 @@ import msgspec
 from schemalint import limits
 from schemalint.errors import InputError, LimitError
 
-_SLIPS = {
+_MISTAKES = {
     "```": "remove the Markdown fence",
     "\t": "a tab cannot stand here",
     **dict.fromkeys(("//", "/*", "#"), "JSON has no comments"),
@@ -62,9 +62,9 @@ class Document:
         return self.text.count("\n", 0, offset) + 1, offset - self.text.rfind("\n", 0, offset)
 
     def syntax_error(self, reason: str, offset: int) -> InputError:
-        """With the likely cause, where the text at `offset` is a well-known slip."""
+        """With the likely cause, where the text at `offset` is a well-known mistake."""
         near = "".join(self.text[max(offset - 400, 0) : offset + 1].split("\n")[-2:])
-        hints = [hint for start, hint in _SLIPS.items() if self.text.startswith(start, offset)]
+        hints = [hint for start, hint in _MISTAKES.items() if self.text.startswith(start, offset)]
         hints += ["there is a no-break space just before"] * ("\xa0" in near)
         return self.error(f"{reason} ({hints[0]})" if hints else reason, offset)
 

@@ -63,7 +63,7 @@ class Search:
         def refusal(some: Sequence[Part]) -> str | None:
             return self._refusal([parts.only(some)])
 
-        if not refusal(kept):  # taking it apart mended it, so no part can be blamed
+        if not refusal(kept):  # taking it apart corrected it, so no part can be blamed
             yield self._finding(tool, _WHOLE, [tool], "this tool", _LEARN)
         while accepted < len(kept) and refusal(kept):
             index = end = tipping_point(kept, refusal, accepted)

@@ -6,7 +6,7 @@ from schemalint.jsondata import escape, section
 from schemalint.linting.rule import Hit, Hits, Rule
 from schemalint.linting.target_set import TargetSet
 from schemalint.schema import validity
-from schemalint.schema.autocorrect import slips_in
+from schemalint.schema.autocorrect import mistakes_in
 from schemalint.schema.references import Schema
 from schemalint.text import clip, nearest, show
 from schemalint.wire.tools import Declaration
@@ -40,11 +40,14 @@ def _output_faults(schema: Schema, base: str) -> Iterator[Hit]:
     for fault in () if valid else validity.faults(schema, schema.draft):
         keyword, path = fault.keyword, f"{base}{fault.pointer}/{escape(fault.keyword)}"
         subject = f"{show(keyword)}: {show(fault.node[keyword], 40)} in the output schema"
-        slips = (
-            slip.help for slip in slips_in(fault.node, schema.draft) if slip.keyword == keyword
+        mistakes = (
+            mistake.help
+            for mistake in mistakes_in(fault.node, schema.draft)
+            if mistake.keyword == keyword
         )
         help = (
-            next(slips, None) or f"correct it: {clip(validity.explain(fault, schema.draft), 120)}"
+            next(mistakes, None)
+            or f"correct it: {clip(validity.explain(fault, schema.draft), 120)}"
         )
         yield Hit(subject, help, keyword, "invalid", path=path)
     for reference in schema.references.values():

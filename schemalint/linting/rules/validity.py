@@ -8,7 +8,7 @@ from schemalint.linting.generators import Hints
 from schemalint.linting.rewrites import Rewrite
 from schemalint.linting.rule import Fix, Hit, Hits, Rule, Shape, Subject, having
 from schemalint.schema import autocorrect, drafts, patterns, validity
-from schemalint.schema.autocorrect import can_upgrade, slips_in
+from schemalint.schema.autocorrect import can_upgrade, mistakes_in
 from schemalint.schema.keywords import HOLD_NAMED, TYPES
 from schemalint.schema.references import Schema
 from schemalint.text import clip, nearest, quoted, show
@@ -37,7 +37,7 @@ def invalid_schema(subject: Subject) -> Hits:
 
 def _faults(subject: Subject, dialect: int) -> Hits:
     for fault in validity.faults(subject.schema, dialect):
-        hit = _slip(fault, dialect, subject.schema) or _explained(fault, dialect)
+        hit = _mistake(fault, dialect, subject.schema) or _explained(fault, dialect)
         if fault.keyword == "properties" and _holds_a_whole_schema(fault.node):
             if fault.steps != ("type",):
                 continue
@@ -52,15 +52,17 @@ def _holds_a_whole_schema(node: Json) -> bool:
     return inner.get("type") == "object" and type(inner.get("properties")) is dict
 
 
-def _slip(fault: validity.InvalidKeyword, dialect: int, schema: Schema) -> Hit | None:
+def _mistake(fault: validity.InvalidKeyword, dialect: int, schema: Schema) -> Hit | None:
     """A mistake that has only one reading."""
-    for slip in slips_in(fault.node, dialect or drafts.LATEST):
-        if slip.keyword == fault.keyword:
-            hit = Hit(slip.subject, slip.help, slip.keyword, slip.kind, pointer=fault.pointer)
-            hit.hints = NO_TUPLE if slip.kind == "tuple" else None
+    for mistake in mistakes_in(fault.node, dialect or drafts.LATEST):
+        if mistake.keyword == fault.keyword:
+            hit = Hit(
+                mistake.subject, mistake.help, mistake.keyword, mistake.kind, pointer=fault.pointer
+            )
+            hit.hints = NO_TUPLE if mistake.kind == "tuple" else None
             # What is right in the draft that the schema declares can be fixed only with the draft.
             wrong_anyway = any(
-                s.keyword == slip.keyword for s in slips_in(fault.node, schema.draft)
+                s.keyword == mistake.keyword for s in mistakes_in(fault.node, schema.draft)
             )
             hit.fix = _CORRECT if wrong_anyway or can_upgrade(schema) else None
             return hit
@@ -89,9 +91,11 @@ def _explained(fault: validity.InvalidKeyword, dialect: int) -> Hit:
 
 def _correct(schema: Schema, findings: list[Finding], referred: Collection[str]) -> Json:
     places = {(finding.pointer, finding.keyword) for finding in findings}
-    mended = {(at, slip.keyword) for at, slip in autocorrect.mend(schema, schema.draft, places)}
-    if places - mended and schema.draft != drafts.LATEST and can_upgrade(schema):
-        autocorrect.mend(Schema(schema.root), drafts.LATEST)
+    corrected = {
+        (at, mistake.keyword) for at, mistake in autocorrect.correct(schema, schema.draft, places)
+    }
+    if places - corrected and schema.draft != drafts.LATEST and can_upgrade(schema):
+        autocorrect.correct(Schema(schema.root), drafts.LATEST)
         schema.root["$schema"] = drafts.URIS[drafts.LATEST]
     return schema.root
 
