@@ -1,8 +1,11 @@
 """The record of what was rewritten."""
 
+from collections.abc import Iterable
 from typing import Literal
 
 import msgspec
+
+from schemalint.errors import ConversionError
 
 Kind = Literal["equivalent", "reversible", "checked-locally", "narrowed", "not-strict", "left-out"]
 LOSSY: tuple[Kind, ...] = ("checked-locally", "not-strict", "left-out")
@@ -19,3 +22,13 @@ class Change(msgspec.Struct, frozen=True, gc=False):
 
 # A change before its tool is named.
 SchemaChange = tuple[str | None, Kind, str]
+
+
+def not_strict(why: ConversionError) -> SchemaChange:
+    return why.pointer, "not-strict", f"sent without strict mode: {why.reason}"
+
+
+def require_lossless(changes: Iterable[SchemaChange]) -> None:
+    for pointer, kind, message in changes:
+        if kind in LOSSY:
+            raise ConversionError(f"it cannot be converted without loss: {message}", None, pointer)

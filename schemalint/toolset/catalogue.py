@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from schemalint.downgrade.changes import LOSSY, Change
+from schemalint.downgrade.changes import Change, not_strict, require_lossless
 from schemalint.downgrade.names import rename
 from schemalint.errors import ConversionError, InputError
 from schemalint.jsondata import Json
@@ -89,10 +89,8 @@ class Catalogue:
             listed = self._strictly(source, budgets)
         else:
             listed = source.listed(self.ordinary, options, setting)
-        for pointer, kind, message in listed.changes if options.lossless else ():
-            if kind in LOSSY:
-                reason = f"it cannot be converted without loss: {message}"
-                raise ConversionError(reason, None, pointer)
+        if options.lossless:
+            require_lossless(listed.changes)
         return listed
 
     def _strictly(self, source: ToolSource, budgets: Budgets | None) -> ListedTool:
@@ -108,8 +106,8 @@ class Catalogue:
                 budgets.spend(listed.conversion)
             return listed
         except ConversionError as error:
-            pointer, why = error.pointer, f"sent without strict mode: {error.reason}"
-        return source.listed(fallback, options, setting).with_change((pointer, "not-strict", why))
+            change = not_strict(error)
+        return source.listed(fallback, options, setting).with_change(change)
 
     def _add_built_in(self, built_in: BuiltIn) -> None:
         if built_in.api == self.wire.name or self.wire.is_built_in(built_in.entry):

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from schemalint import jsondata
 from schemalint.arguments.call import Problem
-from schemalint.downgrade.changes import LOSSY, Change, SchemaChange
+from schemalint.downgrade.changes import Change, SchemaChange, not_strict, require_lossless
 from schemalint.downgrade.describe import with_sentences
 from schemalint.downgrade.names import rename
 from schemalint.errors import ConversionError, InputError
@@ -167,15 +167,12 @@ def _converted(
                 reason = f"{error.reason}, and {own.wire.name} has no outputs but strict ones"
                 raise ConversionError(reason, None, error.pointer) from None
             converted = None
-            changes.append(
-                (error.pointer, "not-strict", f"sent without strict mode: {error.reason}")
-            )
+            changes.append(not_strict(error))
     is_strict = converted is not None
     converted = converted or ConvertedTool(output, own.ordinary, options)
     changes += converted.conversion.changes
-    for pointer, kind, message in changes if options.lossless else ():
-        if kind in LOSSY:
-            raise ConversionError(f"it cannot be converted without loss: {message}", None, pointer)
+    if options.lossless:
+        require_lossless(changes)
     return converted, is_strict, changes
 
 

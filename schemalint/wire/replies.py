@@ -1,6 +1,5 @@
 """A reply, apart from any API's format, and the evidence that a call needs in order to run."""
 
-import json
 from collections import Counter
 from typing import Any, Literal
 
@@ -142,7 +141,7 @@ def canonical(arguments: Any) -> str:
     value = as_object({} if is_empty(arguments) else arguments)
     if value is None:
         return arguments if type(arguments) is str else ""
-    return json.dumps(value, sort_keys=True)
+    return jsondata.canonical(value).decode()
 
 
 def noted(call: RawCall, reply: Json, position: int) -> RawCall:
