@@ -49,7 +49,8 @@ def _sendable(catalogue: Catalogue, messages: list[Json]) -> list[Any]:
 def _as_answered(catalogue: Catalogue, call: Call) -> RawCall:
     """A call under its id and a legal name, whatever the model called it."""
     name = call.name if call.sent_name is None else call.sent_name
-    if not (name and catalogue.ordinary.allows_name(name) and (call.ok or len(name) <= 64)):
+    is_known = call.ok or name in catalogue.by_name
+    if not (name and catalogue.ordinary.allows_name(name) and (is_known or len(name) <= 64)):
         name = "unknown_" + re.sub(r"[^A-Za-z0-9_-]", "_", name or "tool")[:50]
     return replace(call.origin or RawCall(None, "", call.raw), id=call.id, name=name)
 

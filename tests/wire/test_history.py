@@ -134,6 +134,14 @@ def test_new_ids_differ_from_turn_to_turn_and_calls_keeps_the_replys_own():
     assert toolset.calls(reply)[0].id == "a:0"
 
 
+def test_an_invalid_call_to_a_tool_with_a_long_name_goes_back_under_that_name():
+    name, api = "find_" * 20, "gemini-generate-content"
+    toolset = toolset_for(api, FIND | {"name": name})
+    turn, answer = toolset.run(whole(api, [("c1", name, {"n": "many"})]))
+    assert turn["parts"][-1]["functionCall"]["name"] == name
+    assert answer["parts"][0]["functionResponse"]["name"] == name
+
+
 def test_an_id_that_the_provider_takes_is_kept():
     reply = whole("bedrock-converse", [("functions.find:0", "find", {})])
     assert toolset_for("bedrock-converse", FIND).read(reply).calls[0].id == "functions.find:0"
