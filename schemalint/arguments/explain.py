@@ -13,7 +13,7 @@ from schemalint import limits
 from schemalint.arguments import wording
 from schemalint.arguments.call import UNKNOWN_KEY, Issue
 from schemalint.arguments.deadline import Deadline
-from schemalint.arguments.subschemas import Branch, Subschemas, Union
+from schemalint.arguments.subschemas import Branch, IndexedUnion, Subschemas
 from schemalint.downgrade.describe import Describer, bound_phrase
 from schemalint.jsondata import Json, Steps, distinct, same, type_of
 from schemalint.schema.keywords import CONSTRAINTS, UNIONS
@@ -186,7 +186,9 @@ class Explainer:
         elif not fitting:
             yield self._against_all(node, keyword, union, value)
 
-    def _against_all(self, node: Json, keyword: str, union: Union, value: Any) -> Issue | Failure:
+    def _against_all(
+        self, node: Json, keyword: str, union: IndexedUnion, value: Any
+    ) -> Issue | Failure:
         """The branch to go on with, or else the issue of the union itself."""
         live = union.by_type.get(type_of(value), [])
         if len(live) == 1 or (live and type(value) is list):
@@ -207,7 +209,7 @@ class Explainer:
         return max(live, key=lambda branch: _likeness(branch, value)).node, value, ()
 
 
-def _wrong_tag(union: Union, value: Json) -> Issue | None:
+def _wrong_tag(union: IndexedUnion, value: Json) -> Issue | None:
     """Where every branch pins the same key, the issue of a value that picks none of them."""
     branches = union.by_type["object"]
     for name in union.shared_tags:

@@ -3,7 +3,7 @@
 from functools import cached_property
 from typing import Any
 
-from schemalint.arguments.subschemas import Subschemas, Union
+from schemalint.arguments.subschemas import IndexedUnion, Subschemas
 from schemalint.downgrade.widen import optional_parts
 from schemalint.jsondata import Json, Steps, type_of
 from schemalint.schema.keywords import UNIONS, literals_of, types_of
@@ -183,7 +183,7 @@ class Place:
                 self._views[chosen, failed] = view
         return view
 
-    def _chosen_branches(self, union: Union, value: Any, is_valid: bool) -> tuple[int, ...]:
+    def _chosen_branches(self, union: IndexedUnion, value: Any, is_valid: bool) -> tuple[int, ...]:
         """The ids of the branches that fit. One that the tag names is chosen, fit or not."""
         if (tagged := union.tagged(value)) and len(tagged) == 1:
             return (id(tagged[0].node),)
@@ -226,5 +226,5 @@ class Place:
         return self._is_free("object", "properties", "additionalProperties")
 
 
-def _offers_containers(union: Union) -> bool:
+def _offers_containers(union: IndexedUnion) -> bool:
     return len({*union.by_type.get("object", ()), *union.by_type.get("array", ())}) > 1

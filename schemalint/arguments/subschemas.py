@@ -22,7 +22,7 @@ class Subschemas:
         self.modern, self.follow = modern, modern.follow
         self._options: Json = {"draft": modern.schema.draft, "formats": formats, "python": python}
         self._keyword_tests: dict[tuple[int, str], Test] = {}
-        self._unions: dict[int, Union] = {}
+        self._unions: dict[int, IndexedUnion] = {}
 
     @cached_property
     def _tests(self) -> dict[int, Test]:
@@ -55,9 +55,9 @@ class Subschemas:
                 found.append(schema)
         return found
 
-    def union(self, branches: list[Any]) -> "Union":
+    def union(self, branches: list[Any]) -> "IndexedUnion":
         if (found := self._unions.get(id(branches))) is None:
-            found = self._unions[id(branches)] = Union(branches, self.follow)
+            found = self._unions[id(branches)] = IndexedUnion(branches, self.follow)
         return found
 
 
@@ -86,7 +86,7 @@ class Branch:
         return {name: literals for name, literals in pinned if literals is not None}
 
 
-class Union:
+class IndexedUnion:
     """An `anyOf` or `oneOf`, indexed so that a value is not tried on hundreds of branches."""
 
     def __init__(self, nodes: list[Any], follow: Follow) -> None:

@@ -56,12 +56,12 @@ def check(
     PATHS are files, folders, - for standard input, or tools in Python as module:NAME.
     """
     from schemalint import report
-    from schemalint.commands.check import Task, check
+    from schemalint.commands.check import CheckTask, check
     from schemalint.commands.inputs import Scope
 
     terminal = sys.stdout.isatty()
     style = report.Style(form, statistics, notes, show_skipped, diff, wants_colour(), terminal)
-    task = Task(fix, diff, update_baseline, excerpts=style.needs_excerpts)
+    task = CheckTask(fix, diff, update_baseline, excerpts=style.needs_excerpts)
     outcome = check(Scope(**scope), task, progress)
     complain(*report.complaints(outcome))
     write(report.render(outcome, style))

@@ -39,12 +39,12 @@ def convert(
     **task: Any,
 ) -> None:
     """Print the tools as the targets take them, and the changes on standard error."""
-    from schemalint.commands.convert import Task, convert
+    from schemalint.commands.convert import ConvertTask, convert
     from schemalint.commands.inputs import Scope
     from schemalint.report.conversion import render_changes
 
     scope = Scope(paths, servers, config, targets=targets, model=model)
-    conversion = convert(scope, Task(**task), progress)
+    conversion = convert(scope, ConvertTask(**task), progress)
     write([conversion.to_print])
     click.echo("".join(render_changes(conversion.changes)), err=True, nl=False)
     remark(*conversion.remarks)

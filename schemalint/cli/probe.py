@@ -65,10 +65,10 @@ def probe(
     terminal = run.Terminal(partial(_agree, yes), _show_status)
     try:
         if learn:
-            result = run.learn(learn, run.Task(**task), terminal)
+            result = run.learn(learn, run.ProbeTask(**task), terminal)
         else:
             scope = Scope(paths, servers, config)
-            result = run.probe_tools(scope, run.Task(**task), terminal)
+            result = run.probe_tools(scope, run.ProbeTask(**task), terminal)
             remark(*scope.remarks)
     finally:
         _show_status("")

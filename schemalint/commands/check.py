@@ -15,12 +15,12 @@ from schemalint.commands.workers import in_shares
 from schemalint.errors import InputError
 from schemalint.linting.findings import SEVERITIES, Finding
 from schemalint.project.config import DEFAULT_BASELINE, Config
-from schemalint.project.ignores import Sieve
+from schemalint.project.ignores import IgnoreFilter
 from schemalint.project.selectors import selector
 from schemalint.sources.checking import Batch, SourceLinter
 from schemalint.sources.excerpts import Excerpts
 from schemalint.sources.files import Input
-from schemalint.sources.folders import Skipped
+from schemalint.sources.folders import SkippedPath
 from schemalint.targets import get_targets
 from schemalint.text import counted
 
@@ -32,7 +32,7 @@ _SHOWN_STALE = 10
 _NARROWING_FLAGS = ("targets", "ignore", "select")
 
 
-class Task(msgspec.Struct, frozen=True):
+class CheckTask(msgspec.Struct, frozen=True):
     """What to do besides checking."""
 
     fix: bool = False
@@ -46,7 +46,7 @@ class Outcome(msgspec.Struct):
     failing: list[Finding] = []  # those at or above their project's fail-on
     unreadable: list[InputError] = []
     files: dict[str, int] = {}  # each one checked, and its tool count
-    skipped: list[Skipped] = []
+    skipped: list[SkippedPath] = []
     targets: list[str] = []  # those that judged some tool
     excerpts: Excerpts = {}
     edits: "list[Edit]" = []
@@ -70,7 +70,7 @@ class Outcome(msgspec.Struct):
         return int(bool(self.failing)) if self.complete else 2
 
 
-def check(scope: Scope, task: Task, progress: Progress) -> Outcome:
+def check(scope: Scope, task: CheckTask, progress: Progress) -> Outcome:
     """Checks each input, and goes on past those that cannot be read."""
     edits = []
     if task.fix or task.diff:
@@ -98,7 +98,7 @@ def check(scope: Scope, task: Task, progress: Progress) -> Outcome:
     return outcome
 
 
-def _promising_no_more(findings: list[Finding], task: Task) -> list[Finding]:
+def _promising_no_more(findings: list[Finding], task: CheckTask) -> list[Finding]:
     """--fix leaves notes alone, and a second run would not fix what the first one left."""
     return [
         replace(f, fixable=False) if f.fixable and (task.fix or f.severity == "note") else f
@@ -118,7 +118,7 @@ class _Run:
     """The check of one project."""
 
     def __init__(self, project: Project, scope: Scope, progress: Progress, excerpts: bool) -> None:
-        self.config, self.scope, self.sieve = project.config, scope, Sieve(project.config)
+        self.config, self.scope, self.sieve = project.config, scope, IgnoreFilter(project.config)
         checker, inputs = _checker(project, excerpts), project.inputs
         if self.config.one_request or not all(map(_is_file, inputs)):
             self.batch = checker.check_each(progress(inputs, "files"))

@@ -26,7 +26,7 @@ from schemalint.wire.tools import Request, combine
 _KEEP_OUTPUTS = "to convert an output schema, use --request"
 
 
-class Task(NamedTuple):
+class ConvertTask(NamedTuple):
     api: str | None = None
     inline_refs: bool = False
     lossless: bool = False
@@ -35,13 +35,13 @@ class Task(NamedTuple):
     output: str | None = None
 
 
-class Conversion(NamedTuple):
+class Printout(NamedTuple):
     to_print: bytes  # empty if it went to a file
     changes: Sequence[Change]
     remarks: list[str]
 
 
-def convert(scope: Scope, task: Task, progress: Progress) -> Conversion:
+def convert(scope: Scope, task: ConvertTask, progress: Progress) -> Printout:
     if not (scope.flags["targets"] or task.request):
         raise UsageError("name the targets with -t; `schemalint targets` lists them")
     file = None if task.output == "-" else task.output
@@ -65,7 +65,7 @@ def convert(scope: Scope, task: Task, progress: Progress) -> Conversion:
     text = msgspec.json.format(encoded, indent=2) + b"\n"
     if file:
         write_atomically(file, text)
-    return Conversion(b"" if file else text, changes, scope.remarks)
+    return Printout(b"" if file else text, changes, scope.remarks)
 
 
 def _tools(requests: list[Request]) -> Request:

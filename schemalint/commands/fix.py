@@ -10,7 +10,7 @@ from schemalint import jsondata
 from schemalint.commands.inputs import Progress, Project, Scope
 from schemalint.errors import InputError, UsageError
 from schemalint.linting.fixing import fixed_schema
-from schemalint.project.ignores import Sieve
+from schemalint.project.ignores import IgnoreFilter
 from schemalint.schema.keywords import IDENTIFIERS
 from schemalint.schema.walk import walk
 from schemalint.sources.disk import read_bytes
@@ -64,7 +64,7 @@ def _fix_file(path: str, fixer: "_Fixer", write: bool) -> Edit:
 class _Fixer:
     def __init__(self, project: Project) -> None:
         self.reader, self.linter = project.reader(), project.linter()
-        self.project, self.sieve = project, Sieve(project.config)
+        self.project, self.sieve = project, IgnoreFilter(project.config)
         self.bare: set[str] = set()
 
     @cached_property

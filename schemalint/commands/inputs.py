@@ -14,14 +14,14 @@ from schemalint.linting.engine import Linter
 from schemalint.project.config import Config, Configs
 from schemalint.sources import files
 from schemalint.sources.files import Input, Reader, Source
-from schemalint.sources.folders import SUFFIXES, Found, Skipped, find
+from schemalint.sources.folders import SUFFIXES, Found, SkippedPath, find
 from schemalint.sources.roots import project_root
 from schemalint.targets import get_targets
 from schemalint.wire.tools import Request, combine
 
 Item = TypeVar("Item")
 NO_TOOLS = "found no tools; `schemalint check --show-skipped` says what was passed over"
-ON_DISK = (Found, Skipped)
+ON_DISK = (Found, SkippedPath)
 _IN_CODE = r"(.+\.py|[^\W\d]\w*(?:\.\w+)*):([^\W\d][\w.]*)"
 
 
@@ -117,7 +117,7 @@ class Scope:
             paths = {each.path for each in named}
             passed_over = f'it is not under the "paths" of {config.file}'
             found = named + [
-                Skipped(each.path, passed_over) if self._config_for(each) is config else each
+                SkippedPath(each.path, passed_over) if self._config_for(each) is config else each
                 for each in found
                 if each.path not in paths
             ]
@@ -132,7 +132,9 @@ class Scope:
 
     def setting(self, get: Callable[[Config], Item], flag: str) -> Item:
         """A setting for a command that takes all the inputs together."""
-        configs = [p.config for p in self.projects if any(type(i) is not Skipped for i in p.inputs)]
+        configs = [
+            p.config for p in self.projects if any(type(i) is not SkippedPath for i in p.inputs)
+        ]
         first, *others = configs or [self.configs.current]
         if other := next((config for config in others if get(config) != get(first)), None):
             named = f"{first.file or 'the default'} and {other.file or 'the default'}"

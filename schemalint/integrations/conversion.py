@@ -16,7 +16,7 @@ TargetNames = TargetName | Sequence[TargetName]
 CUT_OFF_FEEDBACK = for_failure(CUT_OFF)
 
 
-class Conversion:
+class Converter:
     def __init__(
         self,
         tools: Sequence[tuple[str, Any]],

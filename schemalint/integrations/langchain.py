@@ -11,7 +11,7 @@ from typing import Any
 
 from schemalint.errors import ConversionError
 from schemalint.integrations import needing
-from schemalint.integrations.conversion import CUT_OFF_FEEDBACK, Conversion, TargetNames
+from schemalint.integrations.conversion import CUT_OFF_FEEDBACK, Converter, TargetNames
 from schemalint.sources.python import lineage
 
 with needing("langchain"):
@@ -35,7 +35,7 @@ class ConvertTools(AgentMiddleware):
     """
 
     def __init__(self, target: TargetNames, **options: Any) -> None:
-        Conversion([], target, options)  # a wrong option shows now, not in the first run
+        Converter([], target, options)  # a wrong option shows now, not in the first run
         self.target, self.options = target, options
 
     def wrap_model_call(
@@ -100,7 +100,7 @@ class _Exchange:
             for tool in tools
             if not _is_ours(tool)
         ]
-        conversion = Conversion(ours, target, options, others)
+        conversion = Converter(ours, target, options, others)
         self.request, self.toolset, self.sent = request, conversion.toolset, conversion.sent
         self.streamed = StreamedCalls()
         self.names = {*self.sent, *(tool.name for tool in self.sent.values())}

@@ -10,7 +10,7 @@ from schemalint import jsondata
 from schemalint.arguments.binding import Binding
 from schemalint.arguments.call import Call
 from schemalint.integrations import needing
-from schemalint.integrations.conversion import Conversion, TargetNames
+from schemalint.integrations.conversion import Converter, TargetNames
 from schemalint.sources.python import PythonTool, entry_for
 
 with needing("openai-agents"):
@@ -30,7 +30,7 @@ class ConvertedAgent(Agent[TContext]):
 
     def __post_init__(self) -> None:
         super().__post_init__()  # type: ignore[no-untyped-call]
-        Conversion([], self.target, self.options)  # a wrong option shows now, not in the first run
+        Converter([], self.target, self.options)  # a wrong option shows now, not in the first run
         # The SDK's own rewrite would hide the server's schema, which calls are checked against.
         self.mcp_config = self.mcp_config | {"convert_schemas_to_strict": False}
 
@@ -50,7 +50,7 @@ def convert_tools(tools: Iterable[Tool], target: TargetNames, **options: Any) ->
             by_namespace.setdefault(_namespace(tool), []).append((tool.name, _as_written(tool)))
     others = [tool.name for tool in tools if not isinstance(tool, FunctionTool)]
     conversions = {
-        namespace: Conversion(members, target, options, () if namespace else others)
+        namespace: Converter(members, target, options, () if namespace else others)
         for namespace, members in by_namespace.items()
     }
     converted: list[Tool] = []
@@ -79,7 +79,7 @@ def _as_written(tool: FunctionTool) -> PythonTool:
 class _Restorer:
     """Stands between the runner and each of a tool's callbacks that is given its arguments."""
 
-    def __init__(self, tool: FunctionTool, conversion: Conversion) -> None:
+    def __init__(self, tool: FunctionTool, conversion: Converter) -> None:
         self.tool, self.toolset, self.sent = tool, conversion.toolset, conversion.sent[tool.name]
 
     def converted(self) -> FunctionTool:

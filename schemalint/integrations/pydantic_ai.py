@@ -6,7 +6,7 @@ from typing import Any
 from schemalint import jsondata
 from schemalint.arguments.binding import Binding
 from schemalint.integrations import needing
-from schemalint.integrations.conversion import CUT_OFF_FEEDBACK, Conversion, TargetNames
+from schemalint.integrations.conversion import CUT_OFF_FEEDBACK, Converter, TargetNames
 from schemalint.sources.python import PythonTool, entry_for
 
 with needing("pydantic-ai-slim"):
@@ -21,7 +21,7 @@ class ConvertTools(AbstractCapability[Any]):
     """Converts all of an agent's tools for `target`. The options are those of `Toolset`."""
 
     def __init__(self, target: TargetNames, **options: Any) -> None:
-        Conversion([], target, options)  # a wrong option shows now, not in the first run
+        Converter([], target, options)  # a wrong option shows now, not in the first run
         self.target, self.options = target, options
 
     def get_wrapper_toolset(self, toolset: AbstractToolset[Any]) -> AbstractToolset[Any]:
@@ -39,7 +39,7 @@ class ConvertedToolset(WrapperToolset[Any]):
         tools = await super().get_tools(ctx)
         ours = [(name, _as_written(tool)) for name, tool in tools.items() if _is_ours(tool)]
         others = [name for name, tool in tools.items() if not _is_ours(tool)]
-        conversion = Conversion(ours, self.target, self.options, others)
+        conversion = Converter(ours, self.target, self.options, others)
         converted: dict[str, ToolsetTool[Any]] = {}
         for name, tool in tools.items():
             if sent := conversion.sent.get(name):
@@ -83,7 +83,7 @@ class _ConvertedTool(ToolsetTool[Any]):
 class _Restorer:
     """Comes before the tool's own validator, so that hooks and approvals get its values."""
 
-    conversion: Conversion
+    conversion: Converter
     name: str
     validator: Any
 

@@ -10,24 +10,24 @@ import msgspec
 from schemalint.jsondata import Json
 from schemalint.linting.target_set import TargetSet
 from schemalint.wire import WIRES
-from schemalint.wire.base import Mark, Part, Wire
+from schemalint.wire.base import Mark, MessagePart, Wire
 from schemalint.wire.tools import Request
 
 HISTORY_KEYS = frozenset(wire.history_key for wire in WIRES.values())
 
 
-class Reading(msgspec.Struct, frozen=True, gc=False):
+class MessageReading(msgspec.Struct, frozen=True, gc=False):
     """One message, as one API reads it."""
 
     role: Any
-    parts: tuple[Part, ...]  # their paths start at the message
-    calls: tuple[Part, ...]
-    results: tuple[Part, ...]
+    parts: tuple[MessagePart, ...]  # their paths start at the message
+    calls: tuple[MessagePart, ...]
+    results: tuple[MessagePart, ...]
     foreign: Wire | None  # the other API whose format it is in
     marks: tuple[Mark, ...]
 
 
-class Message(dict[Wire, Reading]):
+class Message(dict[Wire, MessageReading]):
     """A message's reading by each API, made when first asked for. Requests may share it."""
 
     __slots__ = ("value",)
@@ -35,18 +35,18 @@ class Message(dict[Wire, Reading]):
     def __init__(self, value: Any) -> None:
         self.value = value
 
-    def __missing__(self, wire: Wire) -> Reading:
+    def __missing__(self, wire: Wire) -> MessageReading:
         parts = tuple(wire.entries(self.value, ""))
         calls = tuple([part for part in parts if part.kind == "call"])
         results = tuple([part for part in parts if part.kind == "result"])
         foreign = None if calls or results else _foreign(wire, self.value)
         role, marks = self.value.get("role"), () if foreign else tuple(wire.marks(self.value))
-        reading = self[wire] = Reading(role, parts, calls, results, foreign, marks)
+        reading = self[wire] = MessageReading(role, parts, calls, results, foreign, marks)
         return reading
 
 
 History = Mapping[str, list[Message]]  # by the key of the body that holds it
-Placed = tuple[int, Part]  # with the index of its message
+Placed = tuple[int, MessagePart]  # with the index of its message
 
 
 def _foreign(wire: Wire, message: Json) -> Wire | None:
@@ -128,7 +128,7 @@ class _Pairing:
         self.unanswered: list[Placed] = []
         self.orphans: list[Placed] = []
 
-    def see(self, index: int, part: Part) -> None:
+    def see(self, index: int, part: MessagePart) -> None:
         key = repr(getattr(part, self.pairs_by))
         if part.kind == "call":
             self.waiting.setdefault(key, deque()).append((index, part))
@@ -147,7 +147,7 @@ class _Pairing:
         self.waiting = {}
 
 
-def _turns(wire: Wire, history: History) -> list[tuple[int, Reading]]:
+def _turns(wire: Wire, history: History) -> list[tuple[int, MessageReading]]:
     messages = history.get(wire.history_key, ()) if wire.roles else ()
     return [(i, message[wire]) for i, message in enumerate(messages) if type(message.value) is dict]
 

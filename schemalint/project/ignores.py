@@ -20,7 +20,7 @@ class Ignore(msgspec.Struct, frozen=True):
     pattern: str = ""
 
 
-class Sieve:
+class IgnoreFilter:
     def __init__(self, config: Config) -> None:
         self.config = config
         scoped = {"path": config.per_path_ignores, "tool": config.per_tool_ignores}

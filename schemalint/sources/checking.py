@@ -14,7 +14,7 @@ from schemalint.linting.rules.files import DUPLICATE_KEY, SHARED_NAME
 from schemalint.sources.document import Document
 from schemalint.sources.excerpts import Excerpts
 from schemalint.sources.files import STDIN, Input, Reader, Source, is_bare
-from schemalint.sources.folders import Found, Skipped, find
+from schemalint.sources.folders import Found, SkippedPath, find
 from schemalint.sources.placing import Placer
 from schemalint.text import show
 from schemalint.wire.tools import Declaration, Request, combine
@@ -22,7 +22,7 @@ from schemalint.wire.tools import Declaration, Request, combine
 _GROUP_SIZE = 100_000  # characters
 
 
-class Checked(msgspec.Struct, gc=False):
+class CheckedSource(msgspec.Struct, gc=False):
     """What is kept of one source."""
 
     name: str
@@ -37,9 +37,9 @@ class Checked(msgspec.Struct, gc=False):
 class Batch(msgspec.Struct):
     """What came of some inputs, each taken alone."""
 
-    checked: list[Checked] = []
+    checked: list[CheckedSource] = []
     unreadable: list[InputError] = []
-    skipped: list[Skipped] = []
+    skipped: list[SkippedPath] = []
     referred: set[str] = set()  # real paths
     covered: set[str] = set()  # other files that findings could be in
     targets: list[str] = []  # those that judged some tool
@@ -90,7 +90,7 @@ class SourceLinter:
             except InputError as error:
                 batch.unreadable.append(error)
                 continue
-            if isinstance(source, Skipped):
+            if isinstance(source, SkippedPath):
                 batch.skipped.append(source)
                 continue
             group.append(source)
@@ -100,11 +100,11 @@ class SourceLinter:
                 group, size = [], 0
         yield group
 
-    def _summed_up(self, source: Source, findings: list[Finding]) -> Checked:
+    def _summed_up(self, source: Source, findings: list[Finding]) -> CheckedSource:
         tools = sum([len(request.tools) for request in source.requests])
         kept = source if self.one_request or source.name == STDIN else None
         blank = not (tools or any(r.api or r.outputs or r.built_ins for r in source.requests))
-        return Checked(
+        return CheckedSource(
             source.name, findings, tools, blank, is_bare(source), _sole_name(source), kept
         )
 
@@ -151,9 +151,9 @@ class SourceLinter:
                 by_file.setdefault(finding.file or sources[0].name, []).append(finding)
         return [f for each in sources for f in self.placer.place(by_file.pop(each.name, []), each)]
 
-    def _add_shared_names(self, checked: list[Checked]) -> None:
+    def _add_shared_names(self, checked: list[CheckedSource]) -> None:
         """To each file whose only tool has the name of an earlier one in its folder."""
-        first: dict[tuple[str, str], Checked] = {}
+        first: dict[tuple[str, str], CheckedSource] = {}
         for each in checked:
             if not each.sole_name:
                 continue

@@ -13,7 +13,7 @@ from schemalint.errors import InputError, NotToolsError
 from schemalint.schema.references import Schema
 from schemalint.sources.disk import read_bytes, relative
 from schemalint.sources.document import Document, decode
-from schemalint.sources.folders import Found, Skipped, find
+from schemalint.sources.folders import Found, SkippedPath, find
 from schemalint.sources.json_file import JsonDocument
 from schemalint.sources.parsing import parse_file, parse_text, requests_in
 from schemalint.sources.roots import project_root
@@ -37,7 +37,7 @@ class Source(msgspec.Struct, frozen=True):
 class Input(Protocol):
     """Something to read tools from: a file, a name in Python code, or a server."""
 
-    def read(self, reader: "Reader") -> Source | Skipped:
+    def read(self, reader: "Reader") -> Source | SkippedPath:
         """Raises InputError."""
 
 
@@ -54,7 +54,7 @@ class Reader:
         self.referred: dict[str, Document] = {}  # by real path
         self._values: dict[str, Any] = {}  # of the same files, by URI
 
-    def read(self, found: Found) -> Source | Skipped:
+    def read(self, found: Found) -> Source | SkippedPath:
         """A file that is plainly something else is skipped, unless the user named it."""
         name = STDIN if found.path == "-" else found.path
         try:
@@ -62,7 +62,7 @@ class Reader:
         except NotToolsError as error:
             if found.named:
                 raise
-            return Skipped(name, error.reason, notable=isinstance(error, _ServerListError))
+            return SkippedPath(name, error.reason, notable=isinstance(error, _ServerListError))
 
     def _tools_in(self, document: Document, found: Found) -> Source:
         if hint := _server_list_hint(document):

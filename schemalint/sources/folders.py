@@ -31,14 +31,14 @@ _WORTH_LISTING = 200  # paths
 _EXCLUDED = 'the config has it under "exclude"'
 
 
-class Skipped(msgspec.Struct, frozen=True, gc=False):
+class SkippedPath(msgspec.Struct, frozen=True, gc=False):
     """A file that is not checked, or a folder, whose path then ends in a separator."""
 
     path: str
     reason: str
     notable: bool = False  # the user would want to know without asking
 
-    def read(self, reader: "Reader") -> "Skipped":
+    def read(self, reader: "Reader") -> "SkippedPath":
         return self
 
 
@@ -47,7 +47,7 @@ class Found(msgspec.Struct, frozen=True, gc=False):
     named: bool = True  # by the user, rather than met in a folder
     under_named: bool = True  # it, or a folder above it, was named
 
-    def read(self, reader: "Reader") -> "Source | Skipped":
+    def read(self, reader: "Reader") -> "Source | SkippedPath":
         return reader.read(self)
 
 
@@ -58,9 +58,9 @@ _Ignores = list[tuple["GitIgnoreSpec", str]]
 
 def find(
     paths: Iterable[str], excluded: Excluded = lambda path: False, named: bool = True
-) -> list[Found | Skipped]:
+) -> list[Found | SkippedPath]:
     """The files that `paths` name or hold, in a stable order and once each."""
-    met: dict[str, Found | Skipped] = {}
+    met: dict[str, Found | SkippedPath] = {}
     files = _surely_files(paths := list(paths))
     for path in paths:
         if path not in files and os.path.isdir(path):
@@ -69,7 +69,7 @@ def find(
                     met[key] = item
         else:
             met[os.path.normpath(path)] = (
-                Skipped(path, _EXCLUDED) if excluded(path) else Found(path)
+                SkippedPath(path, _EXCLUDED) if excluded(path) else Found(path)
             )
     return list(met.values())
 
@@ -86,7 +86,7 @@ def _surely_files(paths: list[str]) -> set[str]:
 
 def _walk(
     folder: str, ignores: _Ignores, excluded: Excluded, named: bool
-) -> Iterator[Found | Skipped]:
+) -> Iterator[Found | SkippedPath]:
     if folder.count(os.sep) > limits.NESTING:
         raise LimitError(f"folders are nested more than {limits.NESTING} deep, which is the limit")
     if folder.startswith(os.pardir + os.sep):  # the way back down may lead to the current folder
@@ -108,7 +108,7 @@ def _walk(
             or (_is_ignored(name + "/" * is_folder, ignores) and ".gitignore names it")
             or (excluded(path) and _EXCLUDED)
         ):
-            yield Skipped(path + os.sep * is_folder, reason)
+            yield SkippedPath(path + os.sep * is_folder, reason)
         elif is_folder:
             below = [(spec, f"{way}{name}/") for spec, way in ignores]
             yield from _walk(path, below, excluded, named)

@@ -49,7 +49,7 @@ class Tool:
         return f"Tool({self.source!r}, name={self.name!r})"
 
 
-class Part(msgspec.Struct, frozen=True):
+class InputPiece(msgspec.Struct, frozen=True):
     """A piece of an input that is not all JSON. Equal parts read as equal tools."""
 
     path: str  # within the input
@@ -62,14 +62,14 @@ class Part(msgspec.Struct, frozen=True):
 
 
 # What an input reads as, fit to be a cache's key: its JSON, and its parts unless it is all JSON.
-Content = tuple[bytes, tuple[Part, ...]]
+Content = tuple[bytes, tuple[InputPiece, ...]]
 
 
 class Survey:
     """Takes an input apart. It keeps what no cache may: handlers, and the code itself."""
 
     def __init__(self) -> None:
-        self.parts: list[Part] = []
+        self.parts: list[InputPiece] = []
         self.own: list[OwnHandler] = []
         self.origins: dict[int | None, Any] = {}  # by slot, the code that defines a tool
 
@@ -79,7 +79,7 @@ class Survey:
                 return jsondata.encode(tools, _dump_nested), ()
             if isinstance(tools, dict):
                 body = jsondata.encode({**tools, "tools": []}, _dump_nested)
-                self.parts.append(Part("", body, is_body=True))
+                self.parts.append(InputPiece("", body, is_body=True))
                 self._add(tools["tools"], "/tools", None, None)
             else:
                 self._add(tools, "", None, None)
@@ -131,7 +131,7 @@ class Survey:
         tool: PythonTool | None = None,
     ) -> None:
         if not (wrapper or tool):
-            self.parts.append(Part(path, source, namespace))
+            self.parts.append(InputPiece(path, source, namespace))
             return
         given = tool.binding if tool else Binding()
         binding = Binding(given.parser, given.null_is_omitted, len(self.own))
@@ -140,7 +140,7 @@ class Survey:
         else:
             self.own.append(tool.own if tool else OwnHandler())
         name, description = (wrapper.name, wrapper.description) if wrapper else (None, None)
-        self.parts.append(Part(path, source, namespace, name, description, binding))
+        self.parts.append(InputPiece(path, source, namespace, name, description, binding))
 
 
 def _is_plain(value: Any) -> bool:
@@ -182,7 +182,7 @@ def fingerprint(tools: Any) -> Content:
     return Survey().take(tools)
 
 
-def reads_files(parts: tuple[Part, ...]) -> bool:
+def reads_files(parts: tuple[InputPiece, ...]) -> bool:
     return any(type(part.source) is not bytes for part in parts)
 
 
@@ -210,7 +210,7 @@ def _read_json(value: Any, size: int) -> Request:
     return request
 
 
-def _read_part(part: Part) -> Request:
+def _read_part(part: InputPiece) -> Request:
     if type(part.source) is bytes:
         request = _read_json(jsondata.parse(part.source), len(part.source))
     else:

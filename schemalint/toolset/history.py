@@ -14,7 +14,7 @@ from schemalint.jsondata import Json
 from schemalint.toolset.catalogue import Catalogue
 from schemalint.toolset.handler_output import result_of
 from schemalint.toolset.turn import Turn, tool_of
-from schemalint.wire.replies import RawCall, as_object, plain_copy
+from schemalint.wire.replies import RawCall, arguments_object, plain_copy
 
 
 def turn_messages(turn: Turn) -> list[Any]:
@@ -57,11 +57,11 @@ def _as_answered(catalogue: Catalogue, call: Call) -> RawCall:
 
 def _arguments(catalogue: Catalogue, call: Call) -> Any:
     """The model's own if they are an object, or else as they were repaired, or else none."""
-    arguments = as_object(call.raw)
+    arguments = arguments_object(call.raw)
     as_text = catalogue.wire.arguments_type is str
     if as_text and arguments is not None and type(call.raw) is str:
         return call.raw
     if arguments is None and call.ok and (tool := tool_of(catalogue, call.origin)):
         with suppress(ConversionError):
-            arguments = as_object(tool.encode(call.arguments))
+            arguments = arguments_object(tool.encode(call.arguments))
     return jsondata.encode(arguments or {}).decode() if as_text else arguments or {}

@@ -23,7 +23,7 @@ from schemalint.toolset.budgets import Budgets
 from schemalint.toolset.converted_tool import ConvertedTool
 from schemalint.toolset.options import Options, Setting, setting
 from schemalint.toolset.reading import read_reply
-from schemalint.toolset.stream import Collector
+from schemalint.toolset.stream import ReplyCollector
 from schemalint.wire.replies import Reading
 from schemalint.wire.tools import Declaration
 
@@ -132,9 +132,9 @@ class Output:
             call.ok, call.arguments, call.parsed, None, call.problems, call.repairs, call.feedback
         )
 
-    def stream(self) -> Collector:
+    def stream(self) -> ReplyCollector:
         """A collector for one streamed reply, whose `reply()` is for `parse`."""
-        return Collector(self._wire)
+        return ReplyCollector(self._wire)
 
 
 def _declare(schema: Any) -> Declaration:

@@ -13,7 +13,7 @@ from schemalint.wire.base import Wire
 from schemalint.wire.replies import error_of, plain_copy
 
 
-class Collector:
+class ReplyCollector:
     """Assembles the events of one streamed reply."""
 
     def __init__(self, wire: Wire) -> None:
@@ -67,7 +67,7 @@ class Collector:
         return f"the stream has an event that is not in the format of {self._wire.name}"
 
 
-class Stream(Collector):
+class Stream(ReplyCollector):
     """One streamed reply to a request with tools."""
 
     def __init__(self, catalogue: Catalogue) -> None:

@@ -13,7 +13,7 @@ from schemalint.toolset.catalogue import Catalogue
 from schemalint.toolset.converted_tool import ConvertedTool
 from schemalint.toolset.reading import read_reply
 from schemalint.wire.markup import called_in, without_thoughts
-from schemalint.wire.replies import RawCall, Reading, as_object, is_empty, unrecorded
+from schemalint.wire.replies import RawCall, Reading, arguments_object, is_empty, unrecorded
 
 Status = Literal["calls", "continue", "done", "refused", "failed"]
 IN_TEXT = "the call was written as text"
@@ -136,7 +136,7 @@ def tool_of(catalogue: Catalogue, raw: RawCall) -> ConvertedTool | None:
 
 def _built_in_call(raw: RawCall, clashes: bool) -> Call:
     """Its shape is the provider's own, so all that we can check is that it is there."""
-    arguments: Any = as_object({} if is_empty(raw.arguments) else raw.arguments)
+    arguments: Any = arguments_object({} if is_empty(raw.arguments) else raw.arguments)
     if raw.kind.startswith("custom"):
         arguments = raw.arguments if type(raw.arguments) is str else None
     # A namespace keeps it from the handler of the user's own tool of that name.

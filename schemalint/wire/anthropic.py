@@ -6,7 +6,7 @@ from typing import Any
 from schemalint.jsondata import Json, objects, section
 from schemalint.schema.keywords import words
 from schemalint.wire import base
-from schemalint.wire.base import Choice, Mark, Part
+from schemalint.wire.base import Choice, Mark, MessagePart
 from schemalint.wire.blocks import Block, BlockAssembler, joined
 from schemalint.wire.replies import Ending, RawCall, Reading, is_blank, name_of, noted, without
 from schemalint.wire.results import File, Result
@@ -87,18 +87,18 @@ class Anthropic(base.Wire):
     def write_choice(self, mode: str, name: str | None) -> Any:
         return {"type": _MODES[mode]} | ({"name": name} if name else {})
 
-    def entries(self, message: Json, path: str) -> Iterator[Part]:
+    def entries(self, message: Json, path: str) -> Iterator[MessagePart]:
         if type(message.get("content")) is str:
-            yield Part("text", f"{path}/content")
+            yield MessagePart("text", f"{path}/content")
         for index, block in objects(message.get("content")):
             here, kind = f"{path}/content/{index}", block.get("type")
             if kind == "tool_use":
                 name, arguments = block.get("name"), block.get("input")
-                yield Part("call", here, block.get("id"), name, arguments, f"{here}/input")
+                yield MessagePart("call", here, block.get("id"), name, arguments, f"{here}/input")
             elif kind == "tool_result":
-                yield Part("result", here, block.get("tool_use_id"))
+                yield MessagePart("result", here, block.get("tool_use_id"))
             elif kind == "text":
-                yield Part("text", here)
+                yield MessagePart("text", here)
 
     def marks(self, message: Json) -> Iterator[Mark]:
         if message.get("content") in (None, "", []) and message.get("role") != "system":

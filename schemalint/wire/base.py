@@ -15,7 +15,7 @@ from schemalint.wire.tools import BuiltIn, Declaration, Request
 PICTURES = "image/(png|jpeg|gif|webp)"
 
 
-class Part(msgspec.Struct, frozen=True):
+class MessagePart(msgspec.Struct, frozen=True):
     """A part of one message of a conversation."""
 
     kind: Literal["call", "result", "text"]
@@ -135,7 +135,7 @@ class Wire:
     def write_choice(self, mode: str, name: str | None) -> Any:
         raise UsageError(f"{self.name} has no tool choice")
 
-    def entries(self, message: Json, path: str) -> Iterator[Part]:
+    def entries(self, message: Json, path: str) -> Iterator[MessagePart]:
         return iter(())
 
     def marks(self, message: Json) -> Iterator[Mark]:

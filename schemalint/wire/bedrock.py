@@ -10,7 +10,7 @@ from schemalint.errors import InputError, UsageError
 from schemalint.jsondata import Json, objects, section
 from schemalint.schema.keywords import words
 from schemalint.wire import anthropic, base
-from schemalint.wire.base import Choice, Mark, Part
+from schemalint.wire.base import Choice, Mark, MessagePart
 from schemalint.wire.blocks import BlockAssembler, joined
 from schemalint.wire.replies import Ending, RawCall, Reading, is_blank, name_of, noted, without
 from schemalint.wire.results import File, Result
@@ -103,7 +103,7 @@ class Bedrock(base.Wire):
             raise UsageError('Bedrock Converse has no tool choice "none"')
         return {_MODES[mode]: {"name": name} if name else {}}
 
-    def entries(self, message: Json, path: str) -> Iterator[Part]:
+    def entries(self, message: Json, path: str) -> Iterator[MessagePart]:
         blocks = objects(message.get("content"))
         # The service answers its own tools within the same message.
         served = [
@@ -117,11 +117,11 @@ class Bedrock(base.Wire):
             call_id = (use or result).get("toolUseId")
             if use and call_id not in served:
                 place = f"{here}/toolUse/input"
-                yield Part("call", here, call_id, use.get("name"), use.get("input"), place)
+                yield MessagePart("call", here, call_id, use.get("name"), use.get("input"), place)
             elif result and call_id not in served:
-                yield Part("result", here, call_id)
+                yield MessagePart("result", here, call_id)
             elif "text" in block:
-                yield Part("text", here)
+                yield MessagePart("text", here)
 
     def marks(self, message: Json) -> Iterator[Mark]:
         if message.get("content") == []:

@@ -8,7 +8,7 @@ from schemalint.wire.replies import (
     ENDED_EARLY,
     NOTES,
     Ending,
-    as_object,
+    arguments_object,
     is_empty,
     is_final,
     whole_characters,
@@ -69,7 +69,7 @@ class BlockAssembler(Assembler):
                 blocks += filter(None, [self.write_other(block.head, block.deltas)])
             elif block in settled:
                 text, failure = block.arguments.text, settled[block]
-                arguments = as_object(text or "{}")
+                arguments = arguments_object(text or "{}")
                 if not block.closed and (arguments is None or is_empty(arguments)):
                     failure = failure or ENDED_EARLY
                 if failure or arguments is None:

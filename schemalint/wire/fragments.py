@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from schemalint.wire.replies import as_object, whole_characters
+from schemalint.wire.replies import arguments_object, whole_characters
 
 # A brace, or a string. If that is not closed yet, the group holds its unfinished escape.
 _TOKEN = re.compile(r'(?s)[{}]|"(?:[^"\\]++|\\.)*+(?:"|(\\?)\Z)')
@@ -45,7 +45,7 @@ class Fragments:
             if progress.has_ended:
                 progress.is_object &= unread.isspace()
             elif progress.ends_in(unread):
-                progress.is_object = as_object(self.text) is not None
+                progress.is_object = arguments_object(self.text) is not None
         return progress.is_object
 
 

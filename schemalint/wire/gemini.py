@@ -10,7 +10,7 @@ from typing import Any
 from schemalint.jsondata import Json, encode, objects, section
 from schemalint.schema.keywords import words
 from schemalint.wire import base
-from schemalint.wire.base import Choice, Mark, Part
+from schemalint.wire.base import Choice, Mark, MessagePart
 from schemalint.wire.replies import (
     ENDED_EARLY,
     MALFORMED_CALL,
@@ -120,19 +120,21 @@ class Gemini(base.Wire):
         names = _field(section(_field(config, "functionCallingConfig")), "allowedFunctionNames")
         return Choice("named", path, names) if type(names) is list else None
 
-    def entries(self, message: Json, path: str) -> Iterator[Part]:
+    def entries(self, message: Json, path: str) -> Iterator[MessagePart]:
         for index, part in objects(message.get("parts")):
             here = f"{path}/parts/{index}"
             if call := section(_field(part, "functionCall")):
                 place = f"{here}/{_key_of(part, 'functionCall')}/args"
                 arguments = call.get("args") or {}
-                yield Part("call", here, call.get("id"), call.get("name"), arguments, place)
+                yield MessagePart("call", here, call.get("id"), call.get("name"), arguments, place)
             elif result := section(_field(part, "functionResponse")):
                 place = f"{here}/{_key_of(part, 'functionResponse')}/response"
                 response = result.get("response") or {}
-                yield Part("result", here, result.get("id"), result.get("name"), response, place)
+                yield MessagePart(
+                    "result", here, result.get("id"), result.get("name"), response, place
+                )
             else:
-                yield Part("text", here)
+                yield MessagePart("text", here)
 
     def marks(self, message: Json) -> Iterator[Mark]:
         if message.get("parts") == []:

@@ -7,7 +7,7 @@ from typing import Any
 from schemalint.jsondata import Json, objects, section
 from schemalint.schema.keywords import words
 from schemalint.wire import base, gemini
-from schemalint.wire.base import Choice, Mark, Part
+from schemalint.wire.base import Choice, Mark, MessagePart
 from schemalint.wire.blocks import BlockAssembler, joined
 from schemalint.wire.replies import (
     Ending,
@@ -97,12 +97,12 @@ class GeminiInteractions(base.Wire):
     def write_choice(self, mode: str, name: str | None) -> Any:
         return {"allowed_tools": {"mode": "any", "tools": [name]}} if name else _MODES[mode]
 
-    def entries(self, message: Json, path: str) -> Iterator[Part]:
+    def entries(self, message: Json, path: str) -> Iterator[MessagePart]:
         if message.get("type") == "function_result":
-            yield Part("result", path, message.get("call_id"), message.get("name"))
+            yield MessagePart("result", path, message.get("call_id"), message.get("name"))
         elif message.get("type") == "function_call" and "call_id" not in message:
             name, arguments = message.get("name"), message.get("arguments", {})
-            yield Part("call", path, message.get("id"), name, arguments, f"{path}/arguments")
+            yield MessagePart("call", path, message.get("id"), name, arguments, f"{path}/arguments")
 
     def marks(self, message: Json) -> Iterator[Mark]:
         if message.get("type") == "function_result" and message.get("result") is None:

@@ -7,7 +7,7 @@ from typing import Any
 from schemalint.jsondata import Json, encode, objects, section
 from schemalint.schema.keywords import words
 from schemalint.wire import base
-from schemalint.wire.base import Choice, Mark, Part
+from schemalint.wire.base import Choice, Mark, MessagePart
 from schemalint.wire.deltas import Deltas
 from schemalint.wire.fragments import begins_object
 from schemalint.wire.replies import (
@@ -91,14 +91,14 @@ class OpenAIChat(base.Wire):
     def write_choice(self, mode: str, name: str | None) -> Any:
         return {"type": "function", "function": {"name": name}} if name else mode
 
-    def entries(self, message: Json, path: str) -> Iterator[Part]:
+    def entries(self, message: Json, path: str) -> Iterator[MessagePart]:
         if "tool_call_id" in message or message.get("role") == "tool":
-            yield Part("result", path, message.get("tool_call_id"))
+            yield MessagePart("result", path, message.get("tool_call_id"))
         for index, call in objects(message.get("tool_calls")):
             here, function = f"{path}/tool_calls/{index}", section(call, "function")
             arguments_path = f"{here}/function/arguments" if "arguments" in function else None
             name = (function or section(call, "custom")).get("name")
-            yield Part(
+            yield MessagePart(
                 "call", here, call.get("id"), name, function.get("arguments"), arguments_path
             )
 

@@ -7,7 +7,7 @@ from typing import Any
 from schemalint.jsondata import Json, objects, section
 from schemalint.schema.keywords import words
 from schemalint.wire import base, openai_chat
-from schemalint.wire.base import Choice, Mark, Part
+from schemalint.wire.base import Choice, Mark, MessagePart
 from schemalint.wire.fragments import Fragments
 from schemalint.wire.replies import (
     ENDED_EARLY,
@@ -119,15 +119,15 @@ class OpenAIResponses(base.Wire):
     def write_choice(self, mode: str, name: str | None) -> Any:
         return {"type": "function", "name": name} if name else mode
 
-    def entries(self, message: Json, path: str) -> Iterator[Part]:
+    def entries(self, message: Json, path: str) -> Iterator[MessagePart]:
         kind, call_id = message.get("type"), message.get("call_id")
         if kind in _OUTPUTS:
             if call_id is not None or kind != "function_call_output":  # which may answer no call
-                yield Part("result", path, call_id)
+                yield MessagePart("result", path, call_id)
         elif kind in ("function_call", "custom_tool_call") and not message.get("async"):
             arguments_path = f"{path}/arguments" if "arguments" in message else None
             name, arguments = message.get("name"), message.get("arguments")
-            yield Part("call", path, call_id, name, arguments, arguments_path)
+            yield MessagePart("call", path, call_id, name, arguments, arguments_path)
 
     def marks(self, message: Json) -> Iterator[Mark]:
         kind = str(message.get("type"))

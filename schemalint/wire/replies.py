@@ -117,7 +117,9 @@ def _rule_out_by_ending(reading: Reading) -> None:
 
 def _is_whole(call: RawCall) -> bool:
     # An object alone proves nothing, since SDKs parse a cut stream as far as it goes.
-    return call.whole or (type(call.arguments) is str and as_object(call.arguments) is not None)
+    return call.whole or (
+        type(call.arguments) is str and arguments_object(call.arguments) is not None
+    )
 
 
 def is_empty(arguments: Any) -> bool:
@@ -126,7 +128,7 @@ def is_empty(arguments: Any) -> bool:
     return arguments in _NOTHING
 
 
-def as_object(arguments: Any) -> Json | None:
+def arguments_object(arguments: Any) -> Json | None:
     """A copy of arguments that are one JSON object, as text or not, and that can be sent."""
     try:
         data = arguments.encode() if type(arguments) is str else jsondata.encode(arguments)
@@ -138,7 +140,7 @@ def as_object(arguments: Any) -> Json | None:
 
 def canonical(arguments: Any) -> str:
     """A text that is the same for the same arguments, however they are written."""
-    value = as_object({} if is_empty(arguments) else arguments)
+    value = arguments_object({} if is_empty(arguments) else arguments)
     if value is None:
         return arguments if type(arguments) is str else ""
     return jsondata.canonical(value).decode()

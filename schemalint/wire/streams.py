@@ -11,7 +11,7 @@ from typing import Any
 from schemalint import limits
 from schemalint.jsondata import Json
 from schemalint.wire.fragments import Fragments, begins_object
-from schemalint.wire.replies import as_object, canonical, is_empty
+from schemalint.wire.replies import arguments_object, canonical, is_empty
 
 GARBLED = "the stream mixed up the pieces of this call"
 
@@ -165,7 +165,7 @@ class Calls:
 
 
 def _parses(call: StreamedCall) -> bool:
-    return call.arguments.free_text or as_object(call.arguments.text) is not None
+    return call.arguments.free_text or arguments_object(call.arguments.text) is not None
 
 
 def _settle_pair(

@@ -9,7 +9,7 @@ import pytest
 import schemalint
 from schemalint import Image, Namespace, ToolError, Toolset, limits
 from schemalint.wire.fragments import Fragments
-from schemalint.wire.replies import as_object
+from schemalint.wire.replies import arguments_object
 from tests.support import INTEGER, STRING, obj, tool
 from tests.wire.replies import APIS, fed, streamed, toolset_for, whole
 from tests.wire.test_history import assert_sendable
@@ -331,7 +331,9 @@ def test_fragments_know_when_they_are_complete():
         while end < len(text):
             fragments.add(text[end : (end := end + rng.randint(1, 4))])
             if rng.random() < 0.7:
-                assert fragments.is_complete == (as_object(text[:end]) is not None), text[:end]
+                assert fragments.is_complete == (arguments_object(text[:end]) is not None), text[
+                    :end
+                ]
 
 
 def test_a_call_is_found_after_any_number_of_openings():

@@ -19,7 +19,7 @@ _TOOL_LISTS = ("tools", "functions", "functiondeclarations")
 _SCHEMA_FIELDS = ("parameters", "inputschema", "parametersjsonschema", "schema", "$", "#")
 
 
-class Place(NamedTuple):
+class ErrorPlace(NamedTuple):
     tool: int | None  # counted from 0
     steps: tuple[str, ...] | None  # within the schema, as the provider spells them
 
@@ -52,15 +52,17 @@ def paths_in(error: str) -> list[list[str]]:
     return [[a or b for a, b in re.findall(_STEP, path)] for path in re.findall(_PATH, error)]
 
 
-def places_in(error: str) -> list[Place]:
+def places_in(error: str) -> list[ErrorPlace]:
     places = [place for place in map(_place, paths_in(error)) if place != (None, None)]
     if contexts := re.findall(_CONTEXT, error):
         tool = places[0].tool if places else None
-        places = [Place(tool, tuple(re.findall(r"""['"](.*?)['"]""", each))) for each in contexts]
+        places = [
+            ErrorPlace(tool, tuple(re.findall(r"""['"](.*?)['"]""", each))) for each in contexts
+        ]
     return list(dict.fromkeys(places))
 
 
-def _place(steps: list[str]) -> Place:
+def _place(steps: list[str]) -> ErrorPlace:
     words = [step.replace("_", "").lower() for step in steps]
     starts = [at + 1 for at, word in enumerate(words) if word in _SCHEMA_FIELDS]
     start = 0 if words[0] == "properties" else min(starts, default=None)
@@ -69,7 +71,7 @@ def _place(steps: list[str]) -> Place:
         if word in _TOOL_LISTS and re.fullmatch(r"[0-9]{1,9}", "".join(words[at + 1 : at + 2])):
             # A path with "member" in it is one of those that count from 1.
             tool = int(words[at + 1]) - (words[at + 2 : at + 3] == ["member"])
-    return Place(tool, None if start is None else tuple(steps[start:]))
+    return ErrorPlace(tool, None if start is None else tuple(steps[start:]))
 
 
 def pointers_to(steps: tuple[str, ...], root: Json) -> list[str]:

@@ -59,7 +59,7 @@ def read_key(variable: str | None) -> str | None:
     return key
 
 
-class Connection:
+class EndpointClient:
     def __init__(
         self,
         base_url: str,

@@ -5,11 +5,11 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
-from schemalint.commands.probe.connection import Connection, ServerError, TooLong
+from schemalint.commands.probe.connection import EndpointClient, ServerError, TooLong
 from schemalint.commands.probe.questions import Questions, Tools, control_tool
 from schemalint.commands.probe.refusals import tipping_point
-from schemalint.commands.probe.samples import Limit, Sample, Spellings, samples
-from schemalint.commands.probe.target_file import Answer, Record
+from schemalint.commands.probe.samples import LimitSample, Sample, Spellings, samples
+from schemalint.commands.probe.target_file import Record, SampleResult
 from schemalint.linting.engine import Linter
 from schemalint.targets import Target
 from schemalint.wire import get_wire
@@ -19,7 +19,7 @@ from schemalint.wire.tools import Declaration, Request
 class Learner:
     """A sample that earlier refusals account for is not sent, as it would be blamed for them."""
 
-    def __init__(self, connection: Connection, base: Target) -> None:
+    def __init__(self, connection: EndpointClient, base: Target) -> None:
         self._wire, self._base = get_wire(connection.api), base
         self.record = Record(base, connection.api, connection.model, connection.address)
         self.doubts: list[str] = []  # about the samples that gave no answer
@@ -53,7 +53,7 @@ class Learner:
         except (ServerError, TooLong) as error:
             self._give_up(sample, value, error)
         else:
-            self._note(Answer(sample, value, words, forbids=forbids), tools)
+            self._note(SampleResult(sample, value, words, forbids=forbids), tools)
 
     def _try_spellings(self, spellings: Spellings) -> None:
         for text, forbids in spellings.texts.items():
@@ -67,7 +67,7 @@ class Learner:
             with suppress(ServerError):
                 self.record.skips_unused = not self._refusal([tool])
 
-    def _measure(self, limit: Limit) -> None:
+    def _measure(self, limit: LimitSample) -> None:
         def tools(size: int) -> list[Declaration]:
             return self._tools(limit, limit.of_size(size))
 
@@ -77,17 +77,18 @@ class Learner:
         while most:
             try:
                 if not self._refusal(tools(most)):
-                    self._note(Answer(limit, limit.value, None, most + limit.plus), [])
+                    self._note(SampleResult(limit, limit.value, None, most + limit.plus), [])
                 elif size := _largest(most, lambda size: self._refusal(tools(size)), limit.likely):
                     over = tools(size + 1)
                     self._note(
-                        Answer(limit, limit.value, self._refusal(over), size + limit.plus), over
+                        SampleResult(limit, limit.value, self._refusal(over), size + limit.plus),
+                        over,
                     )
                 return
             except TooLong:  # that is a limit of the model's, and no fact about schemas
                 most //= 2
 
-    def _note(self, answer: Answer, tools: list[Declaration]) -> None:
+    def _note(self, answer: SampleResult, tools: list[Declaration]) -> None:
         self.record.answers.append(answer)
         if answer.words:
             self._refused.append((answer.sample, tools))

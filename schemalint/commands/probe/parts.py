@@ -20,7 +20,7 @@ _SHAPING = ("$ref", "oneOf", "anyOf", "prefixItems", "type", "properties", "item
 _SHAPING_WITHOUT_TYPE = ("allOf", "enum", "const")
 
 
-class Part(NamedTuple):
+class ToolPiece(NamedTuple):
     """A field of the tool, a property's key, a subschema's shape, or one further keyword."""
 
     kind: Literal["field", "key", "shape", "keyword"]
@@ -28,15 +28,15 @@ class Part(NamedTuple):
     keyword: str | None = None
 
 
-Includes = Callable[[Part], bool]
+Includes = Callable[[ToolPiece], bool]
 
 
 class Parts:
     def __init__(self, tool: Declaration, closed: bool) -> None:
         self.tool, self._closed, self._control = tool, closed, control_tool(closed)
-        met: list[Part] = []
+        met: list[ToolPiece] = []
 
-        def meet(part: Part) -> bool:
+        def meet(part: ToolPiece) -> bool:
             met.append(part)
             return True
 
@@ -47,19 +47,19 @@ class Parts:
         self._references = {part: place for part, place in decoded.items() if place in places}
         self.in_order = sorted(met, key=self._lateness)
 
-    def _lateness(self, part: Part) -> tuple[bool, bool]:
+    def _lateness(self, part: ToolPiece) -> tuple[bool, bool]:
         """A reference follows what it names, but a definition counts only once it is in use."""
         is_defined = (part.pointer or "/").split("/")[1] in DEFINITIONS
-        return is_defined, Part("shape", part.pointer, "$ref") in self._references
+        return is_defined, ToolPiece("shape", part.pointer, "$ref") in self._references
 
-    def value_of(self, part: Part) -> Any:
+    def value_of(self, part: ToolPiece) -> Any:
         if part.pointer is None:
             fields = {"name": self.tool.name, "description": self.tool.description}
             return (fields | {"strict": self.tool.strict} | self.tool.extras)[part.keyword or ""]
         node = lookup(self.tool.schema, to_steps(part.pointer))
         return node[part.keyword] if part.keyword else node
 
-    def only(self, parts: Collection[Part]) -> Declaration:
+    def only(self, parts: Collection[ToolPiece]) -> Declaration:
         """The tool with these parts, less the references to what is then missing."""
         included = set(parts)
         while True:
@@ -74,7 +74,7 @@ class Parts:
         tool, control = self.tool, self._control
 
         def has(field: str) -> bool:
-            return includes(Part("field", None, field))
+            return includes(ToolPiece("field", None, field))
 
         return replace(
             tool,
@@ -87,11 +87,13 @@ class Parts:
 
     def _node(self, node: Any, pointer: str, includes: Includes) -> Any:
         shaping = self._shaping(node) if type(node) is dict else []
-        if not includes(Part("shape", pointer, next(iter(shaping), None))):
+        if not includes(ToolPiece("shape", pointer, next(iter(shaping), None))):
             return ANY_STRING if pointer else self._control.schema
         if type(node) is not dict:
             return node
-        kept = [key for key in node if key in shaping or includes(Part("keyword", pointer, key))]
+        kept = [
+            key for key in node if key in shaping or includes(ToolPiece("keyword", pointer, key))
+        ]
         out = {key: self._held(node, key, f"{pointer}/{escape(key)}", includes) for key in kept}
         if type(declared := node.get("properties")) is dict and declared:
             self._mend_required(out, declared, names_in(node.get("required")))
@@ -113,7 +115,7 @@ class Parts:
             return {
                 name: self._node(held[name], place, includes)
                 for name, place in places.items()
-                if keyword != "properties" or includes(Part("key", place))
+                if keyword != "properties" or includes(ToolPiece("key", place))
             }
         if type(held) is list:
             return [self._node(each, f"{pointer}/{n}", includes) for n, each in enumerate(held)]

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 
 from schemalint import jsondata
-from schemalint.commands.probe.connection import Connection, CouldNotTell
+from schemalint.commands.probe.connection import CouldNotTell, EndpointClient
 from schemalint.jsondata import Json
 from schemalint.wire.tools import Declaration
 
@@ -23,7 +23,7 @@ def control_tool(closed: bool) -> Declaration:
 class Questions:
     """Making one sends the control request, as `write` puts the plainest of tools."""
 
-    def __init__(self, connection: Connection, write: Callable[[Declaration], Tools]) -> None:
+    def __init__(self, connection: EndpointClient, write: Callable[[Declaration], Tools]) -> None:
         self._connection = connection
         self._answers: dict[bytes, str | None] = {}
         complaints = []

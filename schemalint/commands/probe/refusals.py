@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from schemalint import jsondata
 from schemalint.commands.probe import RULE
-from schemalint.commands.probe.parts import Part, Parts
+from schemalint.commands.probe.parts import Parts, ToolPiece
 from schemalint.commands.probe.questions import Questions, Tools
 from schemalint.errors import ConversionError
 from schemalint.jsondata import escape, to_steps
@@ -17,7 +17,7 @@ from schemalint.toolset.options import Options
 from schemalint.wire.tools import Declaration, Request
 
 Item = TypeVar("Item")
-_WHOLE = Part("field", None, "name")
+_WHOLE = ToolPiece("field", None, "name")
 _LEARN = "run `schemalint probe --learn FILE` and convert for that file"
 
 
@@ -60,7 +60,7 @@ class Search:
         parts = Parts(tool, self._questions.closed)
         kept, accepted = list(parts.in_order), 0
 
-        def refusal(some: Sequence[Part]) -> str | None:
+        def refusal(some: Sequence[ToolPiece]) -> str | None:
             return self._refusal([parts.only(some)])
 
         if not refusal(kept):  # taking it apart corrected it, so no part can be blamed
@@ -84,7 +84,7 @@ class Search:
             return None
 
     def _finding(
-        self, tool: Declaration, part: Part, trial: list[Declaration], subject: str, help: str
+        self, tool: Declaration, part: ToolPiece, trial: list[Declaration], subject: str, help: str
     ) -> Finding:
         self._questions.confirm([converted(trial, self._options)])
         holder = tool.path if part.pointer is None else tool.schema_path + part.pointer
@@ -102,7 +102,7 @@ class Search:
         )
 
 
-def _subject(part: Part, parts: Parts) -> str:
+def _subject(part: ToolPiece, parts: Parts) -> str:
     if part.kind == "key":
         return f"the property {show(to_steps(part.pointer or '')[-1])}"
     value = parts.value_of(part)

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from schemalint.commands.check import Outcome
 from schemalint.commands.inputs import Scope
-from schemalint.commands.probe.connection import Connection, CouldNotTell, read_key
+from schemalint.commands.probe.connection import CouldNotTell, EndpointClient, read_key
 from schemalint.commands.probe.learning import Learner
 from schemalint.commands.probe.questions import Questions
 from schemalint.commands.probe.refusals import Search, converted
@@ -29,7 +29,7 @@ from schemalint.wire.tools import Request
 _MOST_TO_LEARN = 500  # requests
 
 
-class Task(msgspec.Struct, frozen=True):
+class ProbeTask(msgspec.Struct, frozen=True):
     url: str
     model: str
     targets: tuple[str, ...]
@@ -44,7 +44,7 @@ class Terminal(msgspec.Struct, frozen=True):
     show_status: Callable[[str], None]
 
 
-class Result(msgspec.Struct):
+class ProbeResult(msgspec.Struct):
     outcome: Outcome = msgspec.field(default_factory=Outcome)
     summary: list[str] = []
     doubts: list[str] = []  # what the run could not tell
@@ -53,10 +53,10 @@ class Result(msgspec.Struct):
         return 1 if self.outcome.findings else 2 if self.doubts else 0
 
 
-def probe_tools(scope: Scope, task: Task, terminal: Terminal) -> Result:
+def probe_tools(scope: Scope, task: ProbeTask, terminal: Terminal) -> ProbeResult:
     targets, connection = _set_up(task, terminal)
     options = Options(targets or (get_target(get_wire(connection.api).target),), connection.api)
-    options, result = replace(options, model=task.model), Result()
+    options, result = replace(options, model=task.model), ProbeResult()
     sources = scope.sources()
     homes = {
         id(tool): (source, request.prefix)
@@ -94,7 +94,7 @@ def probe_tools(scope: Scope, task: Task, terminal: Terminal) -> Result:
     return result
 
 
-def learn(path: str, task: Task, terminal: Terminal) -> Result:
+def learn(path: str, task: ProbeTask, terminal: Terminal) -> ProbeResult:
     targets, connection = _set_up(task, terminal)
     if len(targets) > 1 or (targets and targets[0].path):
         raise UsageError("--learn builds on one built-in target, or on none")
@@ -105,23 +105,25 @@ def learn(path: str, task: Task, terminal: Terminal) -> Result:
             learner = Learner(connection, targets[0] if targets else common_base(connection.api))
             learner.run()
         except CouldNotTell as error:
-            return Result(doubts=[f"{error}. Nothing was written"])
+            return ProbeResult(doubts=[f"{error}. Nothing was written"])
     write_atomically(path, learner.record.as_toml().encode())
     answers = learner.record.answers
     refused = sum(answer.words is not None for answer in answers)
     tally = f"The server refused {refused} of {counted(len(answers), 'sample')}"
     summary = f"{tally} ({counted(connection.sent, 'request')}). Wrote {path}; use it with -t."
-    return Result(summary=[summary, BLIND_SPOT], doubts=learner.doubts)
+    return ProbeResult(summary=[summary, BLIND_SPOT], doubts=learner.doubts)
 
 
-def _set_up(task: Task, terminal: Terminal) -> tuple[tuple[Target, ...], Connection]:
+def _set_up(task: ProbeTask, terminal: Terminal) -> tuple[tuple[Target, ...], EndpointClient]:
     targets = get_targets(task.targets)
     api = get_wire(task.api or (targets[0].api if targets else DEFAULT_API)).name
     key = read_key(task.key_env)
-    return targets, Connection(task.url, api, task.model, key, task.timeout, terminal.show_status)
+    return targets, EndpointClient(
+        task.url, api, task.model, key, task.timeout, terminal.show_status
+    )
 
 
-def _agree(what: str, requests: int, connection: Connection, terminal: Terminal) -> None:
+def _agree(what: str, requests: int, connection: EndpointClient, terminal: Terminal) -> None:
     plan = [
         f"This sends {what} to {connection.address}, for the model {connection.model}.",
         f"It takes at most {counted(requests, 'request')}, which the provider may charge for.",

@@ -53,7 +53,7 @@ class Spellings(Sample):
         return self.template.replace("$TEXT", jsondata.encode(text).decode())
 
 
-class Limit(Sample):
+class LimitSample(Sample):
     template: str
     most: int
     value: str = NO_VALUE
@@ -70,7 +70,7 @@ class Limit(Sample):
 class Samples(msgspec.Struct, forbid_unknown_fields=True):
     cases: list[Cases]
     spellings: list[Spellings]
-    limits: list[Limit]
+    limits: list[LimitSample]
 
 
 def _complete(root: Json, closed: bool) -> None:

@@ -25,7 +25,7 @@ def common_base(api: str) -> Target:
     return base
 
 
-class Answer(NamedTuple):
+class SampleResult(NamedTuple):
     sample: Sample
     value: str
     words: str | None  # the server's, if it refused
@@ -37,7 +37,7 @@ class Record:
     """What one model at one address answered. `base` is the target that the file extends."""
 
     def __init__(self, base: Target, api: str, model: str, address: str) -> None:
-        self.answers: list[Answer] = []
+        self.answers: list[SampleResult] = []
         self.unanswered: list[tuple[str, str]] = []  # rules and values
         self.skips_unused = False
         self._base, self._api, self._model, self._address = base, api, model, address
@@ -66,13 +66,13 @@ class Record:
         }
         return f"{FIRST_LINE}\n# {BLIND_SPOT}\n\n{rtoml.dumps(table)}"
 
-    def _by_rule(self) -> dict[str, list[Answer]]:
-        grouped: dict[str, list[Answer]] = {}
+    def _by_rule(self) -> dict[str, list[SampleResult]]:
+        grouped: dict[str, list[SampleResult]] = {}
         for answer in self.answers:
             grouped.setdefault(answer.sample.rule, []).append(answer)
         return grouped
 
-    def _refused(self, answers: list[Answer]) -> Iterator[Fact]:
+    def _refused(self, answers: list[SampleResult]) -> Iterator[Fact]:
         """The widest fact comes first, since a later one replaces it."""
         refused = {answer.value: answer for answer in reversed(answers) if answer.words}
         for value, answer in sorted(refused.items()):
@@ -92,7 +92,7 @@ class Record:
                 output=answer.sample.output,
             )
 
-    def _accepted(self, answers: list[Answer]) -> Iterator[Fact]:
+    def _accepted(self, answers: list[SampleResult]) -> Iterator[Fact]:
         """These lift the base's refusals, and leave what else it knows, which no probe can see."""
         refused = {answer.value for answer in answers if answer.words}
         values: dict[Fact, list[str]] = {}
@@ -110,7 +110,7 @@ class Record:
                 output=False,
             )
 
-    def _once_accepted(self, answer: Answer) -> Fact | None:
+    def _once_accepted(self, answer: SampleResult) -> Fact | None:
         """The fact that holds now, or None if the base's own still does."""
         rule, value = answer.sample.rule, None if answer.value == NO_VALUE else answer.value
         in_force = self._known.about(rule, value)

@@ -49,7 +49,7 @@ def _overlap(a: Look, b: Look) -> set[str]:
     }
 
 
-class Outline(NamedTuple):
+class BranchOutline(NamedTuple):
     branch: Part  # of the union
     codec: Codec | None  # what, inside that branch, restores such a value
     look: Look
@@ -81,9 +81,9 @@ class Union(Codec):
         self.branches, self.at = branches, at
         self.is_spliced = False  # its branches went into a larger union
         self._is_settled = False
-        self._by_kind: dict[str, list[Outline]] = {}
+        self._by_kind: dict[str, list[BranchOutline]] = {}
         # A key that tells the objects apart, and the branches by its value.
-        self._tag, self._by_tag = "", dict[str, list[Outline]]()
+        self._tag, self._by_tag = "", dict[str, list[BranchOutline]]()
 
     @staticmethod
     def branches_of(part: Part) -> list[Part]:
@@ -171,12 +171,12 @@ class Union(Codec):
         return [None] if value is None else []
 
 
-def _tag_of(objects: list[Outline]) -> tuple[str, dict[str, list[Outline]]]:
+def _tag_of(objects: list[BranchOutline]) -> tuple[str, dict[str, list[BranchOutline]]]:
     """A key that all require and limit to certain strings, and the outlines by those strings."""
     for key in sorted(objects[0].required) if len(objects) > 1 else ():
         looks = [(o.members or {}).get(key, {}) if key in o.required else {} for o in objects]
         if all(look.keys() == {"string"} and look["string"] for look in looks):
-            by_tag: dict[str, list[Outline]] = {}
+            by_tag: dict[str, list[BranchOutline]] = {}
             for outline, look in zip(objects, looks, strict=True):
                 for tag in look["string"] or ():
                     by_tag.setdefault(tag, []).append(outline)
@@ -198,12 +198,12 @@ def _to_wrap(a: Part, b: Part) -> Part:
     )
 
 
-def _outlines(rewriter: Rewriter, part: Part, branch: Part) -> list[Outline]:
+def _outlines(rewriter: Rewriter, part: Part, branch: Part) -> list[BranchOutline]:
     shown, codec = part
     if not (LAYERS.isdisjoint(shown) or asks_only(shown, "anyOf")) or (
         "$ref" in shown and not asks_only(shown, "$ref")
     ):  # its members may be declared anywhere
-        return [Outline(branch, codec, _look(rewriter, shown, None, ""))]
+        return [BranchOutline(branch, codec, _look(rewriter, shown, None, ""))]
     if "$ref" in shown:
         return _outlines(rewriter, rewriter.links[name_in(shown["$ref"])].part, branch)
     if "anyOf" in shown:
@@ -218,7 +218,9 @@ def _outlines(rewriter: Rewriter, part: Part, branch: Part) -> list[Outline]:
         members = {"": _look(rewriter, shown["items"], codec, "")}
     closed = "properties" in shown and shown.get("additionalProperties", False) is False
     look = _look(rewriter, shown, None, "")
-    return [Outline(branch, codec, look, frozenset(shown.get("required", ())), members, closed)]
+    return [
+        BranchOutline(branch, codec, look, frozenset(shown.get("required", ())), members, closed)
+    ]
 
 
 def _look(rewriter: Rewriter, shown: Any, holder: Codec | None, key: str) -> Look:
@@ -246,7 +248,7 @@ def _look(rewriter: Rewriter, shown: Any, holder: Codec | None, key: str) -> Loo
     return {kind: [value for value in literals if _KIND[type(value)] == kind] for kind in kinds}
 
 
-def _clash(a: Outline, b: Outline) -> bool:
+def _clash(a: BranchOutline, b: BranchOutline) -> bool:
     """Whether some value could match both outlines and be restored in two ways."""
     kinds = _overlap(a.look, b.look) - {"null"}
     if not kinds or a.codec is b.codec:

@@ -20,7 +20,7 @@ from schemalint.sources.python import ADVICE, PythonTool, label
 from schemalint.sources.python.hidden import is_context, is_skipped
 from schemalint.sources.python.outputs import plain_output
 from schemalint.sources.python.parameters import read_parameters
-from schemalint.sources.python.reading import Reading
+from schemalint.sources.python.reading import TypeReading
 from schemalint.sources.python.typed_dicts import portable
 
 
@@ -34,7 +34,7 @@ class _Supplied(msgspec.Struct, frozen=True):
 class _Signature(msgspec.Struct, frozen=True):
     """It must not refer to its function, or the cache would keep that alive."""
 
-    reading: Reading
+    reading: TypeReading
     binding: Binding
     obstacle: str | None
     version: tuple[Any, ...]  # of the function, as it was read

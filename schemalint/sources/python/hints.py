@@ -16,7 +16,7 @@ from schemalint.sources.python import ADVICE, PythonTool, label
 from schemalint.sources.python.core_schemas import Outline
 from schemalint.sources.python.docstrings import read_docstring
 from schemalint.sources.python.hidden import is_skipped
-from schemalint.sources.python.reading import Reading, Untitled, describe, no_schema, parser_for
+from schemalint.sources.python.reading import TypeReading, Untitled, describe, no_schema, parser_for
 from schemalint.sources.python.typed_dicts import portable
 
 
@@ -29,7 +29,7 @@ def has_fields(hint: Any) -> bool:
     return is_model(kind) or dataclasses.is_dataclass(kind) or typing_extensions.is_typeddict(kind)
 
 
-def read_hint(hint: Any) -> Reading:
+def read_hint(hint: Any) -> TypeReading:
     if is_model(hint):
         try:
             hint.model_rebuild()  # if it is not yet complete
@@ -44,7 +44,7 @@ def read_hint(hint: Any) -> Reading:
 
 
 @lru_cache(maxsize=1024)
-def _read_model(model: Any, version: object) -> Reading:
+def _read_model(model: Any, version: object) -> TypeReading:
     def declare() -> tuple[Any, Json]:
         schema = jsondata.copy(model.model_json_schema())
         return _own_part(schema).pop("description", None), schema
@@ -55,11 +55,11 @@ def _read_model(model: Any, version: object) -> Reading:
     _reserve_skipped(
         parser, {name: f.rebuild_annotation() for name, f in model.model_fields.items()}
     )
-    return Reading(model.__name__, outline, parser, declare)
+    return TypeReading(model.__name__, outline, parser, declare)
 
 
 @lru_cache(maxsize=1024)
-def _read_other(hint: Any, spelling: str) -> Reading:
+def _read_other(hint: Any, spelling: str) -> TypeReading:
     name, written = hint.__name__ if has_fields(hint) else "output", get_origin(hint) or hint
     try:
         hint = portable(hint)
@@ -83,7 +83,7 @@ def _read_other(hint: Any, spelling: str) -> Reading:
     parser.kind = written if has_fields(hint) else None  # not the twin that `portable` made
     hints = _hints_of(kind) if has_fields(hint) else {}
     _reserve_skipped(parser, hints)
-    return Reading(name, outline, parser, declare)
+    return TypeReading(name, outline, parser, declare)
 
 
 def _reserve_skipped(parser: Parser, hints: dict[str, Any]) -> None:

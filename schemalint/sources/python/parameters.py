@@ -15,7 +15,7 @@ from schemalint.jsondata import Json
 from schemalint.sources.python.core_schemas import Outline
 from schemalint.sources.python.docstrings import read_docstring
 from schemalint.sources.python.reading import (
-    Reading,
+    TypeReading,
     Untitled,
     describe,
     is_json_scalar,
@@ -36,7 +36,7 @@ _COMMON_TYPES = frozenset(
 
 def read_parameters(
     name: str, docstring: str | None, parameters: list[Parameter], hints: dict[str, Any]
-) -> Reading:
+) -> TypeReading:
     """Most parameters are of a few common types, whose schemas Pydantic need make only once."""
     common = {p.name: schema for p in parameters if (schema := _common_schema(p, hints[p.name]))}
     try:
@@ -72,7 +72,7 @@ def read_parameters(
         describe(schema, parser, hints, documented)
         return description, schema
 
-    return Reading(name, outline, parser, declare)
+    return TypeReading(name, outline, parser, declare)
 
 
 def _core_schema(parameters: list[Parameter], hints: dict[str, Any]) -> Any:

@@ -48,7 +48,7 @@ class Untitled(GenerateJsonSchema):
         return value  # their order is already the same each time
 
 
-class Reading:
+class TypeReading:
     """A type's schema and parser. Only a schema that may have changed is made again."""
 
     def __init__(
