@@ -1,6 +1,5 @@
 """JSON values: exact parsing, copying, comparing, and pointers into them."""
 
-import json
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -81,6 +80,8 @@ def copy(value: Any, encoded: bytes | None = None) -> Any:
     except ValueError:
         raise LimitError(TOO_DEEP) from None
     if b"null" in encoded and copied != value:  # the encoder writes NaN as null
+        import json
+
         try:
             json.dumps(value, allow_nan=False, skipkeys=True, default=lambda _: None)
         except ValueError:

@@ -1,12 +1,10 @@
 """Small helpers for wording messages."""
 
 import re
+from _json import encode_basestring
 from collections.abc import Iterable, Sequence
-from json import JSONEncoder
-from json.encoder import encode_basestring
 from typing import Any
 
-_encode = JSONEncoder(ensure_ascii=False).encode
 # Control characters, line separators, direction overrides and lone surrogates.
 _UNPRINTABLE = "[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 # What starts a command to a CI runner: "::" first on a line, and "##[" or "##vso[" anywhere.
@@ -19,7 +17,12 @@ def clip(text: str, width: int) -> str:
 
 def show(value: Any, width: int = 60) -> str:
     """A value as short JSON."""
-    text = encode_basestring(value) if type(value) is str else _encode(value)
+    if type(value) is str:
+        text = encode_basestring(value)
+    else:
+        import json
+
+        text = json.dumps(value, ensure_ascii=False)
     return text if len(text) <= width else clip(text, width)
 
 
@@ -31,7 +34,8 @@ def series(words: Sequence[str], joiner: str = "and", most: int = 6) -> str:
 
 
 def quoted(values: Iterable[Any], joiner: str = "and", most: int = 6) -> str:
-    words = [show(value) if index <= most else "" for index, value in enumerate(values)]
+    words = list(values)
+    words[: most + 1] = map(show, words[: most + 1])  # the others are only counted
     return series(words, joiner, most)
 
 

@@ -25,7 +25,7 @@ from schemalint.downgrade.codec import Codec, Decoding, Fault, decode, locate
 from schemalint.downgrade.convert import Original
 from schemalint.errors import ConversionError, InputError
 from schemalint.jsondata import Steps, lookup, to_pointer
-from schemalint.schema import validity
+from schemalint.schema import validators
 from schemalint.text import show
 from schemalint.wire.tools import Declaration
 
@@ -265,14 +265,14 @@ def _compile(original: Original, name: str, formats: bool, python: bool) -> Any:
     schema, modern = original.schema, original.modern
     base = schema.home.uri if schema.home and schema.files else None
     try:
-        return validity.compile_schema(
+        return validators.compile_schema(
             schema.root, schema.draft, formats, base, schema.files, python
         )
     except ValueError as error:
         if any(reference.failure for reference in modern.unresolved):
             raise ConversionError(str(error).partition("\n")[0], name, "") from None
     # The fault lies in a part that nothing refers to.
-    return validity.compile_schema(modern.standalone(modern.root), formats=formats, python=python)
+    return validators.compile_schema(modern.standalone(modern.root), formats=formats, python=python)
 
 
 def _joined(failures: list[Issue], own: list[Issue]) -> list[Issue]:

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from schemalint.jsondata import Json, type_of
-from schemalint.schema import patterns, validity
+from schemalint.schema import patterns, validators
 from schemalint.schema.draft2020 import ROOT, Draft2020
 from schemalint.schema.keywords import literals_of
 from schemalint.schema.merge import flatten
@@ -28,7 +28,7 @@ class Subschemas:
     def _tests(self) -> dict[int, Test]:
         named = {name: node for name, node in self.modern.definitions.items() if name != ROOT}
         whole = self.modern.root | {"$defs": named}
-        tests = validity.compile_subschemas(whole, **self._options)
+        tests = validators.compile_subschemas(whole, **self._options)
         tests[id(self.modern.root)] = tests.pop(id(whole))
         return tests
 
@@ -43,7 +43,7 @@ class Subschemas:
         """Whether a value passes one keyword that holds no subschema."""
         if (test := self._keyword_tests.get(key := (id(node), keyword))) is None:
             alone = {keyword: node[keyword]}
-            test = validity.compile_subschemas(alone, **self._options)[id(alone)]
+            test = validators.compile_subschemas(alone, **self._options)[id(alone)]
             self._keyword_tests[key] = test
         return test(value)
 

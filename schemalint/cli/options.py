@@ -34,9 +34,9 @@ def complete_rule() -> Iterable[str]:
 
 @_completing
 def _complete_api() -> Iterable[str]:
-    from schemalint.wire import WIRES
+    from schemalint.wire.apis import APIS
 
-    return WIRES
+    return APIS
 
 
 def _split(context: click.Context, parameter: click.Parameter, given: list[str]) -> list[str]:

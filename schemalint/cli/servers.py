@@ -44,7 +44,7 @@ def server_options(command: Command) -> Command:
 
     @wraps(command)
     def with_servers(**flags: Any) -> None:
-        servers = ServerOptions(*map(flags.pop, ServerOptions._fields))
+        servers = ServerOptions(*map(flags.pop, ServerOptions.__struct_fields__))
         command(servers=servers, **flags)
 
     decorated: Command = with_servers

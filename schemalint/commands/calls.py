@@ -17,7 +17,7 @@ from schemalint.toolset.catalogue import Catalogue
 from schemalint.toolset.options import Options
 from schemalint.toolset.reading import read_reply
 from schemalint.toolset.turn import check_call, check_named, look_in_text
-from schemalint.wire import WIRES
+from schemalint.wire.apis import all_wires
 from schemalint.wire.replies import RawCall, is_empty
 from schemalint.wire.tools import Request
 
@@ -69,13 +69,13 @@ def _calls_in(record: Any, catalogue: Catalogue) -> list[RawCall]:
     if call := _single_call(section(record)):
         return [call]
     for reply in (section(record), section(record, "response")):
-        if wire := next((wire for wire in WIRES.values() if wire.is_reply(reply)), None):
+        if wire := next((wire for wire in all_wires() if wire.is_reply(reply)), None):
             reading = read_reply(wire, reply)
             look_in_text(catalogue, reading)
             if not reading.calls and reading.ending in ("unknown", "error"):
                 raise ValueError(f"no call, and no normal end to the reply ({reading.reason})")
             return [call for call in reading.calls if call.is_the_users]
-    if any(wire.is_event(section(record)) for wire in WIRES.values()):
+    if any(wire.is_event(section(record)) for wire in all_wires()):
         raise ValueError(_CHUNK)
     raise ValueError(
         'expected a reply, or a "name" and "arguments"; for bare arguments, use --tool'

@@ -14,9 +14,9 @@ from schemalint.commands.inputs import ON_DISK, Progress, Project, Scope
 from schemalint.commands.workers import in_shares
 from schemalint.errors import InputError
 from schemalint.linting.findings import SEVERITIES, Finding
+from schemalint.project import selectors
 from schemalint.project.config import DEFAULT_BASELINE, Config
 from schemalint.project.ignores import IgnoreFilter
-from schemalint.project.selectors import selector
 from schemalint.sources.checking import Batch, SourceLinter
 from schemalint.sources.excerpts import Excerpts
 from schemalint.sources.files import Input
@@ -140,7 +140,10 @@ class _Run:
 
     def looked_for(self, entry: "KnownFinding") -> bool:
         about = entry.rule, entry.keyword or None, entry.targets
-        hidden = (selector(text).targets_in(*about) for text in self.scope.flags.get("ignore", ()))
+        hidden = (
+            selectors.selector(text).targets_in(*about)
+            for text in self.scope.flags.get("ignore", ())
+        )
         in_view = self.sieve.selected(*about).difference(*hidden)
         return (in_view & self._targets if self._targets else in_view) == set(entry.targets)
 

@@ -4,7 +4,10 @@ Every run has these options, so the code for servers is imported only once one i
 """
 
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
+
+import msgspec
+from msgspec.structs import replace
 
 from schemalint.errors import UsageError
 from schemalint.text import unknown
@@ -14,7 +17,7 @@ if TYPE_CHECKING:
     from schemalint.sources.servers.server import Server
 
 
-class ServerOptions(NamedTuple):
+class ServerOptions(msgspec.Struct, frozen=True):
     """What the command line says of servers."""
 
     mcp: tuple[str, ...] = ()
@@ -40,8 +43,6 @@ class ServerOptions(NamedTuple):
             raise UsageError("--header goes with --mcp-url")
         if not (self or (whole_project and listed)):
             return []
-        from msgspec.structs import replace
-
         from schemalint.sources.servers.resolve import command_server, listed_server, split_command
         from schemalint.sources.servers.variables import Variables
 

@@ -12,12 +12,13 @@ from schemalint import jsondata
 from schemalint.cache import Cache
 from schemalint.errors import NotToolsError
 from schemalint.jsondata import Json
-from schemalint.linting.conversation import HISTORY_KEYS, Message, history_keys
+from schemalint.linting.conversation import Message, history_keys
 from schemalint.linting.engine import Linter, ToolResult, weight
 from schemalint.linting.findings import Finding
 from schemalint.sources.objects import fingerprint, read_objects, reads_files
 from schemalint.targets import TargetName, get_targets
-from schemalint.wire.requests import late_tools
+from schemalint.wire.apis import HISTORY_KEYS
+from schemalint.wire.bodies import late_tools
 from schemalint.wire.tools import Request
 
 _linter = lru_cache(maxsize=256)(Linter)

@@ -1,5 +1,6 @@
 """Turns what checks saw into findings, with their places and their wording."""
 
+from operator import attrgetter
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
@@ -14,6 +15,7 @@ from schemalint.schema.references import split_foreign
 from schemalint.wire.tools import Declaration
 
 _CONVERT = "let `schemalint convert`"
+_PLACE = attrgetter("path", "keyword")
 
 
 class Collector:
@@ -34,9 +36,10 @@ class Collector:
 
     def add(self, rule: Rule, hit: Hit, verdicts: tuple[Verdict, ...], pointer: str | None) -> None:
         tool, keyword, path, fix = hit.tool or self.tool, hit.keyword, hit.path, hit.fix
-        name, file, base = (
-            (tool.name, tool.file, tool.schema_path) if tool else (None, hit.file, "")
-        )
+        if tool:
+            name, file, base = tool.name, tool.file, tool.schema_path
+        else:
+            name, file, base = None, hit.file, ""
         if hit.pointer is not None:
             pointer = hit.pointer
         elif hit.below:
@@ -86,7 +89,7 @@ class Collector:
     def keep_gravest(self) -> None:
         """Drops a finding if a graver or earlier one is about the same keyword and targets."""
         findings = self.findings
-        if len({(f.path, f.keyword or f.rule) for f in findings}) == len(findings):
+        if len(set(map(_PLACE, findings))) == len(findings):
             return
         told: dict[tuple[Any, ...], set[str]] = {}
         kept = {}

@@ -9,11 +9,9 @@ import msgspec
 
 from schemalint.jsondata import Json
 from schemalint.linting.target_set import TargetSet
-from schemalint.wire import WIRES
+from schemalint.wire.apis import HISTORY_KEYS, all_wires, get_wire
 from schemalint.wire.base import Mark, MessagePart, Wire
 from schemalint.wire.tools import Request
-
-HISTORY_KEYS = frozenset(wire.history_key for wire in WIRES.values())
 
 
 class MessageReading(msgspec.Struct, frozen=True, gc=False):
@@ -50,7 +48,7 @@ Placed = tuple[int, MessagePart]  # with the index of its message
 
 
 def _foreign(wire: Wire, message: Json) -> Wire | None:
-    others = [other for other in WIRES.values() if other is not wire]
+    others = [other for other in all_wires() if other is not wire]
     speaking = [o for o in others if any(part.kind != "text" for part in o.entries(message, ""))]
     if not speaking and wire.content_key not in message:
         speaking = [other for other in others if other.content_key in message]
@@ -69,7 +67,7 @@ class Conversation:
         self.turns = _turns(wire, history)
 
     def path(self, index: int, within: str | None = "") -> str:
-        return f"/{self.wire.history_key}/{index}{within}"
+        return f"/{self.wire.api.history_key}/{index}{within}"
 
     @cached_property
     def calls(self) -> list[Placed]:
@@ -148,19 +146,18 @@ class _Pairing:
 
 
 def _turns(wire: Wire, history: History) -> list[tuple[int, MessageReading]]:
-    messages = history.get(wire.history_key, ()) if wire.roles else ()
+    messages = history.get(wire.api.history_key or "", ())
     return [(i, message[wire]) for i, message in enumerate(messages) if type(message.value) is dict]
 
 
 def read_conversation(
     request: Request, targets: TargetSet, history: History | None = None
 ) -> Conversation | None:
-    """None if the request has no body, or one of no API."""
-    if (body := request.body) is None:
-        return None
+    """None if the body is of no API."""
+    body = request.body or {}
     if history is None:
         history = {key: list(map(Message, body[key])) for key in history_keys(body)}
-    wire = WIRES[targets.api] if targets.api else _likeliest(body, targets, history)
+    wire = get_wire(targets.api) if targets.api else _likeliest(body, targets, history)
     return Conversation(request, body, wire, history) if wire else None
 
 
@@ -168,7 +165,7 @@ def _likeliest(body: Json, targets: TargetSet, history: History) -> Wire | None:
     def spoken(wire: Wire) -> int:
         return sum([bool(turn.calls or turn.results) for _, turn in _turns(wire, history)])
 
-    wires = [wire for wire in WIRES.values() if wire.roles and wire.history_key in body]
+    wires = [wire for wire in all_wires() if wire.api.history_key in body]
     if targets.chosen:
         own = {member.target.api for member in targets.members}
         wires = [wire for wire in wires if wire.name in own] or wires

@@ -1,27 +1,29 @@
 """Lints requests: chooses each tool's targets, and runs the checks of every scope."""
 
+from __future__ import annotations
+
 from collections.abc import Sized
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
+import msgspec
 from msgspec.structs import replace
 
 from schemalint import jsondata
-from schemalint.cache import Cache
+from schemalint.linting import conversation, fixing, hosts, vocabulary
 from schemalint.linting.collector import Collector
-from schemalint.linting.conversation import History, read_conversation
 from schemalint.linting.examination import examine
 from schemalint.linting.findings import Finding
-from schemalint.linting.fixing import offered
-from schemalint.linting.hosts import host_of
 from schemalint.linting.rule import Check, Hit, Rule
 from schemalint.linting.rules import RULES
 from schemalint.linting.target_set import TargetSet
-from schemalint.linting.vocabulary import check_vocabulary
 from schemalint.targets import Situation, Target, get_target
-from schemalint.wire import WIRES, get_wire
+from schemalint.wire.apis import APIS, get_api
 from schemalint.wire.requests import implied_targets
 from schemalint.wire.tools import Declaration, Request
+
+if TYPE_CHECKING:
+    from schemalint.cache import Cache
 
 # The rules that count across a request, and so across files when they are one request.
 REQUEST_WIDE = frozenset(name for name, rule in RULES.items() if rule.request_wide)
@@ -39,18 +41,18 @@ def held_to(target: Target, tool: Declaration) -> Target:
         target = target.variant(tool.dialect)
     if not tool.strict:
         return target
-    wire = WIRES.get(tool.api or "")
-    is_in_vain = wire and not wire.has_strict and wire.target == WIRES[target.api].target
+    api = APIS.get(tool.api or "")
+    is_in_vain = api and not api.has_strict and api.target == APIS[target.api].target
     return target if is_in_vain else target.variant("strict")
 
 
 def api_for(target: Target, envelope: str | None) -> str:
     """The envelope's API if it is the target's provider's, and otherwise the target's default."""
-    same = envelope is not None and WIRES[envelope].target == WIRES[target.api].target
+    same = envelope is not None and APIS[envelope].target == APIS[target.api].target
     return envelope if envelope and same else target.api
 
 
-class ToolResult(NamedTuple):
+class ToolResult(msgspec.Struct, frozen=True, gc=False):
     path: str  # where the tool stood
     findings: list[Finding]
     uses: list[tuple[Check, int]]  # of each budget
@@ -81,23 +83,24 @@ class Linter:
         memory: Cache[ToolResult] | None = None,
     ) -> None:
         for target in targets:
-            check_vocabulary(target)
+            if target.path:
+                vocabulary.check_vocabulary(target)
         self.targets, self.model, self.prefix, self.memory = targets, model, prefix, memory
-        self.api = get_wire(api).name if api else None
+        self.api = get_api(api).name if api else None
         self._sets: dict[tuple[Any, ...], TargetSet] = {}
         self._used: dict[str, None] = {}
 
     def lint(self, request: Request) -> list[Finding]:
-        findings = self.lint_tools(request)
-        is_whole = len(request.tools) > 1 or request.body is not None
-        return findings + self.lint_whole(request) if is_whole else findings
+        if request.body is not None or len(request.tools) > 1:
+            return self.lint_tools(request) + self.lint_whole(request)
+        return self.lint_tools(request)
 
     def lint_tools(self, request: Request) -> list[Finding]:
         """What each tool shows, and the budgets that they share."""
         tools = (*request.tools, *request.outputs, *request.late_tools)
         if len(tools) == 1:
             targets = self.targets_for(tools[0], request)
-            return offered(examine(tools[0], targets)[0], targets)
+            return _findings(examine(tools[0], targets)[0], targets)
         found = Collector()
         budgets: dict[Check, tuple[TargetSet, list[tuple[Declaration, int]]]] = {}
         for tool in tools:
@@ -109,16 +112,20 @@ class Linter:
             found.judge(check.rule, check.run(uses, targets), targets)
         return found.findings
 
-    def lint_whole(self, request: Request, history: History | None = None) -> list[Finding]:
+    def lint_whole(
+        self, request: Request, history: conversation.History | None = None
+    ) -> list[Finding]:
         """What only the request shows. `history` has its messages, if they were read before."""
         first = request.tools[0] if request.tools else Declaration(None)
         ordinary = replace(first, strict=None if first.strict is None else False)
         found, targets = Collector(), self.targets_for(ordinary, request)
         for check in targets.checks["request"]:
             found.judge(check.rule, check.run(request, targets), targets)
-        if conversation := read_conversation(request, targets, history):
+        if request.body is None:
+            return found.findings
+        if read := conversation.read_conversation(request, targets, history):
             for check in targets.checks["conversation"]:
-                found.judge(check.rule, check.run(conversation, targets), targets)
+                found.judge(check.rule, check.run(read, targets), targets)
         return found.findings
 
     def report(self, rule: Rule, hit: Hit, request: Request) -> list[Finding]:
@@ -140,7 +147,7 @@ class Linter:
 
     def _choose(self, tool: Declaration, request: Request) -> TargetSet:
         chosen = self.targets or tuple(map(get_target, implied_targets(tool, request)))
-        chosen += host_of(self.api, chosen) if self.api else ()
+        chosen += hosts.host_of(self.api, chosen) if self.api else ()
         envelope = self.api or request.api or tool.api
         members = {}
         for target in (held_to(target, tool) for target in chosen):
@@ -170,7 +177,11 @@ def _result(tool: Declaration, targets: TargetSet) -> ToolResult:
     found, subject = examine(tool, targets)
     checks = targets.checks["budget"] if subject else ()
     uses = [(check, check.given(subject)) for check in checks]
-    return ToolResult(tool.path, offered(found, targets), uses)
+    return ToolResult(tool.path, _findings(found, targets), uses)
+
+
+def _findings(found: Collector, targets: TargetSet) -> list[Finding]:
+    return fixing.offered(found, targets) if found.fixes else found.findings
 
 
 def weight(findings: Sized) -> int:

@@ -15,7 +15,7 @@ from schemalint.wire.tools import Declaration
 def examine(tool: Declaration, targets: TargetSet) -> tuple[Collector, Subject | None]:
     """The tool's findings, and the tool with its parsed schema if it has one."""
     found, checks, subject = Collector(tool), targets.checks, None
-    unusual = tool.extras or tool.wrapper is not None
+    unusual = tool.extras or tool.wrapper is not None or type(tool.schema) is not dict
     for check in checks["tool"] + checks["fields"] if unusual else checks["tool"]:
         for hit in check.run(tool, targets):
             found.judge(check.rule, (hit,), targets)
@@ -48,14 +48,15 @@ def _examine_schema(subject: Subject, found: Collector) -> None:
 
 def _examine_nodes(subject: Subject, found: Collector) -> None:
     targets = subject.targets
-    plans, local = targets.plans, targets.local
+    plans, local, with_booleans = targets.plans, targets.local, subject.schema.with_booleans
     for node, pointer, role in subject.schema.nodes:
-        declared = node.get("type")
-        key = (role, declared if type(declared) is str else repr(declared), *node)
+        declared, closed = node.get("type"), node.get("additionalProperties") is False
+        booleans = id(node) in with_booleans if with_booleans else False
+        key = (closed, booleans, role, declared if type(declared) is str else repr(declared), *node)
         try:
             plan = plans[key]
         except KeyError:
-            plan = targets.plan(key, Shape.of(node, role))
+            plan = targets.plan(key, Shape.of(node, role, closed, booleans))
         if plan is None:
             continue
         shape, settled, checks = plan

@@ -45,8 +45,6 @@ def fixed_schema(
 
 def offered(found: Collector, targets: TargetSet) -> list[Finding]:
     """The findings, with `fixable` only where the fix will not be declined."""
-    if not found.fixes:
-        return found.findings
     fixer = _Fixer(targets, ())
     for fix, findings in _by_fix(found.findings, found).items():
         if not fix.harmless:

@@ -1,6 +1,6 @@
 """Tells which library wrote a schema, so that help can say what to write there."""
 
-from typing import NamedTuple
+import msgspec
 
 from schemalint.jsondata import Json, section
 
@@ -12,7 +12,7 @@ _ZOD_DRAFTS = (
 _NOT_FROM_ZOD = frozenset({"title", "$id", "id", "$comment", "name"})
 
 
-class Hints(NamedTuple):
+class Hints(msgspec.Struct, frozen=True):
     """What to write instead, by generator. The tests try each one on the real library."""
 
     zod: str | None = None

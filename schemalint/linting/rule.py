@@ -59,11 +59,14 @@ class Shape(msgspec.Struct, frozen=True):
     type_list: bool
     bare: bool  # nothing but its type and literals constrains it
     role: str  # the keyword that holds the node; "" for the root
+    closed: bool  # its "additionalProperties" is false
+    with_booleans: bool  # some property or branch has true or false as its schema
 
     @staticmethod
-    def of(node: Json, role: str) -> "Shape":
+    def of(node: Json, role: str, closed: bool, with_booleans: bool) -> "Shape":
         is_list, bare = type(node.get("type")) is list, BEYOND_LITERALS.isdisjoint(node)
-        return Shape(tuple(node), frozenset(node), types_of(node), is_list, bare, role)
+        keywords = tuple(node), frozenset(node)
+        return Shape(*keywords, types_of(node), is_list, bare, role, closed, with_booleans)
 
     def has(self, *keywords: str) -> bool:
         return not self.present.isdisjoint(keywords)
@@ -107,7 +110,7 @@ class Check(msgspec.Struct, frozen=True):
     scope: Scope
     run: Callable[..., Hits]
     given: Any = None  # a node check's test of a shape, or a budget's measure of a tool
-    value: str | None = None  # of all its hits, so that it need not run where no fact covers that
+    values: tuple[str, ...] = ()  # of all its hits, so that it need not run if no fact covers one
 
 
 RULES: dict[str, "Rule"] = {}
@@ -140,15 +143,15 @@ class Rule:
     def __repr__(self) -> str:
         return f"<rule {self.name}>"
 
-    def _add(self, scope: Scope, run: Function, given: Any = None, value: Any = None) -> Function:
-        CHECKS.append(Check(self, scope, run, given, value))
+    def _add(self, scope: Scope, run: Function, given: Any = None, *values: str) -> Function:
+        CHECKS.append(Check(self, scope, run, given, values))
         return run
 
     def on_tool(self, check: ToolCheck) -> ToolCheck:
         return self._add("tool", check)
 
     def on_fields(self, check: ToolCheck) -> ToolCheck:
-        """Runs on a tool that has other fields than its envelope's usual ones."""
+        """Runs on a tool that has unusual fields, or no schema object."""
         return self._add("fields", check)
 
     def on_schema(self, check: SchemaCheck) -> SchemaCheck:
@@ -166,9 +169,9 @@ class Rule:
         return self._add("shape", check)
 
     def on_node(
-        self, when: Callable[[Shape], bool], value: str | None = None
+        self, when: Callable[[Shape], bool], *values: str
     ) -> Callable[[NodeCheck], NodeCheck]:
-        return lambda check: self._add("node", check, when, value)
+        return lambda check: self._add("node", check, when, *values)
 
     def on_budget(self, use: Callable[[Subject], int]) -> Callable[[BudgetCheck], BudgetCheck]:
         """Runs on the tools of a request that the rule applies to, each with its `use`."""

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any, get_args
 
 from schemalint.linting.findings import SEVERITIES, Severity
@@ -54,30 +54,21 @@ class TargetSet:
         self.local = {*self.placed, *skipped, *(rule for rule in self.rules if rule.used_only)}
         self.plans: dict[tuple[Any, ...], Plan | None] = {}
         self.verdicts = lru_cache(maxsize=1024)(self._verdicts)
-        self._limits = self._table("limit", _least_limit)
+        self.limit, self.test = cache(self._limit), cache(self._test)
         self.count_limits = [(check, self.limit(check.rule)) for check in self.checks["count"]]
-        self._tests = self._table("pattern", pattern_test)
 
     def _needs(self, check: Check) -> bool:
         """Whether some target has a fact about what the check can see."""
         return check.rule in self.rules and (
-            check.value is None or bool(self._about(check.rule, check.value))
+            not check.values or any(self._about(check.rule, value) for value in check.values)
         )
 
     def _about(self, rule: Rule, value: str | None) -> list[Fact]:
         return [fact for member in self.members for fact in member.about(rule.name, value)]
 
-    def _table(self, measure: str, join: Callable[[list[Fact]], Any]) -> dict[Any, Any]:
-        return {
-            rule: {value: join(self._about(rule, value)) for value in (None, *rule.values)}
-            for rule in self.rules
-            if rule.measure == measure
-        }
-
-    def limit(self, rule: Rule, value: str | None = None) -> int:
+    def _limit(self, rule: Rule, value: str | None = None) -> int:
         """The most that every target allows."""
-        limit: int = self._limits[rule][value]
-        return limit
+        return _least_limit(self._about(rule, value))
 
     def limit_passed(self, rule: Rule, amount: int, value: str | None = None) -> int:
         """The least of the limits that give `amount` its verdicts."""
@@ -87,10 +78,9 @@ class TargetSet:
     def refuses(self, rule: Rule, value: str | None = None) -> bool:
         return any(severity == "error" for severity, *_ in self.verdicts(rule, value))
 
-    def test(self, rule: Rule, value: str | None = None) -> Callable[[str], object]:
+    def _test(self, rule: Rule, value: str | None = None) -> Callable[[str], object]:
         """Whether a text matches the pattern of every target."""
-        test: Callable[[str], object] = self._tests[rule][value]
-        return test
+        return pattern_test(self._about(rule, value))
 
     def _verdicts(
         self,
@@ -131,7 +121,7 @@ class TargetSet:
         plan = (shape, settled, checks) if settled or checks else None
         if len(self.plans) >= _MOST_PLANS:
             self.plans.clear()
-        if sum(map(len, key)) <= _LARGEST_SHAPE:
+        if len(str(key)) <= _LARGEST_SHAPE:
             self.plans[key] = plan
         return plan
 

@@ -1,7 +1,8 @@
 """The definitions that nothing uses."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+
+import msgspec
 
 from schemalint.schema import graph
 from schemalint.schema.keywords import DEFINITIONS
@@ -11,7 +12,7 @@ from schemalint.schema.walk import Node
 _DYNAMIC = frozenset({"$dynamicRef", "$recursiveRef"})
 
 
-class Unused(NamedTuple):
+class Unused(msgspec.Struct, frozen=True):
     nodes: set[int]  # the ids of the subschemas that apply to no value
     definitions: dict[int, Node]  # by id: the outermost of its own of which no part is used
 

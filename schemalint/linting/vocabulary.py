@@ -9,7 +9,7 @@ from schemalint.linting.rules import RULES
 from schemalint.linting.spelling import KEYWORDS
 from schemalint.targets import Fact, Target
 from schemalint.text import nearest, show, unknown
-from schemalint.wire import WIRES
+from schemalint.wire.apis import APIS
 
 
 @lru_cache(maxsize=64)
@@ -20,8 +20,8 @@ def check_vocabulary(target: Target) -> None:
 
 
 def complaints(target: Target) -> Iterator[str]:
-    if target.api and target.api not in WIRES:
-        yield unknown("api", target.api, WIRES)
+    if target.api and target.api not in APIS:
+        yield unknown("api", target.api, APIS)
     for name, facts in target.own_facts.items():
         if name not in RULES:
             yield unknown("rule", name, RULES)
@@ -30,7 +30,7 @@ def complaints(target: Target) -> Iterator[str]:
 
 
 def _about(fact: Fact, rule: Rule) -> Iterator[str]:
-    yield from (unknown("api", api, WIRES) for api in fact.apis or () if api not in WIRES)
+    yield from (unknown("api", api, APIS) for api in fact.apis or () if api not in APIS)
     for value in (*(fact.values or ()), *(fact.all_but or ())):
         if not rule.values:
             yield f"unknown value {show(value)}; this rule has no values"

@@ -9,7 +9,7 @@ import msgspec
 import rtoml
 
 from schemalint.errors import UsageError
-from schemalint.project.selectors import check_rule, check_selectors
+from schemalint.project import selectors
 from schemalint.sources.disk import folder_of, portable, read_text, relative
 from schemalint.sources.roots import config_in, find_config
 from schemalint.sources.servers.entry import ServerEntry
@@ -57,7 +57,8 @@ class Config(msgspec.Struct, rename="kebab", kw_only=True, eq=False):
     def check_selectors(self, texts: list[str]) -> None:
         """Raises for a wrong one, or a wrong target."""
         own = [target.name for target in get_targets(self.targets)]
-        check_selectors(texts, [*target_names(), *own])
+        for text in texts:
+            selectors.check_selector(text, [*target_names(), *own])
 
     def relative(self, path: str) -> str:
         """A path as patterns see it."""
@@ -131,5 +132,5 @@ def _read(table: Any, file: str) -> Config:
     scoped = [*config.per_path_ignores.values(), *config.per_tool_ignores.values()]
     config.check_selectors([*config.select, *config.ignore, *(s for each in scoped for s in each)])
     for rule in config.severity:
-        check_rule(rule)
+        selectors.check_rule(rule)
     return config

@@ -9,8 +9,8 @@ from msgspec.structs import replace
 
 from schemalint.linting.findings import Finding
 from schemalint.linting.target_set import EFFECTS
+from schemalint.project import selectors
 from schemalint.project.config import Config, path_matches
-from schemalint.project.selectors import selector
 from schemalint.text import series
 
 
@@ -46,7 +46,10 @@ class IgnoreFilter:
         return findings
 
     def selected(self, rule: str, keyword: str | None, targets: tuple[str, ...]) -> set[str]:
-        chosen = [selector(text).targets_in(rule, keyword, targets) for text in self.config.select]
+        chosen = [
+            selectors.selector(text).targets_in(rule, keyword, targets)
+            for text in self.config.select
+        ]
         return set[str]().union(*chosen) if chosen else set(targets)
 
     def unused(self) -> list[Ignore]:
@@ -55,7 +58,9 @@ class IgnoreFilter:
     def _remaining(self, f: Finding) -> tuple[str, ...]:
         left = self.selected(f.rule, f.keyword, f.targets)
         for ignore in self._covering(f.file or ".", f.tool or ""):
-            if named := selector(ignore.selector).targets_in(f.rule, f.keyword, f.targets):
+            if named := selectors.selector(ignore.selector).targets_in(
+                f.rule, f.keyword, f.targets
+            ):
                 self._used.add(ignore)
                 left -= named
         return tuple(target for target in f.targets if target in left)

@@ -39,8 +39,8 @@ def check_rule(name: str) -> None:
         raise UsageError(unknown("rule", name, rule_names()))
 
 
-def check_selectors(texts: Iterable[str], targets: list[str]) -> None:
+def check_selector(text: str, targets: list[str]) -> None:
     """Raises for a rule or a target that does not exist."""
-    for pattern in (selector(text).target for text in texts):
-        if pattern is not None and not any(fnmatchcase(name, pattern) for name in targets):
-            raise UsageError(unknown("target", pattern, targets))
+    pattern = selector(text).target
+    if pattern is not None and not any(fnmatchcase(name, pattern) for name in targets):
+        raise UsageError(unknown("target", pattern, targets))

@@ -10,7 +10,7 @@ from schemalint.commands.explain.wording import Cause
 from schemalint.report import pages
 from schemalint.report.json import findings_member
 from schemalint.report.text import block, painter
-from schemalint.targets import rule_pages
+from schemalint.targets.pages import rule_pages
 from schemalint.text import counted, printable, quoted, series
 
 _SHOWN_RULES = 3

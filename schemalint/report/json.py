@@ -13,12 +13,14 @@ from schemalint.linting.findings import Finding
 from schemalint.report import Style
 from schemalint.text import encodable
 
+_encode_lines = msgspec.json.Encoder().encode_lines
+
 
 def members(values: Iterable[Any]) -> Iterator[bytes]:
     """The inside of a JSON list, in batches so that a long one is never held whole."""
     rest, separator = iter(values), b"\n"
     while batch := list(islice(rest, 100)):
-        yield separator + b",\n".join(map(msgspec.json.encode, batch))
+        yield separator + _encode_lines(batch)[:-1].replace(b"\n", b",\n")
         separator = b",\n"
 
 

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from textwrap import fill, indent
 
-from schemalint.targets import GRADES, Fact, Target, get_target, rule_pages, target_names
+from schemalint.targets import GRADES, Fact, Target, get_target, target_names
+from schemalint.targets.pages import rule_pages
 from schemalint.text import series
 
 _PRESENT_TARGETS = {
@@ -52,7 +53,7 @@ def explain(rule: str) -> Iterator[str]:
     for target in all_targets():
         for fact in target.own_facts.get(rule, ()):
             yield f"  {_PRESENT_TARGETS.get(target.name, target.name)}: {statement(fact)}\n"
-            yield from (f"    {line}\n" for line in _evidence(fact))
+            yield from (f"    {line}\n" for line in _evidence(fact, target))
 
 
 def _laid_out(example: str) -> str:
@@ -80,8 +81,9 @@ def statement(fact: Fact) -> str:
     return f"{fact.effect} ({scope})" if scope else fact.effect
 
 
-def _evidence(fact: Fact) -> Iterator[str]:
-    yield ", ".join(filter(None, (GRADES[fact.grade], fact.date, fact.source)))
+def _evidence(fact: Fact, target: Target) -> Iterator[str]:
+    source = target.sources.get(fact.source or "", fact.source)
+    yield ", ".join(filter(None, (GRADES[fact.grade], fact.date, source)))
     for wording in fact.wordings:
         yield f"The provider says: {wording}"
     if fact.note:

@@ -21,7 +21,7 @@ from schemalint.report.text import context_of
 from schemalint.sources.disk import portable
 from schemalint.sources.excerpts import Excerpts
 from schemalint.sources.roots import repository_root
-from schemalint.targets import rule_pages
+from schemalint.targets.pages import rule_pages
 from schemalint.text import printable
 
 _SCHEMA = (

@@ -1,1 +1,5 @@
 """JSON Schema itself: positions, references, drafts and patterns. It knows no provider."""
+
+from schemalint.lazy import import_at_first_use
+
+import_at_first_use(__name__, "autocorrect", "graph", "patterns", "plain_patterns", "validators")

@@ -14,31 +14,19 @@ from schemalint.schema.keywords import (
     COUNTS,
     OPENAPI_SPELLINGS,
     STANDARD,
+    TYPE_ALIASES,
     TYPES,
     types_of,
-    words,
 )
 from schemalint.schema.references import Schema, is_foreign
 from schemalint.text import show
 
-TYPE_ALIASES = {
-    **{name: name for name in TYPES},
-    **dict.fromkeys(("int", "long", "int32", "int64"), "integer"),
-    **dict.fromkeys(("float", "double", "decimal"), "number"),
-    **dict.fromkeys(("str", "text"), "string"),
-    **dict.fromkeys(("dict", "map"), "object"),
-    **dict.fromkeys(("list", "tuple"), "array"),
-    **dict.fromkeys(("any", "type_unspecified"), "any"),
-    "bool": "boolean",
-    "none": "null",
-}
-KINDS = words("null type required repeat properties tuple number exclusive list identifier")
 _REMOVE: Any = object()
 _DECLARING = CONSTRAINTS - {"type", "properties", "required", "additionalProperties"}
 
 
 class Mistake(msgspec.Struct, frozen=True):
-    kind: str  # one of KINDS
+    kind: str  # a value of the rule invalid-schema
     keyword: str
     subject: str
     help: str

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from schemalint.jsondata import Json, to_steps
-from schemalint.schema import drafts, graph, validity
+from schemalint.schema import drafts, graph, validators, validity
 from schemalint.schema.keywords import (
     ANNOTATIONS,
     CONSTRAINTS,
@@ -211,7 +211,7 @@ class NodeValidators:
     def of(self, node: Any) -> Any:
         if id(node) not in self._compiled:
             whole = standalone(node, self.definitions)
-            self._compiled[id(node)] = validity.compile_schema(whole, **self._options)
+            self._compiled[id(node)] = validators.compile_schema(whole, **self._options)
         return self._compiled[id(node)]
 
     def fits(self, node: Any, value: Any) -> bool:

@@ -11,6 +11,18 @@ def words(text: str) -> frozenset[str]:
 
 TYPES = ("string", "number", "integer", "boolean", "null", "object", "array")
 SCALARS = frozenset(TYPES[:5])
+# What people write for a type, in lower case.
+TYPE_ALIASES = {
+    **{name: name for name in TYPES},
+    **dict.fromkeys(("int", "long", "int32", "int64"), "integer"),
+    **dict.fromkeys(("float", "double", "decimal"), "number"),
+    **dict.fromkeys(("str", "text"), "string"),
+    **dict.fromkeys(("dict", "map"), "object"),
+    **dict.fromkeys(("list", "tuple"), "array"),
+    **dict.fromkeys(("any", "type_unspecified"), "any"),
+    "bool": "boolean",
+    "none": "null",
+}
 
 DEFINITIONS = words("$defs definitions defs")
 REFERENCES = ("$ref", "$dynamicRef", "$recursiveRef")

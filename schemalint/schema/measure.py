@@ -84,8 +84,8 @@ def optional_names(node: Json) -> list[str]:
 def misplaced_optional(node: Json) -> str | None:
     """The first optional property, if a required one comes after it."""
     optional = optional_names(node)
-    last = list(section(node, "properties"))[-len(optional) :]
-    return optional[0] if optional and optional != last else None
+    is_early = optional and optional != list(node["properties"])[-len(optional) :]
+    return optional[0] if is_early else None
 
 
 def parameter_counts(nodes: list[Node], definitions: bool) -> tuple[int, int]:

@@ -11,24 +11,8 @@ import jsonschema_rs
 from schemalint import limits
 from schemalint.jsondata import Json, section
 from schemalint.schema import plain_patterns
-from schemalint.schema.pattern_dialects import is_misread, is_python, spell_out, tokens_of
-from schemalint.schema.pattern_dialects import respell as respell
+from schemalint.schema.pattern_dialects import is_misread, is_python, respell, spell_out, tokens_of
 
-FEATURES = {
-    "lookaround": "lookaround",
-    "backreference": "a backreference",
-    "word-boundary": "a word boundary",
-    "unicode-property": "a Unicode property class",
-    "inline-flags": "inline flags",
-    "lazy-quantifier": "a lazy quantifier",
-    "large-range": "a repeat count above 100",
-    "group-range": "a counted repeat of a group",
-    "unanchored": "no ^ and $ around it",
-    "several": "others beside it that may match the same key",
-    "repeats-and-length": 'counted repeats and a "maxLength" too',
-    "not-python": "syntax that Python's re refuses",
-    **plain_patterns.FEATURES,
-}
 _FEATURE_TOKENS = {
     "lookaround": r"\(\?<?[=!]",
     "backreference": r"\\[1-9]|\\k.*|\(\?P=.*",
@@ -49,8 +33,8 @@ def patterns_in(node: Json) -> list[str]:
 
 
 @lru_cache(maxsize=1024)
-def features(pattern: str) -> tuple[str, ...]:
-    """The names, from FEATURES, of what a pattern uses."""
+def features(pattern: str) -> frozenset[str]:
+    """What a pattern uses, as values of the rule unsupported-pattern."""
     tokens = tokens_of(pattern)
     special = {token for token in tokens if len(token) > 1}
     found = {
@@ -68,17 +52,22 @@ def features(pattern: str) -> tuple[str, ...]:
         found.add("unanchored")
     if not compiles_in_python(pattern):
         found.add("not-python")
-    found |= plain_patterns.features(tokens)
-    return tuple(name for name in FEATURES if name in found)
+    return frozenset(found)
 
 
-def features_at(node: Json, pattern: str) -> tuple[str, ...]:
+@lru_cache(maxsize=1024)
+def grammar_features(pattern: str) -> frozenset[str]:
+    """More of the same, which only a grammar compiler minds."""
+    return frozenset(plain_patterns.features(tokens_of(pattern)))
+
+
+def features_at(node: Json, pattern: str) -> frozenset[str]:
     """A pattern's features, with those that come of the keywords beside it."""
     keyed = node.get("patternProperties")
     if type(keyed) is dict and len(keyed) > 1 and pattern in keyed:
-        return (*features(pattern), "several")
+        return features(pattern) | {"several"}
     if "maxLength" in node and re.search(r"\{\d*,\d+\}", pattern):
-        return (*features(pattern), "repeats-and-length")
+        return features(pattern) | {"repeats-and-length"}
     return features(pattern)
 
 
@@ -126,7 +115,7 @@ def spellings(pattern: str) -> Iterator[str]:
     yield enforceable(pattern) or pattern
     yield (respelt := respell(pattern))
     # Where \w and its kin cover every script, no short class is equal to them.
-    if not (is_python(pattern) and "shorthand-class" in features(pattern)):
+    if not (is_python(pattern) and "shorthand-class" in grammar_features(pattern)):
         for anchored in (False, True):
             if plain := plain_patterns.spelling(tokens_of(respelt), anchored):
                 yield plain

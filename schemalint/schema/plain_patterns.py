@@ -9,21 +9,6 @@ from collections.abc import Iterator
 from itertools import dropwhile
 from typing import NamedTuple
 
-FEATURES = {
-    "missing-anchor": 'no "^" as its first character, or no "$" as its last',
-    "shorthand-class": r"\d, \w, \s or one of their opposites",
-    "rare-escape": r"an escape that few engines take, such as \/, \- or [\.]",
-    "bare-bracket": "an unescaped bracket or brace that stands for itself",
-    "repeated-code": r"a repeat of a non-ASCII character, or of one written with \x or \u",
-    "huge-range": "a repeat count of 2,000 or more",
-    "empty-loop": "an endless repeat of a group with an empty alternative",
-    "inner-anchor": '"^" or "$" in the middle',
-    "repeated-escape": r"a repeated escape after other text, as in v\.?",
-    "named-group": "a named group",
-    "irregular": "a repeat of a repeat, half of a surrogate pair, or brackets that do not pair",
-    "escaped-in-json": "a quote, backslash or control character, which JSON has to escape",
-    "any-character": '"." or a negated class, which matches a quote too',
-}
 _HUGE = 2000
 _DEEPEST = 100  # groups within groups
 _LAST_CHARACTER = 0x10FFFF
@@ -113,7 +98,7 @@ def _is_literal(piece: _Piece) -> bool:
 
 
 def features(tokens: list[str]) -> set[str]:
-    """The names, from FEATURES, of what keeps a pattern from being plain."""
+    """What keeps a pattern from being plain, as values of the rule unsupported-pattern."""
     found = set()
     if tokens[:1] == ["^"] and tokens[-1] == "$":
         tokens = tokens[1:-1]

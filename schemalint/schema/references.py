@@ -12,7 +12,7 @@ from schemalint.errors import InputError
 from schemalint.jsondata import Json, copy, escape, lookup, section, to_steps
 from schemalint.schema import drafts
 from schemalint.schema.keywords import HOLD_SCHEMAS, OPENAPI_HOLD_SCHEMAS, REFERENCES
-from schemalint.schema.walk import Node, walk
+from schemalint.schema.walk import walk
 
 if TYPE_CHECKING:
     from referencing._core import Resolver
@@ -54,7 +54,8 @@ class Schema:
         holders = OPENAPI_HOLD_SCHEMAS if openapi else HOLD_SCHEMAS
         self.root, self.home = root, home
         self.draft = drafts.draft_of(root) if "$schema" in root else drafts.LATEST
-        self.nodes = walk(root, "", "", holders)
+        self.with_booleans: set[int] = set()
+        self.nodes = walk(root, "", "", holders, self.with_booleans)
         self.keywords: set[str] = set().union(*map(_NODE, self.nodes))
         self.references: dict[int, Reference] = {}  # by the id of the node that refers
         self.derived: dict[Any, Any] = {}  # what other modules work out from it
@@ -96,8 +97,7 @@ class _Resolution:
     def _include(self, target: Any, pointer: str) -> None:
         if type(target) is dict and id(target) not in self.pointers:
             self.schema.outlying.append(target)
-            found: list[Node] = walk(target, pointer, "$defs", self.holders)
-            for entry in found:
+            for entry in walk(target, pointer, "$defs", self.holders, self.schema.with_booleans):
                 if id(entry[0]) not in self.pointers:
                     self.pointers[id(entry[0])] = entry[1]
                     self.schema.nodes.append(entry)

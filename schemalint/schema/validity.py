@@ -1,25 +1,21 @@
-"""Validity verdicts, from jsonschema-rs and always offline."""
+"""Whether a schema is valid by its draft's metaschema, and where it is not."""
 
-from collections.abc import Callable, Iterator
-from functools import cache, lru_cache
+from collections.abc import Iterator
+from functools import cache
 from itertools import repeat
 from typing import Any
 
 import jsonschema_rs
 import msgspec
 
-from schemalint import jsondata
 from schemalint.jsondata import Json, Steps
-from schemalint.schema import drafts, patterns
-from schemalint.schema.as_meant import as_meant
-from schemalint.schema.formats import FORMATS
+from schemalint.schema import drafts
 from schemalint.schema.keywords import COUNTS, HOLD_NAMED, NUMBERED_TYPES, OPENAPI_SPELLINGS, TYPES
 from schemalint.schema.references import Schema
-from schemalint.schema.walk import walk
 from schemalint.text import show
 
 OPENAPI = 0  # stands beside the draft numbers
-_VALIDATORS: dict[int, Any] = {
+VALIDATORS: dict[int, Any] = {
     4: jsonschema_rs.Draft4Validator,
     6: jsonschema_rs.Draft6Validator,
     7: jsonschema_rs.Draft7Validator,
@@ -57,7 +53,7 @@ def _openapi_metaschema() -> Json:
 @cache
 def _metaschema(dialect: int) -> jsonschema_rs.Validator:
     source = _openapi_metaschema() if dialect == OPENAPI else {"$ref": drafts.URIS[dialect]}
-    build = _VALIDATORS[dialect or drafts.LATEST]
+    build = VALIDATORS[dialect or drafts.LATEST]
     validator: jsonschema_rs.Validator = build(source, validate_formats=False, offline=True)
     return validator
 
@@ -127,72 +123,3 @@ def explain(fault: InvalidKeyword, dialect: int) -> str:
         judge.iter_errors({fault.keyword: fault.node[fault.keyword]})
     )
     return str(error.message) if error else "it cannot stand with the keywords beside it"
-
-
-def compile_schema(
-    root: Any,
-    draft: int = drafts.LATEST,
-    formats: bool = False,
-    base: str | None = None,
-    files: dict[str, Any] | None = None,
-    python: bool = False,
-) -> jsonschema_rs.Validator:
-    """A validator for a valid schema. Raises ValueError if none can be built.
-
-    `python` says that the schema's patterns were written for Python.
-    """
-    root, options = as_meant(root, draft, python), _options(formats)
-    if type(root) is dict and "$schema" in root:
-        root = {**root, "$schema": drafts.URIS[draft]}
-    if files:
-        number = getattr(jsonschema_rs, _VALIDATORS[draft].__name__.removesuffix("Validator"))
-        resources = [(uri, as_meant(file, draft, python)) for uri, file in files.items()]
-        registry = jsonschema_rs.Registry(resources, number, retriever=_refuse)
-        options |= {"registry": registry, "base_uri": base}
-    try:
-        validator: jsonschema_rs.Validator = _VALIDATORS[draft](root, **options)
-    except jsonschema_rs.ReferencingError as error:
-        raise ValueError(error.message) from None
-    return validator
-
-
-def compile_subschemas(
-    root: Json, draft: int = drafts.LATEST, formats: bool = False, python: bool = False
-) -> dict[int, Callable[[Any], bool]]:
-    """The test of each subschema, by its id. They share what they refer to, so all are cheap.
-
-    `root` is in the latest draft, and `draft` is the one that it was written in.
-    """
-    meant = as_meant(root, draft, python) | {"$schema": drafts.URIS[drafts.LATEST]}
-    validators = jsonschema_rs.validator_map_for(meant, **_options(formats))
-    return {
-        id(node): validators[f"#{pointer}"].is_valid
-        for (node, _, _), (_, pointer, _) in zip(walk(root), walk(meant), strict=True)
-    }
-
-
-def _options(formats: bool) -> Json:
-    options = {"offline": True, "pattern_options": patterns.ENGINE_OPTIONS}
-    return options | {"validate_formats": formats, "formats": FORMATS if formats else None}
-
-
-def _refuse(uri: str) -> Any:
-    raise ValueError(f"{uri} is never fetched")
-
-
-def acceptor(node: Json, draft: int = drafts.LATEST) -> Callable[[Any], bool] | None:
-    """The test of a value against one node, or None if the node cannot be judged on its own."""
-    text = jsondata.encode(node)
-    if b'"$ref"' in text:
-        return None
-    return (_small_acceptor if len(text) < 200 else _acceptor)(text, draft)
-
-
-def _acceptor(text: bytes, draft: int) -> Callable[[Any], bool] | None:
-    try:
-        return compile_schema(jsondata.parse(text), draft).is_valid
-    except ValueError:
-        return None
-
-
-_small_acceptor = lru_cache(maxsize=512)(_acceptor)  # the same few bounds recur everywhere

@@ -12,15 +12,24 @@ _NAMED = HOLD_NAMED | DEFINITIONS
 
 
 def walk(
-    root: Json, pointer: str = "", role: str = "", holders: frozenset[str] = HOLD_SCHEMAS
+    root: Json,
+    pointer: str = "",
+    role: str = "",
+    holders: frozenset[str] = HOLD_SCHEMAS,
+    with_booleans: set[int] | None = None,
 ) -> list[Node]:
-    """Every object subschema as written, in document order, without following references."""
+    """Every object subschema as written, in document order, without following references.
+
+    `with_booleans` gains the id of each that has no object for one of its properties or branches.
+    """
     found: list[Node] = [(root, pointer, role)]
-    _descend(root, pointer, holders, found)
+    _descend(root, pointer, holders, found, set() if with_booleans is None else with_booleans)
     return found
 
 
-def _descend(node: Json, pointer: str, holders: frozenset[str], found: list[Node]) -> None:
+def _descend(
+    node: Json, pointer: str, holders: frozenset[str], found: list[Node], with_booleans: set[int]
+) -> None:
     # The hottest loop in the package, hence no generator and no call for a leaf.
     is_leaf = holders.isdisjoint
     for keyword in node:
@@ -28,12 +37,13 @@ def _descend(node: Json, pointer: str, holders: frozenset[str], found: list[Node
             continue
         held = node[keyword]
         members: Any
-        if type(held) is dict and keyword in _NAMED:
-            prefix, members, names = f"{pointer}/{keyword}/", held.items(), "".join(held)
-            if "/" in names or "~" in names:
-                members = zip(map(escape, held), held.values(), strict=True)
-        elif type(held) is dict:
-            prefix, members = f"{pointer}/", ((keyword, held),)
+        if type(held) is dict:
+            if keyword in _NAMED:
+                prefix, members, names = f"{pointer}/{keyword}/", held.items(), "".join(held)
+                if "/" in names or "~" in names:
+                    members = zip(map(escape, held), held.values(), strict=True)
+            else:
+                prefix, members = f"{pointer}/", ((keyword, held),)
         elif type(held) is list and keyword not in _NAMED:
             prefix, members = f"{pointer}/{keyword}/", enumerate(held)
         else:
@@ -43,7 +53,9 @@ def _descend(node: Json, pointer: str, holders: frozenset[str], found: list[Node
                 below = f"{prefix}{step}"
                 found.append((child, below, keyword))
                 if not is_leaf(child):
-                    _descend(child, below, holders, found)
+                    _descend(child, below, holders, found, with_booleans)
+            else:
+                with_booleans.add(id(node))
 
 
 def members_of(keyword: str, held: Any) -> list[Any]:

@@ -8,6 +8,7 @@ import msgspec
 from schemalint import limits
 from schemalint.errors import InputError, LimitError
 
+_MARKS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 _MISTAKES = {
     "```": "remove the Markdown fence",
     "\t": "a tab cannot stand here",
@@ -74,8 +75,7 @@ class Document:
 
 def encoding_of(data: bytes) -> str:
     """The encoding that a byte order mark names. The mark itself is then decoded as text."""
-    marks = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
-    return marks.get(data[:2], "utf-8")
+    return _MARKS.get(data[:2], "utf-8")
 
 
 def decode(data: bytes, name: str) -> str:

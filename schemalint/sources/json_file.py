@@ -1,6 +1,5 @@
 """JSON, JSON with comments, and JSON Lines."""
 
-import json
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -19,8 +18,8 @@ _ITEM = r"[\s,]*+(?=[^\]])()"
 _UP_TO_QUOTE = _STRING + "?"
 _COMMENT = rf"(?s)({_UP_TO_QUOTE}|/\*(?!.*?\*/).*)|//[^\r\n]*+|/\*.*?\*/"
 _match_key = re.compile(_KEY).match
-_skip_value = json.JSONDecoder().raw_decode
-_raw_members = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
+_match_item = re.compile(_ITEM).match
+_raw_members = msgspec.json.Decoder(dict[str, msgspec.Raw] | list[msgspec.Raw]).decode
 
 
 class JsonDocument(Document):
@@ -72,12 +71,16 @@ class JsonDocument(Document):
 
     def scan(self, span: Span) -> dict[str, Span]:
         text, end = self.code, span.start
-        if text[end] != "{" or self.duplicates:
+        if text[end] not in "{[" or self.duplicates:
             return dict(self._each_member(end))
         # Twice as fast as that, since msgspec measures the values without building them.
         members, is_ascii = {}, text.isascii()
-        for key, raw in _raw_members(text[end : span.end]).items():
-            found = _match_key(text, end + 1)
+        raws: Any = _raw_members(text[end : span.end])
+        match = _match_key
+        if type(raws) is list:
+            raws, match = {str(index): raw for index, raw in enumerate(raws)}, _match_item
+        for key, raw in raws.items():
+            found = match(text, end + 1)
             assert found
             key_start, key_end = found.span(1)
             start = found.end()
@@ -86,7 +89,10 @@ class JsonDocument(Document):
         return members
 
     def _each_member(self, start: int) -> Iterator[tuple[str, Span]]:
-        text = self.code
+        """Repeated keys included."""
+        import json
+
+        text, skip_value = self.code, json.JSONDecoder().raw_decode
         if text[start] not in "{[":
             return
         is_object = text[start] == "{"
@@ -96,7 +102,7 @@ class JsonDocument(Document):
             key, scalar = found.groups()
             end = found.end()
             if scalar is None:
-                start, end = end, _skip_value(text, end)[1]
+                start, end = end, skip_value(text, end)[1]
             else:
                 start = end - len(scalar)
             span = Span(found.start(1), found.end(1), start, end)

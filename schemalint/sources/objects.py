@@ -179,6 +179,8 @@ def survey(tools: Any) -> tuple[Content, tuple[OwnHandler, ...]]:
 
 
 def fingerprint(tools: Any) -> Content:
+    if type(tools) is dict and "tools" not in tools:  # one tool, with nothing to take apart
+        return jsondata.encode(tools, _dump_nested), ()
     return Survey().take(tools)
 
 

@@ -3,11 +3,11 @@
 import os
 
 from schemalint.errors import InputError, NotToolsError
+from schemalint.sources import nested, unrelated, yaml_file
 from schemalint.sources.disk import read_bytes
 from schemalint.sources.document import Document, decode
 from schemalint.sources.folders import LINES_SUFFIXES, YAML_SUFFIXES, Found
 from schemalint.sources.json_file import JsoncDocument, JsonDocument, JsonLinesDocument
-from schemalint.sources.unrelated import is_unmistakable, other_format, shows_no_tools
 from schemalint.wire.requests import read_requests, read_stream
 from schemalint.wire.tools import Request
 
@@ -24,9 +24,7 @@ def parse_text(text: str, name: str) -> Document:
     if lowered.endswith(LINES_SUFFIXES):
         return JsonLinesDocument(text, name)
     if lowered.endswith(YAML_SUFFIXES) or not text.lstrip().startswith(("{", "[")):
-        from schemalint.sources.yaml_file import YamlDocument
-
-        return YamlDocument(text, name)
+        return yaml_file.YamlDocument(text, name)
     first, _, rest = text.strip().partition("\n")
     is_lines = first.rstrip().endswith(("}", "]")) and rest.lstrip().startswith(("{", "["))
     return JsonLinesDocument(text, name) if is_lines else JsonDocument(text, name)
@@ -41,7 +39,8 @@ def parse_file(found: Found, name: str) -> Document:
     except InputError as error:
         text = text or data[:_GLANCE].decode("latin-1").replace("\0", "")
         if found.named or not (
-            _is_commented_settings(text, name) or shows_no_tools(text, name, found.under_named)
+            _is_commented_settings(text, name)
+            or unrelated.shows_no_tools(text, name, found.under_named)
         ):
             raise
         raise NotToolsError(f"it shows no sign of tools; {error.reason}") from None
@@ -60,19 +59,17 @@ def _is_commented_settings(text: str, name: str) -> bool:
 def requests_in(document: Document, named: bool) -> tuple[list[Request], bool]:
     """Its requests, and whether they lie inside other data."""
     value, name = document.value, document.name
-    if not named and (other := other_format(value)):
+    if not named and (other := unrelated.other_format(value)):
         raise NotToolsError(f"it is {other}")
     stem = None if name.startswith("<") else name.rpartition(os.sep)[2].partition(".")[0]
     try:
         requests = (
             read_stream(value or []) if document.root.start < 0 else read_requests(value, stem)
         )
-        if not (named or any(map(is_unmistakable, requests))):
+        if not (named or any(map(unrelated.is_unmistakable, requests))):
             raise NotToolsError("it has names, but no schema")
     except NotToolsError:
-        from schemalint.sources.nested import nested_requests
-
-        if not (requests := nested_requests(value, document.text)):
+        if not (requests := nested.nested_requests(value, document.text)):
             raise
         return requests, True
     return requests, False

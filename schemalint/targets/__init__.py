@@ -10,14 +10,12 @@ from schemalint.targets.names import (
     target_from_text,
     target_names,
 )
-from schemalint.targets.pages import RulePage, rule_pages
 from schemalint.targets.target import Target
 
 __all__ = [
     "GRADES",
     "CompiledTarget",
     "Fact",
-    "RulePage",
     "Situation",
     "Target",
     "TargetName",
@@ -25,7 +23,6 @@ __all__ = [
     "get_target",
     "get_targets",
     "pattern_test",
-    "rule_pages",
     "target_from_text",
     "target_names",
 ]

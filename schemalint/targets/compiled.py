@@ -20,7 +20,7 @@ class CompiledTarget:
         self.target, self.name = target, target.name
         self.situation = situation  # the first that it was made for
         self.by_rule = {rule: kept for rule, facts in applying.items() if (kept := _kept(facts))}
-        self._rows = {rule: _row(facts) for rule, facts in self.by_rule.items()}
+        self._rows: dict[str, Row] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
         return self.target.compile, (self.situation,)
@@ -30,11 +30,13 @@ class CompiledTarget:
 
     def about(self, rule: str, value: str | None = None) -> tuple[Fact, ...]:
         """The facts that cover `value`, the gravest first."""
-        row = self._rows.get(rule)
-        return row.get(value, row[None]) if row else ()
+        row = self.row(rule)
+        return row.get(value, row[None])
 
     def row(self, rule: str) -> Row:
-        return self._rows.get(rule, {})
+        if rule not in self._rows:
+            self._rows[rule] = _row(self.by_rule.get(rule, []))
+        return self._rows[rule]
 
 
 def _kept(facts: list[Fact]) -> list[Fact]:

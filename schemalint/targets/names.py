@@ -15,13 +15,13 @@ TargetName = str | os.PathLike[str]
 
 
 @cache
-def _file_names() -> list[str]:
-    return folder.names_in("targets")
+def _file_names() -> frozenset[str]:
+    return frozenset(folder.names_in("targets"))
 
 
 def target_names() -> list[str]:
     """The built-in targets. A file named with a leading underscore is only there to be extended."""
-    return [name for name in _file_names() if name[0] != "_"]
+    return sorted(name for name in _file_names() if name[0] != "_")
 
 
 def get_target(name: TargetName) -> Target:

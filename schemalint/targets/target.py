@@ -25,10 +25,7 @@ class Target:
         self.api: str = file.api or (parent.api if parent else "")
         self.dialect: str = file.dialect or (parent.dialect if parent else "2020-12")
         self.skips_unused: bool = file.skips_unused or bool(parent and parent.skips_unused)
-        self.own_facts = {
-            rule: [replace(f, source=file.sources.get(f.source or "", f.source)) for f in facts]
-            for rule, facts in file.facts.items()
-        }
+        self.own_facts, self.sources = file.facts, file.sources
         self.served = {built_in(served.facts): served.models for served in file.serves}
         layers = [parent.facts if parent else {}]
         layers += [

@@ -110,7 +110,7 @@ class Catalogue:
         return source.listed(fallback, options, setting).with_change(change)
 
     def _add_built_in(self, built_in: BuiltIn) -> None:
-        if built_in.api == self.wire.name or self.wire.is_built_in(built_in.entry):
+        if built_in.api == self.wire.name or self.wire.api.is_built_in(built_in.entry):
             self.built_ins.append(built_in)
         else:
             name = built_in.name or built_in.entry.get("type") or next(iter(built_in.entry))

@@ -11,7 +11,7 @@ from schemalint.linting.rewrites import Rewrite
 from schemalint.text import quoted, show
 from schemalint.toolset.converted_tool import ConvertedTool
 from schemalint.toolset.options import Options, Setting
-from schemalint.wire import WIRES
+from schemalint.wire.apis import APIS
 from schemalint.wire.tools import Declaration
 
 
@@ -30,7 +30,7 @@ class ListedTool(ConvertedTool):
         self.is_strict = policy is not None and policy is setting.strict
         self.changes: tuple[SchemaChange, ...] = self.conversion.changes
         # The namespace that the API itself keeps the tool in.
-        self.group = tool.group if setting.wire.has_groups else None
+        self.group = tool.group if setting.wire.api.group_type else None
         self.needs_name = bool(tool.namespace and not self.group) or not (
             setting.ordinary.allows_name(tool.name)
         )
@@ -51,7 +51,7 @@ class ListedTool(ConvertedTool):
     def _entry(self, setting: Setting) -> Json:
         tool, added = self.tool, self.conversion.description
         asked = tool.strict is not None or setting.is_strict
-        says_strict = asked and setting.strict and setting.wire.has_strict
+        says_strict = asked and setting.strict and setting.wire.api.has_strict
         text = with_sentences(tool.description, [added]) if added else tool.description
         sent = Declaration(
             self.sent_name,
@@ -64,9 +64,9 @@ class ListedTool(ConvertedTool):
         return setting.wire.write_tool(sent)
 
     def _kept_extras(self, setting: Setting) -> Json:
-        tool, api, form = self.tool, setting.wire.name, setting.wire.flat_type
+        tool, api, form = self.tool, setting.wire.name, setting.wire.api.flat_type
         # Some APIs' tools look alike in a bare list.
-        own = tool.api == api or bool(tool.api and form and WIRES[tool.api].flat_type == form)
+        own = tool.api == api or bool(tool.api and form and APIS[tool.api].flat_type == form)
         kept = {
             key: value
             for key, value in (tool.extras.items() if own else ())

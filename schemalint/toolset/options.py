@@ -13,7 +13,7 @@ from schemalint.linting.needs import Needs
 from schemalint.linting.rules import RULES
 from schemalint.targets import CompiledTarget, Situation, Target
 from schemalint.text import series
-from schemalint.wire import get_wire
+from schemalint.wire.apis import get_api, get_wire
 from schemalint.wire.base import Wire
 
 
@@ -64,7 +64,7 @@ def setting(options: Options, model: str | None, output: bool = False) -> Settin
         return target.compile(Situation(options.api or target.api, model, strict, output))
 
     def is_own(target: Target) -> bool:
-        return get_wire(target.api).target == wire.target
+        return get_api(target.api).target == wire.api.target
 
     def policy(targets: Iterable[Target]) -> Policy:
         return policy_for(Needs(tuple(map(compiled, targets))), openapi)
@@ -79,7 +79,7 @@ def setting(options: Options, model: str | None, output: bool = False) -> Settin
         for own in options.targets
     )
     ordinary, envelope = policy(lenient), policy(filter(is_own, lenient))
-    is_unsure = wire.has_strict and envelope.avoids("unsupported-strict")
+    is_unsure = wire.api.has_strict and envelope.avoids("unsupported-strict")
     is_offered = output or options.is_strict or not is_unsure
     return Setting(
         wire,

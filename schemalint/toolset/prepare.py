@@ -17,9 +17,9 @@ from schemalint.text import show, unknown
 from schemalint.toolset.options import Options
 from schemalint.toolset.output import Output
 from schemalint.toolset.toolset import Toolset
-from schemalint.wire import PORTABLE_TARGETS, WIRES, get_wire
+from schemalint.wire.apis import APIS, PORTABLE_TARGETS, TOOL_HOLDERS, all_wires, get_wire
 from schemalint.wire.base import Wire
-from schemalint.wire.requests import TOOL_HOLDERS, listed_in, outline, read_body
+from schemalint.wire.bodies import listed_in, outline, read_body
 from schemalint.wire.tools import Declaration, Request
 
 _OPTIONS = {"extra", "formats", "inline_refs", "lossless", "on_error", "null_is_omitted"}
@@ -56,7 +56,7 @@ def prepare(
     listed, path = listed_in(body)
     targets = () if target is None else get_targets(target)
     wire = get_wire(api) if api else _wire_for(seen, targets, bool(listed))
-    targets = targets or get_targets(wire.target)
+    targets = targets or get_targets(wire.api.target)
     if is_legacy := path == "/functions":  # which has no strict mode
         targets = tuple(own.variant("ordinary") for own in targets)
     settings = Options(targets, api=wire.name, model=model or seen.model, **options)
@@ -67,7 +67,8 @@ def prepare(
             settings = replace(settings, reserved=output._converted.conversion.parameter_counts)
     toolset = Toolset._of(listed or [], settings)
     if listed:
-        tools = [entry[wire.wrapper_key] for entry in toolset.tools] if is_legacy else toolset.tools
+        key = wire.api.wrapper_key
+        tools = [entry[key] for entry in toolset.tools] if is_legacy else toolset.tools
         body = _replaced(body, to_steps(path), tools)
     return Prepared(_with_choice(body, toolset, wire), toolset, output)
 
@@ -99,16 +100,16 @@ def _wire_for(request: Request, targets: tuple[Target, ...], has_tools: bool) ->
     if not targets:
         if api is None and has_tools:
             raise UsageError("this request does not show which API it is for; pass a target")
-        return WIRES[api] if api else get_wire(get_targets(PORTABLE_TARGETS)[0].api)
+        return get_wire(api) if api else get_wire(get_targets(PORTABLE_TARGETS)[0].api)
     default = get_wire(targets[0].api)
     if api is None:
         return default
     # Tools in another provider's form say less about a request than its target does.
-    is_owner = targets[0].variant("ordinary").name == default.target
-    is_foreign = WIRES[api].target != default.target and not WIRES[api].is_request(
+    is_owner = targets[0].variant("ordinary").name == default.api.target
+    is_foreign = APIS[api].target != default.api.target and not get_wire(api).is_request(
         request.body or {}
     )
-    return default if is_owner and is_foreign else WIRES[api]
+    return default if is_owner and is_foreign else get_wire(api)
 
 
 def _output(request: Request, wire: Wire, options: Options) -> Output | None:
@@ -151,7 +152,7 @@ def _with_choice(body: Json, toolset: Toolset, wire: Wire) -> Json:
         names = {name: _sent_name(toolset, name) for name in choice.names if type(name) is str}
         toolset._check_choice(choice.mode)
         changed = _replaced(body, steps, _renamed(lookup(body, steps), names))
-    elif choice := next(filter(None, (other.choice(body) for other in WIRES.values())), None):
+    elif choice := next(filter(None, (other.choice(body) for other in all_wires())), None):
         given = section(lookup(body, to_steps(choice.path)))
         if flag := next((key for key, value in given.items() if value is True), None):
             raise InputError(f'a tool choice of {wire.name} has no "{flag}"', path=choice.path)

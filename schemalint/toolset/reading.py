@@ -6,7 +6,7 @@ from typing import Any
 
 from schemalint.errors import InputError
 from schemalint.jsondata import Json, section
-from schemalint.wire import WIRES
+from schemalint.wire.apis import all_wires
 from schemalint.wire.base import Wire
 from schemalint.wire.replies import NOTES, Reading, error_of, rule_out, unrecorded
 
@@ -44,7 +44,7 @@ def read_reply(wire: Wire, reply: Any) -> Reading:
     if not wire.is_reply(plain):
         if error:
             return Reading("error", error)
-        other = next((other.name for other in WIRES.values() if other.is_reply(plain)), None)
+        other = next((other.name for other in all_wires() if other.is_reply(plain)), None)
         hint = f'it looks like one for api="{other}"' if other else "does api= match the client?"
         raise InputError(f"this is not a whole reply from {wire.name}; {hint}")
     try:

@@ -8,7 +8,7 @@ from schemalint.jsondata import Json
 from schemalint.toolset.catalogue import Catalogue
 from schemalint.toolset.reading import MALFORMED, as_json
 from schemalint.toolset.turn import Turn, read_turn
-from schemalint.wire import WIRES
+from schemalint.wire.apis import all_wires
 from schemalint.wire.base import Wire
 from schemalint.wire.replies import error_of, plain_copy
 
@@ -45,7 +45,7 @@ class ReplyCollector:
             self._has_content |= not is_first and event.get("type") != "ping"
             self._assembler.feed(event)
         elif not error and event.get("type") != "ping":
-            other = next((other for other in WIRES.values() if other.is_event(event)), None)
+            other = next((other for other in all_wires() if other.is_event(event)), None)
             # A provider may add kinds of event, which say nothing about the blocks that we know.
             if other or not (self._has_begun and wire.event_key in event):
                 hint = (

@@ -40,19 +40,10 @@ _EVENTS = words(
 
 class Anthropic(base.Wire):
     name = "anthropic-messages"
-    target = "anthropic"
-    is_common_form = True
-    own_schema_keys = ("input_schema",)
-    body_keys = ("output_config", "output_format", "anthropic_version")
-    batch_keys = ("custom_id", "params")
     outputs_are_strict = True
     roles = ("user", "assistant", "system")
     event_key = "type"
     media_types = f"{base.PICTURES}|application/pdf"
-
-    def is_built_in(self, entry: Json) -> bool:
-        kind = str(entry.get("type"))
-        return kind[-8:].isdecimal() or kind.startswith("tool_search_tool") or kind == "mcp_toolset"
 
     def cache_point(self, fields: Json, path: str) -> Mark | None:
         control = section(fields, "cache_control")
@@ -187,6 +178,9 @@ class Anthropic(base.Wire):
 
     def assembler(self) -> "_Assembler":
         return _Assembler()
+
+
+WIRE = Anthropic()
 
 
 def thinking_conflicts(fields: Json, choice: Choice | None) -> Iterator[Mark]:

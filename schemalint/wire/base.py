@@ -7,6 +7,7 @@ import msgspec
 
 from schemalint.errors import UsageError
 from schemalint.jsondata import Json, escape
+from schemalint.wire.apis import APIS, get_wire
 from schemalint.wire.replies import RawCall, Reading
 from schemalint.wire.results import Result
 from schemalint.wire.streams import Assembler
@@ -54,37 +55,17 @@ class Choice(msgspec.Struct, frozen=True):
 
 
 class Wire:
-    """One API's format."""
+    """Reads and writes one API's format. `apis.py` has the marks that it is recognised by."""
 
     name: ClassVar[str]
-    target: ClassVar[str]  # the target that its envelope implies
-    serves_models: ClassVar[bool] = True
-    has_one_host: ClassVar[bool] = False  # so its target's facts hold, whichever target is named
-    is_common_form: ClassVar[bool] = False  # people write tools for any provider in its envelope
+
+    def __init__(self) -> None:
+        self.api = APIS[self.name]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return get_wire, (self.name,)
 
     # Tools
-
-    wrapper_key: ClassVar[str | None] = None  # holds a tool's fields, in its entry
-    wrapper_type: ClassVar[str | None] = None  # the "type" due beside that key
-    list_keys: ClassVar[tuple[str, ...]] = ()  # hold a list of tools, in one entry
-    flat_type: ClassVar[str | None] = None  # the "type" of an entry that is the fields itself
-    group_type: ClassVar[str | None] = None  # the "type" of a namespace of its own
-    own_schema_keys: ClassVar[tuple[str, ...]] = ()  # give a tool away as this API's
-    # Where the envelope is known without it: the fields that may hold the schema, the best first.
-    schema_keys: ClassVar[tuple[str, ...]] = ()
-    has_strict: ClassVar[bool] = True
-
-    @property
-    def has_groups(self) -> bool:
-        return self.group_type is not None
-
-    def is_built_in(self, entry: Json) -> bool:
-        """Whether an entry of a tool list is known to be one of the provider's own tools."""
-        return False
-
-    def adopt(self, tool: Declaration) -> None:
-        """Finishes reading a tool that is in this API's envelope. Raises InputError."""
-        tool.api = self.name
 
     def cache_point(self, fields: Json, path: str) -> Mark | None:
         """The cache point among the fields of a tool, a built-in or a block."""
@@ -99,11 +80,7 @@ class Wire:
 
     # Requests
 
-    body_keys: ClassVar[tuple[str, ...]] = ()  # give a request away as this API's
-    tool_holders: ClassVar[tuple[str, ...]] = ()  # hold "tools", where the body itself does not
-    batch_keys: ClassVar[tuple[str, str] | None] = None  # of a batch line: its label and its body
     outputs_are_strict: ClassVar[bool] = False  # it has no other mode for an output schema
-    history_key: ClassVar[str] = "messages"
     content_key: ClassVar[str] = "content"  # of a message
     roles: ClassVar[tuple[str | None, ...]] = ()
     call_role: ClassVar[str | None] = "assistant"
@@ -115,7 +92,7 @@ class Wire:
 
     def is_request(self, body: Json) -> bool:
         """Whether a body has a mark of this API's. Of its history, only the first item counts."""
-        return not body.keys().isdisjoint(self.body_keys)
+        return not body.keys().isdisjoint(self.api.body_keys)
 
     def late_tools(self, body: Json) -> Iterator[tuple[Any, str]]:
         """Each tool that is declared within the conversation, and its path."""

@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from schemalint import jsondata
-from schemalint.errors import InputError, UsageError
+from schemalint.errors import UsageError
 from schemalint.jsondata import Json, objects, section
 from schemalint.schema.keywords import words
 from schemalint.wire import anthropic, base
@@ -14,7 +14,7 @@ from schemalint.wire.base import Choice, Mark, MessagePart
 from schemalint.wire.blocks import BlockAssembler, joined
 from schemalint.wire.replies import Ending, RawCall, Reading, is_blank, name_of, noted, without
 from schemalint.wire.results import File, Result
-from schemalint.wire.tools import ABSENT, Declaration, Request
+from schemalint.wire.tools import Declaration, Request
 
 _MODES = {"auto": "auto", "required": "any", "named": "tool", "none": "none"}
 _ENDINGS: dict[Any, Ending] = {
@@ -44,27 +44,10 @@ _OUTPUT_KEYS = ("outputConfig", "textFormat", "structure", "jsonSchema")
 
 class Bedrock(base.Wire):
     name = "bedrock-converse"
-    target = "bedrock"
-    has_one_host = True
-    wrapper_key = "toolSpec"
-    body_keys = ("modelId", "inferenceConfig", "outputConfig")
-    tool_holders = ("toolConfig",)
-    batch_keys = ("recordId", "modelInput")
     outputs_are_strict = True
     roles = ("user", "assistant", "system")
     media_types = "|".join([base.PICTURES, "video/(mp4|webm|mpeg)", *_DOCUMENTS])
     binary = True
-
-    def is_built_in(self, entry: Json) -> bool:
-        return bool(entry) and entry.keys() <= {"cachePoint", "systemTool"}
-
-    def adopt(self, tool: Declaration) -> None:
-        tool.api = self.name
-        if tool.schema is not ABSENT:
-            if "json" not in section(tool.schema):
-                reason = 'Bedrock wants the schema under a "json" key'
-                raise InputError(reason, path=tool.schema_path)
-            tool.schema, tool.schema_path = tool.schema["json"], f"{tool.schema_path}/json"
 
     def cache_point(self, fields: Json, path: str) -> Mark | None:
         point = section(fields, "cachePoint")
@@ -192,6 +175,9 @@ class Bedrock(base.Wire):
 
     def assembler(self) -> "_Assembler":
         return _Assembler()
+
+
+WIRE = Bedrock()
 
 
 def _result_flaw(result: Json) -> str | None:

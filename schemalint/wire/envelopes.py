@@ -3,25 +3,25 @@
 from typing import Any
 
 from schemalint.errors import InputError
-from schemalint.jsondata import Json, escape, objects
-from schemalint.schema.autocorrect import TYPE_ALIASES
-from schemalint.schema.keywords import DEFINITIONS, types_of, words
+from schemalint.jsondata import Json, escape, objects, section
+from schemalint.schema.keywords import DEFINITIONS, TYPE_ALIASES, types_of, words
 from schemalint.text import nearest, show
-from schemalint.wire import WIRES
-from schemalint.wire.base import Wire
+from schemalint.wire.apis import APIS, Api
 from schemalint.wire.tools import ABSENT, BuiltIn, Declaration, Request
 
 # The marks of each API's envelope. Where two APIs share one, the first keeps it.
-_LAST_FIRST = list(reversed(WIRES.values()))
-_WRAPPERS = {wire.wrapper_key: wire for wire in _LAST_FIRST if wire.wrapper_key}
-_LISTS = {key: wire for wire in _LAST_FIRST for key in wire.list_keys}
-_FLAT_TYPES = {wire.flat_type: wire for wire in _LAST_FIRST if wire.flat_type}
-_GROUP_TYPES = {wire.group_type for wire in _LAST_FIRST if wire.group_type}
-_OWN_SCHEMA_KEYS = {key: wire for wire in WIRES.values() for key in wire.own_schema_keys}
-_SCHEMA_KEYS: dict[str, Wire | None] = {**_OWN_SCHEMA_KEYS, "parameters": None}
+_LAST_FIRST = list(reversed(APIS.values()))
+_WRAPPERS = {api.wrapper_key: api for api in _LAST_FIRST if api.wrapper_key}
+_LISTS = {key: api for api in _LAST_FIRST for key in api.list_keys}
+_FLAT_TYPES = {api.flat_type: api for api in _LAST_FIRST if api.flat_type}
+_GROUP_TYPES = {api.group_type for api in _LAST_FIRST if api.group_type}
+_OWNERS = {key: api for api in APIS.values() for key in api.own_schema_keys}
+_SCHEMA_KEYS: dict[str, Api | None] = {**_OWNERS, "parameters": None}
+_OWN_SCHEMA_KEYS = frozenset(_OWNERS)
 _HOLDERS = frozenset((*_WRAPPERS, *_LISTS))
 TOOL_KEYS = _HOLDERS | frozenset(_SCHEMA_KEYS)
 _OWN_FIELDS = words("name description strict type")
+LOOKED_AT = 20  # entries of a list, to tell what kind of list it is
 
 
 def is_schema(value: Json) -> bool:
@@ -84,8 +84,8 @@ def read_entry(entry: Json, path: str, request: Request) -> bool:
     kind = entry.get("type") if type(entry.get("type")) is str else None
     for key in () if _HOLDERS.isdisjoint(entry) else entry:
         if key in _WRAPPERS and type(entry[key]) is dict:
-            tool = _function(entry[key], f"{path}/{key}", wire := _WRAPPERS[key])
-            if kind != wire.wrapper_type or len(entry) > 1 + bool(kind):
+            tool = _function(entry[key], f"{path}/{key}", api := _WRAPPERS[key])
+            if kind != api.wrapper_type or len(entry) > 1 + bool(kind):
                 _note_wrapper(tool, entry, key, path)
             request.tools.append(tool)
             return True
@@ -96,11 +96,7 @@ def read_entry(entry: Json, path: str, request: Request) -> bool:
         request.tools.append(_function(entry, path, _FLAT_TYPES[kind]))
     elif kind in _GROUP_TYPES and type(entry.get("name")) is str:
         _read_namespace(entry, path, request)
-    elif (
-        (kind or "name" not in entry)
-        and _OWN_SCHEMA_KEYS.keys().isdisjoint(entry)
-        and _owner(entry)
-    ):
+    elif (kind or "name" not in entry) and _OWN_SCHEMA_KEYS.isdisjoint(entry) and _owner(entry):
         _add_built_in(entry, path, request)
     elif _is_function(entry):
         request.tools.append(_function(entry, path, None))
@@ -117,7 +113,7 @@ def _note_wrapper(tool: Declaration, entry: Json, holder: str, path: str) -> Non
 
 
 def _is_function(entry: Json) -> bool:
-    if not _OWN_SCHEMA_KEYS.keys().isdisjoint(entry):
+    if not _OWN_SCHEMA_KEYS.isdisjoint(entry):
         return True
     if "name" not in entry:
         return False
@@ -130,9 +126,9 @@ def _is_function(entry: Json) -> bool:
     return plain or _near_miss(entry) is not None
 
 
-def _owner(entry: Json) -> Wire | None:
+def _owner(entry: Json) -> Api | None:
     """The API that is known to have such a built-in tool."""
-    return next((wire for wire in WIRES.values() if wire.is_built_in(entry)), None)
+    return next((api for api in APIS.values() if api.is_built_in(entry)), None)
 
 
 def _add_built_in(entry: Json, path: str, request: Request) -> None:
@@ -146,17 +142,17 @@ def _add_built_in(entry: Json, path: str, request: Request) -> None:
             )
     # New kinds appear often. They are taken for those of the API whose entries they look like.
     alike = _FLAT_TYPES if type(kind) is str else _LISTS
-    wire = _owner(entry) or next(iter(alike.values()))
-    request.built_ins.append(BuiltIn(entry, wire.name, path, len(request.tools)))
+    api = _owner(entry) or next(iter(alike.values()))
+    request.built_ins.append(BuiltIn(entry, api.name, path, len(request.tools)))
 
 
-def _read_declarations(entry: Json, wire: Wire, path: str, request: Request) -> None:
-    for key in (key for key in wire.list_keys if entry.get(key)):
+def _read_declarations(entry: Json, api: Api, path: str, request: Request) -> None:
+    for key in (key for key in api.list_keys if entry.get(key)):
         if type(entry[key]) is not list or len(objects(entry[key])) < len(entry[key]):
             raise InputError(f'"{key}" has to be a list of objects', path=f"{path}/{key}")
         for index, declared in objects(entry[key]):
-            request.tools.append(_function(declared, f"{path}/{key}/{index}", wire))
-    if others := {k: v for k, v in entry.items() if k not in wire.list_keys and v is not None}:
+            request.tools.append(_function(declared, f"{path}/{key}/{index}", api))
+    if others := {k: v for k, v in entry.items() if k not in api.list_keys and v is not None}:
         _add_built_in(others, path, request)
 
 
@@ -170,13 +166,13 @@ def _read_namespace(entry: Json, path: str, request: Request) -> None:
         built_in.group = group
 
 
-def _function(fields: Json, path: str, wire: Wire | None) -> Declaration:
+def _function(fields: Json, path: str, api: Api | None) -> Declaration:
     tool = Declaration(fields.get("name"), fields.get("description"), ABSENT, path, path)
     for key, value in fields.items():
         if key in _OWN_FIELDS:
             continue
         if key in _SCHEMA_KEYS and tool.schema is ABSENT:
-            wire = wire or _SCHEMA_KEYS[key]
+            api = api or _SCHEMA_KEYS[key]
             if value is not None:
                 tool.schema, tool.schema_path = value, f"{path}/{key}"
         elif value is not None:
@@ -191,9 +187,22 @@ def _function(fields: Json, path: str, wire: Wire | None) -> Declaration:
             f"{show(wrong)} is not a field that holds a tool's schema; did you mean {show(meant)}?"
         )
         raise InputError(reason, path=f"{path}/{escape(wrong)}")
-    if wire:
-        wire.adopt(tool)
+    if api:
+        adopt(tool, api)
     return tool
+
+
+def adopt(tool: Declaration, api: Api) -> None:
+    """Finishes reading a tool that is in this API's envelope."""
+    tool.api = api.name
+    if api.openapi_key and tool.schema is not ABSENT:
+        is_openapi = tool.schema_path.endswith(f"/{api.openapi_key}")
+        tool.dialect = "openapi" if is_openapi else "json-schema"
+    if (key := api.inner_key) and tool.schema is not ABSENT:
+        if key not in section(tool.schema):
+            reason = f'{api.name} wants the schema under a "{key}" key'
+            raise InputError(reason, path=tool.schema_path)
+        tool.schema, tool.schema_path = tool.schema[key], f"{tool.schema_path}/{key}"
 
 
 def _parameter_list(fields: Json) -> str | None:

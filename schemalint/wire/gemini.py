@@ -43,10 +43,6 @@ _ENDINGS: dict[Any, Ending] = {
     None: "unknown",
     **dict.fromkeys(_FILTERS, "refused"),
 }
-_BUILT_INS = words(
-    """googleSearch googleSearchRetrieval codeExecution urlContext retrieval googleMaps fileSearch
-    computerUse enterpriseWebSearch parallelAiSearch exaAiSearch"""
-)
 _GROUNDING = words("googleSearch googleSearchRetrieval urlContext googleMaps fileSearch")
 _KNOWN_MODES = words("MODE_UNSPECIFIED AUTO ANY NONE VALIDATED")
 # Computer use calls these without a declaration, and with nothing to mark them as its own.
@@ -75,29 +71,12 @@ def _field(holder: Json, name: str) -> Any:
 
 class Gemini(base.Wire):
     name = "gemini-generate-content"
-    target = "gemini"
-    list_keys = ("functionDeclarations", "function_declarations")
-    own_schema_keys = ("parametersJsonSchema", "parameters_json_schema")
-    schema_keys = (*own_schema_keys, "parameters")
-    has_strict = False
-    body_keys = ("contents", "generationConfig", "generation_config", "tool_config")
-    tool_holders = ("config",)
-    batch_keys = ("key", "request")
-    history_key = "contents"
     content_key = "parts"
     roles = (None, "user", "model", "function", "tool")
     call_role = "model"
     result_roles = (None, "user", "function", "tool")
     pairs_by = "name"
     media_types = "image/(png|jpeg|webp)|application/pdf"
-
-    def is_built_in(self, entry: Json) -> bool:
-        return bool(entry) and entry.keys() <= _BUILT_INS | set(map(_snake, _BUILT_INS))
-
-    def adopt(self, tool: Declaration) -> None:
-        tool.api = self.name
-        if tool.schema is not ABSENT:
-            tool.dialect = "openapi" if tool.schema_path.endswith("/parameters") else "json-schema"
 
     def outputs(self, body: Json) -> Iterator[Declaration]:
         config_key = _generation_key(body)
@@ -239,6 +218,9 @@ class Gemini(base.Wire):
 
     def assembler(self) -> Assembler:
         return _Assembler()
+
+
+WIRE = Gemini()
 
 
 def _generation_key(body: Json) -> str:

@@ -21,10 +21,6 @@ from schemalint.wire.replies import (
 from schemalint.wire.results import File, Result
 from schemalint.wire.tools import BuiltIn, Declaration, Request
 
-_BUILT_INS = words(
-    """code_execution computer_use file_search google_maps google_search mcp_server retrieval
-    tool_search url_context"""
-)
 _MODES = {"auto": "auto", "required": "any", "none": "none", "named": "any"}
 _KNOWN_MODES = ("auto", "any", "none", "validated")
 _ENDINGS: dict[Any, Ending] = {
@@ -44,21 +40,12 @@ _OTHERS_FIELDS = words("previous_response_id instructions max_output_tokens text
 
 class GeminiInteractions(base.Wire):
     name = "gemini-interactions"
-    target = "gemini"
-    flat_type = "function"
-    schema_keys = ("parameters",)
-    has_strict = False
-    body_keys = ("previous_interaction_id",)
-    history_key = "input"
     roles = (None, "user", "model")
     call_role = None
     result_roles = (None,)
     results_follow_calls = False
     event_key = "event_type"
     media_types = "image/(png|jpeg|webp|heic|heif|gif)|application/pdf|(audio|video)/.*"
-
-    def is_built_in(self, entry: Json) -> bool:
-        return str(entry.get("type")) in _BUILT_INS
 
     def write_tool(self, tool: Declaration) -> Json:
         return {"type": "function", **base.declaration(tool, "parameters", tool.schema)}
@@ -172,6 +159,9 @@ class GeminiInteractions(base.Wire):
 
     def assembler(self) -> "_Assembler":
         return _Assembler()
+
+
+WIRE = GeminiInteractions()
 
 
 def _formats(body: Json) -> list[tuple[str, Json]]:

@@ -17,11 +17,6 @@ _REVISION = "io.modelcontextprotocol/protocolVersion"
 
 class Mcp(base.Wire):
     name = "mcp"
-    target = "mcp"
-    serves_models = False
-    own_schema_keys = ("inputSchema",)
-    has_strict = False
-    tool_holders = ("result",)
     media_types = ".*"
 
     def write_tool(self, tool: Declaration) -> Json:
@@ -45,6 +40,9 @@ class Mcp(base.Wire):
 
     def results(self, results: Sequence[Result]) -> list[Json]:
         return list(map(_response, results))
+
+
+WIRE = Mcp()
 
 
 def _response(result: Result) -> Json:

@@ -52,19 +52,11 @@ _AUDIO = {"audio/wav": "wav", "audio/mpeg": "mp3"}
 
 class OpenAIChat(base.Wire):
     name = "openai-chat"
-    target = "openai"
-    wrapper_key = wrapper_type = "function"
-    schema_keys = ("parameters",)
-    body_keys = ("response_format", "functions")
-    batch_keys = ("custom_id", "body")
     roles = ("system", "developer", "user", "assistant", "tool", "function")
     result_roles = ("tool",)
     arguments_type = str
     joins_turns = False
     media_types = "|".join([base.PICTURES, "application/pdf", *_AUDIO])
-
-    def is_built_in(self, entry: Json) -> bool:
-        return entry.get("type") == "custom" and "custom" in entry
 
     def write_tool(self, tool: Declaration) -> Json:
         return {"type": "function", "function": base.declaration(tool, "parameters", tool.schema)}
@@ -204,6 +196,9 @@ class OpenAIChat(base.Wire):
 
     def assembler(self) -> Assembler:
         return _Assembler()
+
+
+WIRE = OpenAIChat()
 
 
 def _format_flaws(form: Any, path: str, prompt: Any) -> Iterator[Mark]:

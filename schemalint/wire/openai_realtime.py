@@ -11,15 +11,6 @@ from schemalint.wire.tools import Declaration, Request
 
 class OpenAIRealtime(base.Wire):
     name = "openai-realtime"
-    target = "openai"
-    flat_type = "function"
-    schema_keys = ("parameters",)
-    has_strict = False
-    tool_holders = ("session", "response")
-    history_key = "items"
-
-    def is_built_in(self, entry: Json) -> bool:
-        return entry.get("type") == "mcp"
 
     def write_tool(self, tool: Declaration) -> Json:
         return {"type": "function", **base.declaration(tool, "parameters", tool.schema)}
@@ -37,7 +28,7 @@ class OpenAIRealtime(base.Wire):
         return openai_responses.choice_flaws(*self._written_choice(body))
 
     def _written_choice(self, body: Json) -> tuple[Any, str]:
-        for key in self.tool_holders:
+        for key in self.api.tool_holders:
             if holder := section(body, key):
                 return holder.get("tool_choice"), f"/{key}/tool_choice"
         return body.get("tool_choice"), "/tool_choice"
@@ -47,3 +38,6 @@ class OpenAIRealtime(base.Wire):
 
     def write_choice(self, mode: str, name: str | None) -> Any:
         return {"type": "function", "name": name} if name else mode
+
+
+WIRE = OpenAIRealtime()

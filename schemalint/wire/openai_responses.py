@@ -25,11 +25,6 @@ from schemalint.wire.results import File, Result
 from schemalint.wire.streams import GARBLED, Assembler, Calls, StreamedCall
 from schemalint.wire.tools import ABSENT, BuiltIn, Declaration, Request
 
-_BUILT_INS = words(
-    """custom tool_search mcp web_search web_search_preview file_search code_interpreter
-    image_generation computer computer_use_preview shell local_shell apply_patch
-    programmatic_tool_calling clock video_read"""
-)
 _ARGUMENTS_KEY = {"function_call": "arguments", "custom_tool_call": "input"}
 _OUTPUTS = ("function_call_output", "custom_tool_call_output")
 _ITEMS = {"function_call": "call", "custom_tool_call": "custom-call", "reasoning": "reasoning"}
@@ -63,12 +58,6 @@ _NO_SCREENSHOT = (
 
 class OpenAIResponses(base.Wire):
     name = "openai-responses"
-    target = "openai"
-    flat_type = "function"
-    group_type = "namespace"
-    schema_keys = ("parameters",)
-    body_keys = ("input", "previous_response_id")
-    history_key = "input"
     roles = (None, "system", "developer", "user", "assistant")
     call_role = None
     result_roles = (None,)
@@ -76,9 +65,6 @@ class OpenAIResponses(base.Wire):
     results_follow_calls = False
     event_key = "type"
     media_types = f"{base.PICTURES}|application/(pdf|msword|vnd.ms-.*|vnd.openxmlformats-.*)"
-
-    def is_built_in(self, entry: Json) -> bool:
-        return str(entry.get("type")) in _BUILT_INS and "custom" not in entry
 
     def write_tool(self, tool: Declaration) -> Json:
         fields = base.declaration(tool, "parameters", tool.schema)
@@ -225,6 +211,9 @@ class OpenAIResponses(base.Wire):
 
     def assembler(self) -> Assembler:
         return _Assembler()
+
+
+WIRE = OpenAIResponses()
 
 
 def _is_reference(item: Json) -> bool:

@@ -19,7 +19,8 @@ from schemalint.cli import main
 from schemalint.linting.engine import Linter
 from schemalint.sources.checking import lint_paths
 from schemalint.sources.objects import read_objects
-from schemalint.targets import get_targets, rule_pages
+from schemalint.targets import get_targets
+from schemalint.targets.pages import rule_pages
 from tests.support import ROOT, STRING, closed
 
 LONGEST_RECORDED = 1200

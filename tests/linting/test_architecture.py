@@ -14,8 +14,6 @@ LINES = [
     ("linting/rewrites.py", "    DESCRIBE_FORMAT =", "    DESCRIBE_STEP = auto()"),
     ("downgrade/traversal.py", "from schemalint", "from schemalint.downgrade.rewrites import steps"),
     ("downgrade/traversal.py", "    keywords.DESCRIBE_FORMAT,", "    steps.DESCRIBE_STEP,"),
-    ("wire/__init__.py", "from schemalint", "from schemalint.wire.acme import Acme"),
-    ("wire/__init__.py", "        Mcp(),", "        Acme(),"),
 ]  # fmt: skip
 
 
@@ -26,7 +24,8 @@ def test_a_target_a_rule_a_rewrite_and_an_api_are_added_as_described(tmp_path):
     for path, code in re.findall(r"(?ms)^```\w+\n# (\S+)\n(.*?)^```", page):
         with open(tmp_path / path, "a", encoding="utf-8") as file:
             file.write(code)
-    for name, marker, line in LINES:
+    api = re.search(r"`(Api\(.*\))`", page)[1]
+    for name, marker, line in [*LINES, ("wire/apis.py", "]\nAPIS = ", f"    {api},")]:
         path = tmp_path / "schemalint" / name
         path.write_text(path.read_text("utf-8").replace(marker, f"{line}\n{marker}", 1), "utf-8")
 

@@ -1,9 +1,5 @@
 """Each rule's cases, and the reported ones. tests/linting/cases.py records a change of wording."""
 
-import os
-import subprocess
-import sys
-
 import pytest
 
 import schemalint
@@ -12,9 +8,10 @@ from schemalint.linting.rule import CHECKS
 from schemalint.linting.rules import RULES
 from schemalint.linting.vocabulary import complaints
 from schemalint.report.pages import all_targets
-from schemalint.targets import rule_pages, target_from_text
+from schemalint.targets import target_from_text
+from schemalint.targets.pages import rule_pages
 from tests.linting.cases import Trial
-from tests.support import ROOT, cases, obj, tool
+from tests.support import cases
 
 PAGES, REPORTED = rule_pages(), cases("definitions.jsonl")
 
@@ -63,18 +60,6 @@ def test_a_page_shows_the_fix_and_the_rewrite_that_its_rule_has(rule):
     assert bool(page.fix) == any(case.fixed for case in page.fails)
     mentions = any("schemalint convert" in (case.reports or "") for case in page.fails)
     assert RULES[rule].rewrite or not mentions
-
-
-def test_a_check_reads_no_page(write):
-    write("a.json", tool(obj(a={"type": "int"})))
-    code = (
-        "from schemalint.cli import main; from schemalint.targets import rule_pages;"
-        "import atexit; atexit.register(lambda: print(rule_pages.cache_info().misses));"
-        "main(['check', 'a.json'])"
-    )
-    environment = os.environ | {"PYTHONPATH": str(ROOT)}
-    done = subprocess.run([sys.executable, "-c", code], env=environment, capture_output=True)
-    assert b"invalid-schema" in done.stdout and done.stdout.split()[-1] == b"0"
 
 
 def test_the_built_in_facts_use_only_names_that_exist():

@@ -12,7 +12,7 @@ from openai.types.realtime import RealtimeFunctionToolParam, SessionUpdateEventP
 from openai.types.responses.response_create_params import ToolChoice
 
 import schemalint
-from schemalint.targets import rule_pages
+from schemalint.targets.pages import rule_pages
 from tests.linting.cases import texts_of
 from tests.support import STRING, closed, errors
 from tests.wire.sdk_types import fits

@@ -8,7 +8,8 @@ import schemalint
 from schemalint.linting.needs import Needs
 from schemalint.linting.rewrites import Rewrite
 from schemalint.linting.rules import RULES
-from schemalint.targets import Situation, get_target, get_targets, rule_pages, target_names
+from schemalint.targets import Situation, get_target, get_targets, target_names
+from schemalint.targets.pages import rule_pages
 from tests.linting.cases import Trial
 from tests.support import INTEGER, STRING, closed, errors, obj, tool
 

@@ -6,7 +6,8 @@ import pytest
 from pydantic import BaseModel, Field
 
 from schemalint import validate
-from schemalint.schema import patterns, plain_patterns
+from schemalint.schema import patterns
+from schemalint.schema.pattern_dialects import respell
 
 
 @pytest.mark.parametrize(
@@ -22,8 +23,7 @@ from schemalint.schema import patterns, plain_patterns
     ],
 )
 def test_features(pattern, features):
-    found = patterns.features(pattern)
-    assert tuple(name for name in found if name not in plain_patterns.FEATURES) == features
+    assert patterns.features(pattern) == set(features)
 
 
 @pytest.mark.parametrize(
@@ -31,7 +31,7 @@ def test_features(pattern, features):
     [(r"[\w-.]", r"[\w\-.]"), (r"\A(?<y>a){,3}\Z", "^(a){0,3}$"), ("{a}[a-z]", r"\{a\}[a-z]")],
 )
 def test_respelling(pattern, plain):
-    assert patterns.respell(pattern) == plain
+    assert respell(pattern) == plain
 
 
 def accepts(pattern, text):

@@ -12,7 +12,7 @@ from pydantic import BaseModel
 
 import schemalint
 from schemalint import ConversionError, Output, prepare
-from schemalint.wire import WIRES
+from schemalint.wire.apis import get_api, get_wire
 from tests.support import INTEGER, NULL, STRING, errors, obj, tool
 from tests.wire.replies import APIS, question, saying, streamed
 from tests.wire.test_history import bedrock_report
@@ -63,7 +63,7 @@ def test_an_answer_comes_back_in_its_original_shape(server, api, kind, value, pa
     output = Output(kind, TARGETS[api], api=api)
     server.api, server.calls = api, []
     server.reply = saying(api, json.dumps(output.encode(value)))
-    body = {"model": "m", WIRES[api].history_key: [question(api)], **output.request}
+    body = {"model": "m", get_api(api).history_key: [question(api)], **output.request}
     if api == "bedrock-converse":
         assert bedrock_report(body["outputConfig"], "OutputConfig") == ""
         reply, sent = server.reply, body
@@ -71,7 +71,7 @@ def test_an_answer_comes_back_in_its_original_shape(server, api, kind, value, pa
         reply, sent = send(api, server.url, body), server.requests[0]
     answer = output.parse(reply)
     assert (answer.ok, answer.value, answer.parsed, answer.repairs) == (True, value, parsed, [])
-    [declared] = WIRES[api].outputs(sent)
+    [declared] = get_wire(api).outputs(sent)
     assert declared.schema | {"description": ""} == output.schema | {"description": ""}
     assert errors(sent, APIS[api]) == []
 
@@ -177,7 +177,7 @@ REQUESTS = {
 
 @every_api
 def test_a_whole_request_is_converted_and_otherwise_left_as_it_is(server, api):
-    request = {"model": "m", WIRES[api].history_key: [question(api)], **REQUESTS[api]}
+    request = {"model": "m", get_api(api).history_key: [question(api)], **REQUESTS[api]}
     before = copy.deepcopy(request)
     prepared = prepare(request)
     assert request == before and list(prepared.request) == list(request)

@@ -16,7 +16,7 @@ from botocore.validate import ParamValidator
 from google import genai
 
 from schemalint import Toolset
-from schemalint.wire import WIRES
+from schemalint.wire.apis import get_api
 from tests.support import INTEGER, ROOT, STRING, errors, obj, tool
 from tests.wire.replies import APIS, fed, question, streamed, whole
 
@@ -64,7 +64,7 @@ def test_the_loop(server, api, target, stream):
     assert ran == [{"q": "maps"}] and statuses == ["calls", "done"]
     second = server.requests[1]
     assert errors(second, target) == []
-    history = json.dumps(second[WIRES[api].history_key])
+    history = json.dumps(second[get_api(api).history_key])
     assert "expected integer" in history and ("openai" in api or "c2ln" in history)
 
 

@@ -3,7 +3,7 @@
 import json
 
 import schemalint
-from schemalint.wire import WIRES
+from schemalint.wire.apis import get_api
 
 APIS = {
     "openai-chat": "openai",
@@ -221,7 +221,7 @@ def question(api):
 def history_errors(api, toolset, messages):
     """What `lint` has against a request that sends `messages` back."""
     tools = {"tools": toolset.tools}
-    body = {"model": "m", WIRES[api].history_key: [question(api), *messages]}
+    body = {"model": "m", get_api(api).history_key: [question(api), *messages]}
     body |= {"toolConfig": tools} if "bedrock" in api else tools
     findings = schemalint.lint(body, APIS[api], api=api)
     return [finding.message for finding in findings if finding.severity == "error"]

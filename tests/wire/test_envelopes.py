@@ -91,10 +91,11 @@ def test_an_api_recognises_its_own_tools_and_requests(tmp_path):
     """One module, and its line in the list, is all that a new API takes."""
     shutil.copytree(ROOT / "schemalint", tmp_path / "schemalint")
     shutil.copytree(ROOT / "rules", tmp_path / "rules")
-    listing = tmp_path / "schemalint/wire/__init__.py"
-    new = 'class New(Wire):\n    name, target, wrapper_key, body_keys = "new", "openai", "skill", ("chat",)\n'
-    text = listing.read_text().replace("WIRES: ", f"{new}WIRES: ")
-    listing.write_text(text.replace("Mcp(),", "Mcp(), New(),"))
+    listing = tmp_path / "schemalint/wire/apis.py"
+    new = 'Api("new", "new", "openai", wrapper_key="skill", body_keys=("chat",))'
+    listing.write_text(listing.read_text().replace("]\nAPIS = ", f"{new}]\nAPIS = "))
+    module = 'from .base import Wire\nclass New(Wire):\n    name = "new"\nWIRE = New()\n'
+    listing.with_name("new.py").write_text(module)
     script = f"""from schemalint.sources.objects import read_objects
 request = read_objects({{"chat": [], "tools": [{{"skill": {PLAIN}}}]}})
 print(request.api, request.tools[0].api, request.tools[0].name)"""

@@ -12,7 +12,7 @@ from schemalint.commands.probe.samples import LimitSample, Sample, Spellings, sa
 from schemalint.commands.probe.target_file import Record, SampleResult
 from schemalint.linting.engine import Linter
 from schemalint.targets import Target
-from schemalint.wire import get_wire
+from schemalint.wire.apis import get_wire
 from schemalint.wire.tools import Declaration, Request
 
 
@@ -109,7 +109,7 @@ class Learner:
 
     def _written(self, tools: list[Declaration]) -> Tools:
         """As they stand, with no conversion."""
-        strict = (self._base.is_strict and self._wire.has_strict) or None
+        strict = (self._base.is_strict and self._wire.api.has_strict) or None
         dialect = "openapi" if self._base.dialect == "openapi" else None
         marked = (replace(tool, strict=strict, dialect=dialect) for tool in tools)
         return self._wire.write_list([(self._wire.write_tool(tool), None) for tool in marked])

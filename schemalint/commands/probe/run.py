@@ -22,7 +22,7 @@ from schemalint.targets import Target, get_target, get_targets
 from schemalint.text import counted
 from schemalint.toolset.catalogue import Catalogue
 from schemalint.toolset.options import Options
-from schemalint.wire import get_wire
+from schemalint.wire.apis import get_api, get_wire
 from schemalint.wire.endpoints import DEFAULT_API
 from schemalint.wire.tools import Request
 
@@ -55,7 +55,7 @@ class ProbeResult(msgspec.Struct):
 
 def probe_tools(scope: Scope, task: ProbeTask, terminal: Terminal) -> ProbeResult:
     targets, connection = _set_up(task, terminal)
-    options = Options(targets or (get_target(get_wire(connection.api).target),), connection.api)
+    options = Options(targets or (get_target(get_api(connection.api).target),), connection.api)
     options, result = replace(options, model=task.model), ProbeResult()
     sources = scope.sources()
     homes = {

@@ -12,7 +12,7 @@ from schemalint.downgrade.rewrites import layers
 from schemalint.downgrade.rewrites.nulls import nullable
 from schemalint.jsondata import Json, distinct, same, type_of
 from schemalint.linting.rewrites import Rewrite
-from schemalint.schema import validity
+from schemalint.schema import validators
 from schemalint.schema.keywords import CONSTRAINTS, FOR_TYPE, literals_of, types_of
 from schemalint.schema.merge import MAYBE, without
 from schemalint.schema.values import declared_types, literal_traits, type_of_members
@@ -140,7 +140,9 @@ def _possible_members(rewriter: Rewriter, node: Json) -> list[Any]:
         members = distinct(member for member in members if type_of(member) in allowed)
     if _OTHER_CONSTRAINTS.isdisjoint(node) and not ("enum" in node and "const" in node):
         return members
-    return list(filter(validity.compile_schema(rewriter.modern.standalone(node)).is_valid, members))
+    return list(
+        filter(validators.compile_schema(rewriter.modern.standalone(node)).is_valid, members)
+    )
 
 
 def _spelt(rewriter: Rewriter, base: Json, values: list[Any], at: str) -> Part:

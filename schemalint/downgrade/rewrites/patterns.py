@@ -11,7 +11,7 @@ from schemalint.text import show
 
 
 def takes_pattern(policy: Policy, node: Json, pattern: str) -> bool:
-    features = patterns.features_at(node, pattern)
+    features = patterns.features_at(node, pattern) | patterns.grammar_features(pattern)
     return not any(policy.calls_for(Rewrite.RESPELL_PATTERN, feature) for feature in features)
 
 

@@ -1,12 +1,17 @@
 """The calls and results in a request's conversation."""
 
+from __future__ import annotations
+
 from itertools import pairwise, takewhile
+from typing import TYPE_CHECKING
 
 from schemalint.jsondata import TYPE_NAMES
-from schemalint.linting.conversation import Conversation
 from schemalint.linting.rule import Hit, Hits, Rule
 from schemalint.linting.target_set import TargetSet
 from schemalint.text import quoted, show
+
+if TYPE_CHECKING:
+    from schemalint.linting.conversation import Conversation
 
 FOREIGN_MESSAGE = Rule("foreign-message")
 

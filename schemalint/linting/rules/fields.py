@@ -4,11 +4,10 @@ from schemalint.jsondata import TYPE_NAMES, Json, escape, objects
 from schemalint.linting.rewrites import Rewrite
 from schemalint.linting.rule import Hit, Hits, Rule, Shape, Subject
 from schemalint.linting.target_set import TargetSet
-from schemalint.schema import measure, validity
-from schemalint.schema.autocorrect import stray_properties
+from schemalint.schema import autocorrect, measure, validators
 from schemalint.schema.keywords import DEFINITIONS, STANDARD, words
 from schemalint.text import clip, quoted, show
-from schemalint.wire import WIRES
+from schemalint.wire.apis import APIS
 from schemalint.wire.tools import ABSENT, Declaration
 
 _OF_A_SCHEMA = DEFINITIONS | {"properties", "required", "additionalProperties"}
@@ -18,7 +17,7 @@ _MOVE_IN = "move it into the schema"
 MISSING_SCHEMA = Rule("missing-schema", Rewrite.NORMALISE)
 
 
-@MISSING_SCHEMA.on_tool
+@MISSING_SCHEMA.on_fields
 def missing_schema(tool: Declaration, targets: TargetSet) -> Hits:
     # In another API's envelope, no schema is that API's way to say "no arguments".
     if tool.schema is ABSENT and _owners(tool, targets):
@@ -29,8 +28,8 @@ def missing_schema(tool: Declaration, targets: TargetSet) -> Hits:
 def _owners(tool: Declaration, targets: TargetSet) -> list[str]:
     """The names of the targets whose provider owns the tool's envelope."""
     api = tool.api or targets.api
-    owner = WIRES[api].target if api else None
-    return [each.name for each in targets.members if WIRES[each.target.api].target == owner]
+    owner = APIS[api].target if api else None
+    return [each.name for each in targets.members if APIS[each.target.api].target == owner]
 
 
 _FIELDS = words(
@@ -56,12 +55,14 @@ def unknown_field(tool: Declaration, targets: TargetSet) -> Hits:
 @MISPLACED_FIELD.on_tool
 @UNKNOWN_FIELD.on_tool
 def foreign_schema_field(tool: Declaration, targets: TargetSet) -> Hits:
-    if tool.api and (own := WIRES[tool.api].schema_keys) and tool.schema is not ABSENT:
-        field = tool.schema_path.rpartition("/")[2]
-        if not tool.output and field not in own and tool.schema_path != tool.path:
-            subject = f'a schema under "{field}", which {tool.api} does not read'
-            help, owners = f'rename the field to "{own[0]}"', frozenset(_owners(tool, targets))
-            yield Hit(subject, help, field, field, path=tool.schema_path, only=owners)
+    own = APIS[tool.api].schema_keys if tool.api else ()
+    if not own or tool.output or tool.schema is ABSENT or tool.schema_path == tool.path:
+        return ()
+    if (field := tool.schema_path.rpartition("/")[2]) in own:
+        return ()
+    subject = f'a schema under "{field}", which {tool.api} does not read'
+    help, owners = f'rename the field to "{own[0]}"', frozenset(_owners(tool, targets))
+    return [Hit(subject, help, field, field, path=tool.schema_path, only=owners)]
 
 
 _FIELD_TYPES = {"title": str, "icons": list, "_meta": dict}
@@ -77,7 +78,7 @@ def invalid_field(tool: Declaration, targets: TargetSet) -> Hits:
         if field in tool.extras and type(value := tool.extras[field]) is not due:
             subject, help = f'"{field}": {show(value, 30)}', f"give it the type {TYPE_NAMES[due]}"
             yield Hit(subject, help, field, field, path=f"{tool.path}/{field}")
-    kind = WIRES[tool.api].wrapper_type if tool.api else None
+    kind = APIS[tool.api].wrapper_type if tool.api else None
     if kind and tool.wrapper is not None and tool.wrapper.get("type") != kind:
         subject, help = f'a tool without "type": "{kind}"', f'put that beside "{kind}"'
         yield Hit(subject, help, "type", "type", path=tool.path)
@@ -106,7 +107,7 @@ def strict_in_the_schema(shape: Shape) -> Hits:
 
 @MISPLACED_FIELD.on_node(lambda shape: not (shape.role or set(shape.keywords) <= STANDARD))
 def parameters_in_the_root(node: Json, shape: Shape, subject: Subject) -> Hits:
-    if names := stray_properties(node):
+    if names := autocorrect.stray_properties(node):
         text = f'{quoted(names, most=3)} outside "properties", so the tool takes no arguments'
         yield Hit(text, 'move each parameter into "properties"', names[0])
 
@@ -127,7 +128,7 @@ TWO_SCHEMAS = Rule("two-schemas")
 
 @TWO_SCHEMAS.on_fields
 def two_schemas(tool: Declaration, targets: TargetSet) -> Hits:
-    keys = WIRES[tool.api].schema_keys if tool.api and tool.dialect else ()
+    keys = APIS[tool.api].schema_keys if tool.api and tool.dialect else ()
     for field in keys:
         if field in tool.extras:
             path = f"{tool.path}/{field}"
@@ -142,7 +143,7 @@ def invalid_example(tool: Declaration, targets: TargetSet) -> Hits:
     if "input_examples" not in tool.extras:
         return
     try:
-        validator = validity.compile_schema(tool.schema)
+        validator = validators.compile_schema(tool.schema)
     except (ValueError, TypeError):
         return
     for index, example in objects(tool.extras["input_examples"]):

@@ -3,10 +3,10 @@
 import sys
 from collections.abc import Collection
 
-from schemalint.jsondata import Json, escape, lookup, to_steps
+from schemalint.jsondata import Json, escape, lookup, section, to_steps
+from schemalint.linting import inlining
 from schemalint.linting.findings import Finding
 from schemalint.linting.generators import Hints
-from schemalint.linting.inlining import CONTAINERS, INLINE, can_inline, can_inline_all
 from schemalint.linting.rewrites import Rewrite
 from schemalint.linting.rule import DESCRIBE, Fix, Hit, Hits, Rule, Shape, Subject, having
 from schemalint.linting.rules.validity import NO_TUPLE
@@ -65,9 +65,11 @@ def _reference_hit(keyword: str, node: Json, shape: Shape, schema: Schema) -> Hi
     own = schema.references.get(id(node)) if keyword == "$ref" else None
     if own and own.failure:
         return
-    inlines = can_inline(schema, own) if own else can_inline_all(schema)
+    inlines = inlining.can_inline(schema, own) if own else inlining.can_inline_all(schema)
     # The fix empties only the root's definitions, and leaves those that the schema never used.
-    clears = own or (keyword in CONTAINERS and not shape.role and not unused_in(schema).definitions)
+    clears = own or (
+        keyword in inlining.CONTAINERS and not shape.role and not unused_in(schema).definitions
+    )
     help = "inline the definitions, so that the model sees each one where it applies"
     yield Hit(
         show(keyword),
@@ -75,7 +77,7 @@ def _reference_hit(keyword: str, node: Json, shape: Shape, schema: Schema) -> Hi
         keyword,
         keyword,
         convert="do it" if inlines else "inline what it can",
-        fix=INLINE if inlines and clears else None,
+        fix=inlining.INLINE if inlines and clears else None,
     )
 
 
@@ -186,18 +188,60 @@ def unsupported_format(node: Json, shape: Shape, subject: Subject) -> Hits:
         yield Hit(text, "remove it", "format", name, convert=DESCRIBE, hints=_PLAIN_STRING)
 
 
-UNSUPPORTED_PATTERN = Rule("unsupported-pattern", Rewrite.RESPELL_PATTERN, values=patterns.FEATURES)
+_FEATURES = {
+    "lookaround": "lookaround",
+    "backreference": "a backreference",
+    "word-boundary": "a word boundary",
+    "unicode-property": "a Unicode property class",
+    "inline-flags": "inline flags",
+    "lazy-quantifier": "a lazy quantifier",
+    "large-range": "a repeat count above 100",
+    "group-range": "a counted repeat of a group",
+    "unanchored": "no ^ and $ around it",
+    "several": "others beside it that may match the same key",
+    "repeats-and-length": 'counted repeats and a "maxLength" too',
+    "not-python": "syntax that Python's re refuses",
+}
+_GRAMMAR_FEATURES = {
+    "missing-anchor": 'no "^" as its first character, or no "$" as its last',
+    "shorthand-class": r"\d, \w, \s or one of their opposites",
+    "rare-escape": r"an escape that few engines take, such as \/, \- or [\.]",
+    "bare-bracket": "an unescaped bracket or brace that stands for itself",
+    "repeated-code": r"a repeat of a non-ASCII character, or of one written with \x or \u",
+    "huge-range": "a repeat count of 2,000 or more",
+    "empty-loop": "an endless repeat of a group with an empty alternative",
+    "inner-anchor": '"^" or "$" in the middle',
+    "repeated-escape": r"a repeated escape after other text, as in v\.?",
+    "named-group": "a named group",
+    "irregular": "a repeat of a repeat, half of a surrogate pair, or brackets that do not pair",
+    "escaped-in-json": "a quote, backslash or control character, which JSON has to escape",
+    "any-character": '"." or a negated class, which matches a quote too',
+}
+UNSUPPORTED_PATTERN = Rule(
+    "unsupported-pattern", Rewrite.RESPELL_PATTERN, values=_FEATURES | _GRAMMAR_FEATURES
+)
 _CHECK_IN_CODE = Hints("use z.string(), and check it in .refine()", "use str, with a validator")
 
 
-@UNSUPPORTED_PATTERN.on_node(having("pattern", "patternProperties"))
+@UNSUPPORTED_PATTERN.on_node(having("pattern", "patternProperties"), *_FEATURES)
 def unsupported_pattern(node: Json, shape: Shape, subject: Subject) -> Hits:
     for pattern in patterns.patterns_in(node):
-        own = pattern == node.get("pattern")
-        keyword, hints = ("pattern", _CHECK_IN_CODE) if own else ("patternProperties", None)
-        for feature in patterns.features_at(node, pattern):
-            text = f"a pattern with {patterns.FEATURES[feature]}"
-            yield Hit(text, "rewrite it", keyword, feature, convert=DESCRIBE, hints=hints)
+        yield from _feature_hits(node, pattern, patterns.features_at(node, pattern), _FEATURES)
+
+
+@UNSUPPORTED_PATTERN.on_node(having("pattern", "patternProperties"), *_GRAMMAR_FEATURES)
+def pattern_in_a_grammar(node: Json, shape: Shape, subject: Subject) -> Hits:
+    for pattern in patterns.patterns_in(node):
+        found = patterns.grammar_features(pattern)
+        yield from _feature_hits(node, pattern, found, _GRAMMAR_FEATURES)
+
+
+def _feature_hits(node: Json, pattern: str, found: frozenset[str], wording: Json) -> Hits:
+    own = pattern == node.get("pattern")
+    keyword, hints = ("pattern", _CHECK_IN_CODE) if own else ("patternProperties", None)
+    for feature in filter(found.__contains__, wording):
+        text = f"a pattern with {wording[feature]}"
+        yield Hit(text, "rewrite it", keyword, feature, convert=DESCRIBE, hints=hints)
 
 
 LARGE_BOUND = Rule(
@@ -236,19 +280,9 @@ def boolean_items(node: Json, shape: Shape, subject: Subject) -> Hits:
         yield Hit(text, "give it a type", "items", "items", convert="rewrite it")
 
 
-@BOOLEAN_SCHEMA.on_node(having("properties"), "properties")
+@BOOLEAN_SCHEMA.on_node(lambda shape: shape.with_booleans, "properties")
 def boolean_property(node: Json, shape: Shape, subject: Subject) -> Hits:
-    declared = node["properties"]
-    if type(declared) is not dict or bool not in map(type, declared.values()):
-        return ()
-    return [
-        Hit(
-            f"{show(child)} as a schema",
-            "give it a type",
-            value="properties",
-            convert="rewrite it",
-            below=f"/properties/{escape(name)}",
-        )
-        for name, child in declared.items()
-        if type(child) is bool
-    ]
+    for name, child in section(node, "properties").items():
+        if type(child) is bool:
+            text, below = f"{show(child)} as a schema", f"/properties/{escape(name)}"
+            yield Hit(text, "give it a type", value="properties", convert="rewrite it", below=below)

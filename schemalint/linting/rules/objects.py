@@ -82,7 +82,7 @@ def unclosed_object(shape: Shape) -> Hits:
 
 
 def _may_invite(shape: Shape) -> bool:
-    return _is_object(shape) and shape.has("additionalProperties")
+    return _is_object(shape) and shape.has("additionalProperties") and not shape.closed
 
 
 @OPEN_OBJECT.on_node(_may_invite)
@@ -177,12 +177,12 @@ def undeclared_required(node: Json, shape: Shape, subject: Subject) -> Hits:
     listed = node["required"] if type(node["required"]) is list else ()
     names = [name for name in listed if type(name) is str and name not in declared]
     if not names:
-        return
+        return ()
     keyed = section(node, "patternProperties")
     explained = shape.role in ("not", "if") or all(
         any(patterns.matches(pattern, name) for pattern in keyed) for name in names
     )
-    if not explained and node.get("additionalProperties") is not False:
+    if not (explained or shape.closed):
         combined = shape.role in IN_PLACE or shape.has(*IN_PLACE, *REFERENCES)
         explained = combined and subject.schema.property_names.issuperset(names)
     near = nearest(names[0], [name for name in declared if name not in node["required"]])
@@ -193,7 +193,7 @@ def undeclared_required(node: Json, shape: Shape, subject: Subject) -> Hits:
     )
     text = f'{quoted(names, most=4)} in "required" but not in "properties"'
     value, convert = "nearby" if explained else "nowhere", None if near else "do it"
-    yield Hit(text, help, "required", value, convert=convert, names=tuple(names))
+    return [Hit(text, help, "required", value, convert=convert, names=tuple(names))]
 
 
 PROPERTY_KEY = Rule(
@@ -208,7 +208,7 @@ def property_key(node: Json, shape: Shape, subject: Subject) -> Hits:
 
 @PROPERTY_KEY.on_node(lambda shape: shape.has("properties") and _may_invite(shape), "open")
 def key_of_open_object(node: Json, shape: Shape, subject: Subject) -> Hits:
-    return _refused_keys(node, "open", subject) if node["additionalProperties"] is not False else ()
+    return _refused_keys(node, "open", subject)
 
 
 def _refused_keys(node: Json, place: str, subject: Subject) -> Hits:

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from schemalint.jsondata import escape, section
 from schemalint.linting.rule import Hit, Hits, Rule
 from schemalint.linting.target_set import TargetSet
-from schemalint.schema import validity
-from schemalint.schema.autocorrect import mistakes_in
+from schemalint.schema import autocorrect, validity
 from schemalint.schema.references import Schema
 from schemalint.text import clip, nearest, show
 from schemalint.wire.tools import Declaration
@@ -42,7 +41,7 @@ def _output_faults(schema: Schema, base: str) -> Iterator[Hit]:
         subject = f"{show(keyword)}: {show(fault.node[keyword], 40)} in the output schema"
         mistakes = (
             mistake.help
-            for mistake in mistakes_in(fault.node, schema.draft)
+            for mistake in autocorrect.mistakes_in(fault.node, schema.draft)
             if mistake.keyword == keyword
         )
         help = (

@@ -6,8 +6,8 @@ from typing import Any
 
 from schemalint import jsondata
 from schemalint.jsondata import Json
+from schemalint.linting import inlining
 from schemalint.linting.generators import Hints
-from schemalint.linting.inlining import INLINE, can_inline
 from schemalint.linting.rewrites import Rewrite
 from schemalint.linting.rule import Hit, Hits, Rule, Shape, Subject, having
 from schemalint.linting.unused import unused_in
@@ -117,13 +117,13 @@ def nested_reference(subject: Subject) -> Hits:
             continue
         if not re.fullmatch(r"#(/\$defs/[^/]+)?", text):
             older = re.fullmatch("#/definitions/[^/]+", text)
-            inlines = can_inline(subject.schema, reference)
+            inlines = inlining.can_inline(subject.schema, reference)
             yield _hit(
                 reference,
                 'the reference REF, which is not to the root\'s "$defs"',
                 'move what it names into the root\'s "$defs"',
                 value="definitions" if older else "elsewhere",
-                fix=INLINE if inlines else None,
+                fix=inlining.INLINE if inlines else None,
                 hints=_NO_SHARING if inlines and not older else None,
             )
 

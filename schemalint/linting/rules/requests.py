@@ -1,12 +1,18 @@
 """What only a whole request shows: duplicates, counts, and the choice of tool."""
 
-from schemalint.linting.conversation import Conversation
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from schemalint.linting.rewrites import Rewrite
 from schemalint.linting.rule import Hit, Hits, Rule
 from schemalint.linting.target_set import TargetSet
 from schemalint.text import nearest, show
-from schemalint.wire import WIRES
+from schemalint.wire.apis import all_wires, get_wire
 from schemalint.wire.tools import Request, all_deferred
+
+if TYPE_CHECKING:
+    from schemalint.linting.conversation import Conversation
 
 DUPLICATE_NAME = Rule("duplicate-name", request_wide=True)
 
@@ -74,9 +80,9 @@ def wrong_envelope(request: Request, targets: TargetSet) -> Hits:
 
 def _foreign_choice(request: Request) -> tuple[str, str] | None:
     """The other API that alone reads the request's tool choice, and the choice's path."""
-    if request.api is None or request.body is None or WIRES[request.api].choice(request.body):
+    if request.api is None or request.body is None or get_wire(request.api).choice(request.body):
         return None
-    choices = ((wire.name, wire.choice(request.body)) for wire in WIRES.values())
+    choices = ((wire.name, wire.choice(request.body)) for wire in all_wires())
     return next(((api, choice.path) for api, choice in choices if choice), None)
 
 

@@ -22,7 +22,7 @@ ROOT_NOT_OBJECT = Rule(
 )
 
 
-@ROOT_NOT_OBJECT.on_tool
+@ROOT_NOT_OBJECT.on_fields
 def root_is_no_schema(tool: Declaration, targets: TargetSet) -> Hits:
     if type(tool.schema) is not dict and tool.schema is not ABSENT:
         subject = f"{show(tool.schema, 30)} as the schema"

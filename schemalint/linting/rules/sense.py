@@ -7,7 +7,7 @@ from schemalint.jsondata import TYPE_NAMES, Json, objects, same, section, type_o
 from schemalint.linting.rewrites import Rewrite
 from schemalint.linting.rule import Hit, Hits, Rule, Shape, Subject, having
 from schemalint.linting.spelling import meant_keyword
-from schemalint.schema import patterns, validity
+from schemalint.schema import patterns, validators
 from schemalint.schema.keywords import (
     BEYOND_LITERALS,
     BOUNDS,
@@ -51,7 +51,7 @@ def _impossible(keyword: str, why: str, help: str) -> Hit:
 UNSATISFIABLE = Rule("unsatisfiable")
 
 
-@UNSATISFIABLE.on_node(lambda shape: any(shape.has(a) and shape.has(b) for a, b in _PAIRS))
+@UNSATISFIABLE.on_node(lambda shape: any(map(shape.present.issuperset, _PAIRS)))
 def crossed_bounds(node: Json, shape: Shape, subject: Subject) -> Hits:
     for low, high in _PAIRS:
         least, most = node.get(low), node.get(high)
@@ -90,14 +90,11 @@ def crossed_lengths(node: Json, shape: Shape, subject: Subject) -> Hits:
             yield _impossible("pattern", "its pattern needs another length", "correct one of them")
 
 
-@UNSATISFIABLE.on_node(lambda shape: shape.has("required") and shape.has("properties"))
+@UNSATISFIABLE.on_node(lambda shape: shape.with_booleans and shape.has("required"))
 def required_but_false(node: Json, shape: Shape, subject: Subject) -> Hits:
-    declared = node["properties"]
-    if type(declared) is not dict or False not in declared.values():
-        return ()
-    barred = (name for name in names_in(node["required"]) if declared.get(name) is False)
-    whys = (f"{show(name)} is required and forbidden" for name in barred)
-    return [_impossible("required", why, "choose one") for why in whys]
+    for name in names_in(node["required"]):
+        if section(node, "properties").get(name) is False:
+            yield _impossible("required", f"{show(name)} is required and forbidden", "choose one")
 
 
 def _misfits(values: list[Any], node: Json, shape: Shape, subject: Subject) -> list[Any]:
@@ -109,7 +106,7 @@ def _misfits(values: list[Any], node: Json, shape: Shape, subject: Subject) -> l
     if shape.bare:
         return []
     own = {key: node[key] for key in shape.keywords if key in BEYOND_LITERALS}
-    accepts = validity.acceptor(own, subject.schema.draft)
+    accepts = validators.acceptor(own, subject.schema.draft)
     return [v for v in values if not accepts(v) and v is not None] if accepts else []
 
 

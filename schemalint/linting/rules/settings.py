@@ -1,16 +1,21 @@
 """A request's other settings, where they are malformed or do not go together."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from schemalint.linting.conversation import Conversation
 from schemalint.linting.rule import Hit, Hits, Rule
 from schemalint.linting.target_set import TargetSet
 from schemalint.text import show
-from schemalint.wire import WIRES
-from schemalint.wire.base import Mark
+from schemalint.wire.apis import get_wire
 from schemalint.wire.tools import Declaration, Request
+
+if TYPE_CHECKING:
+    from schemalint.linting.conversation import Conversation
+    from schemalint.wire.base import Mark
 
 _KEEP_ONE, _REMOVE = "keep one of them", "leave it out when there are no tools"
 _CONFLICTS = {
@@ -68,13 +73,13 @@ def cache_order(conversation: Conversation, targets: TargetSet) -> Hits:
 
 
 def _point_of(tool: Declaration) -> Mark | None:
-    return WIRES[tool.api].cache_point(tool.extras, tool.path) if tool.api else None
+    return get_wire(tool.api).cache_point(tool.extras, tool.path) if tool.api else None
 
 
 def _tool_points(request: Request) -> list[Mark]:
     """In the order of the list, where a built-in stands before the tool that it precedes."""
     placed = [
-        (entry.after, WIRES[entry.api].cache_point(entry.entry, entry.path))
+        (entry.after, get_wire(entry.api).cache_point(entry.entry, entry.path))
         for entry in request.built_ins
         if entry.api
     ]

@@ -1,7 +1,7 @@
 """Keywords that may not stand side by side."""
 
 from schemalint.jsondata import Json, objects
-from schemalint.linting.inlining import INLINE, can_inline
+from schemalint.linting import inlining
 from schemalint.linting.rewrites import Rewrite
 from schemalint.linting.rule import Fix, Hit, Hits, Rule, Shape, Subject, having
 from schemalint.linting.spelling import KEYWORDS
@@ -57,7 +57,7 @@ BESIDE_REF = Rule("beside-ref", Rewrite.ISOLATE_REFERENCE, values=KEYWORDS, open
 @BESIDE_REF.on_node(lambda shape: shape.has("$ref") and len(shape.keywords) > 1)
 def beside_ref(node: Json, shape: Shape, subject: Subject) -> Hits:
     reference = subject.schema.references.get(id(node))
-    fix = INLINE if reference and can_inline(subject.schema, reference) else None
+    fix = inlining.INLINE if reference and inlining.can_inline(subject.schema, reference) else None
     help = 'inline the definition, or put the reference alone in an "anyOf"'
     return _beside("$ref", BESIDE_REF, shape, subject, help, fix)
 

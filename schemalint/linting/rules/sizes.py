@@ -111,10 +111,14 @@ TOO_COMPLEX = Rule("too-complex", Rewrite.BUDGET_ONE_TOOL, values=_PARAMETERS, m
 
 @TOO_COMPLEX.on_schema
 def too_complex(subject: Subject) -> Hits:
-    convert = "send the tool without strict mode"
-    for value, count in _parameter_counts(subject).items():
-        what = f"{_PARAMETERS[value]} in one tool"
-        yield from _over(subject.targets, TOO_COMPLEX, count, what, value, convert)
+    schema, targets = subject.schema, subject.targets
+    hits: list[Hit] = []
+    for value, what in _PARAMETERS.items():
+        # Every parameter is one of the nodes, unless its schema is a boolean.
+        if len(schema.nodes) > targets.limit(TOO_COMPLEX, value) or schema.with_booleans:
+            count, convert = _parameter_counts(subject)[value], "send the tool without strict mode"
+            hits += _over(targets, TOO_COMPLEX, count, f"{what} in one tool", value, convert)
+    return hits
 
 
 def _parameter_counts(subject: Subject) -> dict[str, int]:

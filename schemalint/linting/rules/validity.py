@@ -8,8 +8,7 @@ from schemalint.linting.generators import Hints
 from schemalint.linting.rewrites import Rewrite
 from schemalint.linting.rule import Fix, Hit, Hits, Rule, Shape, Subject, having
 from schemalint.schema import autocorrect, drafts, patterns, validity
-from schemalint.schema.autocorrect import can_upgrade, mistakes_in
-from schemalint.schema.keywords import HOLD_NAMED, TYPES
+from schemalint.schema.keywords import HOLD_NAMED, TYPES, words
 from schemalint.schema.references import Schema
 from schemalint.text import clip, nearest, quoted, show
 
@@ -18,9 +17,11 @@ NO_TUPLE = Hints(
     "use z.object or z.array in place of z.tuple", "use a model or a list in place of the tuple"
 )
 
-INVALID_SCHEMA = Rule(
-    "invalid-schema", Rewrite.NORMALISE, values=(*autocorrect.KINDS, "not-a-schema", "other")
+_KINDS = words(
+    """null type required repeat properties tuple number exclusive list identifier not-a-schema
+    other"""
 )
+INVALID_SCHEMA = Rule("invalid-schema", Rewrite.NORMALISE, values=_KINDS)
 
 
 @INVALID_SCHEMA.on_schema
@@ -54,7 +55,7 @@ def _holds_a_whole_schema(node: Json) -> bool:
 
 def _mistake(fault: validity.InvalidKeyword, dialect: int, schema: Schema) -> Hit | None:
     """A mistake that has only one reading."""
-    for mistake in mistakes_in(fault.node, dialect or drafts.LATEST):
+    for mistake in autocorrect.mistakes_in(fault.node, dialect or drafts.LATEST):
         if mistake.keyword == fault.keyword:
             hit = Hit(
                 mistake.subject, mistake.help, mistake.keyword, mistake.kind, pointer=fault.pointer
@@ -62,9 +63,10 @@ def _mistake(fault: validity.InvalidKeyword, dialect: int, schema: Schema) -> Hi
             hit.hints = NO_TUPLE if mistake.kind == "tuple" else None
             # What is right in the draft that the schema declares can be fixed only with the draft.
             wrong_anyway = any(
-                s.keyword == mistake.keyword for s in mistakes_in(fault.node, schema.draft)
+                s.keyword == mistake.keyword
+                for s in autocorrect.mistakes_in(fault.node, schema.draft)
             )
-            hit.fix = _CORRECT if wrong_anyway or can_upgrade(schema) else None
+            hit.fix = _CORRECT if wrong_anyway or autocorrect.can_upgrade(schema) else None
             return hit
     return None
 
@@ -94,7 +96,7 @@ def _correct(schema: Schema, findings: list[Finding], referred: Collection[str])
     corrected = {
         (at, mistake.keyword) for at, mistake in autocorrect.correct(schema, schema.draft, places)
     }
-    if places - corrected and schema.draft != drafts.LATEST and can_upgrade(schema):
+    if places - corrected and schema.draft != drafts.LATEST and autocorrect.can_upgrade(schema):
         autocorrect.correct(Schema(schema.root), drafts.LATEST)
         schema.root["$schema"] = drafts.URIS[drafts.LATEST]
     return schema.root
