@@ -149,3 +149,12 @@ def section(value: Any, *keys: str) -> Json:
     for key in keys:
         value = value.get(key) if type(value) is dict else None
     return value if type(value) is dict else {}
+
+
+def without(value: Json, *keys: str) -> Json:
+    """A shallow copy that lacks some keys."""
+    out = value.copy()
+    for key in keys:
+        if key in out:
+            del out[key]
+    return out

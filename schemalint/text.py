@@ -1,7 +1,7 @@
 """Small helpers for wording messages."""
 
 import re
-from _json import encode_basestring
+from _json import encode_basestring  # `json` itself takes 2 ms to import, and is seldom needed
 from collections.abc import Iterable, Sequence
 from typing import Any
 

@@ -3,8 +3,8 @@
 import json
 from functools import cache, reduce
 
-from schemalint.linting.rewrites import Rewrite
-from schemalint.linting.rules import RULES
+from schemalint.linting import rewrites
+from schemalint.linting.rules import all_rules
 from schemalint.targets import get_target, target_names
 
 NAMES = ["a", "b", "kind", "type", "value", "$x", "a b", "set_to_null", "required", "json", "名"]
@@ -188,9 +188,7 @@ def _known_facts():
     found = {}
     for target in map(get_target, target_names()):
         for rule, facts in target.facts.items():
-            if RULES[rule].rewrite in (None, Rewrite.NORMALISE) or "BUDGET" in str(
-                RULES[rule].rewrite
-            ):
+            if all_rules()[rule].rewrite in (None, rewrites.NORMALISE, *rewrites.BUDGETS):
                 continue
             for fact in facts:
                 fields = {

@@ -69,14 +69,6 @@ class Binding(msgspec.Struct, frozen=True):
     null_is_omitted: frozenset[str] = frozenset()  # the root properties that cannot tell them apart
     slot: int | None = None  # of the tool's own handler, among those that its toolset holds
 
-    @property
-    def parses(self) -> bool:
-        return self.parser is not None
-
-    def parse(self, value: Any) -> tuple[Any, list[Issue]]:
-        """The Python value for arguments that fit the schema, or what its parser objects to."""
-        return self.parser.parse(value) if self.parser else (None, [])
-
 
 class OwnHandler(msgspec.Struct, frozen=True):
     """How a tool runs when the caller gives no handler for it."""

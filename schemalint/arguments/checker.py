@@ -6,6 +6,7 @@ from typing import Any
 
 from schemalint import jsondata, limits
 from schemalint.arguments import feedback, lenient, parsing, repair
+from schemalint.arguments.binding import Parser
 from schemalint.arguments.call import UNKNOWN_KEY, Call, Issue, Problem
 from schemalint.arguments.deadline import Deadline
 from schemalint.arguments.explain import Explainer
@@ -64,7 +65,7 @@ class Checker:
         self.name, self.namespace = str(tool.name), tool.namespace
         self.sent_name, self.codec, self._is_answer = sent_name or self.name, codec, answer
         self._whole = "the answer" if answer else "the arguments"
-        self._parser = tool.binding if tool.binding and tool.binding.parses else None
+        self._parser: Parser | None = tool.binding and tool.binding.parser
         # A tool with a parser of its own leaves formats to it, and has Python's patterns.
         python = self._parser is not None
         formats = formats and not python

@@ -5,30 +5,22 @@ from collections import Counter
 from collections.abc import Iterable
 from functools import partial
 from operator import attrgetter
-from typing import TYPE_CHECKING
 
 import msgspec
 from msgspec.structs import replace
 
+from schemalint.commands import baselines, fix
 from schemalint.commands.inputs import ON_DISK, Progress, Project, Scope
 from schemalint.commands.workers import in_shares
 from schemalint.errors import InputError
 from schemalint.linting.findings import SEVERITIES, Finding
-from schemalint.project import selectors
 from schemalint.project.config import DEFAULT_BASELINE, Config
 from schemalint.project.ignores import IgnoreFilter
 from schemalint.sources.checking import Batch, SourceLinter
 from schemalint.sources.excerpts import Excerpts
 from schemalint.sources.files import Input
 from schemalint.sources.folders import SkippedPath
-from schemalint.targets import get_targets
-from schemalint.text import counted
 
-if TYPE_CHECKING:
-    from schemalint.commands.fix import Edit
-    from schemalint.project.baseline import Baseline, KnownFinding
-
-_SHOWN_STALE = 10
 _NARROWING_FLAGS = ("targets", "ignore", "select")
 
 
@@ -49,7 +41,7 @@ class Outcome(msgspec.Struct):
     skipped: list[SkippedPath] = []
     targets: list[str] = []  # those that judged some tool
     excerpts: Excerpts = {}
-    edits: "list[Edit]" = []
+    edits: "list[fix.Edit]" = []
     baselined: int = 0
     blank: bool = False  # no input had anything to check
     remarks: list[str] = []  # about the run, not about a tool
@@ -74,10 +66,8 @@ def check(scope: Scope, task: CheckTask, progress: Progress) -> Outcome:
     """Checks each input, and goes on past those that cannot be read."""
     edits = []
     if task.fix or task.diff:
-        from schemalint.commands.fix import fix_files
-
-        edits = list(fix_files(scope, progress, write=not task.diff))
-    runs = [_Run(project, scope, progress, task.excerpts) for project in scope.projects]
+        edits = list(fix.fix_files(scope, progress, write=not task.diff))
+    runs = [ProjectRun(project, scope, progress, task.excerpts) for project in scope.projects]
     whole = Batch()
     for run in runs:
         whole.add(run.batch)
@@ -114,7 +104,7 @@ def _checker(project: Project, excerpts: bool) -> SourceLinter:
     return SourceLinter(project.linter(), project.reader(), project.config.one_request, excerpts)
 
 
-class _Run:
+class ProjectRun:
     """The check of one project."""
 
     def __init__(self, project: Project, scope: Scope, progress: Progress, excerpts: bool) -> None:
@@ -127,25 +117,12 @@ class _Run:
             for batch in in_shares(work, inputs, progress(inputs, "files")):
                 self.batch.add(batch)
         self.findings = self.sieve.sift(checker.conclude(self.batch))
-        self._targets = {name for t in get_targets(self.config.targets) for name in t.family()}
 
     def unused_ignores(self) -> Iterable[str]:
         # The config's own paths may take in only a part of a project in a subfolder.
         for ignore in self.sieve.unused() if self.config is self.scope.configs.current else ():
             only = f' for the {ignore.kind} "{ignore.pattern}"' if ignore.kind else ""
             yield f'unused ignore: "{ignore.selector}"{only}'
-
-    def files(self) -> list[str]:
-        return [*(each.name for each in self.batch.checked), *self.batch.covered]
-
-    def looked_for(self, entry: "KnownFinding") -> bool:
-        about = entry.rule, entry.keyword or None, entry.targets
-        hidden = (
-            selectors.selector(text).targets_in(*about)
-            for text in self.scope.flags.get("ignore", ())
-        )
-        in_view = self.sieve.selected(*about).difference(*hidden)
-        return (in_view & self._targets if self._targets else in_view) == set(entry.targets)
 
 
 def _is_file(each: Input) -> bool:
@@ -160,8 +137,8 @@ def _baseline_path(config: Config, scope: Scope) -> str:
     return _baseline_path(current, scope)
 
 
-def _apply_baselines(runs: list[_Run], scope: Scope, outcome: Outcome, update: bool) -> None:
-    named, by_path = bool(scope.flags.get("baseline")), dict[str, list[_Run]]()
+def _apply_baselines(runs: list[ProjectRun], scope: Scope, outcome: Outcome, update: bool) -> None:
+    named, by_path = bool(scope.flags.get("baseline")), dict[str, list[ProjectRun]]()
     for run in runs:
         path = _baseline_path(run.config, scope)
         if named or update or os.path.exists(path):
@@ -169,26 +146,4 @@ def _apply_baselines(runs: list[_Run], scope: Scope, outcome: Outcome, update: b
     if update and not outcome.complete:
         outcome.remarks.append("the baseline was not updated, since the run was not complete")
     for path, sharing in by_path.items():
-        from schemalint.project.baseline import Baseline, Sight
-
-        baseline = Baseline(path, must_exist=named and not update)
-        sights = {run: Sight(run.files(), run.looked_for) for run in sharing}
-        if update and outcome.complete:
-            for run, sight in sights.items():
-                baseline.update(run.findings, sight)
-            baseline.save()
-            recorded = counted(len(baseline.entries), "finding")
-            outcome.remarks.append(f"recorded {recorded} in {path}")
-        for run, sight in sights.items():
-            new = baseline.new_among(run.findings, sight)
-            outcome.baselined += len(run.findings) - len(new)
-            run.findings = new
-        outcome.remarks += _stale_remarks(baseline)
-
-
-def _stale_remarks(baseline: "Baseline") -> Iterable[str]:
-    for entry in list(baseline.stale)[:_SHOWN_STALE]:
-        where = ", ".join(filter(None, (entry.file, entry.tool, entry.pointer)))
-        yield f"stale baseline entry: {entry.rule} ({where})"
-    if baseline.stale:
-        yield f"{len(baseline.stale):,} stale in the baseline; run --update-baseline"
+        baselines.apply(path, sharing, outcome, named and not update, update and outcome.complete)

@@ -102,7 +102,7 @@ class _Fixer:
         """After one kind of fix in each tool."""
         box = [jsondata.copy(document.value)]
         for request in self.reader.interpret(document).requests:
-            for tool in (*request.tools, *request.outputs, *request.late_tools):
+            for tool in request.declarations():
                 path = request.prefix + tool.schema_path
                 in_use = _pointers_in_use(tool.schema, path, referred)
                 fixed = fixed_schema(tool, request, self.linter, self.sieve.sift, in_use)

@@ -13,7 +13,7 @@ from schemalint.errors import UsageError
 from schemalint.text import unknown
 
 if TYPE_CHECKING:
-    from schemalint.sources.servers.entry import ServerEntry
+    from schemalint.sources.server_entry import ServerEntry
     from schemalint.sources.servers.server import Server
 
 

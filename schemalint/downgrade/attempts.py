@@ -14,6 +14,7 @@ from schemalint.downgrade.rewrites.shorten import shorten
 from schemalint.downgrade.traversal import TooLarge, Traversal
 from schemalint.errors import ConversionError
 from schemalint.jsondata import Json
+from schemalint.linting import rewrites
 from schemalint.linting.rewrites import Rewrite
 from schemalint.schema import graph, measure
 from schemalint.schema.draft2020 import ROOT, Draft2020, name_in
@@ -22,11 +23,11 @@ from schemalint.schema.walk import walk
 
 # These change the finished schema in place, and keep the shape of its values.
 WHOLE_SCHEMA_REWRITES: tuple[tuple[Rewrite, Callable[[Rewriter, Json], None]], ...] = (
-    (Rewrite.END_LOOPS, loops.open_loops),
-    (Rewrite.NEST_BRANCHES, long_unions.nest_branches),
-    (Rewrite.RESPELL_SHAPE, parsers.respell_shapes),
-    (Rewrite.DESCRIBE_EMPTY, parsers.describe_empty),
-    (Rewrite.NAME_DEFINITIONS, parsers.name_definitions),
+    (rewrites.END_LOOPS, loops.open_loops),
+    (rewrites.NEST_BRANCHES, long_unions.nest_branches),
+    (rewrites.RESPELL_SHAPE, parsers.respell_shapes),
+    (rewrites.DESCRIBE_EMPTY, parsers.describe_empty),
+    (rewrites.NAME_DEFINITIONS, parsers.name_definitions),
 )
 
 _UNROLLED_GROWTH = 9  # times the bytes of the original, which leaves room for the OpenAPI dialect
@@ -70,7 +71,7 @@ def _run(traversal: Traversal, name: str) -> Lowered | None:
     modern, policy = traversal.modern, traversal.policy
     start, wrap = modern.root, False
     as_object = root.is_object(traversal)
-    if as_object or Rewrite.OBJECT_ROOT in policy.rewrites:
+    if as_object or rewrites.OBJECT_ROOT in policy.rewrites:
         wrap = not as_object
         start = root.object_root(traversal, wrap)
         if root.needs_own_definition(traversal, start):

@@ -13,7 +13,7 @@ from schemalint.downgrade.rewriter import Attempt
 from schemalint.downgrade.rewrites import openapi
 from schemalint.errors import ConversionError, LimitError
 from schemalint.jsondata import Json
-from schemalint.linting.rewrites import Rewrite
+from schemalint.linting import rewrites
 from schemalint.schema import drafts, graph, validity
 from schemalint.schema.autocorrect import stray_properties
 from schemalint.schema.draft2020 import Draft2020
@@ -68,7 +68,7 @@ def convert(
         _check_references(modern)
         preferred = policy.drops("$ref") if inline is None else inline
         attempt.inline |= preferred and graph.inlines_small(schema)
-        unrolls = policy.calls_for(Rewrite.UNROLL_RECURSION, "definition")
+        unrolls = policy.calls_for(rewrites.UNROLL_RECURSION, "definition")
         attempt.unrolls = unrolls or not policy.takes_references
     if not modern.root.get("properties"):
         _check_parameters(modern)
@@ -130,7 +130,7 @@ def _goes_as_written(modern: Draft2020, policy: Policy) -> bool:
     schema, on = modern.schema, policy.rewrites
     if policy.always_rewrites:
         return False
-    if schema.files or (modern.moved and Rewrite.GATHER_DEFINITIONS in on):
+    if schema.files or (modern.moved and rewrites.GATHER_DEFINITIONS in on):
         return False
     # A recursive reference stays even where it is not enforced.
     referring = DEFINITIONS | {"$ref"} if schema.references else ()

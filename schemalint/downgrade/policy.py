@@ -3,63 +3,61 @@
 import sys
 from functools import lru_cache, partial
 
+from schemalint.linting import rewrites
 from schemalint.linting.needs import Needs
-from schemalint.linting.rewrites import Rewrite
-from schemalint.linting.rules import RULES
-
-_BUDGETS = [rewrite for rewrite in Rewrite if rewrite.name.startswith("BUDGET_")]
+from schemalint.linting.rules import all_rules
 
 
 class Policy:
     def __init__(self, needs: Needs, openapi: bool = False) -> None:
         self.needs, self.openapi = needs, openapi  # whether to write the OpenAPI dialect
         self.calls_for, self.allowance = needs.calls_for, needs.allowance
-        self.rewrites = on = frozenset(filter(needs.calls_for_any, Rewrite))
+        self.rewrites = on = needs.rewrites()
         self.drops = lru_cache(maxsize=1024)(self._drops)
-        self.refuses_at_root = lru_cache(maxsize=1024)(partial(self.calls_for, Rewrite.FOLD_ROOT))
+        self.refuses_at_root = lru_cache(maxsize=1024)(partial(self.calls_for, rewrites.FOLD_ROOT))
         self.is_strict = any(member.target.is_strict for member in needs.members)
         # There hardly any schema goes as written, so all are shortened alike.
         self.always_rewrites = self.is_strict or openapi
-        self.has_budgets = not on.isdisjoint(_BUDGETS)
+        self.has_budgets = not on.isdisjoint(rewrites.BUDGETS)
         self.reads_any_draft = needs.dialects == {"declared"}
 
-        self.closes = Rewrite.CLOSE_OBJECT in on
-        self.narrows = self.closes or Rewrite.OPEN_OBJECT in on
+        self.closes = rewrites.CLOSE_OBJECT in on
+        self.narrows = self.closes or rewrites.OPEN_OBJECT in on
         self.can_close = not self.drops("additionalProperties")
-        self.requires_all = Rewrite.REQUIRE_ALL in on
-        self.needs_types = self.calls_for(Rewrite.ADD_TYPE, "none")
+        self.requires_all = rewrites.REQUIRE_ALL in on
+        self.needs_types = self.calls_for(rewrites.ADD_TYPE, "none")
         # Whether a key that only a condition declares has to be declared by the object itself.
         self.shows_every_key = (self.narrows or self.needs_types or self.requires_all) or bool(
-            needs.facts(Rewrite.RENAME_KEY, "nested")
+            needs.facts(rewrites.RENAME_KEY, "nested")
         )
         # OpenAPI has "nullable" in place of a list with "null".
-        self.null_in_type = openapi or Rewrite.SPLIT_TYPES not in on
+        self.null_in_type = openapi or rewrites.SPLIT_TYPES not in on
         self.null_in_enum = openapi or (
             self.null_in_type
-            and Rewrite.SPLIT_ENUM_TYPES not in on
-            and not self.calls_for(Rewrite.LABEL_MEMBERS, "null")
+            and rewrites.SPLIT_ENUM_TYPES not in on
+            and not self.calls_for(rewrites.LABEL_MEMBERS, "null")
         )
         # A reference may need a description, which has to stand beside it or beside an "anyOf".
-        hemmed_in = Rewrite.ISOLATE_REFERENCE in on and (
-            self.drops("anyOf") or self.calls_for(Rewrite.ISOLATE_ANY_OF, "description")
+        hemmed_in = rewrites.ISOLATE_REFERENCE in on and (
+            self.drops("anyOf") or self.calls_for(rewrites.ISOLATE_ANY_OF, "description")
         )
         self.takes_references = not (hemmed_in or self.refuses("$ref") or self.refuses("$defs"))
 
-        self._longest_name = self.allowance(Rewrite.RENAME_TOOL) or sys.maxsize
-        self._name_test = needs.test(Rewrite.RENAME_TOOL)
+        self._longest_name = self.allowance(rewrites.RENAME_TOOL) or sys.maxsize
+        self._name_test = needs.test(rewrites.RENAME_TOOL)
 
     def avoids(self, rule: str, value: str | None = None, amount: int | str | None = None) -> bool:
         """For the rules that no rewrite clears."""
-        return self.calls_for(RULES[rule], value, amount)
+        return self.calls_for(all_rules()[rule], value, amount)
 
     def allows_name(self, name: str) -> bool:
         return len(name) <= self._longest_name and bool(self._name_test(name))
 
     def refuses(self, keyword: str) -> bool:
-        return self.calls_for(Rewrite.REMOVE_KEYWORD, keyword)
+        return self.calls_for(rewrites.REMOVE_KEYWORD, keyword)
 
     def _drops(self, keyword: str) -> bool:
-        return self.refuses(keyword) or self.calls_for(Rewrite.REMOVE_UNENFORCED, keyword)
+        return self.refuses(keyword) or self.calls_for(rewrites.REMOVE_UNENFORCED, keyword)
 
 
 policy_for = lru_cache(maxsize=256)(Policy)

@@ -3,6 +3,7 @@
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
+from functools import cached_property
 from typing import Any
 
 import msgspec
@@ -13,13 +14,11 @@ from schemalint.downgrade.describe import Describer, with_sentences
 from schemalint.downgrade.policy import Policy
 from schemalint.jsondata import Json
 from schemalint.schema.draft2020 import Draft2020
-from schemalint.schema.keywords import CONSTRAINTS
+from schemalint.schema.keywords import CONSTRAINTS, GROUPS
 from schemalint.schema.values import possible_types
 from schemalint.text import show
 
-# The keywords of a group read one another, so they move together.
-_GROUPS = (("if", "then", "else"), ("contains", "minContains", "maxContains"))
-_GROUP_OF = {keyword: group for group in _GROUPS for keyword in group}
+_GROUP_OF = {keyword: group for group in GROUPS for keyword in group}
 
 
 class Attempt(msgspec.Struct):
@@ -111,6 +110,14 @@ class Rewriter(ABC):
                 self.record_change(at, "equivalent", message)
         if sentences:
             self.append_description(out, *dict.fromkeys(sentences.values()))
+
+    def pointer_as_written(self, pointer: str) -> str:
+        """A shown node's pointer if the original has a subschema there, and else the root's."""
+        return pointer if pointer in self._written else ""
+
+    @cached_property
+    def _written(self) -> set[str]:
+        return {pointer for _, pointer, _ in self.modern.schema.nodes}
 
     def closed_object(self, properties: Json) -> Json:
         closed = {"additionalProperties": False} if self.policy.can_close else {}

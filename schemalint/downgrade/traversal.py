@@ -13,12 +13,12 @@ from schemalint.downgrade.rewrites.json_text import in_words, nothing
 from schemalint.downgrade.rewrites.types import lower_typed
 from schemalint.downgrade.rewrites.unions import lower_union, union_to_show
 from schemalint.downgrade.widen import CONDITIONAL, asks_only
-from schemalint.jsondata import Json
-from schemalint.linting.rewrites import Rewrite
+from schemalint.jsondata import Json, without
+from schemalint.linting import rewrites
 from schemalint.schema import graph
 from schemalint.schema.draft2020 import ROOT, Draft2020, name_in
 from schemalint.schema.keywords import FOR_TYPE, SCALARS, TYPED
-from schemalint.schema.merge import MAYBE, flatten, merge, without
+from schemalint.schema.merge import MAYBE, flatten, merge
 from schemalint.schema.values import is_never
 
 # The rewrites of single keywords, in the order in which they are tried.
@@ -178,7 +178,7 @@ class Traversal(Rewriter):
         """Whether references to a definition stay references."""
         if name not in self.modern.recursive or name in self.attempt.inlined:
             return not self.attempt.inline
-        if name == ROOT and self.policy.calls_for(Rewrite.UNROLL_RECURSION, "root"):
+        if name == ROOT and self.policy.calls_for(rewrites.UNROLL_RECURSION, "root"):
             return False
         return not self.attempt.unrolls
 

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import Any
 
-from schemalint.jsondata import Json, distinct, section
+from schemalint.jsondata import Json, distinct, section, without
 from schemalint.schema.keywords import ANNOTATIONS, CONSTRAINTS, UNIONS, literals_of
-from schemalint.schema.merge import MAYBE, flatten, schema_for_key, without
+from schemalint.schema.merge import MAYBE, flatten, schema_for_key
 from schemalint.schema.values import Follow, possible_types
 
 # The keywords whose subschemas apply only sometimes, and those that merging left over.
@@ -164,7 +164,7 @@ def asks_only(node: Any, keyword: str) -> bool:
 
 
 def shown_union(node: Json) -> str | None:
-    """The keyword of the union that a node is shown as. Beside properties, one is only told."""
+    """The keyword of the union that a node is shown as. One beside properties is described."""
     return None if node.get("properties") else next((key for key in UNIONS if key in node), None)
 
 

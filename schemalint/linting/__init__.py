@@ -2,4 +2,4 @@
 
 from schemalint.lazy import import_at_first_use
 
-import_at_first_use(__name__, "conversation", "fixing", "hosts", "inlining", "vocabulary")
+import_at_first_use(__name__, "conversation", "fixing", "hosts", "inlining", "unused", "vocabulary")

@@ -1,5 +1,6 @@
 """Turns what checks saw into findings, with their places and their wording."""
 
+from functools import lru_cache
 from operator import attrgetter
 from typing import Any
 from urllib.parse import unquote, urlsplit
@@ -8,13 +9,12 @@ from msgspec.structs import replace
 
 from schemalint.jsondata import escape
 from schemalint.linting.findings import SEVERITIES, Finding
-from schemalint.linting.generators import generator_of
+from schemalint.linting.generators import Hints, generator_of
 from schemalint.linting.rule import Fix, Hit, Hits, Rule
 from schemalint.linting.target_set import TargetSet, Verdict
 from schemalint.schema.references import split_foreign
 from schemalint.wire.tools import Declaration
 
-_CONVERT = "let `schemalint convert`"
 _PLACE = attrgetter("path", "keyword")
 
 
@@ -55,13 +55,9 @@ class Collector:
         fixable = False
         if fix and tool and tool.binding is None:
             self.fixes[rule.name, path], fixable = fix, True
-        help = hit.help
-        if hit.hints and tool and self.generator != "":
-            if self.generator is None:
-                self.generator = generator_of(tool.schema)
-            help = hit.hints.to(help, self.generator) if self.generator else help
+        if hit.hints and tool and self.generator is None:
+            self.generator = generator_of(tool.schema)
         for severity, targets, lead, converts in verdicts:
-            convertible = converts and hit.convert is not None
             self.findings.append(
                 Finding(
                     rule.name,
@@ -72,7 +68,7 @@ class Collector:
                     path,
                     keyword,
                     f"{lead or 'found'} {hit.subject}",
-                    f"{help}, or {_CONVERT} {hit.convert}" if convertible else help,
+                    _help(hit.help, hit.hints, self.generator, hit.convert if converts else None),
                     fixable,
                     file,
                     hit.names,
@@ -80,7 +76,7 @@ class Collector:
                     None,
                     hit.subject,
                     hit.value,
-                    convertible,
+                    converts and hit.convert is not None,
                 )
             )
             if lead is None:
@@ -91,14 +87,20 @@ class Collector:
         findings = self.findings
         if len(set(map(_PLACE, findings))) == len(findings):
             return
-        told: dict[tuple[Any, ...], set[str]] = {}
+        reported: dict[tuple[Any, ...], set[str]] = {}
         kept = {}
         for finding in sorted(findings, key=lambda finding: SEVERITIES.index(finding.severity)):
             place = (finding.file, finding.path, finding.keyword or finding.message)
-            already = told.setdefault(place, set())
+            already = reported.setdefault(place, set())
             if fresh := tuple(target for target in finding.targets if target not in already):
                 # A message that names its targets keeps them all.
                 nameless = id(finding) in self.nameless
                 kept[id(finding)] = replace(finding, targets=fresh) if nameless else finding
             already.update(fresh)
         self.findings = [kept[id(finding)] for finding in findings if id(finding) in kept]
+
+
+@lru_cache(maxsize=1024)  # most findings share a few texts
+def _help(help: str, hints: Hints | None, generator: str | None, convert: str | None) -> str:
+    help = hints.added_to(help, generator) if hints and generator else help
+    return help if convert is None else f"{help}, or let `schemalint convert` {convert}"

@@ -15,7 +15,7 @@ from schemalint.linting.collector import Collector
 from schemalint.linting.examination import examine
 from schemalint.linting.findings import Finding
 from schemalint.linting.rule import Check, Hit, Rule
-from schemalint.linting.rules import RULES
+from schemalint.linting.rules import all_rules
 from schemalint.linting.target_set import TargetSet
 from schemalint.targets import Situation, Target, get_target
 from schemalint.wire.apis import APIS, get_api
@@ -25,14 +25,17 @@ from schemalint.wire.tools import Declaration, Request
 if TYPE_CHECKING:
     from schemalint.cache import Cache
 
-# The rules that count across a request, and so across files when they are one request.
-REQUEST_WIDE = frozenset(name for name, rule in RULES.items() if rule.request_wide)
 _MOST_SETS = 64
 _target_set = lru_cache(maxsize=_MOST_SETS)(TargetSet)
 
 
 def rule_names() -> list[str]:
-    return sorted(RULES)
+    return sorted(all_rules())
+
+
+def is_request_wide(finding: Finding) -> bool:
+    """Whether its rule counts across a request, and so across files when they are one request."""
+    return all_rules()[finding.rule].request_wide
 
 
 def held_to(target: Target, tool: Declaration) -> Target:
@@ -97,7 +100,7 @@ class Linter:
 
     def lint_tools(self, request: Request) -> list[Finding]:
         """What each tool shows, and the budgets that they share."""
-        tools = (*request.tools, *request.outputs, *request.late_tools)
+        tools = request.declarations()
         if len(tools) == 1:
             targets = self.targets_for(tools[0], request)
             return _findings(examine(tools[0], targets)[0], targets)
@@ -119,12 +122,12 @@ class Linter:
         first = request.tools[0] if request.tools else Declaration(None)
         ordinary = replace(first, strict=None if first.strict is None else False)
         found, targets = Collector(), self.targets_for(ordinary, request)
-        for check in targets.checks["request"]:
+        for check in targets.checks("request"):
             found.judge(check.rule, check.run(request, targets), targets)
         if request.body is None:
             return found.findings
         if read := conversation.read_conversation(request, targets, history):
-            for check in targets.checks["conversation"]:
+            for check in targets.checks("conversation"):
                 found.judge(check.rule, check.run(read, targets), targets)
         return found.findings
 
@@ -175,7 +178,7 @@ class Linter:
 
 def _result(tool: Declaration, targets: TargetSet) -> ToolResult:
     found, subject = examine(tool, targets)
-    checks = targets.checks["budget"] if subject else ()
+    checks = targets.checks("budget") if subject else ()
     uses = [(check, check.given(subject)) for check in checks]
     return ToolResult(tool.path, _findings(found, targets), uses)
 

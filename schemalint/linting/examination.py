@@ -1,12 +1,12 @@
 """Runs the checks over one tool."""
 
 from schemalint.jsondata import Json
+from schemalint.linting import unused
 from schemalint.linting.collector import Collector
 from schemalint.linting.rule import Hit, Rule, Shape, Subject
 from schemalint.linting.rules.validity import INVALID_SCHEMA
 from schemalint.linting.spelling import KEYWORDS
 from schemalint.linting.target_set import TargetSet, Verdict
-from schemalint.linting.unused import unused_in
 from schemalint.schema.keywords import HOLD_NAMED, HOLD_SCHEMAS
 from schemalint.schema.references import Schema
 from schemalint.wire.tools import Declaration
@@ -16,7 +16,7 @@ def examine(tool: Declaration, targets: TargetSet) -> tuple[Collector, Subject |
     """The tool's findings, and the tool with its parsed schema if it has one."""
     found, checks, subject = Collector(tool), targets.checks, None
     unusual = tool.extras or tool.wrapper is not None or type(tool.schema) is not dict
-    for check in checks["tool"] + checks["fields"] if unusual else checks["tool"]:
+    for check in checks("tool") + checks("fields") if unusual else checks("tool"):
         for hit in check.run(tool, targets):
             found.judge(check.rule, (hit,), targets)
     if type(tool.schema) is dict:
@@ -30,8 +30,11 @@ def examine(tool: Declaration, targets: TargetSet) -> tuple[Collector, Subject |
 
 def _examine_schema(subject: Subject, found: Collector) -> None:
     schema, targets, checks = subject.schema, subject.targets, subject.targets.checks
-    whole = checks["schema"] + checks["references"] if schema.references else checks["schema"]
-    for check, limit in targets.count_limits:
+    whole = checks("schema") + checks("references") if schema.references else checks("schema")
+    for check, limit in targets.node_limits:
+        if len(schema.nodes) > limit or schema.with_booleans:  # which are not among the nodes
+            whole = [*whole, check]
+    for check, limit in targets.byte_limits:
         if subject.tool.size > limit or schema.files:
             whole = [*whole, check]
     for check in whole:
@@ -76,11 +79,11 @@ def _verdicts_at(
     node: Json, pointer: str, rule: Rule, hit: Hit, subject: Subject
 ) -> tuple[Verdict, ...]:
     """For a rule whose verdicts depend on where the node is."""
-    targets, unused = subject.targets, id(node) in unused_in(subject.schema).nodes
+    targets, is_unused = subject.targets, id(node) in unused.unused_in(subject.schema).nodes
     around = (
         (_keywords_above(pointer), KEYWORDS.intersection(node)) if rule in targets.placed else ()
     )
-    return targets.verdicts(rule, hit.value, hit.amount, hit.only, unused, *around)
+    return targets.verdicts(rule, hit.value, hit.amount, hit.only, is_unused, *around)
 
 
 def _keywords_above(pointer: str) -> frozenset[str]:

@@ -18,7 +18,7 @@ class Hints(msgspec.Struct, frozen=True):
     zod: str | None = None
     pydantic: str | None = None
 
-    def to(self, help: str, generator: str) -> str:
+    def added_to(self, help: str, generator: str) -> str:
         hint = self.zod if generator == "Zod" else self.pydantic
         return f"{help} (in {generator}, {hint})" if hint else help
 

@@ -4,18 +4,18 @@ from collections.abc import Collection
 from typing import Any
 
 from schemalint import jsondata
-from schemalint.jsondata import Json, section, to_steps
+from schemalint.jsondata import Json, section, to_steps, without
 from schemalint.linting.findings import Finding
 from schemalint.linting.rule import Fix
 from schemalint.linting.unused import unused_in
 from schemalint.schema import graph, validity
 from schemalint.schema.keywords import CONSTRAINTS, IN_PLACE, words
-from schemalint.schema.merge import merge, without
+from schemalint.schema.merge import merge
 from schemalint.schema.references import Reference, Schema, is_foreign
 from schemalint.schema.values import possible_types
 from schemalint.schema.walk import children, map_children
 
-CONTAINERS = ("$defs", "definitions")
+ROOT_DEFINITIONS = ("$defs", "definitions")
 _MERGED_BELOW = words("properties patternProperties additionalProperties items")
 
 
@@ -88,10 +88,10 @@ def _without_orphans(root: Json, removable: set[tuple[str, ...]], before: Schema
     """Drops those of the removable definitions that nothing refers to any more."""
     while orphans := removable - set(map(_home, _targets(Schema(root, before.home)))):
         for home in orphans:
-            if len(home) == 2 and home[0] in CONTAINERS:
+            if len(home) == 2 and home[0] in ROOT_DEFINITIONS:
                 del root[home[0]][home[1]]
         removable -= orphans
-    return {key: value for key, value in root.items() if value or key not in CONTAINERS}
+    return {key: value for key, value in root.items() if value or key not in ROOT_DEFINITIONS}
 
 
 def _targets(schema: Schema) -> list[str]:

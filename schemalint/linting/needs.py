@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from schemalint.linting.rewrites import Rewrite
 from schemalint.linting.rule import Rule
-from schemalint.linting.rules import RULES
+from schemalint.linting.rules import all_rules
 from schemalint.linting.vocabulary import check_vocabulary
 from schemalint.targets import CompiledTarget, Fact, pattern_test
 
@@ -19,7 +19,7 @@ class Needs:
         self._rows: dict[Rewrite | Rule, list[dict[str | None, list[Fact]]]] = {}
         for member in members:
             check_vocabulary(member.target)
-            for rule in map(RULES.__getitem__, member.by_rule):
+            for rule in map(all_rules().__getitem__, member.by_rule):
                 row = member.row(rule.name)
                 avoided = {value: [f for f in row[value] if _counts(f, rule)] for value in row}
                 for key in (rule, rule.rewrite) if any(avoided.values()) else ():
@@ -47,9 +47,9 @@ class Needs:
                     return True
         return False
 
-    def calls_for_any(self, what: Rewrite | Rule) -> bool:
-        """Whether it is called for by some value or amount."""
-        return what in self._rows
+    def rewrites(self) -> frozenset[Rewrite]:
+        """Those that some value or amount calls for."""
+        return frozenset(key for key in self._rows if isinstance(key, Rewrite))
 
     def allowance(self, what: Rewrite | Rule, value: str | None = None) -> int | None:
         """The most that a downgrade may use of a limit."""

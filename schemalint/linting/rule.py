@@ -96,6 +96,7 @@ Scope = Literal[
     "fields",
     "schema",
     "count",
+    "many",
     "references",
     "shape",
     "node",
@@ -114,7 +115,7 @@ class Check(msgspec.Struct, frozen=True):
 
 
 RULES: dict[str, "Rule"] = {}
-CHECKS: list[Check] = []
+CHECKS: dict[str, list[Check]] = {}  # by the module that has them
 
 
 class Rule:
@@ -144,7 +145,7 @@ class Rule:
         return f"<rule {self.name}>"
 
     def _add(self, scope: Scope, run: Function, given: Any = None, *values: str) -> Function:
-        CHECKS.append(Check(self, scope, run, given, values))
+        CHECKS.setdefault(run.__module__, []).append(Check(self, scope, run, given, values))
         return run
 
     def on_tool(self, check: ToolCheck) -> ToolCheck:
@@ -160,6 +161,10 @@ class Rule:
     def on_count(self, check: SchemaCheck) -> SchemaCheck:
         """For a count of things that each take up a byte: runs on a tool longer than the limit."""
         return self._add("count", check)
+
+    def on_many(self, check: SchemaCheck) -> SchemaCheck:
+        """For a count of subschemas: runs on a schema that has more of them than the limit."""
+        return self._add("many", check)
 
     def on_references(self, check: SchemaCheck) -> SchemaCheck:
         """Runs on a whole schema that has references."""

@@ -3,11 +3,11 @@
 import sys
 from collections.abc import Callable
 from functools import cache, lru_cache
-from typing import Any, get_args
+from typing import Any
 
+from schemalint.linting import rewrites, rules
 from schemalint.linting.findings import SEVERITIES, Severity
-from schemalint.linting.rewrites import Rewrite
-from schemalint.linting.rule import CHECKS, RULES, Check, Hit, Rule, Scope, Shape
+from schemalint.linting.rule import Check, Hit, Rule, Scope, Shape
 from schemalint.schema.keywords import OPENAPI_SPELLINGS
 from schemalint.targets import CompiledTarget, Fact, pattern_test
 from schemalint.text import series
@@ -42,26 +42,32 @@ class TargetSet:
         self.members, self.api, self.prefix = members, api, prefix
         self.chosen = chosen  # whether the user named the targets
         self.dialects = sorted({member.target.dialect for member in members})
-        self.rules = {RULES[name] for member in members for name in member.by_rule}
-        self.checks: dict[Scope, list[Check]] = {scope: [] for scope in get_args(Scope)}
-        for check in filter(self._needs, CHECKS):
-            self.checks[check.scope].append(check)
-        facts = ((rule, fact) for m in members for rule in m.by_rule for fact in m.by_rule[rule])
+        self.checks = cache(self._checks)
+        self.limit, self.test = cache(self._limit), cache(self._test)
+        at_nodes = {check.rule for check in self.checks("shape") + self.checks("node")}
         # The rules whose verdicts depend on the keywords around a node.
-        self.placed = {RULES[r] for r, fact in facts if fact.unless_under or fact.unless_beside}
-        skipped = (RULES[rule] for m in members if m.target.skips_unused for rule in m.by_rule)
+        self.placed = {rule for rule in at_nodes if any(map(_is_placed, self._facts(rule)))}
+        skipped = {name for m in members if m.target.skips_unused for name in m.by_rule}
         # Those, and the rules whose verdicts depend on whether anything uses the node.
-        self.local = {*self.placed, *skipped, *(rule for rule in self.rules if rule.used_only)}
+        self.local = self.placed | {r for r in at_nodes if r.used_only or r.name in skipped}
         self.plans: dict[tuple[Any, ...], Plan | None] = {}
         self.verdicts = lru_cache(maxsize=1024)(self._verdicts)
-        self.limit, self.test = cache(self._limit), cache(self._test)
-        self.count_limits = [(check, self.limit(check.rule)) for check in self.checks["count"]]
-
-    def _needs(self, check: Check) -> bool:
-        """Whether some target has a fact about what the check can see."""
-        return check.rule in self.rules and (
-            not check.values or any(self._about(check.rule, value) for value in check.values)
+        self.byte_limits, self.node_limits = (
+            [(check, _least_limit(self._facts(check.rule))) for check in self.checks(scope)]
+            for scope in ("count", "many")
         )
+
+    def _checks(self, scope: Scope) -> list[Check]:
+        """Those that can see something that some target has a fact about."""
+        return [
+            check
+            for check in rules.checks_of(scope)
+            if self._facts(check.rule)
+            and (not check.values or any(self._about(check.rule, v) for v in check.values))
+        ]
+
+    def _facts(self, rule: Rule) -> list[Fact]:
+        return [fact for member in self.members for fact in member.by_rule.get(rule.name, ())]
 
     def _about(self, rule: Rule, value: str | None) -> list[Fact]:
         return [fact for member in self.members for fact in member.about(rule.name, value)]
@@ -113,11 +119,11 @@ class TargetSet:
         """Works out and keeps the plan for a shape. None means that there is nothing to do."""
         settled = [
             (check.rule, hit, verdicts)
-            for check in self.checks["shape"]
+            for check in self.checks("shape")
             for hit in check.run(shape)
             if (verdicts := self.verdicts(check.rule, hit.value, hit.amount, hit.only))
         ]
-        checks = [check for check in self.checks["node"] if check.given(shape)]
+        checks = [check for check in self.checks("node") if check.given(shape)]
         plan = (shape, settled, checks) if settled or checks else None
         if len(self.plans) >= _MOST_PLANS:
             self.plans.clear()
@@ -133,6 +139,10 @@ def _broken(
     return next((f for f in member.about(rule.name, value) if f.is_broken_by(amount)), None)
 
 
+def _is_placed(fact: Fact) -> bool:
+    return bool(fact.unless_under or fact.unless_beside)
+
+
 def _least_limit(facts: list[Fact]) -> int:
     return min((fact.limit for fact in facts if fact.limit is not None), default=sys.maxsize)
 
@@ -146,5 +156,5 @@ def _verdict(rule: Rule, severity: Severity, facts: dict[str, Fact]) -> Verdict:
     ]
     lead = ", and ".join(clauses) + ("," if len(clauses) > 1 else "")
     targets = tuple(name for names in by_effect.values() for name in names)
-    switched_on = rule.rewrite is Rewrite.NORMALISE or any(f.avoided for f in facts.values())
+    switched_on = rule.rewrite is rewrites.NORMALISE or any(f.avoided for f in facts.values())
     return severity, targets, lead or None, rule.rewrite is not None and switched_on

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from schemalint.errors import UsageError
 from schemalint.linting.rule import Rule
-from schemalint.linting.rules import RULES
+from schemalint.linting.rules import all_rules
 from schemalint.linting.spelling import KEYWORDS
 from schemalint.targets import Fact, Target
 from schemalint.text import nearest, show, unknown
@@ -23,10 +23,12 @@ def complaints(target: Target) -> Iterator[str]:
     if target.api and target.api not in APIS:
         yield unknown("api", target.api, APIS)
     for name, facts in target.own_facts.items():
-        if name not in RULES:
-            yield unknown("rule", name, RULES)
+        if name not in all_rules():
+            yield unknown("rule", name, all_rules())
         else:
-            yield from (f"{name}: {text}" for fact in facts for text in _about(fact, RULES[name]))
+            yield from (
+                f"{name}: {text}" for fact in facts for text in _about(fact, all_rules()[name])
+            )
 
 
 def _about(fact: Fact, rule: Rule) -> Iterator[str]:

@@ -10,9 +10,9 @@ import rtoml
 
 from schemalint.errors import UsageError
 from schemalint.project import selectors
+from schemalint.sources import server_entry
 from schemalint.sources.disk import folder_of, portable, read_text, relative
 from schemalint.sources.roots import config_in, find_config
-from schemalint.sources.servers.entry import ServerEntry
 from schemalint.targets import expand_names, get_targets, target_names
 from schemalint.text import unknown
 
@@ -35,7 +35,7 @@ class Config(msgspec.Struct, rename="kebab", kw_only=True, eq=False):
     severity: dict[str, Literal["error", "warning", "note"]] = {}
     per_path_ignores: dict[str, list[str]] = {}
     per_tool_ignores: dict[str, list[str]] = {}
-    servers: dict[str, ServerEntry] = {}
+    servers: "dict[str, server_entry.ServerEntry]" = {}
     file: str = ""  # that it was read from; not a setting
 
     @property

@@ -7,14 +7,6 @@ from schemalint.targets import GRADES, Fact, Target, get_target, target_names
 from schemalint.targets.pages import rule_pages
 from schemalint.text import series
 
-_PRESENT_TARGETS = {
-    "_base": "every target",
-    "_gemini": "gemini and gemini-openapi",
-    "_claude": "Claude, on anthropic and bedrock",
-    "_claude-strict": "Claude, on anthropic-strict and bedrock-strict",
-}
-
-
 # It is no rule of the linter's, so it has neither facts nor cases.
 _PROBE_PAGE = (
     "`schemalint probe` sent the tool to your endpoint, and the endpoint refused it.",
@@ -51,8 +43,9 @@ def explain(rule: str) -> Iterator[str]:
         yield f"\n{fill(f'--fix: {page.fix}', 88)}\n"
     yield "\nEvidence (a target also has the facts of the one that it extends):\n"
     for target in all_targets():
+        label = target.name if target.name in target_names() else target.title
         for fact in target.own_facts.get(rule, ()):
-            yield f"  {_PRESENT_TARGETS.get(target.name, target.name)}: {statement(fact)}\n"
+            yield f"  {label}: {statement(fact)}\n"
             yield from (f"    {line}\n" for line in _evidence(fact, target))
 
 

@@ -2,4 +2,6 @@
 
 from schemalint.lazy import import_at_first_use
 
-import_at_first_use(__name__, "autocorrect", "graph", "patterns", "plain_patterns", "validators")
+import_at_first_use(
+    __name__, "autocorrect", "graph", "openapi", "patterns", "plain_patterns", "validators"
+)

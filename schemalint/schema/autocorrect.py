@@ -12,7 +12,6 @@ from schemalint.schema.keywords import (
     BOUNDS,
     CONSTRAINTS,
     COUNTS,
-    OPENAPI_SPELLINGS,
     STANDARD,
     TYPE_ALIASES,
     TYPES,
@@ -217,36 +216,3 @@ def _retarget(schema: Schema, old: str, new: str) -> None:
         text = reference.node[reference.keyword]
         if f"{text}/".startswith(f"{old}/"):
             reference.node[reference.keyword] = new + text.removeprefix(old)
-
-
-def read_openapi(node: Json) -> None:
-    """Respells in place the protocol-buffer forms of one node."""
-    for old in [keyword for keyword in node if keyword in OPENAPI_SPELLINGS]:
-        value = node.pop(old)
-        if old == "ref" and type(value) is str:
-            value = value.replace("#/defs/", "#/$defs/", 1)
-        node[OPENAPI_SPELLINGS[old]] = value
-    if type(node.get("type")) is int and (named := types_of(node)):
-        node["type"] = named[0]
-    if node.get("format") == "enum":
-        del node["format"]
-    members = node.get("enum")
-    if types_of(node) == ("integer",) and type(members) is list:
-        node["enum"] = [int(m) if re.fullmatch(r"-?[0-9]{1,30}", str(m)) else m for m in members]
-
-
-def read_nullable(node: Json) -> None:
-    """Respells `nullable` in place, on a node that is otherwise valid."""
-    if node.pop("nullable") is not True:
-        return
-    if not node.keys().isdisjoint(("$ref", "allOf", "oneOf", "const", "not")):
-        outer = ("title", "description", "default", "$defs", "definitions", "$schema", "$id")
-        inner = {key: node.pop(key) for key in list(node) if key not in outer}
-        node["anyOf"] = [inner, {"type": "null"}]
-        return
-    if "type" in node and "null" not in (types := types_of(node)):
-        node["type"] = [*types, "null"]
-    if "enum" in node and None not in node["enum"]:
-        node["enum"] = [*node["enum"], None]
-    if "anyOf" in node:
-        node["anyOf"] = [*node["anyOf"], {"type": "null"}]

@@ -38,6 +38,8 @@ HOLD_SCHEMAS = HOLD_NAMED | words(
 OPENAPI_HOLD_SCHEMAS = HOLD_SCHEMAS | {"any_of", "defs"}
 # Their subschemas apply to the same value as the node that holds them.
 IN_PLACE = words("allOf anyOf any_of oneOf not if then else dependentSchemas dependencies")
+# The keywords of a group read one another, so they move together. The first one leads.
+GROUPS = (("if", "then", "else"), ("contains", "minContains", "maxContains"))
 
 ANNOTATIONS = words(
     "title description default examples example deprecated readOnly writeOnly $comment"

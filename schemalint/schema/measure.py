@@ -36,7 +36,7 @@ def depth_beyond(nodes: list[Node], limit: int, objects_only: bool) -> tuple[int
 
 
 def property_total(nodes: list[Node]) -> int:
-    return sum([len(node["properties"]) for node, _, _ in nodes if "properties" in node])
+    return sum([len(section(node, "properties")) for node, _, _ in nodes if "properties" in node])
 
 
 def property_counts(nodes: list[Node]) -> Counter[str]:

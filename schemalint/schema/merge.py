@@ -4,9 +4,9 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-from schemalint.jsondata import Json, same
+from schemalint.jsondata import Json, same, without
 from schemalint.schema import patterns
-from schemalint.schema.keywords import CONSTRAINTS, IN_PLACE, TYPES
+from schemalint.schema.keywords import CONSTRAINTS, GROUPS, IN_PLACE, TYPES
 from schemalint.schema.values import Follow, declared_types, fewest_types
 
 # Schemas that may also apply. They constrain nothing, but the keys that they name are declared.
@@ -14,17 +14,8 @@ MAYBE = "\0maybe"
 
 _KEYS = ("properties", "patternProperties", "additionalProperties")
 _ITEMS = ("prefixItems", "items")
-# The keywords of a group read one another, so they move together.
-_GROUPS = (_KEYS, _ITEMS, ("if", "then", "else"), ("contains", "minContains", "maxContains"))
+_GROUPS = (_KEYS, _ITEMS, *GROUPS)
 _EVALUATING = IN_PLACE | {*_KEYS, *_ITEMS, "contains", "$ref"}
-
-
-def without(node: Json, *keywords: str) -> Json:
-    out = node.copy()
-    for keyword in keywords:
-        if keyword in out:
-            del out[keyword]
-    return out
 
 
 def merge(outer: Any, inner: Any) -> Any:

@@ -4,6 +4,7 @@ from schemalint import jsondata
 from schemalint.errors import ConversionError
 from schemalint.jsondata import Json
 from schemalint.schema import autocorrect, graph, patterns, validity
+from schemalint.schema.openapi import read_nullable, read_spellings
 from schemalint.schema.references import Home, Schema
 from schemalint.text import show
 
@@ -35,7 +36,7 @@ def normalised(
 def _corrected(root: Json, home: Home | None, openapi: bool, log: list[tuple[str, str]]) -> Schema:
     if openapi:
         for node, _, _ in Schema(root, None, openapi).nodes:
-            autocorrect.read_openapi(node)
+            read_spellings(node)
     schema = Schema(root, home)
     for pointer, mistake in autocorrect.correct(schema, schema.draft):
         log.append((pointer, f"corrected {mistake.subject}"))
@@ -45,6 +46,6 @@ def _corrected(root: Json, home: Home | None, openapi: bool, log: list[tuple[str
         raise ConversionError(reason, None, fault.pointer)
     for node, pointer, _ in schema.nodes:
         if "nullable" in node:
-            autocorrect.read_nullable(node)
+            read_nullable(node)
             log.append((pointer, 'read "nullable" as allowing null'))
     return Schema(root, home, files=schema.files)

@@ -9,8 +9,8 @@ import jsonschema_rs
 import msgspec
 
 from schemalint.jsondata import Json, Steps
-from schemalint.schema import drafts
-from schemalint.schema.keywords import COUNTS, HOLD_NAMED, NUMBERED_TYPES, OPENAPI_SPELLINGS, TYPES
+from schemalint.schema import drafts, openapi
+from schemalint.schema.keywords import HOLD_NAMED
 from schemalint.schema.references import Schema
 from schemalint.text import show
 
@@ -24,35 +24,9 @@ VALIDATORS: dict[int, Any] = {
 }
 
 
-def _openapi_metaschema() -> Json:
-    """What a protocol-buffer parser takes: any field may be null, and a number may be text."""
-    schema = {"$ref": "#"}
-    names = [*TYPES, *map(str.upper, TYPES), *map(str.title, TYPES), "TYPE_UNSPECIFIED", None]
-    fields: Json = {
-        "type": {
-            "anyOf": [
-                {"enum": [*names, *NUMBERED_TYPES]},
-                {"type": "array", "items": {"enum": names}},
-            ]
-        },
-        "properties": {"type": ["object", "null"], "additionalProperties": schema},
-        "items": schema,
-        "anyOf": {"type": ["array", "null"], "items": schema},
-        "required": {"type": ["array", "string", "null"], "items": {"type": "string"}},
-        "enum": {"type": ["array", "null"]},
-        "nullable": {"type": ["boolean", "null"]},
-    }
-    for keyword in ("title", "description", "format", "pattern"):
-        fields[keyword] = {"type": ["string", "null"]}
-    for keyword in ("minimum", "maximum", *sorted(COUNTS)):
-        fields[keyword] = {"type": ["number", "string", "null"], "pattern": r"^-?[\d.]+$"}
-    fields |= {old: fields[new] for old, new in OPENAPI_SPELLINGS.items() if new in fields}
-    return {"type": ["object", "boolean", "null"], "properties": fields}
-
-
 @cache
 def _metaschema(dialect: int) -> jsonschema_rs.Validator:
-    source = _openapi_metaschema() if dialect == OPENAPI else {"$ref": drafts.URIS[dialect]}
+    source = openapi.metaschema() if dialect == OPENAPI else {"$ref": drafts.URIS[dialect]}
     build = VALIDATORS[dialect or drafts.LATEST]
     validator: jsonschema_rs.Validator = build(source, validate_formats=False, offline=True)
     return validator
@@ -115,7 +89,7 @@ def explain(fault: InvalidKeyword, dialect: int) -> str:
     import jsonschema
 
     if dialect == OPENAPI:
-        judge: Any = jsonschema.Draft202012Validator(_openapi_metaschema())
+        judge: Any = jsonschema.Draft202012Validator(openapi.metaschema())
     else:
         kind = jsonschema.validators.validator_for({"$schema": drafts.URIS[dialect]})
         judge = kind(kind.META_SCHEMA)

@@ -7,10 +7,10 @@ import msgspec
 from msgspec.structs import replace
 
 from schemalint.errors import InputError
-from schemalint.linting.engine import REQUEST_WIDE, Linter
+from schemalint.linting.engine import Linter, is_request_wide
 from schemalint.linting.findings import Finding
 from schemalint.linting.rule import Hit
-from schemalint.linting.rules.files import DUPLICATE_KEY, SHARED_NAME
+from schemalint.linting.rules.tools import DUPLICATE_KEY, SHARED_NAME
 from schemalint.sources.document import Document
 from schemalint.sources.excerpts import Excerpts
 from schemalint.sources.files import STDIN, Input, Reader, Source, is_bare
@@ -120,7 +120,7 @@ class SourceLinter:
             self._add_shared_names(batch.checked)
         findings = [finding for each in batch.checked for finding in each.findings]
         if self.one_request:
-            findings = [finding for finding in findings if finding.rule not in REQUEST_WIDE]
+            findings = [finding for finding in findings if not is_request_wide(finding)]
             findings += self.check_together([each.source for each in batch.checked if each.source])
         batch.excerpts.update(self.placer.excerpts or {})
         return _distinct(findings) if batch.referred else findings
@@ -147,7 +147,7 @@ class SourceLinter:
         whole = combine(request for source in sources for request in source.requests)
         by_file: dict[str | None, list[Finding]] = {}
         for finding in self.linter.lint(whole):
-            if finding.rule in REQUEST_WIDE:
+            if is_request_wide(finding):
                 by_file.setdefault(finding.file or sources[0].name, []).append(finding)
         return [f for each in sources for f in self.placer.place(by_file.pop(each.name, []), each)]
 

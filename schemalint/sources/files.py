@@ -85,7 +85,7 @@ class Reader:
         size = len(document.text) if isinstance(document, JsonDocument) else sys.maxsize
         home = None if name == STDIN else _Home(self, name)
         for request in requests:
-            for tool in (*request.tools, *request.outputs, *request.late_tools):
+            for tool in request.declarations():
                 tool.file, tool.home, tool.size = name, home, size
         return Source(name, requests, document, nested=nested)
 

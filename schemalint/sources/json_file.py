@@ -18,7 +18,6 @@ _ITEM = r"[\s,]*+(?=[^\]])()"
 _UP_TO_QUOTE = _STRING + "?"
 _COMMENT = rf"(?s)({_UP_TO_QUOTE}|/\*(?!.*?\*/).*)|//[^\r\n]*+|/\*.*?\*/"
 _match_key = re.compile(_KEY).match
-_match_item = re.compile(_ITEM).match
 _raw_members = msgspec.json.Decoder(dict[str, msgspec.Raw] | list[msgspec.Raw]).decode
 
 
@@ -78,7 +77,10 @@ class JsonDocument(Document):
         raws: Any = _raw_members(text[end : span.end])
         match = _match_key
         if type(raws) is list:
-            raws, match = {str(index): raw for index, raw in enumerate(raws)}, _match_item
+            raws, match = (
+                {str(index): raw for index, raw in enumerate(raws)},
+                re.compile(_ITEM).match,
+            )
         for key, raw in raws.items():
             found = match(text, end + 1)
             assert found

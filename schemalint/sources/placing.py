@@ -92,7 +92,7 @@ def schema_paths(source: Source) -> set[str]:
     return {
         request.prefix + tool.schema_path
         for request in source.requests
-        for tool in (*request.tools, *request.outputs, *request.late_tools)
+        for tool in request.declarations()
         if type(tool.schema) is dict
     }
 

@@ -15,5 +15,5 @@ def names_in(folder: str) -> list[str]:
 
 
 def text_of(folder: str, name: str) -> str:
-    with open(os.path.join(RULES, folder, f"{name}.toml"), encoding="utf-8") as file:
-        return file.read()
+    with open(os.path.join(RULES, folder, f"{name}.toml"), "rb") as file:
+        return file.read().decode()

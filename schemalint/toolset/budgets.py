@@ -6,14 +6,15 @@ from operator import add
 
 from schemalint.downgrade.policy import Policy
 from schemalint.errors import ConversionError
+from schemalint.linting import rewrites
 from schemalint.linting.rewrites import Rewrite
 from schemalint.toolset.conversion import Conversion
 
 # What is counted, its budget in a request, and the value that its limit in one tool goes by.
 _COUNTED = (
-    ("strict tools", Rewrite.BUDGET_TOOLS, None),
-    ("optional parameters", Rewrite.BUDGET_OPTIONAL, "optional"),
-    ("parameters with a union type", Rewrite.BUDGET_UNIONS, "unions"),
+    ("strict tools", rewrites.BUDGET_TOOLS, None),
+    ("optional parameters", rewrites.BUDGET_OPTIONAL, "optional"),
+    ("parameters with a union type", rewrites.BUDGET_UNIONS, "unions"),
 )
 
 
@@ -24,7 +25,7 @@ def _allowances(policy: Policy) -> list[tuple[str, int, int]]:
         return sys.maxsize if allowed is None else allowed
 
     return [
-        (what, most(budget), most(Rewrite.BUDGET_ONE_TOOL, value) if value else 1)
+        (what, most(budget), most(rewrites.BUDGET_ONE_TOOL, value) if value else 1)
         for what, budget, value in _COUNTED
     ]
 

@@ -10,8 +10,7 @@ import msgspec
 from schemalint.downgrade.changes import Change, not_strict, require_lossless
 from schemalint.downgrade.names import rename
 from schemalint.errors import ConversionError, InputError
-from schemalint.jsondata import Json
-from schemalint.schema.merge import without
+from schemalint.jsondata import Json, without
 from schemalint.toolset.budgets import Budgets
 from schemalint.toolset.listed_tool import ListedTool, ToolSource
 from schemalint.toolset.options import Options, setting

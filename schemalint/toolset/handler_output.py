@@ -16,7 +16,8 @@ import msgspec
 from schemalint.errors import ToolError
 from schemalint.jsondata import Json, objects, section
 from schemalint.schema.keywords import words
-from schemalint.wire.replies import RawCall, without
+from schemalint.wire.copies import pruned
+from schemalint.wire.replies import RawCall
 from schemalint.wire.results import File, Result
 
 _PLAIN_FAILURE = "The tool failed because of an internal error."
@@ -141,7 +142,7 @@ def _as_mcp_result(output: Any) -> Json | None:
 
 
 def _as_on_the_wire(fields: Json) -> Json:
-    given = without(fields, nulls=("structuredContent",))
+    given = pruned(fields, nulls=("structuredContent",))
     named = {_MCP_NAMES.get(key, key): value for key, value in given.items()}
     return named | (
         {"resource": _as_on_the_wire(own)} if (own := section(named, "resource")) else {}

@@ -15,8 +15,6 @@ from schemalint.toolset.conversion import unpacked
 from schemalint.toolset.jobs import Job, job_of, translated, with_values
 from schemalint.wire.tools import Declaration
 
-__all__ = ["Handlers", "Job", "job_for"]
-
 Handlers = Mapping[str, Callable[..., Any]] | Callable[[Call], Any]
 ToolId = tuple[str | None, str]  # its namespace and name
 

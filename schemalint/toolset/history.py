@@ -14,7 +14,8 @@ from schemalint.jsondata import Json
 from schemalint.toolset.catalogue import Catalogue
 from schemalint.toolset.handler_output import result_of
 from schemalint.toolset.turn import Turn, tool_of
-from schemalint.wire.replies import RawCall, arguments_object, plain_copy
+from schemalint.wire.copies import plain_copy
+from schemalint.wire.replies import RawCall, arguments_object
 
 
 def turn_messages(turn: Turn) -> list[Any]:

@@ -7,7 +7,7 @@ from schemalint.downgrade.describe import with_sentences
 from schemalint.downgrade.policy import Policy
 from schemalint.errors import ConversionError
 from schemalint.jsondata import Json
-from schemalint.linting.rewrites import Rewrite
+from schemalint.linting import rewrites
 from schemalint.text import quoted, show
 from schemalint.toolset.converted_tool import ConvertedTool
 from schemalint.toolset.options import Options, Setting
@@ -72,7 +72,7 @@ class ListedTool(ConvertedTool):
             for key, value in (tool.extras.items() if own else ())
             if not key.startswith("parameters")
             and key != "strict"
-            and not setting.envelope.calls_for(Rewrite.DROP_FIELD, key)
+            and not setting.envelope.calls_for(rewrites.DROP_FIELD, key)
         }
         if type(examples := kept.get("input_examples")) is list:
             kept["input_examples"] = [self.encode(example) for example in examples]

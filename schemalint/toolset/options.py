@@ -10,7 +10,7 @@ from schemalint.downgrade.policy import Policy, policy_for
 from schemalint.errors import UsageError
 from schemalint.linting.hosts import host_of
 from schemalint.linting.needs import Needs
-from schemalint.linting.rules import RULES
+from schemalint.linting.rules import all_rules
 from schemalint.targets import CompiledTarget, Situation, Target
 from schemalint.text import series
 from schemalint.wire.apis import get_api, get_wire
@@ -88,6 +88,6 @@ def setting(options: Options, model: str | None, output: bool = False) -> Settin
         policy(strict) if is_offered and any(target.is_strict for target in strict) else None,
         policy(unbudgeted),
         envelope,
-        ordinary.allowance(RULES["too-many-tools"]),
-        ordinary.allowance(RULES["description-too-long"]),
+        ordinary.allowance(all_rules()["too-many-tools"]),
+        ordinary.allowance(all_rules()["description-too-long"]),
     )

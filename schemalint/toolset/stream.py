@@ -10,7 +10,8 @@ from schemalint.toolset.reading import MALFORMED, as_json
 from schemalint.toolset.turn import Turn, read_turn
 from schemalint.wire.apis import all_wires
 from schemalint.wire.base import Wire
-from schemalint.wire.replies import error_of, plain_copy
+from schemalint.wire.copies import plain_copy
+from schemalint.wire.replies import error_of
 
 
 class ReplyCollector:

@@ -18,8 +18,9 @@ from schemalint.targets import TargetName, get_targets
 from schemalint.text import unknown
 from schemalint.toolset.catalogue import Catalogue, Skipped
 from schemalint.toolset.converted_tool import ConvertedTool
-from schemalint.toolset.handlers import Handlers, Job, job_for
+from schemalint.toolset.handlers import Handlers, job_for
 from schemalint.toolset.history import result_messages, turn_messages
+from schemalint.toolset.jobs import Job
 from schemalint.toolset.known_tools import catalogue_of
 from schemalint.toolset.options import Options
 from schemalint.toolset.stream import Stream

@@ -8,7 +8,8 @@ from schemalint.schema.keywords import words
 from schemalint.wire import base
 from schemalint.wire.base import Choice, Mark, MessagePart
 from schemalint.wire.blocks import Block, BlockAssembler, joined
-from schemalint.wire.replies import Ending, RawCall, Reading, is_blank, name_of, noted, without
+from schemalint.wire.copies import pruned
+from schemalint.wire.replies import Ending, RawCall, Reading, is_blank, name_of, noted
 from schemalint.wire.results import File, Result
 from schemalint.wire.streams import StreamedCall
 from schemalint.wire.tools import BuiltIn, Declaration, Request
@@ -127,7 +128,7 @@ class Anthropic(base.Wire):
         reason = reply.get("stop_reason")
         reading, content = Reading(_ENDINGS.get(reason, "unknown"), reason), list[Json]()
         for position, block in _standing(objects(reply.get("content"))):
-            kind, record = block.get("type"), without(block, ("parsed_output",))
+            kind, record = block.get("type"), pruned(block, ("parsed_output",))
             if kind == "text":
                 continues = bool(content) and content[-1].get("type") in ("text", "fallback")
                 reading.add_text(block.get("text"), continues)
@@ -267,7 +268,7 @@ def _block(part: str | File) -> Json:
     source = {"type": "base64", "media_type": part.essence, "data": part.base64}
     if part.kind == "image":
         return {"type": "image", "source": source}
-    return without({"type": "document", "source": source, "title": part.name})
+    return pruned({"type": "document", "source": source, "title": part.name})
 
 
 class _Assembler(BlockAssembler):
@@ -289,16 +290,14 @@ class _Assembler(BlockAssembler):
             if event.get("incomplete") and self.blocks:
                 self._leave_out(call or self.blocks[-1])
         elif kind in ("message_start", "message_delta"):
-            fields = without(event["message" if kind == "message_start" else "delta"])
+            fields = pruned(event["message" if kind == "message_start" else "delta"])
             # A program's calls come whole, in the first event.
             for position, block in objects(fields.pop("content", None)):
                 self._start(block, ("given", position))
                 self.stop(("given", position))
             self.end(fields.get("stop_reason", self.reason))
             self.message |= fields
-            self.message["usage"] = section(self.message, "usage") | without(
-                section(event, "usage")
-            )
+            self.message["usage"] = section(self.message, "usage") | pruned(section(event, "usage"))
 
     def _start(self, block: Json, index: Any) -> None:
         self.message.pop("incomplete_content", None)

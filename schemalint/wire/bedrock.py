@@ -12,7 +12,8 @@ from schemalint.schema.keywords import words
 from schemalint.wire import anthropic, base
 from schemalint.wire.base import Choice, Mark, MessagePart
 from schemalint.wire.blocks import BlockAssembler, joined
-from schemalint.wire.replies import Ending, RawCall, Reading, is_blank, name_of, noted, without
+from schemalint.wire.copies import pruned
+from schemalint.wire.replies import Ending, RawCall, Reading, is_blank, name_of, noted
 from schemalint.wire.results import File, Result
 from schemalint.wire.tools import Declaration, Request
 
@@ -71,7 +72,7 @@ class Bedrock(base.Wire):
 
     def write_output(self, output: Declaration) -> Json:
         text = jsondata.encode(output.schema).decode()
-        fields = without({"name": output.name, "description": output.description, "schema": text})
+        fields = pruned({"name": output.name, "description": output.description, "schema": text})
         form = {"type": "json_schema", "structure": {"jsonSchema": fields}}
         return {"outputConfig": {"textFormat": form}}
 
@@ -141,7 +142,7 @@ class Bedrock(base.Wire):
         reading, content = Reading(_ENDINGS.get(reason, "unknown"), reason), list[Json]()
         for position, block in objects(section(reply, "output", "message").get("content")):
             if "toolUse" in block and block["toolUse"].get("type") != "server_tool_use":
-                use = without(block["toolUse"])
+                use = pruned(block["toolUse"])
                 call = RawCall(use.get("toolUseId"), name_of(use), use.get("input"), use)
                 reading.calls.append(noted(call, reply, position))
                 block = {"toolUse": use}

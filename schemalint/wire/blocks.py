@@ -4,15 +4,8 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from schemalint.jsondata import Json
-from schemalint.wire.replies import (
-    ENDED_EARLY,
-    NOTES,
-    Ending,
-    arguments_object,
-    is_empty,
-    is_final,
-    whole_characters,
-)
+from schemalint.wire.copies import whole_characters
+from schemalint.wire.replies import ENDED_EARLY, NOTES, Ending, arguments_object, is_empty, is_final
 from schemalint.wire.streams import GARBLED, Assembler, Calls, StreamedCall
 
 

@@ -29,7 +29,7 @@ def is_schema(value: Json) -> bool:
         return False
     if type(declared := value.get("$schema")) is str and "json-schema.org" not in declared:
         return False  # a document that has a schema, such as tsconfig.json
-    if any(name in TYPE_ALIASES for name in types_of(value)):
+    if not TYPE_ALIASES.keys().isdisjoint(types_of(value)):
         return True
     if "$schema" in value and DEFINITIONS.isdisjoint(value):  # not a file of definitions alone
         return True

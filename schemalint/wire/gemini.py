@@ -11,6 +11,7 @@ from schemalint.jsondata import Json, encode, objects, section
 from schemalint.schema.keywords import words
 from schemalint.wire import base
 from schemalint.wire.base import Choice, Mark, MessagePart
+from schemalint.wire.copies import pruned, whole_characters
 from schemalint.wire.replies import (
     ENDED_EARLY,
     MALFORMED_CALL,
@@ -21,8 +22,6 @@ from schemalint.wire.replies import (
     is_final,
     name_of,
     unrecorded,
-    whole_characters,
-    without,
 )
 from schemalint.wire.results import File, Result
 from schemalint.wire.streams import Assembler
@@ -127,7 +126,7 @@ class Gemini(base.Wire):
                 is_first_call = False
             elif result and _refers(result.get("response")) and not result.get("parts"):
                 yield Mark("flaw", here, "reference")
-            elif not without(part):
+            elif not pruned(part):
                 yield Mark("flaw", here, "empty-part")
 
     def settings(self, request: Request, body: Json) -> Iterator[Mark]:
@@ -206,7 +205,7 @@ class Gemini(base.Wire):
 
     def restate(self, call: RawCall, record: Json, arguments: Any) -> None:
         record.clear()
-        record |= without({"id": call.id or None, "name": call.name, "args": arguments})
+        record |= pruned({"id": call.id or None, "name": call.name, "args": arguments})
 
     def results(self, results: Sequence[Result]) -> list[Json]:
         answers = [_response(result) for result in results if result.call.kind != "text"]
@@ -241,7 +240,7 @@ def family_of_action(name: str, computers: list[Json]) -> str | None:
 
 
 def _parts(candidate: Json) -> list[Json]:
-    return [without(part) for part in section(candidate, "content").get("parts") or ()]
+    return [pruned(part) for part in section(candidate, "content").get("parts") or ()]
 
 
 def _call(part: Json) -> RawCall | None:
@@ -265,7 +264,7 @@ def _without_empty_text(parts: list[Json]) -> list[Json]:
     for part in filter(None, parts):
         if part.get("text") != "":
             kept.append(part)
-        elif signature := without(part, ("text", "thought")):
+        elif signature := pruned(part, ("text", "thought")):
             if first_call and not _field(first_call, "thoughtSignature"):
                 first_call |= signature
             elif kept and kept[-1].keys() - {"thought"} == {"text"}:
@@ -288,7 +287,7 @@ def _response(result: Result) -> Json:
     if call.group and type(output) is dict and not result.failed:
         response = output  # computer use reads fields of its own there, such as "url"
     fields = {"id": call.id or None, "name": call.name, "response": response}
-    return {"functionResponse": without(fields | {"parts": list(map(_blob, result.files)) or None})}
+    return {"functionResponse": pruned(fields | {"parts": list(map(_blob, result.files)) or None})}
 
 
 def _blob(file: File) -> Json:
@@ -301,7 +300,7 @@ class _Assembler(Assembler):
         self.candidates: defaultdict[Any, _StreamedCandidate] = defaultdict(_StreamedCandidate)
 
     def feed(self, event: Json) -> None:
-        self.head |= without(event)
+        self.head |= pruned(event)
         for candidate in event.get("candidates") or ():
             self.candidates[candidate.get("index") or 0].feed(candidate)
 
@@ -318,11 +317,11 @@ class _StreamedCandidate:
         self.earlier: dict[Any, Json] = {}  # the calls of earlier events, by id
 
     def feed(self, candidate: Json) -> None:
-        self.fields |= without(candidate, ("finishReason", "finish_reason"))
+        self.fields |= pruned(candidate, ("finishReason", "finish_reason"))
         calls = []
         for part in _parts(candidate):
             if (call := _field(part, "functionCall")) is not None:
-                calls.append(without(call))
+                calls.append(pruned(call))
                 self._add_call(part, calls[-1])
             elif "text" in part:
                 self._add_text(part)
@@ -353,7 +352,7 @@ class _StreamedCandidate:
             self.partial = _PartialCall(call)
             self.parts.append(part | {_key_of(part, "functionCall"): self.partial.record})
         elif _field(part, "thoughtSignature"):  # it is not always on a call's first part
-            self.parts.append(without(part, ("functionCall", "function_call")) | {"text": [""]})
+            self.parts.append(pruned(part, ("functionCall", "function_call")) | {"text": [""]})
         if not self.partial.feed(call):
             self.partial = None
 
@@ -363,14 +362,14 @@ class _StreamedCandidate:
             for part in self.parts
         ]
         content = {"role": "model", "parts": parts}
-        return self.fields | without({"content": content, "finishReason": self.reason})
+        return self.fields | pruned({"content": content, "finishReason": self.reason})
 
 
 class _PartialCall:
     """A call whose arguments Vertex sends value by value. It stays marked until it is whole."""
 
     def __init__(self, head: Json) -> None:
-        self.record = without(head, ("partialArgs", "partial_args", "will_continue"))
+        self.record = pruned(head, ("partialArgs", "partial_args", "will_continue"))
         self.record["willContinue"] = True
         self.pieces: list[Json] = []
 

@@ -9,15 +9,8 @@ from schemalint.schema.keywords import words
 from schemalint.wire import base, gemini
 from schemalint.wire.base import Choice, Mark, MessagePart
 from schemalint.wire.blocks import BlockAssembler, joined
-from schemalint.wire.replies import (
-    Ending,
-    RawCall,
-    Reading,
-    error_of,
-    name_of,
-    noted,
-    without,
-)
+from schemalint.wire.copies import pruned
+from schemalint.wire.replies import Ending, RawCall, Reading, error_of, name_of, noted
 from schemalint.wire.results import File, Result
 from schemalint.wire.tools import BuiltIn, Declaration, Request
 
@@ -173,10 +166,10 @@ def _formats(body: Json) -> list[tuple[str, Json]]:
 
 def _as_input(step: Json) -> Json:
     if step.get("type") == "UNKNOWN":  # the SDK's wrapper for a kind that it does not know
-        return without(step["raw"])
-    record = without(step, ("error",))
+        return pruned(step["raw"])
+    record = pruned(step, ("error",))
     for key in {"content", "summary"} & record.keys():
-        record[key] = [without(part) for _, part in objects(record[key]) if part.get("text") != ""]
+        record[key] = [pruned(part) for _, part in objects(record[key]) if part.get("text") != ""]
         if not record[key]:
             del record[key]
     return record
@@ -217,7 +210,7 @@ class _Assembler(BlockAssembler):
         elif kind == "interaction.status_update":
             self.end(event["status"])
         elif "interaction" in event:
-            self.head |= without(event["interaction"])
+            self.head |= pruned(event["interaction"])
             self.end(event["interaction"].get("status") or self.reason)
 
     def _start(self, step: Json, index: Any) -> None:
@@ -234,7 +227,7 @@ class _Assembler(BlockAssembler):
         step: Json = dict(head) or {"type": "model_output"}
         content, summary = list(step.get("content") or ()), list(step.get("summary") or ())
         for kind, run in groupby(deltas, lambda delta: delta.get("type")):
-            pieces = [without(delta) for delta in run]
+            pieces = [pruned(delta) for delta in run]
             if kind == "text":
                 content.append({"type": "text", "text": joined(pieces, "text")})
             elif kind in ("image", "audio", "video", "document"):
@@ -248,7 +241,7 @@ class _Assembler(BlockAssembler):
                 }
             else:  # a signature, or the fields of a call that the provider runs
                 step |= {k: v for piece in pieces for k, v in piece.items() if k != "type"}
-        return step | without({"content": content or None, "summary": summary or None})
+        return step | pruned({"content": content or None, "summary": summary or None})
 
     def reply(self) -> Json:
         steps, notes = self.content()

@@ -8,6 +8,7 @@ from schemalint.jsondata import Json, encode, objects, section
 from schemalint.schema.keywords import words
 from schemalint.wire import base
 from schemalint.wire.base import Choice, Mark, MessagePart
+from schemalint.wire.copies import pruned
 from schemalint.wire.deltas import Deltas
 from schemalint.wire.fragments import begins_object
 from schemalint.wire.replies import (
@@ -25,7 +26,6 @@ from schemalint.wire.replies import (
     name_of,
     noted,
     unrecorded,
-    without,
 )
 from schemalint.wire.results import File, Result
 from schemalint.wire.streams import GARBLED, Assembler, Calls, StreamedCall
@@ -231,13 +231,13 @@ def _calls(message: Json) -> list[RawCall]:
     calls = []
     for entry in message.get("tool_calls") or ():
         kind, key = ("custom", "input") if entry.get("custom") else ("function", "arguments")
-        fields = without(entry.get(kind) or {}, _OUTPUT_ONLY)
-        record = without(entry, _OUTPUT_ONLY) | {kind: fields}
+        fields = pruned(entry.get(kind) or {}, _OUTPUT_ONLY)
+        record = pruned(entry, _OUTPUT_ONLY) | {kind: fields}
         calls.append(RawCall(entry.get("id"), name_of(fields), fields.get(key), record, kind))
         if holds_arguments(fields, but=key) or (key not in fields and fields.keys() - {"name"}):
             calls[-1].failure = MISPLACED
     # Some servers fill in both fields for one call, or write an empty one for none.
-    fields = without(message.get("function_call") or {})
+    fields = pruned(message.get("function_call") or {})
     if not calls and any(fields.values()):
         calls.append(RawCall(None, name_of(fields), fields.get("arguments"), fields, "legacy"))
     return calls
@@ -250,7 +250,7 @@ def _text(content: Any) -> str:
 
 
 def _turn(message: Json, calls: list[RawCall]) -> list[Json]:
-    kept = without(message, _OUTPUT_ONLY | {"tool_calls", "function_call"})
+    kept = pruned(message, _OUTPUT_ONLY | {"tool_calls", "function_call"})
     turn = {"role": "assistant", "content": None} | {k: v for k, v in kept.items() if v != []}
     if type(turn["content"]) is list:
         turn["content"] = [part for part in turn["content"] if section(part).get("text") != ""]
@@ -339,7 +339,7 @@ class _StreamedChoice:
         if legacy := delta.get("function_call"):
             self.legacy_names.add(name_of(legacy))
         if "delta" in choice and choice.get("message"):
-            self.snapshot = without(choice["message"])
+            self.snapshot = pruned(choice["message"])
         if (reason or pieces) and not is_final(_ending(self.fields["finish_reason"])):
             self.fields["finish_reason"] = reason or None
         for key in ("error", "native_finish_reason"):

@@ -8,6 +8,7 @@ from schemalint.jsondata import Json, objects, section
 from schemalint.schema.keywords import words
 from schemalint.wire import base, openai_chat
 from schemalint.wire.base import Choice, Mark, MessagePart
+from schemalint.wire.copies import pruned
 from schemalint.wire.fragments import Fragments
 from schemalint.wire.replies import (
     ENDED_EARLY,
@@ -19,7 +20,6 @@ from schemalint.wire.replies import (
     is_empty,
     name_of,
     noted,
-    without,
 )
 from schemalint.wire.results import File, Result
 from schemalint.wire.streams import GARBLED, Assembler, Calls, StreamedCall
@@ -199,8 +199,8 @@ class OpenAIResponses(base.Wire):
 
     def results(self, results: Sequence[Result]) -> list[Json]:
         items = [_result(result) for result in results if result.call.kind != "text"]
-        told = [result.marked_text for result in results if _needs_words(result)]
-        return items + [{"role": "user", "content": text} for text in told]
+        texts = [result.marked_text for result in results if _needs_words(result)]
+        return items + [{"role": "user", "content": text} for text in texts]
 
     def is_event(self, event: Json) -> bool:
         kind = str(event.get("type"))
@@ -254,10 +254,10 @@ def _ending_of(reply: Json, items: list[Json]) -> Ending:
 
 def _as_input(item: Json, item_ids: set[Any]) -> Json:
     """An output item as a request takes it. `item_ids` are those in use."""
-    record = without(item, _OUTPUT_ONLY, _REQUIRED_NULLS)
+    record = pruned(item, _OUTPUT_ONLY, _REQUIRED_NULLS)
     for key in ("content", "summary", "output"):
         if type(record.get(key)) is list:
-            parts = (without(part, _OUTPUT_ONLY) for _, part in objects(record[key]))
+            parts = (pruned(part, _OUTPUT_ONLY) for _, part in objects(record[key]))
             record[key] = [part for part in parts if part.get("text") != ""]
     for _, part in objects(record.get("content")):
         if part.get("type") == "output_text":
@@ -317,7 +317,7 @@ def _result(result: Result) -> Json:
     fields = _FIELDS.get(call.kind, _plain_fields)(result)
     # A handler of a built-in tool may give the result's own fields.
     is_own = not own.keys().isdisjoint(("output", "tools", "acknowledged_safety_checks"))
-    return without(item | fields | (own if is_own else {}))
+    return pruned(item | fields | (own if is_own else {}))
 
 
 def _plain_fields(result: Result) -> Json:

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 import msgspec
 
-from schemalint import jsondata, limits
+from schemalint import jsondata
 from schemalint.errors import InputError
 from schemalint.jsondata import Json
 
@@ -95,7 +95,7 @@ def _rule_out_repeats(calls: list[RawCall]) -> None:
     uses, seen = Counter(str(call.id) for call in calls if call.id), set()
     for call in calls:
         if uses[str(call.id)] > 1 and not call.failure:
-            said = str(call.id), str(call.group), call.name, canonical(call.arguments)
+            said = str(call.id), str(call.group), call.name, normal_form(call.arguments)
             call.failure = REPEATED if said in seen else None
             seen.add(said)
 
@@ -138,7 +138,7 @@ def arguments_object(arguments: Any) -> Json | None:
     return value if type(value) is dict else None
 
 
-def canonical(arguments: Any) -> str:
+def normal_form(arguments: Any) -> str:
     """A text that is the same for the same arguments, however they are written."""
     value = arguments_object({} if is_empty(arguments) else arguments)
     if value is None:
@@ -158,15 +158,6 @@ def name_of(fields: Json) -> str:
     return fields["name"] if type(fields.get("name")) is str else ""
 
 
-def without(fields: Json, dropped: Any = (), nulls: Any = ()) -> Json:
-    """A shallow copy with neither the `dropped` keys nor any null but those under `nulls`."""
-    return {
-        key: value
-        for key, value in fields.items()
-        if key not in dropped and (value is not None or key in nulls)
-    }
-
-
 def is_blank(text: Any) -> bool:
     return type(text) is not str or not text or text.isspace()
 
@@ -177,26 +168,3 @@ def error_of(value: Json) -> Any:
     if type(error) is dict and error:
         return error.get("type") or error.get("status") or error.get("code") or "error"
     return "error" if error or "error" in (value.get("type"), value.get("event_type")) else None
-
-
-def whole_characters(text: str, errors: str = "surrogatepass") -> str:
-    """Text with the two halves of each surrogate pair joined. `errors` is for a lone half."""
-    if text.isascii():
-        return text
-    return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", errors)
-
-
-def plain_copy(value: Any, binary: bool, errors: str = "surrogatepass", depth: int = 0) -> Any:
-    """A deep copy that a client can encode. Bytes become base64, unless the API is `binary`."""
-    if type(value) is str:
-        return whole_characters(value, errors)
-    if isinstance(value, dict | list | tuple) and depth > limits.NESTING + 20:
-        return None  # far past what any arguments may have, and short of Python's own limit
-    if isinstance(value, dict):
-        return {
-            plain_copy(key, binary, errors): plain_copy(item, binary, errors, depth + 1)
-            for key, item in value.items()
-        }
-    if isinstance(value, list | tuple):
-        return [plain_copy(item, binary, errors, depth + 1) for item in value]
-    return value if binary and type(value) is bytes else msgspec.to_builtins(value, enc_hook=str)

@@ -11,7 +11,7 @@ from typing import Any
 from schemalint import limits
 from schemalint.jsondata import Json
 from schemalint.wire.fragments import Fragments, begins_object
-from schemalint.wire.replies import arguments_object, canonical, is_empty
+from schemalint.wire.replies import arguments_object, is_empty, normal_form
 
 GARBLED = "the stream mixed up the pieces of this call"
 
@@ -179,7 +179,7 @@ def _settle_pair(
     elif earlier.index != later.first_index:
         if is_empty(first) != is_empty(second):
             (earlier if is_empty(first) else later).spoiled = True
-    elif not second or canonical(second) == canonical(first):
+    elif not second or normal_form(second) == normal_form(first):
         calls.pop(later, None)
         earlier.closed |= later.closed
         earlier.spoiled |= later.spoiled

@@ -65,6 +65,10 @@ class Request(msgspec.Struct):
     path: str = ""  # of the tool list
     prefix: str = ""  # of the request, where the input holds several
 
+    def declarations(self) -> list[Declaration]:
+        """Everything in it that has a schema."""
+        return self.tools + self.outputs + self.late_tools
+
 
 def all_deferred(tools: Iterable[Declaration], built_ins: list[BuiltIn]) -> bool:
     fields = [tool.extras for tool in tools] + [built_in.entry for built_in in built_ins]

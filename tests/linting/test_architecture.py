@@ -11,7 +11,7 @@ from tests.support import ROOT
 
 # The one-line additions: in each file, a line to insert before the first that has the marker.
 LINES = [
-    ("linting/rewrites.py", "    DESCRIBE_FORMAT =", "    DESCRIBE_STEP = auto()"),
+    ("linting/rewrites.py", "DESCRIBE_FORMAT =", "DESCRIBE_STEP = Rewrite('describes a step')"),
     ("downgrade/traversal.py", "from schemalint", "from schemalint.downgrade.rewrites import steps"),
     ("downgrade/traversal.py", "    keywords.DESCRIBE_FORMAT,", "    steps.DESCRIBE_STEP,"),
 ]  # fmt: skip

@@ -3,9 +3,7 @@
 import pytest
 
 import schemalint
-from schemalint.linting.engine import REQUEST_WIDE
-from schemalint.linting.rule import CHECKS
-from schemalint.linting.rules import RULES
+from schemalint.linting.rules import all_rules, checks_of
 from schemalint.linting.vocabulary import complaints
 from schemalint.report.pages import all_targets
 from schemalint.targets import target_from_text
@@ -50,7 +48,7 @@ def test_passes(rule, case, write):
 
 def test_every_rule_has_a_page_and_facts():
     with_facts = {rule for target in all_targets() for rule in target.facts}
-    assert set(RULES) == set(PAGES) == with_facts
+    assert set(all_rules()) == set(PAGES) == with_facts
 
 
 @pytest.mark.parametrize("rule", PAGES)
@@ -59,7 +57,7 @@ def test_a_page_shows_the_fix_and_the_rewrite_that_its_rule_has(rule):
     assert page.failing and page.passing
     assert bool(page.fix) == any(case.fixed for case in page.fails)
     mentions = any("schemalint convert" in (case.reports or "") for case in page.fails)
-    assert RULES[rule].rewrite or not mentions
+    assert all_rules()[rule].rewrite or not mentions
 
 
 def test_the_built_in_facts_use_only_names_that_exist():
@@ -70,7 +68,7 @@ def test_the_built_in_facts_use_only_names_that_exist():
 def test_the_built_in_facts_have_the_limits_and_patterns_of_their_rules():
     for target in all_targets():
         for name, facts in target.own_facts.items():
-            for fact, measure in ((fact, RULES[name].measure) for fact in facts):
+            for fact, measure in ((fact, all_rules()[name].measure) for fact in facts):
                 given = {key for key in ("limit", "pattern") if getattr(fact, key) is not None}
                 assert given <= {measure} and (fact.limit or not fact.aim), (target, name)
                 assert given or not (measure and fact.avoided), (target, name)
@@ -87,9 +85,9 @@ def test_reported_case(case):
 
 
 def test_the_rules_that_count_across_files_are_those_about_a_list_of_tools():
-    budgets = {check.rule.name for check in CHECKS if check.scope == "budget"}
+    budgets = {check.rule.name for check in checks_of("budget")}
     others = {"duplicate-name", "too-many-tools", "all-tools-deferred", "shared-definition"}
-    assert budgets | others == REQUEST_WIDE
+    assert budgets | others == {name for name, rule in all_rules().items() if rule.request_wide}
 
 
 @pytest.mark.parametrize(

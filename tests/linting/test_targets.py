@@ -5,9 +5,9 @@ import pickle
 import pytest
 
 import schemalint
+from schemalint.linting import rewrites
 from schemalint.linting.needs import Needs
-from schemalint.linting.rewrites import Rewrite
-from schemalint.linting.rules import RULES
+from schemalint.linting.rules import all_rules
 from schemalint.targets import Situation, get_target, get_targets, target_names
 from schemalint.targets.pages import rule_pages
 from tests.linting.cases import Trial
@@ -149,14 +149,14 @@ def test_needs_join_the_facts_of_several_targets():
         return Needs(tuple(t.compile(Situation(t.api)) for t in get_targets(names)))
 
     both = needs("openai-strict", "anthropic-strict")
-    assert both.calls_for(Rewrite.REMOVE_KEYWORD, "minimum")
-    assert not needs("openai-strict").calls_for(Rewrite.REMOVE_KEYWORD, "minimum")
-    assert [both.calls_for(Rewrite.DESCRIBE_BOUND, "minItems", n) for n in (1, 2)] == [False, True]
-    assert both.allowance(Rewrite.BUDGET_OPTIONAL) == 20
-    assert both.allowance(RULES["too-many-tools"]) == 128
-    assert both.test(Rewrite.RENAME_TOOL)("a-b") and not both.test(Rewrite.RENAME_TOOL)("a.b")
-    assert both.calls_for_any(Rewrite.LIMIT_DEPTH) and not both.calls_for_any(Rewrite.SPLIT_TYPES)
-    assert not both.calls_for_any(Rewrite.LIMIT_LONG_ENUM)  # it has a fact, but not one to avoid
+    assert both.calls_for(rewrites.REMOVE_KEYWORD, "minimum")
+    assert not needs("openai-strict").calls_for(rewrites.REMOVE_KEYWORD, "minimum")
+    assert [both.calls_for(rewrites.DESCRIBE_BOUND, "minItems", n) for n in (1, 2)] == [False, True]
+    assert both.allowance(rewrites.BUDGET_OPTIONAL) == 20
+    assert both.allowance(all_rules()["too-many-tools"]) == 128
+    assert both.test(rewrites.RENAME_TOOL)("a-b") and not both.test(rewrites.RENAME_TOOL)("a.b")
+    assert rewrites.LIMIT_DEPTH in both.rewrites() and rewrites.SPLIT_TYPES not in both.rewrites()
+    assert rewrites.LIMIT_LONG_ENUM not in both.rewrites()  # it has a fact, but not one to avoid
     assert pickle.loads(pickle.dumps(both)) == both
 
 
@@ -168,8 +168,8 @@ def test_a_teams_target_and_its_variants_can_be_pickled(write):
 
 REWRITTEN = [
     name
-    for name, rule in RULES.items()
-    if rule.rewrite not in (None, Rewrite.NORMALISE) and not rule.measure
+    for name, rule in all_rules().items()
+    if rule.rewrite not in (None, rewrites.NORMALISE) and not rule.measure
 ]
 
 

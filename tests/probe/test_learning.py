@@ -9,7 +9,7 @@ import pytest
 import schemalint
 from schemalint.commands.probe.samples import NO_VALUE, OTHER_VALUES, samples
 from schemalint.linting.engine import Linter
-from schemalint.linting.rules import RULES
+from schemalint.linting.rules import all_rules
 from schemalint.targets import target_from_text
 from schemalint.wire.tools import Request
 from tests.probe.mock import enforcing, error, refusing
@@ -137,5 +137,5 @@ def test_each_sample_breaks_its_rule(cases, value):
 
 
 def test_limits_and_spellings_are_for_rules_that_have_them():
-    assert {RULES[limit.rule].measure for limit in samples().limits} == {"limit"}
-    assert {RULES[spellings.rule].measure for spellings in samples().spellings} == {"pattern"}
+    assert {all_rules()[limit.rule].measure for limit in samples().limits} == {"limit"}
+    assert {all_rules()[spellings.rule].measure for spellings in samples().spellings} == {"pattern"}

@@ -80,7 +80,7 @@ def _tools_of(source: Source) -> dict[str, Declaration]:
     return {
         request.prefix + tool.path: tool
         for request in source.requests
-        for tool in (*request.tools, *request.outputs, *request.late_tools)
+        for tool in request.declarations()
     }
 
 

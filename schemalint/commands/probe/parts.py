@@ -96,7 +96,7 @@ class Parts:
         ]
         out = {key: self._held(node, key, f"{pointer}/{escape(key)}", includes) for key in kept}
         if type(declared := node.get("properties")) is dict and declared:
-            self._mend_required(out, declared, names_in(node.get("required")))
+            self._adjust_required(out, declared, names_in(node.get("required")))
         return out
 
     def _shaping(self, node: Json) -> list[str]:
@@ -121,7 +121,7 @@ class Parts:
             return [self._node(each, f"{pointer}/{n}", includes) for n, each in enumerate(held)]
         return self._node(held, pointer, includes)
 
-    def _mend_required(self, out: Json, declared: Json, required: list[str]) -> None:
+    def _adjust_required(self, out: Json, declared: Json, required: list[str]) -> None:
         """Requires the properties that are there, and other names only with "required" itself."""
         shown, with_others = out["properties"], "required" in out
         names = [

@@ -22,7 +22,7 @@ from schemalint.targets import Target, get_target, get_targets
 from schemalint.text import counted
 from schemalint.toolset.catalogue import Catalogue
 from schemalint.toolset.options import Options
-from schemalint.wire.apis import get_api, get_wire
+from schemalint.wire.apis import get_api
 from schemalint.wire.endpoints import DEFAULT_API
 from schemalint.wire.tools import Request
 
@@ -116,7 +116,7 @@ def learn(path: str, task: ProbeTask, terminal: Terminal) -> ProbeResult:
 
 def _set_up(task: ProbeTask, terminal: Terminal) -> tuple[tuple[Target, ...], EndpointClient]:
     targets = get_targets(task.targets)
-    api = get_wire(task.api or (targets[0].api if targets else DEFAULT_API)).name
+    api = get_api(task.api or (targets[0].api if targets else DEFAULT_API)).name
     key = read_key(task.key_env)
     return targets, EndpointClient(
         task.url, api, task.model, key, task.timeout, terminal.show_status

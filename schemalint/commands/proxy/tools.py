@@ -10,7 +10,7 @@ from schemalint.arguments.call import Call
 from schemalint.downgrade.names import new_name
 from schemalint.errors import ConversionError, SchemalintError, UsageError
 from schemalint.jsondata import Json
-from schemalint.linting.engine import REQUEST_WIDE, Linter
+from schemalint.linting.engine import Linter, is_request_wide
 from schemalint.targets import get_targets
 from schemalint.text import show
 from schemalint.toolset.toolset import Toolset
@@ -73,7 +73,7 @@ class ProxiedTools:
         linter = Linter(get_targets(self._targets), None, self._model)
         with suppress(SchemalintError):
             for finding in linter.lint(read_request(listed)):
-                if finding.rule in REQUEST_WIDE and finding.severity != "note":
+                if is_request_wide(finding) and finding.severity != "note":
                     self._warn_once(f"{finding.message}; {_FEWER}")
 
     def _usable(self, tools: list[Any], cursor: Any) -> Iterator[Json]:

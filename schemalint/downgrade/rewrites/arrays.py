@@ -1,4 +1,4 @@
-"""Arrays, and tuples as arrays whose order is told."""
+"""Arrays, and tuples as arrays whose order is only described."""
 
 from typing import Any
 
@@ -6,10 +6,9 @@ from schemalint.downgrade.codec import Codec, Decoding, Encoding, Part, Unfit
 from schemalint.downgrade.rewriter import Rewriter
 from schemalint.downgrade.rewrites import layers
 from schemalint.downgrade.widen import any_of
-from schemalint.jsondata import Json, Steps, same
-from schemalint.linting.rewrites import Rewrite
+from schemalint.jsondata import Json, Steps, same, without
+from schemalint.linting import rewrites
 from schemalint.schema.keywords import types_of
-from schemalint.schema.merge import without
 
 
 class Items(Codec):
@@ -45,7 +44,7 @@ def lower_array(rewriter: Rewriter, node: Json, at: str) -> Part:
     if "prefixItems" in out and not layers.keeps(rewriter, "prefixItems"):
         _even_out_tuple(rewriter, out, at)
     if "items" not in out:
-        wanted = policy.needs_types or Rewrite.ADD_ITEMS in policy.rewrites
+        wanted = policy.needs_types or rewrites.ADD_ITEMS in policy.rewrites
         if not (wanted and "array" in types_of(out)):
             return Part(out)
         loosens = "unevaluatedItems" in rewriter.modern.schema.keywords
@@ -53,7 +52,7 @@ def lower_array(rewriter: Rewriter, node: Json, at: str) -> Part:
         rewriter.move_to_description(out, ["unevaluatedItems"], at)
     items = out.get("items", {})
     if type(items) is bool:
-        refused = policy.calls_for(Rewrite.SPELL_BOOLEAN, "items") and "prefixItems" not in out
+        refused = policy.calls_for(rewrites.SPELL_BOOLEAN, "items") and "prefixItems" not in out
         if not (refused or policy.needs_types):
             return Part(out)
         rewriter.record_change(at, "equivalent", 'wrote the schema of "items" as an object')

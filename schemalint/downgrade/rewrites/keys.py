@@ -10,7 +10,7 @@ from schemalint.downgrade.policy import Policy
 from schemalint.downgrade.rewriter import Rewriter
 from schemalint.downgrade.rewrites.fields import Fields
 from schemalint.jsondata import Json, escape
-from schemalint.linting.rewrites import Rewrite
+from schemalint.linting import rewrites
 from schemalint.schema.keywords import names_in
 from schemalint.schema.values import as_object
 from schemalint.targets import pattern_test
@@ -21,7 +21,7 @@ from schemalint.text import show
 def _key_test(policy: Policy, place: str, invites: bool) -> Callable[[str], object]:
     values = (place, "open") if invites else (place,)
     facts = policy.needs.facts
-    return pattern_test([fact for value in values for fact in facts(Rewrite.RENAME_KEY, value)])
+    return pattern_test([fact for value in values for fact in facts(rewrites.RENAME_KEY, value)])
 
 
 def rename_keys(rewriter: Rewriter, out: Json, fields: Fields, place: str, at: str) -> None:

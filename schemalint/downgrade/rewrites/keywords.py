@@ -8,6 +8,7 @@ from schemalint.downgrade.codec import Part
 from schemalint.downgrade.policy import Policy
 from schemalint.downgrade.rewriter import Rewriter
 from schemalint.jsondata import Json, same
+from schemalint.linting import rewrites
 from schemalint.linting.rewrites import Rewrite
 from schemalint.schema.keywords import BOUNDS, COUNTS, STANDARD, types_of
 
@@ -30,8 +31,8 @@ class KeywordRewrite(NamedTuple):
 class Sieve:
     """The keyword rewrites that one policy calls for."""
 
-    def __init__(self, policy: Policy, rewrites: Iterable[KeywordRewrite]) -> None:
-        self._rewrites = [rewrite for rewrite in rewrites if rewrite.switch in policy.rewrites]
+    def __init__(self, policy: Policy, known: Iterable[KeywordRewrite]) -> None:
+        self._rewrites = [rewrite for rewrite in known if rewrite.switch in policy.rewrites]
         watched = {keyword for rewrite in self._rewrites for keyword in rewrite.keywords}
         # These stay whatever their value. Whether a reference stays is settled before.
         self.plain = {k for k in STANDARD - watched - {"$schema"} if not policy.drops(k)} | {"$ref"}
@@ -70,27 +71,27 @@ def _describe_format(rewriter: Rewriter, out: Json, keyword: str, at: str) -> Js
     policy = rewriter.policy
     if policy.openapi and "type" in out and "string" not in types_of(out):
         return _STAYS  # that dialect has formats for numbers too
-    return {} if policy.calls_for(Rewrite.DESCRIBE_FORMAT, out[keyword]) else _STAYS
+    return {} if policy.calls_for(rewrites.DESCRIBE_FORMAT, out[keyword]) else _STAYS
 
 
 def _drop_enum_format(rewriter: Rewriter, out: Json, keyword: str, at: str) -> Json | None:
     memberless = out[keyword] == "enum" and not out.get("enum")
-    refused = memberless and rewriter.policy.calls_for(Rewrite.LABEL_MEMBERS, "missing")
+    refused = memberless and rewriter.policy.calls_for(rewrites.LABEL_MEMBERS, "missing")
     return {} if refused else _STAYS
 
 
 def _describe_bound(rewriter: Rewriter, out: Json, keyword: str, at: str) -> Json | None:
     policy, size = rewriter.policy, int(min(abs(out[keyword]), sys.maxsize))
-    if not policy.calls_for(Rewrite.DESCRIBE_BOUND, keyword, size):
+    if not policy.calls_for(rewrites.DESCRIBE_BOUND, keyword, size):
         return _STAYS
-    most = policy.allowance(Rewrite.DESCRIBE_BOUND, keyword)
+    most = policy.allowance(rewrites.DESCRIBE_BOUND, keyword)
     # A least count keeps as much of itself as the target takes.
     return {keyword: most} if most and keyword in COUNTS and keyword.startswith("min") else {}
 
 
-DESCRIBE_FORMAT = KeywordRewrite(Rewrite.DESCRIBE_FORMAT, {"format"}, _describe_format)
-DROP_ENUM_FORMAT = KeywordRewrite(Rewrite.LABEL_MEMBERS, {"format"}, _drop_enum_format)
-DESCRIBE_BOUND = KeywordRewrite(Rewrite.DESCRIBE_BOUND, {*COUNTS, *BOUNDS}, _describe_bound)
+DESCRIBE_FORMAT = KeywordRewrite(rewrites.DESCRIBE_FORMAT, {"format"}, _describe_format)
+DROP_ENUM_FORMAT = KeywordRewrite(rewrites.LABEL_MEMBERS, {"format"}, _drop_enum_format)
+DESCRIBE_BOUND = KeywordRewrite(rewrites.DESCRIBE_BOUND, {*COUNTS, *BOUNDS}, _describe_bound)
 
 
 def describe_samples(rewriter: Rewriter, part: Part, at: str) -> None:

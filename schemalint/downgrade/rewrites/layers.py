@@ -11,10 +11,10 @@ from schemalint.downgrade.policy import Policy
 from schemalint.downgrade.rewriter import Rewriter
 from schemalint.downgrade.rewrites.json_text import nothing
 from schemalint.downgrade.widen import CONDITIONAL, asks_only, widen
-from schemalint.jsondata import Json
-from schemalint.linting.rewrites import Rewrite
+from schemalint.jsondata import Json, without
+from schemalint.linting import rewrites
 from schemalint.schema.keywords import SCALARS, TYPES, UNIONS, literals_of, types_of, words
-from schemalint.schema.merge import MAYBE, without
+from schemalint.schema.merge import MAYBE
 from schemalint.schema.values import all_disjoint, declared_types, fewest_types
 from schemalint.schema.walk import map_held
 
@@ -33,11 +33,11 @@ def takes(policy: Policy, keyword: str) -> bool:
     on = policy.rewrites
     match keyword:
         case "$ref":
-            return Rewrite.ISOLATE_REFERENCE not in on
+            return rewrites.ISOLATE_REFERENCE not in on
         case "anyOf" | "oneOf":
-            alone = policy.always_rewrites or Rewrite.ISOLATE_ANY_OF in on
+            alone = policy.always_rewrites or rewrites.ISOLATE_ANY_OF in on
             return not (alone or policy.drops("anyOf"))
-        case "allOf" if Rewrite.MERGE_ALL_OF in on:
+        case "allOf" if rewrites.MERGE_ALL_OF in on:
             return False
         case "patternProperties" | "unevaluatedProperties" if (
             policy.narrows or not policy.can_close
@@ -125,7 +125,7 @@ def takes_one_of(policy: Policy, shown: list[Any]) -> bool:
     if policy.drops("oneOf"):
         return False
     # A grammar is built without looking through references.
-    return Rewrite.ONE_OF_AS_ANY_OF not in policy.rewrites or all_disjoint(shown, lambda _: None)
+    return rewrites.ONE_OF_AS_ANY_OF not in policy.rewrites or all_disjoint(shown, lambda _: None)
 
 
 def record_any_of(rewriter: Rewriter, out: Json, branches: list[Any], at: str) -> None:

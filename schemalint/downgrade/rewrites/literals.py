@@ -10,18 +10,18 @@ from schemalint.downgrade.policy import Policy
 from schemalint.downgrade.rewriter import Rewriter
 from schemalint.downgrade.rewrites import layers
 from schemalint.downgrade.rewrites.nulls import nullable
-from schemalint.jsondata import Json, distinct, same, type_of
-from schemalint.linting.rewrites import Rewrite
+from schemalint.jsondata import Json, distinct, same, type_of, without
+from schemalint.linting import rewrites
 from schemalint.schema import validators
 from schemalint.schema.keywords import CONSTRAINTS, FOR_TYPE, literals_of, types_of
-from schemalint.schema.merge import MAYBE, without
+from schemalint.schema.merge import MAYBE
 from schemalint.schema.values import declared_types, literal_traits, type_of_members
 from schemalint.text import quoted, show
 
 _OTHER_CONSTRAINTS = CONSTRAINTS - {"type", "enum", "const"}
 _REDUNDANT = _OTHER_CONSTRAINTS - {"format"} | {MAYBE}  # once the members are sifted by them
 _ON_SCALARS = FOR_TYPE["string"] | FOR_TYPE["number"]
-_AGAINST_TYPE_LISTS = frozenset((Rewrite.SPLIT_TYPES, Rewrite.SPLIT_ENUM_TYPES))
+_AGAINST_TYPE_LISTS = frozenset((rewrites.SPLIT_TYPES, rewrites.SPLIT_ENUM_TYPES))
 _IN_WORDS = {
     "newline": ("\n", "[line break]"),
     "quote": ('"', "[double quote]"),
@@ -66,9 +66,9 @@ def can_stay(rewriter: Rewriter, node: Json, root: bool) -> bool:
         return False
     if not (_takes_type(policy, node) and _takes_other_keywords(rewriter, node)):
         return False
-    if Rewrite.LABEL_MEMBERS in policy.rewrites and _objections(policy, members, types_of(node)):
+    if rewrites.LABEL_MEMBERS in policy.rewrites and _objections(policy, members, types_of(node)):
         return False
-    sifts = Rewrite.DROP_INVALID_MEMBERS in policy.rewrites or policy.is_strict
+    sifts = rewrites.DROP_INVALID_MEMBERS in policy.rewrites or policy.is_strict
     return not sifts or len(_possible_members(rewriter, node)) == len(members)
 
 
@@ -85,7 +85,7 @@ def _takes_other_keywords(rewriter: Rewriter, node: Json) -> bool:
 def _takes_type(policy: Policy, node: Json) -> bool:
     on = policy.rewrites
     if "type" not in node:
-        return not (policy.openapi or Rewrite.ADD_TYPE in on)
+        return not (policy.openapi or rewrites.ADD_TYPE in on)
     listed = type(node["type"]) is list
     return not listed or not (policy.openapi or on & _AGAINST_TYPE_LISTS)
 
@@ -94,7 +94,7 @@ def _objections(policy: Policy, members: list[Any], types: Iterable[str]) -> set
     traits = [*literal_traits(members)] if members else ["no-members"]
     if types and "string" not in types:
         traits.append("mistyped")
-    return {trait for trait in traits if policy.calls_for(Rewrite.LABEL_MEMBERS, trait)}
+    return {trait for trait in traits if policy.calls_for(rewrites.LABEL_MEMBERS, trait)}
 
 
 def lower_literals(rewriter: Rewriter, node: Json, at: str) -> Part | None:

@@ -2,19 +2,19 @@
 
 from schemalint.downgrade.rewriter import Rewriter
 from schemalint.jsondata import Json
-from schemalint.linting.rewrites import Rewrite
+from schemalint.linting import rewrites
 from schemalint.schema import graph
 from schemalint.schema.references import Schema
 from schemalint.text import quoted
 
 # These would undo what opening a loop does.
-_CONFLICTING = {Rewrite.REQUIRE_ALL, Rewrite.REQUIRED_FIRST, Rewrite.ADD_TYPE}
+_CONFLICTING = {rewrites.REQUIRE_ALL, rewrites.REQUIRED_FIRST, rewrites.ADD_TYPE}
 
 
 def needs_another_attempt(rewriter: Rewriter, shown: Json) -> bool:
     """Whether a result has an endless loop that calls for another attempt, now prepared."""
     attempt, recursive, on = rewriter.attempt, rewriter.modern.recursive, rewriter.policy.rewrites
-    if not (recursive and Rewrite.END_LOOPS in on) or attempt.unrolls:
+    if not (recursive and rewrites.END_LOOPS in on) or attempt.unrolls:
         return False
     if not graph.cycles(Schema(shown), graph.unavoidable):
         return False

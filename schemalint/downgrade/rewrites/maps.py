@@ -15,8 +15,8 @@ from schemalint.downgrade.codec import (
 )
 from schemalint.downgrade.rewriter import Rewriter
 from schemalint.downgrade.rewrites.json_text import nothing
-from schemalint.jsondata import Json, Steps
-from schemalint.schema.merge import merge, without
+from schemalint.jsondata import Json, Steps, without
+from schemalint.schema.merge import merge
 from schemalint.text import show
 
 OTHER_KEYS = (

@@ -5,9 +5,8 @@ from schemalint.downgrade.policy import Policy
 from schemalint.downgrade.rewriter import Rewriter
 from schemalint.downgrade.widen import asks_only
 from schemalint.errors import ConversionError
-from schemalint.jsondata import Json
+from schemalint.jsondata import Json, without
 from schemalint.schema.keywords import ANNOTATIONS, IN_PLACE, is_null, literals_of, types_of
-from schemalint.schema.merge import without
 
 _NULL = {"type": "null"}
 _COMBINING = IN_PLACE | {"$ref"}

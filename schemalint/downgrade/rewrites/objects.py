@@ -15,19 +15,19 @@ from schemalint.downgrade.rewrites.optional import explain_nulls, require_all, r
 from schemalint.downgrade.rewrites.patterns import takes_pattern
 from schemalint.downgrade.widen import is_free, other_values
 from schemalint.jsondata import Json
-from schemalint.linting.rewrites import Rewrite
+from schemalint.linting import rewrites
 from schemalint.schema.merge import schema_for_key
 from schemalint.schema.values import as_object
 from schemalint.text import quoted, show
 
 _ABOUT_KEYS_AS_WRITTEN = ("minProperties", "maxProperties", "dependentRequired")
 _NEED_DECLARED_KEYS = (
-    Rewrite.DECLARE_REQUIRED,
-    Rewrite.CLOSE_OBJECT,
-    Rewrite.OPEN_OBJECT,
-    Rewrite.MAP_AS_ENTRIES,
-    Rewrite.EMPTY_OBJECT_AS_TEXT,
-    Rewrite.REQUIRE_ALL,
+    rewrites.DECLARE_REQUIRED,
+    rewrites.CLOSE_OBJECT,
+    rewrites.OPEN_OBJECT,
+    rewrites.MAP_AS_ENTRIES,
+    rewrites.EMPTY_OBJECT_AS_TEXT,
+    rewrites.REQUIRE_ALL,
 )
 
 
@@ -63,9 +63,9 @@ def lower_object(rewriter: Rewriter, node: Json, at: str, root: bool = False) ->
 def _takes_other_keys(policy: Policy, others: Any) -> bool:
     """Whether undeclared keys can stay keys of the object."""
     on = policy.rewrites
-    if policy.closes or (Rewrite.MAP_AS_ENTRIES in on and not is_free(others)):
+    if policy.closes or (rewrites.MAP_AS_ENTRIES in on and not is_free(others)):
         return False
-    return policy.can_close or not (policy.narrows or Rewrite.EMPTY_OBJECT_AS_TEXT in on)
+    return policy.can_close or not (policy.narrows or rewrites.EMPTY_OBJECT_AS_TEXT in on)
 
 
 def _lower_map(rewriter: Rewriter, node: Json, others: Any, at: str) -> Part | None:
@@ -78,7 +78,7 @@ def _lower_map(rewriter: Rewriter, node: Json, others: Any, at: str) -> Part | N
 def _lower_properties(rewriter: Rewriter, out: Json, fields: Fields, at: str, root: bool) -> None:
     on, required = rewriter.policy.rewrites, out.get("required", ())
     declared = _with_required(rewriter, out, at) if required else out.get("properties", {})
-    if Rewrite.REQUIRED_FIRST in on:
+    if rewrites.REQUIRED_FIRST in on:
         declared = required_first(rewriter, declared, required, at)
     shown: Json = {}
     for name, child in declared.items():
@@ -90,10 +90,10 @@ def _lower_properties(rewriter: Rewriter, out: Json, fields: Fields, at: str, ro
             fields.codecs[name] = part.codec
     if shown or "properties" in out:
         out["properties"] = shown
-    elif rewriter.policy.closes or (root and Rewrite.ADD_ROOT_PROPERTIES in on):
+    elif rewriter.policy.closes or (root and rewrites.ADD_ROOT_PROPERTIES in on):
         out["properties"] = shown
         rewriter.record_change(at, "equivalent", 'added an empty "properties"')
-    if shown and Rewrite.RENAME_KEY in on:
+    if shown and rewrites.RENAME_KEY in on:
         rename_keys(rewriter, out, fields, "root" if root else "nested", at)
 
 
@@ -112,7 +112,7 @@ def _with_required(rewriter: Rewriter, node: Json, at: str) -> Json:
 
 def _boolean(rewriter: Rewriter, child: Any, at: str) -> Part | None:
     policy = rewriter.policy
-    refused = policy.calls_for(Rewrite.SPELL_BOOLEAN, "properties")
+    refused = policy.calls_for(rewrites.SPELL_BOOLEAN, "properties")
     if not (refused or policy.needs_types or policy.requires_all):
         return Part(child)
     rewriter.record_change(at, "equivalent", "wrote a boolean schema in another way")
@@ -181,7 +181,7 @@ def _lower_others(rewriter: Rewriter, out: Json, fields: Fields, others: Any, at
 
 def _lower_additional(rewriter: Rewriter, out: Json, fields: Fields, at: str) -> None:
     policy, held = rewriter.policy, out["additionalProperties"]
-    wants_true = policy.needs_types or Rewrite.MAP_AS_ENTRIES in policy.rewrites
+    wants_true = policy.needs_types or rewrites.MAP_AS_ENTRIES in policy.rewrites
     if not (wants_true and is_free(held)):
         held, fields.others = rewriter.lower(held, at) or (False, None)
         if held != {} or not policy.narrows:
@@ -195,7 +195,7 @@ def _lower_additional(rewriter: Rewriter, out: Json, fields: Fields, at: str) ->
 
 def _must_speak_of_others(policy: Policy, node: Json) -> bool:
     """Whether the target would take an object that says nothing of other keys to have none."""
-    empty = Rewrite.EMPTY_OBJECT_AS_TEXT in policy.rewrites and not node.get("properties")
+    empty = rewrites.EMPTY_OBJECT_AS_TEXT in policy.rewrites and not node.get("properties")
     return policy.narrows or empty
 
 

@@ -4,10 +4,9 @@ from typing import Any
 
 from schemalint.downgrade.describe import laid_over
 from schemalint.downgrade.policy import Policy
-from schemalint.jsondata import Json, distinct
-from schemalint.linting.rewrites import Rewrite
+from schemalint.jsondata import Json, distinct, without
+from schemalint.linting import rewrites
 from schemalint.schema.keywords import is_null, types_of
-from schemalint.schema.merge import without
 from schemalint.schema.walk import map_children
 
 
@@ -33,6 +32,6 @@ def _spell_union(out: Json, policy: Policy) -> Json:
         outer["nullable"] = True
     if len(branches) <= 1:
         return laid_over(branches[0] if branches else {"type": "NULL"}, outer)
-    if policy.calls_for(Rewrite.ISOLATE_ANY_OF, "nullable"):
+    if policy.calls_for(rewrites.ISOLATE_ANY_OF, "nullable"):
         return {"anyOf": [laid_over(branches[0], outer), *branches[1:]]}
     return {"anyOf": branches} | outer

@@ -8,7 +8,7 @@ from schemalint.downgrade.rewriter import Rewriter
 from schemalint.downgrade.rewrites.fields import Fields
 from schemalint.downgrade.rewrites.nulls import admits_null, nullable
 from schemalint.jsondata import Json
-from schemalint.linting.rewrites import Rewrite
+from schemalint.linting import rewrites
 from schemalint.schema.measure import optional_names
 from schemalint.schema.values import literal_traits
 from schemalint.text import quoted
@@ -57,7 +57,7 @@ def explain_nulls(rewriter: Rewriter, out: Json, fields: Fields, root: bool) -> 
     key = fields.nulls_key = unused_name("set_to_null", out["properties"])
     policy, traits = rewriter.policy, literal_traits(fields.nullable)
     unspelt = policy.drops("enum") or rewriter.attempt.longest_enum < len(fields.nullable)
-    unspelt = unspelt or any(policy.calls_for(Rewrite.LABEL_MEMBERS, trait) for trait in traits)
+    unspelt = unspelt or any(policy.calls_for(rewrites.LABEL_MEMBERS, trait) for trait in traits)
     names = {"type": "string"} | ({} if unspelt else {"enum": fields.nullable})
     out["properties"][key] = {"type": "array", "items": names}
     out["required"] = [*out["required"], key]

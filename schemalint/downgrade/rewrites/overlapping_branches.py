@@ -11,10 +11,10 @@ from typing import Any
 
 from schemalint.downgrade.rewriter import Rewriter
 from schemalint.downgrade.widen import any_of, asks_only, is_free, other_values, shown_union, widen
-from schemalint.jsondata import Json, canonical, same
+from schemalint.jsondata import Json, canonical, same, without
 from schemalint.schema.draft2020 import Draft2020, name_in
 from schemalint.schema.keywords import ANNOTATIONS, CONSTRAINTS
-from schemalint.schema.merge import MAYBE, flatten, schema_for_key, without
+from schemalint.schema.merge import MAYBE, flatten, schema_for_key
 from schemalint.schema.values import MOST_COMPARED, Follow, are_disjoint, are_tagged, possible_types
 from schemalint.schema.walk import walk
 

@@ -7,7 +7,7 @@ from schemalint import jsondata
 from schemalint.downgrade.rewriter import Rewriter
 from schemalint.downgrade.rewrites.keywords import KeywordRewrite
 from schemalint.jsondata import Json
-from schemalint.linting.rewrites import Rewrite
+from schemalint.linting import rewrites
 from schemalint.linting.rules.parsers import fills_64_bits
 from schemalint.schema.draft2020 import ROOT, name_in
 from schemalint.schema.keywords import BOUNDS, UNIONS, types_of
@@ -16,9 +16,8 @@ from schemalint.schema.walk import walk
 
 def describe_empty(rewriter: Rewriter, shown: Json) -> None:
     """Gives each `{}` a description, or writes it as `true` where that is taken."""
-    written = {pointer for _, pointer, _ in rewriter.modern.schema.nodes}
     for node, pointer, role in walk(shown):
-        at = pointer if pointer in written else ""
+        at = rewriter.pointer_as_written(pointer)
         if node.get("additionalProperties") == {}:
             node["additionalProperties"] = True
             rewriter.record_change(at, "equivalent", 'wrote "additionalProperties" as true')
@@ -50,7 +49,7 @@ def _marked(name: str, ending: str) -> str:
 
 def respell_shapes(rewriter: Rewriter, shown: Json) -> None:
     """The traversal writes a boolean branch as a schema, which has to count as a change."""
-    if not rewriter.policy.calls_for(Rewrite.RESPELL_SHAPE, "boolean-branch"):
+    if not rewriter.policy.calls_for(rewrites.RESPELL_SHAPE, "boolean-branch"):
         return
     for node, pointer, _ in rewriter.modern.schema.nodes:
         if any(type(branch) is bool for keyword in UNIONS for branch in node.get(keyword, ())):
@@ -59,7 +58,7 @@ def respell_shapes(rewriter: Rewriter, shown: Json) -> None:
 
 def _respell(rewriter: Rewriter, out: Json, keyword: str, at: str) -> Json | None:
     def is_refused(*shapes: str) -> bool:
-        return any(rewriter.policy.calls_for(Rewrite.RESPELL_SHAPE, shape) for shape in shapes)
+        return any(rewriter.policy.calls_for(rewrites.RESPELL_SHAPE, shape) for shape in shapes)
 
     value = out[keyword]
     if keyword in BOUNDS:
@@ -70,7 +69,7 @@ def _respell(rewriter: Rewriter, out: Json, keyword: str, at: str) -> Json | Non
             del out[keyword]
             rewriter.record_change(at, "equivalent", 'dropped the empty "required"')
     elif value is False and "prefixItems" in out and is_refused("closed-tuple"):
-        if Rewrite.ADD_ITEMS in rewriter.policy.rewrites:
+        if rewrites.ADD_ITEMS in rewriter.policy.rewrites:
             out[keyword] = {}
         else:
             del out[keyword]
@@ -80,4 +79,4 @@ def _respell(rewriter: Rewriter, out: Json, keyword: str, at: str) -> Json | Non
     return None
 
 
-RESPELL_SHAPE = KeywordRewrite(Rewrite.RESPELL_SHAPE, {*BOUNDS, "required", "items"}, _respell)
+RESPELL_SHAPE = KeywordRewrite(rewrites.RESPELL_SHAPE, {*BOUNDS, "required", "items"}, _respell)

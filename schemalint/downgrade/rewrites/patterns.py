@@ -4,7 +4,7 @@ from schemalint.downgrade.policy import Policy
 from schemalint.downgrade.rewriter import Rewriter
 from schemalint.downgrade.rewrites.keywords import KeywordRewrite
 from schemalint.jsondata import Json
-from schemalint.linting.rewrites import Rewrite
+from schemalint.linting import rewrites
 from schemalint.schema import patterns
 from schemalint.schema.plain_patterns import EVERY_TEXT
 from schemalint.text import show
@@ -12,7 +12,7 @@ from schemalint.text import show
 
 def takes_pattern(policy: Policy, node: Json, pattern: str) -> bool:
     features = patterns.features_at(node, pattern) | patterns.grammar_features(pattern)
-    return not any(policy.calls_for(Rewrite.RESPELL_PATTERN, feature) for feature in features)
+    return not any(policy.calls_for(rewrites.RESPELL_PATTERN, feature) for feature in features)
 
 
 def _respell(rewriter: Rewriter, out: Json, keyword: str, at: str) -> Json | None:
@@ -29,4 +29,4 @@ def _respell(rewriter: Rewriter, out: Json, keyword: str, at: str) -> Json | Non
     return {}
 
 
-RESPELL_PATTERN = KeywordRewrite(Rewrite.RESPELL_PATTERN, {"pattern"}, _respell)
+RESPELL_PATTERN = KeywordRewrite(rewrites.RESPELL_PATTERN, {"pattern"}, _respell)

@@ -4,10 +4,10 @@ from schemalint.downgrade.rewriter import Rewriter
 from schemalint.downgrade.rewrites import layers, literals
 from schemalint.downgrade.widen import CONDITIONAL
 from schemalint.errors import ConversionError
-from schemalint.jsondata import Json, section
-from schemalint.linting.rewrites import Rewrite
+from schemalint.jsondata import Json, section, without
+from schemalint.linting import rewrites
 from schemalint.schema.draft2020 import ROOT
-from schemalint.schema.merge import flatten, without
+from schemalint.schema.merge import flatten
 from schemalint.schema.values import ANY_TYPE, possible_types
 
 WRAPPER = "value"
@@ -77,7 +77,7 @@ def needs_own_definition(rewriter: Rewriter, root: Json) -> bool:
     if ROOT not in rewriter.modern.recursive:
         return False
     policy, declared = rewriter.policy, root.get("properties", ())
-    if Rewrite.NAME_DEFINITIONS in policy.rewrites:
+    if rewrites.NAME_DEFINITIONS in policy.rewrites:
         return True
-    renames = not all(map(policy.needs.test(Rewrite.RENAME_KEY, "root"), declared))
+    renames = not all(map(policy.needs.test(rewrites.RENAME_KEY, "root"), declared))
     return root is not rewriter.modern.root or renames or (policy.narrows and not declared)

@@ -11,7 +11,7 @@ from schemalint.downgrade.policy import Policy
 from schemalint.downgrade.rewrites.nulls import with_null_type
 from schemalint.downgrade.widen import asks_only
 from schemalint.jsondata import Json, section
-from schemalint.linting.rewrites import Rewrite
+from schemalint.linting import rewrites
 from schemalint.schema.draft2020 import name_in
 from schemalint.schema.keywords import HOLD_SCHEMAS, SCALARS
 from schemalint.schema.walk import members_of
@@ -85,7 +85,7 @@ class _Shortener:
         if type(other) is not dict or type(other.get("type")) is not str:
             return
         # To such a target, only a branch for null ends a loop.
-        if other["type"] not in SCALARS and Rewrite.END_LOOPS in self.policy.rewrites:
+        if other["type"] not in SCALARS and rewrites.END_LOOPS in self.policy.rewrites:
             return
         if (short := with_null_type(self.policy, other)) is not None:
             self._drop(node, "anyOf", 'wrote unions with null as a list in "type"')

@@ -3,18 +3,18 @@
 from schemalint.downgrade.codec import Part
 from schemalint.downgrade.describe import laid_over
 from schemalint.downgrade.rewriter import Rewriter
-from schemalint.linting.rewrites import Rewrite
+from schemalint.jsondata import without
+from schemalint.linting import rewrites
 from schemalint.schema.keywords import is_null
-from schemalint.schema.merge import without
 
 
 def isolated(rewriter: Rewriter, part: Part, at: str) -> Part:
     shown, policy = part.shown, rewriter.policy
-    if "$ref" in shown and len(shown) > 1 and Rewrite.ISOLATE_REFERENCE in policy.rewrites:
+    if "$ref" in shown and len(shown) > 1 and rewrites.ISOLATE_REFERENCE in policy.rewrites:
         rewriter.record_change(at, "equivalent", 'put the reference alone in an "anyOf"')
         shown = {"anyOf": [{"$ref": shown["$ref"]}]} | without(shown, "$ref")
-    if "anyOf" in shown and Rewrite.ISOLATE_ANY_OF in policy.rewrites:
-        moving = [k for k in shown if k != "anyOf" and policy.calls_for(Rewrite.ISOLATE_ANY_OF, k)]
+    if "anyOf" in shown and rewrites.ISOLATE_ANY_OF in policy.rewrites:
+        moving = [k for k in shown if k != "anyOf" and policy.calls_for(rewrites.ISOLATE_ANY_OF, k)]
         if moving:
             rewriter.record_change(at, "equivalent", 'moved annotations into a branch of "anyOf"')
             branch = min(shown["anyOf"], key=is_null)

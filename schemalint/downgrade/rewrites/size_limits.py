@@ -8,6 +8,7 @@ from schemalint.downgrade.names import unused_name
 from schemalint.downgrade.policy import Policy
 from schemalint.downgrade.rewriter import Attempt, Rewriter
 from schemalint.jsondata import Json, encode
+from schemalint.linting import rewrites
 from schemalint.linting.rewrites import Rewrite
 from schemalint.schema import measure
 from schemalint.schema.draft2020 import reference_to
@@ -26,14 +27,14 @@ class Limit(NamedTuple):
 
 
 OBJECT_DEPTH = Limit(
-    Rewrite.LIMIT_DEPTH,
+    rewrites.LIMIT_DEPTH,
     "objects",
     "levels of nested objects",
     lambda nodes, most: measure.depth_beyond(nodes, most, objects_only=True)[0],
     lambda text: text.count(b'"properties"'),
 )
 _ENUM_VALUES = Limit(
-    Rewrite.LIMIT_ENUM_VALUES,
+    rewrites.LIMIT_ENUM_VALUES,
     None,
     "enum values",
     lambda nodes, _: measure.enum_values(nodes),
@@ -41,9 +42,9 @@ _ENUM_VALUES = Limit(
 )
 _ON_ENUMS = (
     _ENUM_VALUES,
-    Limit(Rewrite.LIMIT_TEXT, None, "characters", lambda nodes, _: measure.text_size(nodes), len),
+    Limit(rewrites.LIMIT_TEXT, None, "characters", lambda nodes, _: measure.text_size(nodes), len),
     Limit(
-        Rewrite.LIMIT_LONG_ENUM,
+        rewrites.LIMIT_LONG_ENUM,
         None,
         "characters in one enum",
         lambda nodes, _: max(measure.long_enum_text(node) for node, _, _ in nodes),
@@ -53,21 +54,21 @@ _ON_ENUMS = (
 _LIMITS = (
     OBJECT_DEPTH,
     Limit(
-        Rewrite.LIMIT_DEPTH,
+        rewrites.LIMIT_DEPTH,
         "schemas",
         "levels of nested schemas",
         lambda nodes, most: measure.depth_beyond(nodes, most, objects_only=False)[0],
         lambda text: text.count(b"{"),
     ),
     Limit(
-        Rewrite.LIMIT_PROPERTIES,
+        rewrites.LIMIT_PROPERTIES,
         None,
         "properties",
         lambda nodes, _: measure.property_total(nodes),
         lambda text: len(text) // len('"":{},'),
     ),
     *_ON_ENUMS,
-    Limit(Rewrite.LIMIT_BYTES, None, "bytes", lambda nodes, _: len(encode(nodes[0][0])), len),
+    Limit(rewrites.LIMIT_BYTES, None, "bytes", lambda nodes, _: len(encode(nodes[0][0])), len),
 )
 
 

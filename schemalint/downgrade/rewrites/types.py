@@ -8,10 +8,9 @@ from schemalint.downgrade.rewrites.json_text import as_text
 from schemalint.downgrade.rewrites.nulls import nullable
 from schemalint.downgrade.rewrites.objects import lower_object
 from schemalint.downgrade.rewrites.unions import split_annotations, union_of
-from schemalint.jsondata import Json
-from schemalint.linting.rewrites import Rewrite
+from schemalint.jsondata import Json, without
+from schemalint.linting import rewrites
 from schemalint.schema.keywords import FOR_TYPE, TYPED, TYPES, UNIONS, types_of
-from schemalint.schema.merge import without
 
 _CONTAINERS = ("object", "array")
 _FOREIGN = {
@@ -54,11 +53,11 @@ def _takes_as_typed(rewriter: Rewriter, node: Json, types: tuple[str, ...]) -> b
     policy = rewriter.policy
     if not types:
         return not (policy.needs_types and _TYPING.isdisjoint(node))
-    if type(node["type"]) is list and (policy.openapi or Rewrite.SPLIT_TYPES in policy.rewrites):
+    if type(node["type"]) is list and (policy.openapi or rewrites.SPLIT_TYPES in policy.rewrites):
         return False
     if policy.is_strict and len(types) > 1 and not set(types).isdisjoint(_CONTAINERS):
         return False  # only such a type and null are known to go together
-    if policy.is_strict or Rewrite.DROP_MISPLACED in policy.rewrites:
+    if policy.is_strict or rewrites.DROP_MISPLACED in policy.rewrites:
         return not any(all(key in _FOREIGN[name] for name in types) for key in node)
     return True
 

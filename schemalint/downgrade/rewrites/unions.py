@@ -11,8 +11,8 @@ from schemalint.downgrade.rewrites.branches import Union
 from schemalint.downgrade.rewrites.json_text import in_words
 from schemalint.downgrade.rewrites.overlapping_branches import with_mixes
 from schemalint.downgrade.widen import CONDITIONAL, asks_only, optional_parts, shown_union
-from schemalint.jsondata import Json, canonical, distinct, same, type_of
-from schemalint.linting.rewrites import Rewrite
+from schemalint.jsondata import Json, canonical, distinct, same, type_of, without
+from schemalint.linting import rewrites
 from schemalint.schema.keywords import (
     ANNOTATIONS,
     CONSTRAINTS,
@@ -21,7 +21,7 @@ from schemalint.schema.keywords import (
     literals_of,
     types_of,
 )
-from schemalint.schema.merge import MAYBE, merge, without
+from schemalint.schema.merge import MAYBE, merge
 from schemalint.schema.values import declared_types, type_of_members
 
 _MOST_BRANCHES = 1000  # where each has to be told from every other
@@ -38,7 +38,7 @@ def union_to_show(rewriter: Rewriter, node: Json) -> str | None:
 
 
 def _has_split_enum(rewriter: Rewriter, branches: list[Any]) -> bool:
-    joins = Rewrite.JOIN_CONSTANTS in rewriter.policy.rewrites
+    joins = rewrites.JOIN_CONSTANTS in rewriter.policy.rewrites
     return joins and sum(map(_is_literal, branches)) > 1
 
 

@@ -1,7 +1,7 @@
 """A tool's fields that are missing, unknown, invalid or on the wrong level."""
 
 from schemalint.jsondata import TYPE_NAMES, Json, escape, objects
-from schemalint.linting.rewrites import Rewrite
+from schemalint.linting import rewrites
 from schemalint.linting.rule import Hit, Hits, Rule, Shape, Subject
 from schemalint.linting.target_set import TargetSet
 from schemalint.schema import autocorrect, measure, validators
@@ -14,7 +14,7 @@ _OF_A_SCHEMA = DEFINITIONS | {"properties", "required", "additionalProperties"}
 _MOVE_IN = "move it into the schema"
 
 
-MISSING_SCHEMA = Rule("missing-schema", Rewrite.NORMALISE)
+MISSING_SCHEMA = Rule("missing-schema", rewrites.NORMALISE)
 
 
 @MISSING_SCHEMA.on_fields
@@ -38,7 +38,7 @@ _FIELDS = words(
     input_schema inputSchema parametersJsonSchema parameters_json_schema responseJsonSchema
     response_json_schema short_description"""
 )
-UNKNOWN_FIELD = Rule("unknown-field", Rewrite.DROP_FIELD, values=_FIELDS, open_values=True)
+UNKNOWN_FIELD = Rule("unknown-field", rewrites.DROP_FIELD, values=_FIELDS, open_values=True)
 MISPLACED_FIELD = Rule("misplaced-field", values=_FIELDS, open_values=True)
 
 
@@ -112,7 +112,7 @@ def parameters_in_the_root(node: Json, shape: Shape, subject: Subject) -> Hits:
         yield Hit(text, 'move each parameter into "properties"', names[0])
 
 
-UNSUPPORTED_STRICT = Rule("unsupported-strict", Rewrite.NORMALISE)
+UNSUPPORTED_STRICT = Rule("unsupported-strict", rewrites.NORMALISE)
 
 
 @UNSUPPORTED_STRICT.on_tool
@@ -153,7 +153,7 @@ def invalid_example(tool: Declaration, targets: TargetSet) -> Hits:
             yield Hit(subject, "correct the example", path=path)
 
 
-STRICT_UNSET = Rule("strict-unset", Rewrite.NORMALISE)
+STRICT_UNSET = Rule("strict-unset", rewrites.NORMALISE)
 
 
 @STRICT_UNSET.on_schema

@@ -1,19 +1,24 @@
-"""Keywords, formats and patterns that a provider refuses or ignores."""
+"""Keywords and formats that a provider refuses or ignores."""
 
 import sys
 from collections.abc import Collection
 
 from schemalint.jsondata import Json, escape, lookup, section, to_steps
-from schemalint.linting import inlining
+from schemalint.linting import inlining, rewrites, unused
 from schemalint.linting.findings import Finding
 from schemalint.linting.generators import Hints
-from schemalint.linting.rewrites import Rewrite
 from schemalint.linting.rule import DESCRIBE, Fix, Hit, Hits, Rule, Shape, Subject, having
 from schemalint.linting.rules.validity import NO_TUPLE
 from schemalint.linting.spelling import KEYWORDS, meant_keyword
-from schemalint.linting.unused import unused_in
-from schemalint.schema import patterns
-from schemalint.schema.keywords import BOUNDS, CONSTRAINTS, COUNTS, DEFINITIONS, is_null, words
+from schemalint.schema.keywords import (
+    BOUNDS,
+    CONSTRAINTS,
+    COUNTS,
+    DEFINITIONS,
+    GROUPS,
+    is_null,
+    words,
+)
 from schemalint.schema.references import Schema
 from schemalint.schema.values import all_disjoint
 from schemalint.schema.walk import members_of
@@ -24,7 +29,7 @@ NO_MAP = Hints(
     "use a list of models with a key and a value in place of the dict",
 )
 _INLINED = ("$ref", *DEFINITIONS)
-_COMPANIONS = {"then": "if", "else": "if", "minContains": "contains", "maxContains": "contains"}
+_LEADERS = {keyword: leader for leader, *others in GROUPS for keyword in others}
 _VALIDATE = "validate the arguments on return, or send the tool in strict mode"
 # By keyword: what to write instead, and what a conversion does.
 _INSTEAD = {
@@ -68,7 +73,9 @@ def _reference_hit(keyword: str, node: Json, shape: Shape, schema: Schema) -> Hi
     inlines = inlining.can_inline(schema, own) if own else inlining.can_inline_all(schema)
     # The fix empties only the root's definitions, and leaves those that the schema never used.
     clears = own or (
-        keyword in inlining.CONTAINERS and not shape.role and not unused_in(schema).definitions
+        keyword in inlining.ROOT_DEFINITIONS
+        and not shape.role
+        and not unused.unused_in(schema).definitions
     )
     help = "inline the definitions, so that the model sees each one where it applies"
     yield Hit(
@@ -82,14 +89,14 @@ def _reference_hit(keyword: str, node: Json, shape: Shape, schema: Schema) -> Hi
 
 
 UNSUPPORTED_KEYWORD = Rule(
-    "unsupported-keyword", Rewrite.REMOVE_KEYWORD, values=KEYWORDS, open_values=True
+    "unsupported-keyword", rewrites.REMOVE_KEYWORD, values=KEYWORDS, open_values=True
 )
 
 
 @UNSUPPORTED_KEYWORD.on_shape
 def unsupported_keyword(shape: Shape) -> Hits:
     for keyword in shape.keywords:
-        if keyword in _INLINED or shape.has(_COMPANIONS.get(keyword, "")):
+        if keyword in _INLINED or shape.has(_LEADERS.get(keyword, "")):
             continue
         if keyword in CONSTRAINTS:
             yield _keyword_hit(keyword, shape, ("remove it", DESCRIBE))
@@ -108,7 +115,7 @@ def unsupported_reference(node: Json, shape: Shape, subject: Subject) -> Hits:
 
 UNENFORCED_KEYWORD = Rule(
     "unenforced-keyword",
-    Rewrite.REMOVE_UNENFORCED,
+    rewrites.REMOVE_UNENFORCED,
     values=KEYWORDS,
     open_values=True,
     used_only=True,
@@ -132,8 +139,8 @@ def unenforced_reference(node: Json, shape: Shape, subject: Subject) -> Hits:
 
 
 def _holds_a_used_one(container: str, node: Json, schema: Schema) -> bool:
-    unused = unused_in(schema).definitions
-    return any(id(held) not in unused for held in members_of(container, node[container]))
+    idle = unused.unused_in(schema).definitions
+    return any(id(held) not in idle for held in members_of(container, node[container]))
 
 
 @UNENFORCED_KEYWORD.on_node(having("anyOf"), "anyOf")
@@ -157,7 +164,7 @@ def _is_nullable_idiom(node: Json) -> bool:
     return type(branches) is list and len(branches) == 2 and any(map(is_null, branches))
 
 
-OVERLAPPING_ONE_OF = Rule("overlapping-one-of", Rewrite.ONE_OF_AS_ANY_OF)
+OVERLAPPING_ONE_OF = Rule("overlapping-one-of", rewrites.ONE_OF_AS_ANY_OF)
 
 
 @OVERLAPPING_ONE_OF.on_node(having("oneOf"))
@@ -176,7 +183,7 @@ _FORMATS = words(
 _PLAIN_STRING = Hints("use z.string() with .describe()", "use str, with a validator")
 
 UNSUPPORTED_FORMAT = Rule(
-    "unsupported-format", Rewrite.DESCRIBE_FORMAT, values=_FORMATS, open_values=True
+    "unsupported-format", rewrites.DESCRIBE_FORMAT, values=_FORMATS, open_values=True
 )
 
 
@@ -188,64 +195,8 @@ def unsupported_format(node: Json, shape: Shape, subject: Subject) -> Hits:
         yield Hit(text, "remove it", "format", name, convert=DESCRIBE, hints=_PLAIN_STRING)
 
 
-_FEATURES = {
-    "lookaround": "lookaround",
-    "backreference": "a backreference",
-    "word-boundary": "a word boundary",
-    "unicode-property": "a Unicode property class",
-    "inline-flags": "inline flags",
-    "lazy-quantifier": "a lazy quantifier",
-    "large-range": "a repeat count above 100",
-    "group-range": "a counted repeat of a group",
-    "unanchored": "no ^ and $ around it",
-    "several": "others beside it that may match the same key",
-    "repeats-and-length": 'counted repeats and a "maxLength" too',
-    "not-python": "syntax that Python's re refuses",
-}
-_GRAMMAR_FEATURES = {
-    "missing-anchor": 'no "^" as its first character, or no "$" as its last',
-    "shorthand-class": r"\d, \w, \s or one of their opposites",
-    "rare-escape": r"an escape that few engines take, such as \/, \- or [\.]",
-    "bare-bracket": "an unescaped bracket or brace that stands for itself",
-    "repeated-code": r"a repeat of a non-ASCII character, or of one written with \x or \u",
-    "huge-range": "a repeat count of 2,000 or more",
-    "empty-loop": "an endless repeat of a group with an empty alternative",
-    "inner-anchor": '"^" or "$" in the middle',
-    "repeated-escape": r"a repeated escape after other text, as in v\.?",
-    "named-group": "a named group",
-    "irregular": "a repeat of a repeat, half of a surrogate pair, or brackets that do not pair",
-    "escaped-in-json": "a quote, backslash or control character, which JSON has to escape",
-    "any-character": '"." or a negated class, which matches a quote too',
-}
-UNSUPPORTED_PATTERN = Rule(
-    "unsupported-pattern", Rewrite.RESPELL_PATTERN, values=_FEATURES | _GRAMMAR_FEATURES
-)
-_CHECK_IN_CODE = Hints("use z.string(), and check it in .refine()", "use str, with a validator")
-
-
-@UNSUPPORTED_PATTERN.on_node(having("pattern", "patternProperties"), *_FEATURES)
-def unsupported_pattern(node: Json, shape: Shape, subject: Subject) -> Hits:
-    for pattern in patterns.patterns_in(node):
-        yield from _feature_hits(node, pattern, patterns.features_at(node, pattern), _FEATURES)
-
-
-@UNSUPPORTED_PATTERN.on_node(having("pattern", "patternProperties"), *_GRAMMAR_FEATURES)
-def pattern_in_a_grammar(node: Json, shape: Shape, subject: Subject) -> Hits:
-    for pattern in patterns.patterns_in(node):
-        found = patterns.grammar_features(pattern)
-        yield from _feature_hits(node, pattern, found, _GRAMMAR_FEATURES)
-
-
-def _feature_hits(node: Json, pattern: str, found: frozenset[str], wording: Json) -> Hits:
-    own = pattern == node.get("pattern")
-    keyword, hints = ("pattern", _CHECK_IN_CODE) if own else ("patternProperties", None)
-    for feature in filter(found.__contains__, wording):
-        text = f"a pattern with {wording[feature]}"
-        yield Hit(text, "rewrite it", keyword, feature, convert=DESCRIBE, hints=hints)
-
-
 LARGE_BOUND = Rule(
-    "large-bound", Rewrite.DESCRIBE_BOUND, values={*COUNTS, *BOUNDS}, measure="limit"
+    "large-bound", rewrites.DESCRIBE_BOUND, values={*COUNTS, *BOUNDS}, measure="limit"
 )
 
 
@@ -261,7 +212,7 @@ def large_bound(node: Json, shape: Shape, subject: Subject) -> Hits:
                 yield Hit(f'"{keyword}": {show(bound)}', help, keyword, keyword, size, DESCRIBE)
 
 
-TYPE_LIST = Rule("type-list", Rewrite.SPLIT_TYPES)
+TYPE_LIST = Rule("type-list", rewrites.SPLIT_TYPES)
 
 
 @TYPE_LIST.on_shape
@@ -270,7 +221,7 @@ def type_list(shape: Shape) -> Hits:
         yield Hit('a list as "type"', 'use "nullable": true or "anyOf"', "type")
 
 
-BOOLEAN_SCHEMA = Rule("boolean-schema", Rewrite.SPELL_BOOLEAN, values=("items", "properties"))
+BOOLEAN_SCHEMA = Rule("boolean-schema", rewrites.SPELL_BOOLEAN, values=("items", "properties"))
 
 
 @BOOLEAN_SCHEMA.on_node(lambda shape: shape.has("items") and not shape.has("prefixItems"))

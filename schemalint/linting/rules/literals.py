@@ -1,7 +1,7 @@
 """Enums and constants that a provider cannot spell or does not follow."""
 
 from schemalint.jsondata import Json, objects
-from schemalint.linting.rewrites import Rewrite
+from schemalint.linting import rewrites
 from schemalint.linting.rule import Hit, Hits, Rule, Shape, Subject, having
 from schemalint.schema.keywords import UNIONS, literals_of
 from schemalint.schema.values import literal_traits
@@ -19,7 +19,7 @@ _TRAITS = {
 }
 
 
-SPLIT_ENUM = Rule("split-enum", Rewrite.JOIN_CONSTANTS, used_only=True)
+SPLIT_ENUM = Rule("split-enum", rewrites.JOIN_CONSTANTS, used_only=True)
 
 
 @SPLIT_ENUM.on_node(having(*UNIONS))
@@ -32,7 +32,7 @@ def split_enum(node: Json, shape: Shape, subject: Subject) -> Hits:
 
 UNSUPPORTED_ENUM = Rule(
     "unsupported-enum",
-    Rewrite.LABEL_MEMBERS,
+    rewrites.LABEL_MEMBERS,
     values=(*_TRAITS, "mistyped", "missing", "no-members"),
 )
 
@@ -60,7 +60,7 @@ def unsupported_enum(node: Json, shape: Shape, subject: Subject) -> Hits:
         yield Hit(text, help, keyword, "mistyped", convert=convert)
 
 
-ENUM_TYPE_LIST = Rule("enum-type-list", Rewrite.SPLIT_ENUM_TYPES)
+ENUM_TYPE_LIST = Rule("enum-type-list", rewrites.SPLIT_ENUM_TYPES)
 
 
 @ENUM_TYPE_LIST.on_shape

@@ -4,9 +4,9 @@ import re
 from collections.abc import Collection
 
 from schemalint.jsondata import Json, escape, lookup, section, to_steps
+from schemalint.linting import rewrites
 from schemalint.linting.findings import Finding
 from schemalint.linting.generators import Hints
-from schemalint.linting.rewrites import Rewrite
 from schemalint.linting.rule import Fix, Hit, Hits, Rule, Shape, Subject, having
 from schemalint.linting.rules.keywords import NO_MAP
 from schemalint.linting.rules.validity import NO_TUPLE
@@ -33,7 +33,7 @@ def _is_object(shape: Shape) -> bool:
     return "object" in shape.types
 
 
-ARRAY_WITHOUT_ITEMS = Rule("array-without-items", Rewrite.ADD_ITEMS)
+ARRAY_WITHOUT_ITEMS = Rule("array-without-items", rewrites.ADD_ITEMS)
 
 
 @ARRAY_WITHOUT_ITEMS.on_node(lambda shape: "array" in shape.types and not shape.has("items"))
@@ -52,7 +52,7 @@ def _add_items(schema: Schema, findings: list[Finding], referred: Collection[str
     return schema.root
 
 
-MISSING_TYPE = Rule("missing-type", Rewrite.ADD_TYPE, values=("none", "enum", "const"))
+MISSING_TYPE = Rule("missing-type", rewrites.ADD_TYPE, values=("none", "enum", "const"))
 
 
 @MISSING_TYPE.on_shape
@@ -67,7 +67,7 @@ def missing_type(shape: Shape) -> Hits:
         yield Hit(text, help, "type", "none", convert=_CARRY, hints=_NAME_A_TYPE, absent=True)
 
 
-OPEN_OBJECT = Rule("open-object", Rewrite.CLOSE_OBJECT)
+OPEN_OBJECT = Rule("open-object", rewrites.CLOSE_OBJECT)
 
 
 @OPEN_OBJECT.on_shape
@@ -94,7 +94,7 @@ def open_object(node: Json, shape: Shape, subject: Subject) -> Hits:
     return [Hit(text, help, "additionalProperties", convert="carry the other keys", hints=hints)]
 
 
-MAP_OBJECT = Rule("map-object", Rewrite.MAP_AS_ENTRIES, values=("nullable",))
+MAP_OBJECT = Rule("map-object", rewrites.MAP_AS_ENTRIES, values=("nullable",))
 
 
 @MAP_OBJECT.on_node(_may_invite)
@@ -113,7 +113,7 @@ def _may_be_free_form(shape: Shape) -> bool:
     return _is_object(shape) and bool(shape.role) and not declares_keys
 
 
-EMPTY_OBJECT = Rule("empty-object", Rewrite.EMPTY_OBJECT_AS_TEXT)
+EMPTY_OBJECT = Rule("empty-object", rewrites.EMPTY_OBJECT_AS_TEXT)
 
 
 @EMPTY_OBJECT.on_node(_may_be_free_form)
@@ -123,7 +123,7 @@ def empty_object(node: Json, shape: Shape, subject: Subject) -> Hits:
         yield Hit(text, help, "properties", convert=_CARRY, absent=True)
 
 
-IMPLICITLY_CLOSED = Rule("implicitly-closed", Rewrite.OPEN_OBJECT)
+IMPLICITLY_CLOSED = Rule("implicitly-closed", rewrites.OPEN_OBJECT)
 
 
 @IMPLICITLY_CLOSED.on_node(_may_be_free_form)
@@ -133,7 +133,7 @@ def implicitly_closed(node: Json, shape: Shape, subject: Subject) -> Hits:
         yield Hit("a free-form object", help, "additionalProperties", absent=True)
 
 
-OPTIONAL_PROPERTY = Rule("optional-property", Rewrite.REQUIRE_ALL)
+OPTIONAL_PROPERTY = Rule("optional-property", rewrites.REQUIRE_ALL)
 _REQUIRE = Hints(
     "use .nullable() in place of .optional() or .default()", "write `T | None`, with no default"
 )
@@ -156,7 +156,7 @@ def optional_property(node: Json, shape: Shape, subject: Subject) -> Hits:
     ]
 
 
-OPTIONAL_FIRST = Rule("optional-first", Rewrite.REQUIRED_FIRST)
+OPTIONAL_FIRST = Rule("optional-first", rewrites.REQUIRED_FIRST)
 
 
 @OPTIONAL_FIRST.on_node(lambda shape: shape.has("properties") and shape.has("required"))
@@ -167,7 +167,7 @@ def optional_first(node: Json, shape: Shape, subject: Subject) -> Hits:
 
 
 UNDECLARED_REQUIRED = Rule(
-    "undeclared-required", Rewrite.DECLARE_REQUIRED, values=("nowhere", "nearby")
+    "undeclared-required", rewrites.DECLARE_REQUIRED, values=("nowhere", "nearby")
 )
 
 
@@ -197,7 +197,7 @@ def undeclared_required(node: Json, shape: Shape, subject: Subject) -> Hits:
 
 
 PROPERTY_KEY = Rule(
-    "property-key", Rewrite.RENAME_KEY, values=("root", "nested", "open"), measure="pattern"
+    "property-key", rewrites.RENAME_KEY, values=("root", "nested", "open"), measure="pattern"
 )
 
 

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from schemalint.jsondata import Json, same
-from schemalint.linting.rewrites import Rewrite
+from schemalint.linting import rewrites
 from schemalint.linting.rule import DESCRIBE, Hit, Hits, Rule, Shape, Subject, having
 from schemalint.linting.target_set import TargetSet
 from schemalint.schema.keywords import BOUNDS, UNIONS
@@ -14,7 +14,7 @@ from schemalint.wire.tools import Request
 
 LARGEST_INTEGER = 2**63 - 1
 
-EMPTY_SCHEMA = Rule("empty-schema", Rewrite.DESCRIBE_EMPTY)
+EMPTY_SCHEMA = Rule("empty-schema", rewrites.DESCRIBE_EMPTY)
 
 
 @EMPTY_SCHEMA.on_shape
@@ -25,7 +25,7 @@ def empty_schema(shape: Shape) -> Hits:
 
 UNREADABLE_SHAPE = Rule(
     "unreadable-shape",
-    Rewrite.RESPELL_SHAPE,
+    rewrites.RESPELL_SHAPE,
     values=(
         *("empty-union", "boolean-branch", "closed-tuple", "integer-range", "root-types"),
         *("description", "required-alone", "required-empty"),
@@ -87,7 +87,7 @@ def required_alone(node: Json, shape: Shape, subject: Subject) -> Hits:
         yield Hit('"required" on an object with no properties', help, "required", value)
 
 
-UNSUPPORTED_REFERENCE = Rule("unsupported-reference", Rewrite.NAME_DEFINITIONS)
+UNSUPPORTED_REFERENCE = Rule("unsupported-reference", rewrites.NAME_DEFINITIONS)
 
 
 @UNSUPPORTED_REFERENCE.on_references
@@ -101,7 +101,7 @@ def unsupported_reference(subject: Subject) -> Hits:
             yield Hit(subject_text, help, "$ref", pointer=reference.pointer)
 
 
-SHARED_DEFINITION = Rule("shared-definition", Rewrite.NAME_DEFINITIONS, request_wide=True)
+SHARED_DEFINITION = Rule("shared-definition", rewrites.NAME_DEFINITIONS, request_wide=True)
 
 
 @SHARED_DEFINITION.on_request

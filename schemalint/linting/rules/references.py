@@ -6,11 +6,9 @@ from typing import Any
 
 from schemalint import jsondata
 from schemalint.jsondata import Json
-from schemalint.linting import inlining
+from schemalint.linting import inlining, rewrites, unused
 from schemalint.linting.generators import Hints
-from schemalint.linting.rewrites import Rewrite
 from schemalint.linting.rule import Hit, Hits, Rule, Shape, Subject, having
-from schemalint.linting.unused import unused_in
 from schemalint.schema import graph
 from schemalint.schema.keywords import DEFINITIONS
 from schemalint.schema.references import Reference, is_foreign
@@ -52,7 +50,7 @@ def remote_reference(subject: Subject) -> Hits:
         yield _hit(reference, subject_text, 'copy what it names into "$defs"')
 
 
-FILE_REFERENCE = Rule("file-reference", Rewrite.NORMALISE)
+FILE_REFERENCE = Rule("file-reference", rewrites.NORMALISE)
 
 
 @FILE_REFERENCE.on_references
@@ -75,7 +73,9 @@ def circular_reference(subject: Subject) -> Hits:
         yield _hit(knot[0], text, "make one of the definitions say what the value is")
 
 
-RECURSIVE_SCHEMA = Rule("recursive-schema", Rewrite.UNROLL_RECURSION, values=("root", "definition"))
+RECURSIVE_SCHEMA = Rule(
+    "recursive-schema", rewrites.UNROLL_RECURSION, values=("root", "definition")
+)
 
 
 @RECURSIVE_SCHEMA.on_references
@@ -92,7 +92,7 @@ def recursive_schema(subject: Subject) -> Hits:
         )
 
 
-ENDLESS_RECURSION = Rule("endless-recursion", Rewrite.END_LOOPS)
+ENDLESS_RECURSION = Rule("endless-recursion", rewrites.END_LOOPS)
 
 
 @ENDLESS_RECURSION.on_references
@@ -104,7 +104,7 @@ def endless_recursion(subject: Subject) -> Hits:
 
 
 NESTED_REFERENCE = Rule(
-    "nested-reference", Rewrite.GATHER_DEFINITIONS, values=("definitions", "elsewhere")
+    "nested-reference", rewrites.GATHER_DEFINITIONS, values=("definitions", "elsewhere")
 )
 _NO_SHARING = Hints(zod='pass $refStrategy: "none" to zodToJsonSchema')
 
@@ -128,7 +128,7 @@ def nested_reference(subject: Subject) -> Hits:
             )
 
 
-MIXED_DEFINITIONS = Rule("mixed-definitions", Rewrite.GATHER_DEFINITIONS)
+MIXED_DEFINITIONS = Rule("mixed-definitions", rewrites.GATHER_DEFINITIONS)
 
 
 @MIXED_DEFINITIONS.on_shape
@@ -137,16 +137,16 @@ def mixed_definitions(shape: Shape) -> Hits:
         yield Hit('"definitions" together with "$defs"', 'move them into "$defs"', "definitions")
 
 
-UNUSED_DEFINITION = Rule("unused-definition", Rewrite.NORMALISE)
+UNUSED_DEFINITION = Rule("unused-definition", rewrites.NORMALISE)
 
 
 @UNUSED_DEFINITION.on_node(having(*DEFINITIONS))
 def unused_definition(node: Json, shape: Shape, subject: Subject) -> Hits:
-    unused = unused_in(subject.schema).definitions.values()
-    first, first_pointer, _ = next(iter(unused), (None, "", ""))
+    idle = unused.unused_in(subject.schema).definitions.values()
+    first, first_pointer, _ = next(iter(idle), (None, "", ""))
     # One finding for them all, at the node that holds the first.
     if any(held is first for held in children(node, DEFINITIONS)):
-        named = [(jsondata.to_steps(pointer)[-1], held) for held, pointer, _ in unused]
+        named = [(jsondata.to_steps(pointer)[-1], held) for held, pointer, _ in idle]
         # As compact JSON, with each one's name and a comma in place of the two braces.
         size = sum(len(jsondata.encode({name: held})) - 1 for name, held in named)
         names = quoted([name for name, _ in named], most=3)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from schemalint.linting.rewrites import Rewrite
+from schemalint.linting import rewrites
 from schemalint.linting.rule import Hit, Hits, Rule
 from schemalint.linting.target_set import TargetSet
 from schemalint.text import nearest, show
@@ -62,7 +62,7 @@ def empty_tool_list(conversation: Conversation, targets: TargetSet) -> Hits:
         yield Hit("a request that uses tools but lists none", help, path=request.path)
 
 
-WRONG_ENVELOPE = Rule("wrong-envelope", Rewrite.NORMALISE)
+WRONG_ENVELOPE = Rule("wrong-envelope", rewrites.NORMALISE)
 
 
 @WRONG_ENVELOPE.on_request

@@ -3,9 +3,9 @@
 from collections.abc import Collection
 
 from schemalint.jsondata import Json
+from schemalint.linting import rewrites
 from schemalint.linting.findings import Finding
 from schemalint.linting.generators import Hints
-from schemalint.linting.rewrites import Rewrite
 from schemalint.linting.rule import DESCRIBE, Fix, Hit, Hits, Rule, Shape
 from schemalint.linting.spelling import KEYWORDS
 from schemalint.linting.target_set import TargetSet
@@ -18,7 +18,7 @@ _DECLARE = "declare every property in the root itself"
 _WRAP = Hints(zod="make it a field of a z.object")
 
 ROOT_NOT_OBJECT = Rule(
-    "root-not-object", Rewrite.OBJECT_ROOT, values=("no-type", "reference", "other")
+    "root-not-object", rewrites.OBJECT_ROOT, values=("no-type", "reference", "other")
 )
 
 
@@ -45,7 +45,7 @@ def root_not_object(shape: Shape) -> Hits:
         yield Hit(subject, help, "type", value, hints=_WRAP, absent=True)
 
 
-ROOT_WITHOUT_PROPERTIES = Rule("root-without-properties", Rewrite.ADD_ROOT_PROPERTIES)
+ROOT_WITHOUT_PROPERTIES = Rule("root-without-properties", rewrites.ADD_ROOT_PROPERTIES)
 
 
 @ROOT_WITHOUT_PROPERTIES.on_shape
@@ -59,7 +59,7 @@ def _add_properties(schema: Schema, findings: list[Finding], referred: Collectio
     return schema.root | {"properties": {}}
 
 
-ROOT_KEYWORD = Rule("root-keyword", Rewrite.FOLD_ROOT, values=KEYWORDS, open_values=True)
+ROOT_KEYWORD = Rule("root-keyword", rewrites.FOLD_ROOT, values=KEYWORDS, open_values=True)
 
 
 @ROOT_KEYWORD.on_shape

@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from schemalint.jsondata import TYPE_NAMES, Json, objects, same, section, type_of
-from schemalint.linting.rewrites import Rewrite
+from schemalint.linting import rewrites
 from schemalint.linting.rule import Hit, Hits, Rule, Shape, Subject, having
 from schemalint.linting.spelling import meant_keyword
 from schemalint.schema import patterns, validators
@@ -25,7 +25,7 @@ _PAIRS += [(low, high) for low in BOUNDS[::2] for high in BOUNDS[1::2]]
 _JSON_SCHEMA_DIALECTS = frozenset({"2020-12", "declared"})
 
 
-MISSPELT_KEYWORD = Rule("misspelt-keyword", Rewrite.NORMALISE)
+MISSPELT_KEYWORD = Rule("misspelt-keyword", rewrites.NORMALISE)
 
 
 @MISSPELT_KEYWORD.on_node(having("nullable"))
@@ -116,7 +116,7 @@ def empty_enum(node: Json, shape: Shape, subject: Subject) -> Hits:
         yield _impossible("enum", '"enum" is empty', "list the allowed values")
 
 
-INVALID_ENUM_MEMBER = Rule("invalid-enum-member", Rewrite.DROP_INVALID_MEMBERS)
+INVALID_ENUM_MEMBER = Rule("invalid-enum-member", rewrites.DROP_INVALID_MEMBERS)
 
 
 @INVALID_ENUM_MEMBER.on_node(having("enum", "const"))

@@ -1,8 +1,7 @@
 """Keywords that may not stand side by side."""
 
 from schemalint.jsondata import Json, objects
-from schemalint.linting import inlining
-from schemalint.linting.rewrites import Rewrite
+from schemalint.linting import inlining, rewrites
 from schemalint.linting.rule import Fix, Hit, Hits, Rule, Shape, Subject, having
 from schemalint.linting.spelling import KEYWORDS
 from schemalint.schema.keywords import DEFINITIONS, IDENTIFIERS, SCALARS
@@ -13,7 +12,7 @@ _ALWAYS_ALLOWED = DEFINITIONS | IDENTIFIERS
 
 
 MISPLACED_KEYWORD = Rule(
-    "misplaced-keyword", Rewrite.DROP_MISPLACED, values=("properties", "items")
+    "misplaced-keyword", rewrites.DROP_MISPLACED, values=("properties", "items")
 )
 
 
@@ -51,7 +50,7 @@ def _beside(
         )
 
 
-BESIDE_REF = Rule("beside-ref", Rewrite.ISOLATE_REFERENCE, values=KEYWORDS, open_values=True)
+BESIDE_REF = Rule("beside-ref", rewrites.ISOLATE_REFERENCE, values=KEYWORDS, open_values=True)
 
 
 @BESIDE_REF.on_node(lambda shape: shape.has("$ref") and len(shape.keywords) > 1)
@@ -62,7 +61,7 @@ def beside_ref(node: Json, shape: Shape, subject: Subject) -> Hits:
     return _beside("$ref", BESIDE_REF, shape, subject, help, fix)
 
 
-BESIDE_ANY_OF = Rule("beside-any-of", Rewrite.ISOLATE_ANY_OF, values=KEYWORDS, open_values=True)
+BESIDE_ANY_OF = Rule("beside-any-of", rewrites.ISOLATE_ANY_OF, values=KEYWORDS, open_values=True)
 
 
 @BESIDE_ANY_OF.on_node(lambda shape: shape.has("anyOf") and len(shape.keywords) > 1)
@@ -71,7 +70,7 @@ def beside_any_of(node: Json, shape: Shape, subject: Subject) -> Hits:
     return _beside("anyOf", BESIDE_ANY_OF, shape, subject, help)
 
 
-BESIDE_TYPE_LIST = Rule("beside-type-list", Rewrite.SPLIT_TYPES, values=KEYWORDS, open_values=True)
+BESIDE_TYPE_LIST = Rule("beside-type-list", rewrites.SPLIT_TYPES, values=KEYWORDS, open_values=True)
 
 
 @BESIDE_TYPE_LIST.on_node(lambda shape: len(shape.types) > 1 and len(shape.keywords) > 1)
@@ -83,7 +82,7 @@ def beside_type_list(node: Json, shape: Shape, subject: Subject) -> Hits:
     return _beside("type", BESIDE_TYPE_LIST, shape, subject, help, what="several types")
 
 
-NESTED_ALL_OF = Rule("nested-all-of", Rewrite.MERGE_ALL_OF)
+NESTED_ALL_OF = Rule("nested-all-of", rewrites.MERGE_ALL_OF)
 
 
 @NESTED_ALL_OF.on_node(having("allOf"))

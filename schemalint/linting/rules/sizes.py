@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from schemalint.jsondata import Json, encode, section
-from schemalint.linting.rewrites import Rewrite
+from schemalint.jsondata import Json, encode
+from schemalint.linting import rewrites
 from schemalint.linting.rule import Hit, Hits, Rule, Shape, Subject, having
 from schemalint.linting.target_set import TargetSet
 from schemalint.schema import measure
@@ -29,34 +29,27 @@ def _over(
     return (Hit(f"{amount:,} {what}", help, None, value, amount, convert, **place),)
 
 
-TOO_DEEP = Rule("too-deep", Rewrite.LIMIT_DEPTH, values=("objects", "schemas"), measure="limit")
+TOO_DEEP = Rule("too-deep", rewrites.LIMIT_DEPTH, values=("objects", "schemas"), measure="limit")
 
 
-@TOO_DEEP.on_schema
+@TOO_DEEP.on_many
 def too_deep(subject: Subject) -> Hits:
     nodes, targets = subject.schema.nodes, subject.targets
-    hits: list[Hit] = []
     for value in TOO_DEEP.values:
-        if len(nodes) > (limit := targets.limit(TOO_DEEP, value)):
-            depth, at = measure.depth_beyond(nodes, limit, objects_only=value == "objects")
-            hits += _over(targets, TOO_DEEP, depth, f"levels of nested {value}", value, pointer=at)
-    return hits
+        depth, at = measure.depth_beyond(nodes, targets.limit(TOO_DEEP, value), value == "objects")
+        yield from _over(targets, TOO_DEEP, depth, f"levels of nested {value}", value, pointer=at)
 
 
-TOO_MANY_PROPERTIES = Rule("too-many-properties", Rewrite.LIMIT_PROPERTIES, measure="limit")
+TOO_MANY_PROPERTIES = Rule("too-many-properties", rewrites.LIMIT_PROPERTIES, measure="limit")
 
 
-@TOO_MANY_PROPERTIES.on_count
+@TOO_MANY_PROPERTIES.on_many
 def too_many_properties(subject: Subject) -> Hits:
-    nodes = subject.schema.nodes
-    total = sum([len(section(node, "properties")) for node, _, _ in nodes if "properties" in node])
-    if total <= subject.targets.limit(TOO_MANY_PROPERTIES):
-        return ()
-    most = max(measure.property_counts(nodes).values())
+    most = max(measure.property_counts(subject.schema.nodes).values())
     return _over(subject.targets, TOO_MANY_PROPERTIES, most, "properties in one schema")
 
 
-TOO_MANY_ENUM_VALUES = Rule("too-many-enum-values", Rewrite.LIMIT_ENUM_VALUES, measure="limit")
+TOO_MANY_ENUM_VALUES = Rule("too-many-enum-values", rewrites.LIMIT_ENUM_VALUES, measure="limit")
 
 
 @TOO_MANY_ENUM_VALUES.on_count
@@ -67,7 +60,7 @@ def too_many_enum_values(subject: Subject) -> Hits:
     return _over(subject.targets, TOO_MANY_ENUM_VALUES, count, "enum values in one schema")
 
 
-TOO_MUCH_TEXT = Rule("too-much-text", Rewrite.LIMIT_TEXT, measure="limit")
+TOO_MUCH_TEXT = Rule("too-much-text", rewrites.LIMIT_TEXT, measure="limit")
 
 
 @TOO_MUCH_TEXT.on_count
@@ -76,7 +69,7 @@ def too_much_text(subject: Subject) -> Hits:
     return _over(subject.targets, TOO_MUCH_TEXT, size, "characters in names and literals")
 
 
-SCHEMA_TOO_LARGE = Rule("schema-too-large", Rewrite.LIMIT_BYTES, measure="limit")
+SCHEMA_TOO_LARGE = Rule("schema-too-large", rewrites.LIMIT_BYTES, measure="limit")
 
 
 @SCHEMA_TOO_LARGE.on_count
@@ -86,7 +79,7 @@ def schema_too_large(subject: Subject) -> Hits:
     return _over(subject.targets, SCHEMA_TOO_LARGE, size, "bytes in one schema", convert=None)
 
 
-TOO_MANY_BRANCHES = Rule("too-many-branches", Rewrite.NEST_BRANCHES, measure="limit")
+TOO_MANY_BRANCHES = Rule("too-many-branches", rewrites.NEST_BRANCHES, measure="limit")
 
 
 @TOO_MANY_BRANCHES.on_node(having("anyOf"))
@@ -95,7 +88,7 @@ def too_many_branches(node: Json, shape: Shape, subject: Subject) -> Hits:
     return _over(subject.targets, TOO_MANY_BRANCHES, count, 'branches in one "anyOf"')
 
 
-LONG_ENUM = Rule("long-enum", Rewrite.LIMIT_LONG_ENUM, measure="limit")
+LONG_ENUM = Rule("long-enum", rewrites.LIMIT_LONG_ENUM, measure="limit")
 
 
 @LONG_ENUM.on_node(having("enum"))
@@ -106,19 +99,15 @@ def long_enum(node: Json, shape: Shape, subject: Subject) -> Hits:
     return _over(subject.targets, LONG_ENUM, size, what)
 
 
-TOO_COMPLEX = Rule("too-complex", Rewrite.BUDGET_ONE_TOOL, values=_PARAMETERS, measure="limit")
+TOO_COMPLEX = Rule("too-complex", rewrites.BUDGET_ONE_TOOL, values=_PARAMETERS, measure="limit")
 
 
-@TOO_COMPLEX.on_schema
+@TOO_COMPLEX.on_many
 def too_complex(subject: Subject) -> Hits:
-    schema, targets = subject.schema, subject.targets
-    hits: list[Hit] = []
-    for value, what in _PARAMETERS.items():
-        # Every parameter is one of the nodes, unless its schema is a boolean.
-        if len(schema.nodes) > targets.limit(TOO_COMPLEX, value) or schema.with_booleans:
-            count, convert = _parameter_counts(subject)[value], "send the tool without strict mode"
-            hits += _over(targets, TOO_COMPLEX, count, f"{what} in one tool", value, convert)
-    return hits
+    convert = "send the tool without strict mode"
+    for value, count in _parameter_counts(subject).items():
+        what = f"{_PARAMETERS[value]} in one tool"
+        yield from _over(subject.targets, TOO_COMPLEX, count, what, value, convert)
 
 
 def _parameter_counts(subject: Subject) -> dict[str, int]:
@@ -131,7 +120,7 @@ def _parameter_counts(subject: Subject) -> dict[str, int]:
 
 
 TOO_MANY_STRICT_TOOLS = Rule(
-    "too-many-strict-tools", Rewrite.BUDGET_TOOLS, measure="limit", request_wide=True
+    "too-many-strict-tools", rewrites.BUDGET_TOOLS, measure="limit", request_wide=True
 )
 
 
@@ -146,7 +135,7 @@ def too_many_strict_tools(uses: Uses, targets: TargetSet) -> Hits:
 
 
 TOO_MANY_OPTIONAL = Rule(
-    "too-many-optional", Rewrite.BUDGET_OPTIONAL, measure="limit", request_wide=True
+    "too-many-optional", rewrites.BUDGET_OPTIONAL, measure="limit", request_wide=True
 )
 
 
@@ -155,7 +144,9 @@ def too_many_optional(uses: Uses, targets: TargetSet) -> Hits:
     return _over_budget(TOO_MANY_OPTIONAL, "optional", uses, targets)
 
 
-TOO_MANY_UNIONS = Rule("too-many-unions", Rewrite.BUDGET_UNIONS, measure="limit", request_wide=True)
+TOO_MANY_UNIONS = Rule(
+    "too-many-unions", rewrites.BUDGET_UNIONS, measure="limit", request_wide=True
+)
 
 
 @TOO_MANY_UNIONS.on_budget(lambda subject: _parameter_counts(subject)["unions"])
@@ -166,7 +157,7 @@ def too_many_unions(uses: Uses, targets: TargetSet) -> Hits:
 def _over_budget(rule: Rule, kind: str, uses: Uses, targets: TargetSet) -> Hits:
     users = sorted((entry for entry in uses if entry[1]), key=lambda entry: -entry[1])
     total = sum(use for _, use in users)
-    reported_alone = TOO_COMPLEX in targets.rules and total > targets.limit(TOO_COMPLEX, kind)
+    reported_alone = total > targets.limit(TOO_COMPLEX, kind)
     if not users or (len(users) == 1 and reported_alone):
         return ()
     names = series([f"{tool.name} ({use})" for tool, use in users], most=5)

@@ -2,7 +2,7 @@
 
 import re
 
-from schemalint.linting.rewrites import Rewrite
+from schemalint.linting import rewrites
 from schemalint.linting.rule import Hit, Hits, Rule
 from schemalint.linting.target_set import TargetSet
 from schemalint.text import show
@@ -10,7 +10,7 @@ from schemalint.wire.tools import Declaration
 
 # These run on every tool, so they return at once rather than start a generator.
 
-INVALID_NAME = Rule("invalid-name", Rewrite.RENAME_TOOL, measure="pattern")
+INVALID_NAME = Rule("invalid-name", rewrites.RENAME_TOOL, measure="pattern")
 
 
 @INVALID_NAME.on_tool
@@ -30,7 +30,7 @@ def invalid_name(tool: Declaration, targets: TargetSet) -> Hits:
     return [Hit(f"the name {show(name)}", help, "name", amount=name, convert=convert, path=path)]
 
 
-RESERVED_NAME = Rule("reserved-name", Rewrite.RENAME_TOOL, values=("grouped",), measure="pattern")
+RESERVED_NAME = Rule("reserved-name", rewrites.RENAME_TOOL, values=("grouped",), measure="pattern")
 
 
 @RESERVED_NAME.on_tool
@@ -45,7 +45,7 @@ def reserved_name(tool: Declaration, targets: TargetSet) -> Hits:
     return [Hit(subject, "rename it", "name", value, name, path=path)]
 
 
-NAME_TOO_LONG = Rule("name-too-long", Rewrite.RENAME_TOOL, measure="limit")
+NAME_TOO_LONG = Rule("name-too-long", rewrites.RENAME_TOOL, measure="limit")
 
 
 @NAME_TOO_LONG.on_tool
@@ -60,7 +60,7 @@ def name_too_long(tool: Declaration, targets: TargetSet) -> Hits:
     return [Hit(subject, help, amount=length, convert=convert, path=f"{tool.path}/name")]
 
 
-INVALID_DESCRIPTION = Rule("invalid-description", Rewrite.NORMALISE, values=("empty", "other"))
+INVALID_DESCRIPTION = Rule("invalid-description", rewrites.NORMALISE, values=("empty", "other"))
 
 
 @INVALID_DESCRIPTION.on_tool
@@ -86,3 +86,8 @@ def description_too_long(tool: Declaration, targets: TargetSet) -> Hits:
     help = f"keep it within {targets.limit_passed(DESCRIPTION_TOO_LONG, length):,}"
     subject = f"a description of {length:,} characters"
     return [Hit(subject, help, "description", amount=length, path=f"{tool.path}/description")]
+
+
+# Only a file's text or its neighbours show these, so the sources report them.
+DUPLICATE_KEY = Rule("duplicate-key")
+SHARED_NAME = Rule("shared-name")

@@ -3,11 +3,11 @@
 from collections.abc import Collection
 
 from schemalint.jsondata import Json, lookup, section, to_pointer
+from schemalint.linting import rewrites
 from schemalint.linting.findings import Finding
 from schemalint.linting.generators import Hints
-from schemalint.linting.rewrites import Rewrite
-from schemalint.linting.rule import Fix, Hit, Hits, Rule, Shape, Subject, having
-from schemalint.schema import autocorrect, drafts, patterns, validity
+from schemalint.linting.rule import Fix, Hit, Hits, Rule, Subject
+from schemalint.schema import autocorrect, drafts, validity
 from schemalint.schema.keywords import HOLD_NAMED, TYPES, words
 from schemalint.schema.references import Schema
 from schemalint.text import clip, nearest, quoted, show
@@ -21,7 +21,7 @@ _KINDS = words(
     """null type required repeat properties tuple number exclusive list identifier not-a-schema
     other"""
 )
-INVALID_SCHEMA = Rule("invalid-schema", Rewrite.NORMALISE, values=_KINDS)
+INVALID_SCHEMA = Rule("invalid-schema", rewrites.NORMALISE, values=_KINDS)
 
 
 @INVALID_SCHEMA.on_schema
@@ -103,14 +103,3 @@ def _correct(schema: Schema, findings: list[Finding], referred: Collection[str])
 
 
 _CORRECT = Fix(_correct)
-
-INVALID_PATTERN = Rule("invalid-pattern")
-
-
-@INVALID_PATTERN.on_node(having("pattern", "patternProperties"))
-def invalid_pattern(node: Json, shape: Shape, subject: Subject) -> Hits:
-    for pattern in patterns.patterns_in(node):
-        if "not-python" in patterns.features(pattern) and patterns.enforceable(pattern) is None:
-            keyword = "pattern" if pattern == node.get("pattern") else "patternProperties"
-            text = f"the pattern {show(pattern)}, which is no regular expression"
-            yield Hit(text, "close each bracket, and escape what is meant literally", keyword)

@@ -9,7 +9,7 @@ from schemalint.errors import InputError
 from schemalint.jsondata import Json, objects, section
 from schemalint.sources.disk import read_text
 from schemalint.sources.json_file import JsoncDocument
-from schemalint.sources.servers.entry import ServerEntry
+from schemalint.sources.server_entry import ServerEntry
 from schemalint.sources.servers.names import listed_name
 from schemalint.sources.servers.resolve import listed_server
 from schemalint.sources.servers.server import Server

@@ -15,7 +15,6 @@ from schemalint.sources.servers.connection import connect, error_line, from_line
 from schemalint.sources.servers.server import Server
 from schemalint.text import clip
 from schemalint.wire.envelopes import read_listed
-from schemalint.wire.mcp import Mcp
 from schemalint.wire.tools import ABSENT, Declaration, Request
 
 _US = {"name": "schemalint", "version": "1"}
@@ -69,13 +68,13 @@ def read_server(server: Server) -> Source:
 
 
 def _as_request(tools: list[Any]) -> Request:
-    request = Request(body={"tools": tools}, api=Mcp.name, path="/tools")
+    request = Request(body={"tools": tools}, api="mcp", path="/tools")
     for index, entry in enumerate(tools):
         path = f"/tools/{index}"
         if type(entry) is dict and "inputSchema" not in entry:  # still a tool, unlike in a file
             name, text = entry.get("name"), entry.get("description")
             request.tools.append(
-                Declaration(name, text, ABSENT, path, f"{path}/inputSchema", Mcp.name)
+                Declaration(name, text, ABSENT, path, f"{path}/inputSchema", "mcp")
             )
         else:
             read_listed(entry, path, request)

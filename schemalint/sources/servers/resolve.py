@@ -11,8 +11,8 @@ import msgspec
 
 from schemalint.errors import InputError, UsageError
 from schemalint.sources.disk import read_text
+from schemalint.sources.server_entry import DEFAULT_TIMEOUT, ServerEntry
 from schemalint.sources.servers import names
-from schemalint.sources.servers.entry import DEFAULT_TIMEOUT, ServerEntry
 from schemalint.sources.servers.server import Server
 from schemalint.sources.servers.variables import Variables
 from schemalint.text import show

@@ -10,7 +10,7 @@ from urllib.parse import quote
 import msgspec
 
 from schemalint.sources.files import Source
-from schemalint.sources.servers.entry import DEFAULT_TIMEOUT
+from schemalint.sources.server_entry import DEFAULT_TIMEOUT
 
 SECRET_NAME = "(?i)(key|token|secret|password|_pat|credentials?|authorization|cookie)$"
 _SHORTEST_SECRET = 4  # hiding every "1" or "on" would garble the rest

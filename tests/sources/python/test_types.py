@@ -230,7 +230,8 @@ class Page(Generic[T]):
 )
 def test_any_type_can_be_declared(hint, name, value, parsed):
     declaration = declare_type(hint)
-    assert declaration.name == name and declaration.binding.parse(value) == (parsed, [])
+    assert declaration.name == name
+    assert declaration.binding.parser.parse(value) == (parsed, [])
 
 
 def test_a_schema_gets_a_name_and_a_handler():

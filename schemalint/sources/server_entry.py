@@ -1,4 +1,4 @@
-"""A server as a config describes it. Every run imports this, so it holds no more."""
+"""An MCP server as a config describes it."""
 
 from typing import Annotated
 

@@ -1,0 +1,53 @@
+"""Holds the findings of a check against a baseline, and updates that on request."""
+
+from collections.abc import Iterable
+from functools import partial
+from typing import TYPE_CHECKING
+
+from schemalint.project.baseline import Baseline, KnownFinding, Sight
+from schemalint.project.selectors import selector
+from schemalint.targets import get_targets
+from schemalint.text import counted
+
+if TYPE_CHECKING:
+    from schemalint.commands.check import Outcome, ProjectRun
+
+_SHOWN_STALE = 10
+
+
+def apply(
+    path: str, runs: "list[ProjectRun]", outcome: "Outcome", must_exist: bool, update: bool
+) -> None:
+    """Leaves in each run only the findings that are new."""
+    baseline, sights = Baseline(path, must_exist), {run: _sight(run) for run in runs}
+    if update:
+        for run, sight in sights.items():
+            baseline.update(run.findings, sight)
+        baseline.save()
+        outcome.remarks.append(f"recorded {counted(len(baseline.entries), 'finding')} in {path}")
+    for run, sight in sights.items():
+        new = baseline.new_among(run.findings, sight)
+        outcome.baselined += len(run.findings) - len(new)
+        run.findings = new
+    outcome.remarks += _stale_remarks(baseline)
+
+
+def _sight(run: "ProjectRun") -> Sight:
+    files = [*(each.name for each in run.batch.checked), *run.batch.covered]
+    targets = {name for target in get_targets(run.config.targets) for name in target.family()}
+    return Sight(files, partial(_looked_for, run, targets))
+
+
+def _looked_for(run: "ProjectRun", targets: set[str], entry: KnownFinding) -> bool:
+    about = entry.rule, entry.keyword or None, entry.targets
+    hidden = (selector(text).targets_in(*about) for text in run.scope.flags.get("ignore", ()))
+    in_view = run.sieve.selected(*about).difference(*hidden)
+    return (in_view & targets if targets else in_view) == set(entry.targets)
+
+
+def _stale_remarks(baseline: Baseline) -> Iterable[str]:
+    for entry in list(baseline.stale)[:_SHOWN_STALE]:
+        where = ", ".join(filter(None, (entry.file, entry.tool, entry.pointer)))
+        yield f"stale baseline entry: {entry.rule} ({where})"
+    if baseline.stale:
+        yield f"{len(baseline.stale):,} stale in the baseline; run --update-baseline"
