@@ -14,6 +14,13 @@ from schemalint.wire.tools import ABSENT, Declaration
 
 TargetNames = TargetName | Sequence[TargetName]
 CUT_OFF_FEEDBACK = for_failure(CUT_OFF)
+NO_TEXT_FEEDBACK = for_failure("the call ended before its arguments; for none, send {}")
+
+
+def may_be_unstarted(arguments: Any, schema: Any) -> bool:
+    """Whether a call has no text at all, which is also how one looks that was cut off at once."""
+    is_blank = arguments is None or (type(arguments) is str and not arguments.strip())
+    return is_blank and bool(schema.get("properties") or schema.get("additionalProperties"))
 
 
 class Converter:

@@ -10,7 +10,12 @@ from schemalint import jsondata
 from schemalint.arguments.binding import Binding
 from schemalint.arguments.call import Call
 from schemalint.integrations import needing
-from schemalint.integrations.conversion import Converter, TargetNames
+from schemalint.integrations.conversion import (
+    NO_TEXT_FEEDBACK,
+    Converter,
+    TargetNames,
+    may_be_unstarted,
+)
 from schemalint.sources.python import PythonTool, entry_for
 
 with needing("openai-agents"):
@@ -94,6 +99,10 @@ class _Restorer:
         return tool
 
     async def invoke(self, context: ToolContext[Any], arguments: str) -> Any:
+        # Only the Responses API's own items say that they are whole.
+        is_whole = context.tool_call and context.tool_call.status == "completed"
+        if may_be_unstarted(arguments, self.sent.schema) and not is_whole:
+            return NO_TEXT_FEEDBACK
         with self._restored(context, arguments) as call:
             if not call.ok:
                 return call.feedback

@@ -6,7 +6,13 @@ from typing import Any
 from schemalint import jsondata
 from schemalint.arguments.binding import Binding
 from schemalint.integrations import needing
-from schemalint.integrations.conversion import CUT_OFF_FEEDBACK, Converter, TargetNames
+from schemalint.integrations.conversion import (
+    CUT_OFF_FEEDBACK,
+    NO_TEXT_FEEDBACK,
+    Converter,
+    TargetNames,
+    may_be_unstarted,
+)
 from schemalint.sources.python import PythonTool, entry_for
 
 with needing("pydantic-ai-slim"):
@@ -65,8 +71,8 @@ class ConvertedToolset(WrapperToolset[Any]):
         self, name: str, tool_args: dict[str, Any], ctx: RunContext[Any], tool: ToolsetTool[Any]
     ) -> Any:
         if isinstance(tool, _ConvertedTool):
-            if _is_cut_off(ctx):
-                raise ModelRetry(CUT_OFF_FEEDBACK)
+            if feedback := _why_unfinished(ctx, tool.tool_def.parameters_json_schema):
+                raise ModelRetry(feedback)
             written = tool.source_tool.tool_def
             name, schema = written.name, written.parameters_json_schema
             definition = replace(tool.tool_def, name=name, parameters_json_schema=schema)
@@ -100,12 +106,18 @@ class _Restorer:
         return call.arguments
 
 
-def _is_cut_off(ctx: RunContext[Any]) -> bool:
-    """Whether this call ends a reply that reached its limit, so that it may lack arguments."""
+def _why_unfinished(ctx: RunContext[Any], schema: Any) -> str | None:
+    """The feedback, if this call is the last of a reply that may have ended inside it."""
     reply = next((m for m in reversed(ctx.messages) if isinstance(m, ModelResponse)), None)
-    if reply is None or reply.finish_reason != "length" or not reply.tool_calls:
-        return False
-    return reply.tool_calls[-1].tool_call_id == ctx.tool_call_id
+    if not (reply and reply.tool_calls and reply.tool_calls[-1].tool_call_id == ctx.tool_call_id):
+        return None
+    if reply.finish_reason == "length":
+        return CUT_OFF_FEEDBACK
+    # Pydantic AI makes a reason up for a stream that gave none, but not among the details.
+    is_stated = (reply.provider_details or {}).get("finish_reason")
+    has_ended = is_stated and reply.finish_reason in ("stop", "tool_call")
+    is_unsure = not has_ended and may_be_unstarted(reply.tool_calls[-1].args, schema)
+    return NO_TEXT_FEEDBACK if is_unsure else None
 
 
 def _is_ours(tool: ToolsetTool[Any]) -> bool:

@@ -165,6 +165,35 @@ def test_a_streamed_call_that_was_cut_off_does_not_run(provider, text):
     assert run_streamed(agents.OpenAIChatCompletionsModel, labelling()) == []
 
 
+def purge(ctx: RunContextWrapper[list], only: str | None = None):
+    ctx.context.append(only)
+
+
+def ping(ctx: RunContextWrapper[list]):
+    ctx.context.append("pinged")
+
+
+@pytest.mark.parametrize("start", [run_streamed, lambda model, tool: run([tool], model)[0]])
+@pytest.mark.parametrize(
+    ("function", "text", "is_cut_off", "ran"),
+    [
+        (purge, "", True, []),
+        (purge, " ", True, []),
+        (purge, "{}", False, [None]),
+        (ping, "", False, ["pinged"]),
+    ],
+)
+def test_no_text_is_not_taken_for_no_arguments(provider, start, function, text, is_cut_off, ran):
+    provider.script, provider.is_cut_off = [(function.__name__, text)], is_cut_off
+    tool = function_tool(function, strict_mode=False)
+    assert start(agents.OpenAIChatCompletionsModel, tool) == ran
+
+
+def test_responses_says_that_a_call_with_no_text_is_whole(provider):
+    provider.script = [("purge", "")]
+    assert run([function_tool(purge, strict_mode=False)])[0] == [None]
+
+
 SERVER = """
 from mcp.server import MCPServer
 

@@ -8,6 +8,7 @@ from pydantic_ai.toolsets import ExternalToolset, FunctionToolset
 
 from schemalint import UsageError
 from schemalint.integrations.pydantic_ai import ConvertedToolset, ConvertTools
+from tests.integrations import apis
 from tests.integrations.scenario import NAME, SCRIPT, SENT_NAME, VALID, check_requests
 from tests.support import errors, obj
 
@@ -134,6 +135,38 @@ def test_a_streamed_call_that_ends_early_does_not_run(provider):
     provider.script.append((SENT_NAME, '{"labels": [], "limit": null, "note": "Do not'))
     assert run_streamed("openai-chat:m", "openai-strict") == []
     assert "cut off" in provider.requests[1]["messages"][-1]["content"]
+
+
+@pytest.mark.parametrize(
+    ("model", "reason", "ran"),
+    [
+        ("openai-chat:m", None, []),
+        ("openai-chat:m", "tool_calls", [None]),
+        ("openai-responses:gpt-6.1-sol", None, [None]),
+        ("anthropic:claude-sonnet-5-5", None, [None]),
+    ],
+)
+def test_a_stream_without_arguments_runs_only_if_it_ends_normally(
+    provider, monkeypatch, model, reason, ran
+):
+    def whole(call, is_cut_off, usual=apis.Chat.whole):
+        reply = usual(call, is_cut_off)
+        reply["choices"][0] |= {"finish_reason": reason} if call else {}
+        return reply
+
+    def purge(only: str | None = None):
+        seen.append(only)
+
+    async def go():
+        async with agent.run_stream_events("Go", model_settings={"max_tokens": 99}) as events:
+            async for _ in events:
+                pass
+
+    monkeypatch.setattr(apis.Chat, "whole", whole)
+    provider.script, seen = [("purge", "")], []
+    agent = Agent(model, tools=[purge], capabilities=[ConvertTools("openai")])
+    asyncio.run(go())
+    assert seen == ran
 
 
 def test_an_mcp_servers_tools_are_converted(provider):
