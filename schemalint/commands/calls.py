@@ -91,9 +91,9 @@ def _single_call(record: Json) -> RawCall | None:
     arguments = fields[keys[0]]
     # Either would pass for a call with no arguments.
     is_unfinished = "index" in record or record.get("status") in ("in_progress", "incomplete")
-    if is_empty(arguments) and is_unfinished:
+    if is_unfinished and is_empty(arguments):
         raise ValueError(_CHUNK)
-    if is_empty(arguments) and (fields.get("parameters") or fields.get("params")):
+    if (fields.get("parameters") or fields.get("params")) and is_empty(arguments):
         return None
     group = record.get("namespace") or record.get("toolset_name")
     return RawCall(record.get("call_id") or record.get("id"), name, arguments, group=group)

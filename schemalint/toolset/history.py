@@ -29,6 +29,7 @@ def turn_messages(turn: Turn) -> list[Any]:
 
 
 def result_messages(catalogue: Catalogue, outputs: Sequence[tuple[Call, Any]]) -> list[Any]:
+    catalogue.wire.require_replies()
     results = []
     for call, output in outputs:
         result = result_of(_as_answered(catalogue, call), output, catalogue.wire.media_types)

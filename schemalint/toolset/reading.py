@@ -39,6 +39,7 @@ def as_json(value: Any) -> Json:
 
 def read_reply(wire: Wire, reply: Any) -> Reading:
     """What a whole reply says, with each call that it leaves in doubt marked as such."""
+    wire.require_replies()
     plain = as_json(reply)
     error = error_of(plain)
     if not wire.is_reply(plain):

@@ -133,9 +133,15 @@ class Wire:
 
     # Replies
 
+    has_replies: ClassVar[bool] = True  # that we read and answer
     event_key: ClassVar[str | None] = None  # names an event's kind, where new kinds may appear
     media_types: ClassVar[str] = ""  # a pattern for the files that a result can carry
     binary: ClassVar[bool] = False  # its SDK takes bytes, not base64
+
+    def require_replies(self) -> None:
+        if not self.has_replies:
+            advice = "check each call with toolset.validate(name, arguments)"
+            raise UsageError(f"replies of {self.name} are neither read nor answered; {advice}")
 
     def is_reply(self, value: Json) -> bool:
         return False

@@ -11,6 +11,7 @@ from schemalint.wire.tools import Declaration, Request
 
 class OpenAIRealtime(base.Wire):
     name = "openai-realtime"
+    has_replies = False
 
     def write_tool(self, tool: Declaration) -> Json:
         return {"type": "function", **base.declaration(tool, "parameters", tool.schema)}

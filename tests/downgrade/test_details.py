@@ -1,5 +1,8 @@
 """Finer points of the rewrites, each of which the round trips alone would not notice."""
 
+import operator
+import random
+
 import pytest
 
 from schemalint import Output, Toolset
@@ -132,3 +135,28 @@ def test_recursion_is_spelt_out_twice_if_that_is_short_and_else_once():
 
     assert depth("k0") == 2
     assert depth(*(f"k{n}" for n in range(12))) == 1
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_what_a_long_union_remembers_never_changes_the_branch_that_it_picks(seed, monkeypatch):
+    rng = random.Random(seed)
+    members = [STRING, INTEGER, {"const": 1}, {"const": True}, {"enum": ["a", "b"]}, obj(z=STRING)]
+    branches = [
+        {
+            "type": "object",
+            "properties": {key: rng.choice(members) for key in (f"k{n}", *rng.sample("pqr", 2))},
+            "required": [f"k{n}"],
+            "additionalProperties": False,
+        }
+        for n in range(12)
+    ]
+    toolset = Toolset(tool(obj(x={"anyOf": branches})), "openai-strict")
+    keys, items = [*"pqr?", "k1", "k2", "k3"], [None, 1, 1.0, 2, True, "a", "c", {"z": None}, []]
+    sent = [
+        {k: rng.choice(items) for k in rng.sample(keys, rng.randint(1, 3))} for _ in range(3000)
+    ]
+    codec = toolset._catalogue.entries[0].conversion.codec.member("x")[0]
+    remembered = list(map(codec._pick, sent))
+    assert 0 < len(codec._picked) < len(sent)
+    monkeypatch.setattr(codec, "_listed", {})
+    assert all(map(operator.is_, remembered, map(codec._pick, sent)))

@@ -4,7 +4,7 @@ import pickle
 import jsonschema
 import pytest
 
-from schemalint import ConversionError, Toolset
+from schemalint import ConversionError, Toolset, UsageError
 from tests.support import INTEGER, STRING, closed, errors, obj, sent, tool
 
 PLAIN = closed(q=STRING)
@@ -174,3 +174,12 @@ def test_a_toolset_that_has_been_used_can_be_pickled():
     copy = pickle.loads(pickle.dumps(toolset))
     assert (copy.tools, copy.changes) == (toolset.tools, toolset.changes)
     assert copy.validate("act", encoded).arguments == value and copy.encode("act", value) == encoded
+
+
+def test_an_api_whose_replies_are_not_read_says_what_to_do():
+    toolset = Toolset(tool(obj()), "openai", api="openai-realtime")
+    call = toolset.validate(toolset.tools[0]["name"], "{}")
+    with pytest.raises(UsageError, match=r"toolset\.validate"):
+        toolset.read({"type": "response.done", "response": {"output": []}})
+    with pytest.raises(UsageError, match=r"toolset\.validate"):
+        toolset.results([(call, "done")])

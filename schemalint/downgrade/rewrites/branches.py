@@ -24,10 +24,13 @@ from schemalint.downgrade.names import unused_name
 from schemalint.downgrade.rewriter import Rewriter
 from schemalint.downgrade.rewrites.layers import LAYERS
 from schemalint.downgrade.widen import asks_only
-from schemalint.jsondata import TYPE_NAMES, Steps
+from schemalint.jsondata import TYPE_NAMES, Json, Steps
 from schemalint.schema.draft2020 import name_in
 from schemalint.schema.keywords import TYPES, is_null, literals_of, types_of
 
+_CONTAINERS = (dict, list)
+_FEW = 8  # branches, which are quicker to try than to remember
+_MOST_FORMS = 10_000
 _KIND = TYPE_NAMES | {int: "number"}
 # For each type that a value may have, its literals, or None for any value of that type.
 Look = dict[str, list[Any] | None]
@@ -84,6 +87,8 @@ class Union(Codec):
         self._by_kind: dict[str, list[BranchOutline]] = {}
         # A key that tells the objects apart, and the branches by its value.
         self._tag, self._by_tag = "", dict[str, list[BranchOutline]]()
+        self._listed: dict[str, set[Any]] = {}  # with many branches: each key, and its literals
+        self._picked: dict[tuple[Any, ...], Codec | None] = {}  # by an object's form
 
     @staticmethod
     def branches_of(part: Part) -> list[Part]:
@@ -115,7 +120,9 @@ class Union(Codec):
         for outline in outlines:
             for kind in outline.look:
                 self._by_kind.setdefault(kind, []).append(outline)
-        self._tag, self._by_tag = _tag_of(self._by_kind.get("object", []))
+        objects = self._by_kind.get("object", [])
+        self._tag, self._by_tag = _tag_of(objects)
+        self._listed = _literals_by_key(objects) if len(objects) > _FEW else {}
 
     def _wrap(self, rewriter: Rewriter, branch: Part, index: int) -> Part:
         taken = [other.codec.key for other in self.branches if type(other.codec) is Wrapped]
@@ -139,8 +146,22 @@ class Union(Codec):
             outlines = self._by_tag.get(tag, outlines)
         if len(outlines) == 1:
             return outlines[0].branch.codec
-        # With no exact match, the nearest branch gives the most useful feedback.
-        return min(outlines, key=lambda outline: outline.misses(sent)).branch.codec
+        if type(sent) is not dict or not self._listed:
+            return _nearest(outlines, sent)
+        if (form := self._form_of(sent)) not in self._picked:
+            if len(self._picked) >= _MOST_FORMS:
+                return _nearest(outlines, sent)
+            self._picked[form] = _nearest(outlines, sent)
+        return self._picked[form]
+
+    def _form_of(self, sent: Json) -> tuple[Any, ...]:
+        """All that the outlines can see of an object, so that the like are picked for once."""
+        listed = self._listed
+        return len(sent), *(
+            (key, type(item), item if type(item) not in _CONTAINERS and item in listed[key] else ())
+            for key, item in sent.items()
+            if key in listed
+        )
 
     def decode(self, sent: Any, decoding: Decoding) -> Any:
         return decode(self._pick(sent), sent, decoding)
@@ -169,6 +190,21 @@ class Union(Codec):
             if picked and encoding.fits(shown, sent):
                 return [sent]
         return [None] if value is None else []
+
+
+def _nearest(outlines: list[BranchOutline], sent: Any) -> Codec | None:
+    """With no exact match, the nearest branch gives the most useful feedback."""
+    return min(outlines, key=lambda outline: outline.misses(sent)).branch.codec
+
+
+def _literals_by_key(objects: list[BranchOutline]) -> dict[str, set[Any]]:
+    """Empty if some literal is an object or a list, which no set can hold."""
+    listed: dict[str, set[Any]] = {key: set() for outline in objects for key in outline.required}
+    for key, look in (entry for outline in objects for entry in (outline.members or {}).items()):
+        if look.get("object") or look.get("array"):
+            return {}
+        listed.setdefault(key, set()).update(*filter(None, look.values()))
+    return listed
 
 
 def _tag_of(objects: list[BranchOutline]) -> tuple[str, dict[str, list[BranchOutline]]]:
