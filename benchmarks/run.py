@@ -245,7 +245,10 @@ def main():
             f"check, {len(files):,} files",
             [check_files(files, folder) for _ in range(options.rounds)],
         )
-        show("check, one file", [check_files(files[:1], folder) for _ in range(options.rounds * 4)])
+        middle = [
+            sorted(files, key=lambda file: Path(folder, file).stat().st_size)[len(files) // 2]
+        ]
+        show("check, one file", [check_files(middle, folder) for _ in range(options.rounds * 10)])
     for job in IN_PROCESS:
         command = [sys.executable, __file__, *sys.argv[1:], "--job", job]
         show(job, [json.loads(subprocess.check_output(command)) for _ in range(options.rounds)])

@@ -1,11 +1,13 @@
 """A check imports only what its input needs, since imports are most of its time."""
 
+import json
 import os
 import subprocess
 import sys
 
 import pytest
 
+import schemalint
 from schemalint.linting import rules
 from tests.support import INTEGER, ROOT, STRING, obj, tool
 
@@ -21,18 +23,16 @@ OF_REFERENCES = {"schemalint.schema.graph"}
 OF_REQUESTS = {"schemalint.wire.base", "schemalint.linting.conversation"}
 OF_LISTS = {"schemalint.linting.rules.requests"}
 PLAIN = tool(obj(name=STRING) | {"properties": {"name": STRING, "count": INTEGER}})
+CASES = [
+    (PLAIN, set()),
+    ([PLAIN, PLAIN | {"name": "other"}], OF_LISTS),
+    (tool(obj(a=STRING | {"pattern": "^a$"})), OF_PATTERNS),
+    (tool(obj(a={"$ref": "#/$defs/a"}) | {"$defs": {"a": STRING}}), OF_REFERENCES),
+    ({"model": "m", "messages": [], "tools": [PLAIN]}, OF_LISTS | OF_REQUESTS),
+]
 
 
-@pytest.mark.parametrize(
-    ("value", "needed"),
-    [
-        (PLAIN, set()),
-        ([PLAIN, PLAIN | {"name": "other"}], OF_LISTS),
-        (tool(obj(a=STRING | {"pattern": "^a$"})), OF_PATTERNS),
-        (tool(obj(a={"$ref": "#/$defs/a"}) | {"$defs": {"a": STRING}}), OF_REFERENCES),
-        ({"model": "m", "messages": [], "tools": [PLAIN]}, OF_LISTS | OF_REQUESTS),
-    ],
-)
+@pytest.mark.parametrize(("value", "needed"), CASES)
 def test_what_a_check_imports(write, value, needed):
     write("a.json", value)
     done = subprocess.run(
@@ -49,3 +49,24 @@ def test_what_a_check_imports(write, value, needed):
 def test_a_topic_that_is_imported_late_has_no_check_that_is_due_earlier():
     scopes = {check.scope for check in rules._checks_in(rules._LATE_TOPICS)}
     assert scopes == set(rules._LATE_SCOPES)
+
+
+THREADS = """
+import json, sys, threading, schemalint
+from concurrent.futures import ThreadPoolExecutor
+sys.setswitchinterval(1e-5)
+inputs = json.loads(sys.argv[1]) * 3
+start = threading.Barrier(len(inputs))
+def rules(value):
+    start.wait()
+    return [finding.rule for finding in schemalint.lint(value, "openai-strict,llama-cpp")]
+with ThreadPoolExecutor(len(inputs)) as pool:
+    print(json.dumps(list(pool.map(rules, inputs))))
+"""
+
+
+def test_threads_that_all_start_at_once_find_the_same():
+    inputs = [value for value, _ in CASES]
+    printed = subprocess.check_output([sys.executable, "-c", THREADS, json.dumps(inputs)], cwd=ROOT)
+    alone = [[f.rule for f in schemalint.lint(each, "openai-strict,llama-cpp")] for each in inputs]
+    assert json.loads(printed) == alone * 3
