@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from schemalint.toolset.turn import Turn
     from schemalint.wire.results import File, Image
 
-__version__ = "0.2.0"
+__version__ = "0.2.1"
 __all__ = [
     "Answer",
     "Call",
