@@ -6,6 +6,8 @@ from typing import Any
 
 from schemalint.arguments.feedback import for_failure
 from schemalint.errors import ConversionError, UsageError
+from schemalint.schema.keywords import HOLD_SCHEMAS
+from schemalint.schema.walk import members_of
 from schemalint.targets import TargetName
 from schemalint.toolset.toolset import Toolset
 from schemalint.wire.replies import CUT_OFF
@@ -20,7 +22,12 @@ NO_TEXT_FEEDBACK = for_failure("the call ended before its arguments; for none, s
 def may_be_unstarted(arguments: Any, schema: Any) -> bool:
     """Whether a call has no text at all, which is also how one looks that was cut off at once."""
     is_blank = arguments is None or (type(arguments) is str and not arguments.strip())
-    return is_blank and bool(schema.get("properties") or schema.get("additionalProperties"))
+    return is_blank and _has_parameters(schema)
+
+
+def _has_parameters(schema: Any) -> bool:
+    held = (members_of(keyword, schema[keyword]) for keyword in HOLD_SCHEMAS.intersection(schema))
+    return any(member is not False for members in held for member in members)
 
 
 class Converter:

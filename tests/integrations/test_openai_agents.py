@@ -28,14 +28,12 @@ def labelling(**options):
     return function_tool(label, name_override=NAME, strict_mode=False, **options)
 
 
-def run(tools, model=agents.OpenAIResponsesModel, approve=False):
+def run(tools, model=agents.OpenAIResponsesModel, approve=False, target="openai-strict"):
     """What the tools added to the context, and the calls that waited for approval."""
 
     async def go():
         async with openai.AsyncOpenAI() as client:
-            agent = Agent(
-                "a", tools=convert_tools(tools, "openai-strict"), model=model("m", client)
-            )
+            agent = Agent("a", tools=convert_tools(tools, target), model=model("m", client))
             result = await Runner.run(agent, "Go", context=[])
             waiting = result.interruptions
             if approve:
@@ -187,6 +185,30 @@ def test_no_text_is_not_taken_for_no_arguments(provider, start, function, text, 
     provider.script, provider.is_cut_off = [(function.__name__, text)], is_cut_off
     tool = function_tool(function, strict_mode=False)
     assert start(agents.OpenAIChatCompletionsModel, tool) == ran
+
+
+ONLY = {"type": "object", "properties": {"only": {"type": "string"}}}
+
+
+@pytest.mark.parametrize("target", ["openai", "openai-strict", "anthropic", "gemini"])
+@pytest.mark.parametrize(
+    "parameters",
+    [
+        {"anyOf": [ONLY, {"type": "object", "properties": {"age": {"type": "integer"}}}]},
+        {"allOf": [ONLY]},
+        {"$ref": "#/$defs/Only", "$defs": {"Only": ONLY}},
+        {"patternProperties": {"^only": {"type": "string"}}},
+        {"additionalProperties": {}},
+    ],
+)
+def test_no_text_is_refused_wherever_the_parameters_are_declared(provider, target, parameters):
+    async def record(context, arguments):
+        context.context.append(arguments)
+
+    provider.script, provider.is_cut_off = [("purge", "")], True
+    schema = {"type": "object", **parameters}
+    tool = agents.FunctionTool("purge", "", schema, record, strict_json_schema=False)
+    assert run([tool], agents.OpenAIChatCompletionsModel, target=target)[0] == []
 
 
 def test_responses_says_that_a_call_with_no_text_is_whole(provider):
