@@ -86,7 +86,7 @@ class Linter:
         memory: Cache[ToolResult] | None = None,
     ) -> None:
         for target in targets:
-            if target.path:
+            if target.path:  # a built-in target need not import the check
                 vocabulary.check_vocabulary(target)
         self.targets, self.model, self.prefix, self.memory = targets, model, prefix, memory
         self.api = get_api(api).name if api else None

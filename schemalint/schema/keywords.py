@@ -10,7 +10,7 @@ def words(text: str) -> frozenset[str]:
 
 
 TYPES = ("string", "number", "integer", "boolean", "null", "object", "array")
-SCALARS = frozenset(TYPES[:5])
+SCALARS, CONTAINERS = frozenset(TYPES[:5]), TYPES[5:]
 # What people write for a type, in lower case.
 TYPE_ALIASES = {
     **{name: name for name in TYPES},

@@ -17,7 +17,7 @@ from schemalint.text import show, unknown
 from schemalint.toolset.options import Options
 from schemalint.toolset.output import Output
 from schemalint.toolset.toolset import Toolset
-from schemalint.wire.apis import APIS, PORTABLE_TARGETS, TOOL_HOLDERS, all_wires, get_wire
+from schemalint.wire.apis import PORTABLE_TARGETS, TOOL_HOLDERS, all_wires, get_wire
 from schemalint.wire.base import Wire
 from schemalint.wire.bodies import listed_in, outline, read_body
 from schemalint.wire.tools import Declaration, Request
@@ -100,16 +100,15 @@ def _wire_for(request: Request, targets: tuple[Target, ...], has_tools: bool) ->
     if not targets:
         if api is None and has_tools:
             raise UsageError("this request does not show which API it is for; pass a target")
-        return get_wire(api) if api else get_wire(get_targets(PORTABLE_TARGETS)[0].api)
+        return get_wire(api or get_targets(PORTABLE_TARGETS)[0].api)
     default = get_wire(targets[0].api)
     if api is None:
         return default
     # Tools in another provider's form say less about a request than its target does.
     is_owner = targets[0].variant("ordinary").name == default.api.target
-    is_foreign = APIS[api].target != default.api.target and not get_wire(api).is_request(
-        request.body or {}
-    )
-    return default if is_owner and is_foreign else get_wire(api)
+    wire = get_wire(api)
+    is_foreign = wire.api.target != default.api.target and not wire.is_request(request.body or {})
+    return default if is_owner and is_foreign else wire
 
 
 def _output(request: Request, wire: Wire, options: Options) -> Output | None:

@@ -13,12 +13,11 @@ from schemalint.downgrade.rewriter import Rewriter
 from schemalint.downgrade.widen import any_of, asks_only, is_free, other_values, shown_union, widen
 from schemalint.jsondata import Json, canonical, same, without
 from schemalint.schema.draft2020 import Draft2020, name_in
-from schemalint.schema.keywords import ANNOTATIONS, CONSTRAINTS
+from schemalint.schema.keywords import ANNOTATIONS, CONSTRAINTS, CONTAINERS
 from schemalint.schema.merge import MAYBE, flatten, schema_for_key
 from schemalint.schema.values import MOST_COMPARED, Follow, are_disjoint, are_tagged, possible_types
 from schemalint.schema.walk import walk
 
-_CONTAINERS = ("object", "array")
 _PLAIN = frozenset(("type", "properties", "required", "items"))
 _MOST_STEPS = 2000  # into two branches, before they are taken to mix
 _DEEPEST_MERGE = 4
@@ -32,7 +31,7 @@ def with_mixes(rewriter: Rewriter, branches: list[Any], at: str) -> list[Any]:
     follow = rewriter.follow
     types = [rewriter.possible_types(branch) for branch in branches]
     kept, added = branches, []
-    for kind in _CONTAINERS:
+    for kind in CONTAINERS:
         rivals = [branch for branch, own in zip(branches, types, strict=True) if kind in own]
         if len(rivals) < 2 or len(group := _known_mixing(rewriter, rivals, kind)) < 2:
             continue
@@ -131,7 +130,7 @@ def _pairs_below(
     a, b = widen(a, follow), widen(b, follow)
     if "object" in shared and _closing_forbids(a, b):
         return None
-    return [(x, y, _CONTAINERS) for x, y in _members(a, b, shared)]
+    return [(x, y, CONTAINERS) for x, y in _members(a, b, shared)]
 
 
 def _branches(node: Json) -> list[Any]:
@@ -177,7 +176,7 @@ def _requires_nothing(node: Json) -> bool:
 
 def _merge_whole(a: Any, b: Any, follow: Follow, depth: int = _DEEPEST_MERGE) -> bool:
     """Whether merging two schemas leaves a place for each key that either one takes."""
-    if (possible_types(a, follow) & possible_types(b, follow)).isdisjoint(_CONTAINERS):
+    if (possible_types(a, follow) & possible_types(b, follow)).isdisjoint(CONTAINERS):
         return True
     if type(a) is not dict or type(b) is not dict:
         return a is b

@@ -10,11 +10,10 @@ from schemalint.downgrade.rewrites.objects import lower_object
 from schemalint.downgrade.rewrites.unions import split_annotations, union_of
 from schemalint.jsondata import Json, without
 from schemalint.linting import rewrites
-from schemalint.schema.keywords import FOR_TYPE, TYPED, TYPES, UNIONS, types_of
+from schemalint.schema.keywords import CONTAINERS, FOR_TYPE, TYPED, TYPES, UNIONS, types_of
 
-_CONTAINERS = ("object", "array")
 _FOREIGN = {
-    name: TYPED - own | ({"format"} if name in _CONTAINERS else set())
+    name: TYPED - own | ({"format"} if name in CONTAINERS else set())
     for name, own in FOR_TYPE.items()
 }
 _IMPLYING = {
@@ -55,7 +54,7 @@ def _takes_as_typed(rewriter: Rewriter, node: Json, types: tuple[str, ...]) -> b
         return not (policy.needs_types and _TYPING.isdisjoint(node))
     if type(node["type"]) is list and (policy.openapi or rewrites.SPLIT_TYPES in policy.rewrites):
         return False
-    if policy.is_strict and len(types) > 1 and not set(types).isdisjoint(_CONTAINERS):
+    if policy.is_strict and len(types) > 1 and not set(types).isdisjoint(CONTAINERS):
         return False  # only such a type and null are known to go together
     if policy.is_strict or rewrites.DROP_MISPLACED in policy.rewrites:
         return not any(all(key in _FOREIGN[name] for name in types) for key in node)

@@ -14,7 +14,7 @@ INVALID_PATTERN = Rule("invalid-pattern")
 def invalid_pattern(node: Json, shape: Shape, subject: Subject) -> Hits:
     for pattern in patterns.patterns_in(node):
         if "not-python" in patterns.features(pattern) and patterns.enforceable(pattern) is None:
-            keyword = "pattern" if pattern == node.get("pattern") else "patternProperties"
+            keyword = _keyword_of(pattern, node)
             text = f"the pattern {show(pattern)}, which is no regular expression"
             yield Hit(text, "close each bracket, and escape what is meant literally", keyword)
 
@@ -68,8 +68,12 @@ def pattern_in_a_grammar(node: Json, shape: Shape, subject: Subject) -> Hits:
 
 
 def _feature_hits(node: Json, pattern: str, found: frozenset[str], wording: Json) -> Hits:
-    own = pattern == node.get("pattern")
-    keyword, hints = ("pattern", _CHECK_IN_CODE) if own else ("patternProperties", None)
+    keyword = _keyword_of(pattern, node)
+    hints = _CHECK_IN_CODE if keyword == "pattern" else None
     for feature in filter(found.__contains__, wording):
         text = f"a pattern with {wording[feature]}"
         yield Hit(text, "rewrite it", keyword, feature, convert=DESCRIBE, hints=hints)
+
+
+def _keyword_of(pattern: str, node: Json) -> str:
+    return "pattern" if pattern == node.get("pattern") else "patternProperties"
