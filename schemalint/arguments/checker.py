@@ -1,6 +1,6 @@
 """Checks the arguments of one tool, or an answer: parse, restore, validate against the original."""
 
-from functools import cached_property, partial
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -22,6 +22,7 @@ from schemalint.arguments.parsing import SURELY_SMALL
 from schemalint.arguments.places import Places
 from schemalint.arguments.subschemas import Subschemas
 from schemalint.arguments.wording import UNEXPLAINED, with_hint
+from schemalint.cache import cached_property
 from schemalint.downgrade.codec import Codec, Decoding, Fault, decode, locate
 from schemalint.downgrade.convert import Original
 from schemalint.errors import ConversionError, InputError

@@ -7,7 +7,7 @@ import math
 import re
 from collections.abc import Container
 from decimal import Decimal
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import filterfalse, islice
 from typing import Any
 
@@ -15,6 +15,7 @@ from schemalint import limits
 from schemalint.arguments import wording
 from schemalint.arguments.call import UNKNOWN_KEY, Issue
 from schemalint.arguments.places import Place
+from schemalint.cache import cached_property
 from schemalint.jsondata import Json
 from schemalint.text import nearest
 

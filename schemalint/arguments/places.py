@@ -1,9 +1,9 @@
 """What a schema says of each place in a value, gathered from the subschemas that apply there."""
 
-from functools import cached_property
 from typing import Any
 
 from schemalint.arguments.subschemas import IndexedUnion, Subschemas
+from schemalint.cache import cached_property
 from schemalint.downgrade.widen import optional_parts
 from schemalint.jsondata import Json, Steps, type_of
 from schemalint.schema.keywords import UNIONS, literals_of, types_of

@@ -2,9 +2,9 @@
 
 from collections import Counter
 from collections.abc import Callable
-from functools import cached_property
 from typing import Any
 
+from schemalint.cache import cached_property
 from schemalint.jsondata import Json, type_of
 from schemalint.schema import patterns, validators
 from schemalint.schema.draft2020 import ROOT, Draft2020

@@ -1,11 +1,12 @@
 """How each tool, and all of them in one request, fare on each target."""
 
 from collections.abc import Iterable, Iterator
-from functools import cached_property, partial
+from functools import partial
 from typing import Literal, NamedTuple
 
 import msgspec
 
+from schemalint.cache import cached_property
 from schemalint.commands.inputs import Progress, Scope
 from schemalint.commands.workers import in_shares
 from schemalint.downgrade.changes import LOSSY

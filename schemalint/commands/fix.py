@@ -3,10 +3,10 @@
 import os
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cached_property
 from typing import Any, NamedTuple
 
 from schemalint import jsondata
+from schemalint.cache import cached_property
 from schemalint.commands.inputs import Progress, Project, Scope
 from schemalint.errors import InputError, UsageError
 from schemalint.linting.fixing import fixed_schema

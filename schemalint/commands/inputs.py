@@ -3,11 +3,11 @@
 import os
 import re
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property
 from typing import Any, Protocol, TypeVar
 
 import msgspec
 
+from schemalint.cache import cached_property
 from schemalint.commands.servers import ServerOptions
 from schemalint.errors import InputError, UsageError
 from schemalint.linting.engine import Linter

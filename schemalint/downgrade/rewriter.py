@@ -3,11 +3,11 @@
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
-from functools import cached_property
 from typing import Any
 
 import msgspec
 
+from schemalint.cache import cached_property
 from schemalint.downgrade.changes import RESHAPING, Kind, SchemaChange
 from schemalint.downgrade.codec import Link, Part
 from schemalint.downgrade.describe import Describer, with_sentences

@@ -2,11 +2,11 @@
 
 from collections import defaultdict, deque
 from collections.abc import Mapping
-from functools import cached_property
 from typing import Any
 
 import msgspec
 
+from schemalint.cache import cached_property
 from schemalint.jsondata import Json
 from schemalint.linting.target_set import TargetSet
 from schemalint.wire.apis import HISTORY_KEYS, all_wires, get_wire

@@ -1,6 +1,5 @@
 """Resolves references, within a schema and to neighbouring files. Nothing is ever fetched."""
 
-from functools import cached_property
 from operator import itemgetter
 from typing import TYPE_CHECKING, Any, Protocol
 from urllib.parse import unquote
@@ -8,6 +7,7 @@ from urllib.parse import unquote
 import msgspec
 from msgspec.structs import replace
 
+from schemalint.cache import cached_property
 from schemalint.errors import InputError
 from schemalint.jsondata import Json, copy, escape, lookup, section, to_steps
 from schemalint.schema import drafts

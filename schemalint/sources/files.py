@@ -3,12 +3,12 @@
 import os
 import sys
 from collections.abc import Iterable
-from functools import cached_property
 from typing import Any, Protocol
 from urllib.parse import quote, unquote, urlsplit
 
 import msgspec
 
+from schemalint.cache import cached_property
 from schemalint.errors import InputError, NotToolsError
 from schemalint.schema.references import Schema
 from schemalint.sources.disk import read_bytes, relative

@@ -2,11 +2,11 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable
-from functools import cached_property
 from typing import Any
 
 import msgspec
 
+from schemalint.cache import cached_property
 from schemalint.downgrade.changes import Change, not_strict, require_lossless
 from schemalint.downgrade.names import rename
 from schemalint.errors import ConversionError, InputError

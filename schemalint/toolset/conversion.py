@@ -1,11 +1,9 @@
 """One tool's schema as it is sent. Each is worked out once, and shared by every toolset."""
 
-from functools import cached_property
-
 import msgspec
 from msgspec.structs import replace
 
-from schemalint.cache import Cache
+from schemalint.cache import Cache, cached_property
 from schemalint.downgrade.convert import Converted, Original, convert
 from schemalint.downgrade.policy import Policy
 from schemalint.schema import measure

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable
-from functools import cached_property
 from typing import Any, Literal, Self
 
 import msgspec
@@ -10,6 +9,7 @@ from msgspec.structs import replace
 
 from schemalint import jsondata
 from schemalint.arguments.call import Problem
+from schemalint.cache import cached_property
 from schemalint.downgrade.changes import Change, SchemaChange, not_strict, require_lossless
 from schemalint.downgrade.describe import with_sentences
 from schemalint.downgrade.names import rename

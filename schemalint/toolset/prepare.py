@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from copy import copy
-from functools import cached_property
 from typing import Any, get_origin
 
 from msgspec.structs import replace
 
 from schemalint import jsondata
+from schemalint.cache import cached_property
 from schemalint.downgrade.changes import Change
 from schemalint.errors import InputError, UsageError
 from schemalint.jsondata import Json, lookup, section, to_steps

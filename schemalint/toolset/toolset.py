@@ -3,14 +3,13 @@
 import inspect
 import logging
 from collections.abc import Callable, Iterable
-from functools import cached_property
 from typing import Any, Literal, Self
 
 import msgspec
 
 from schemalint.arguments.call import Call
 from schemalint.arguments.checker import Checker
-from schemalint.cache import Cache
+from schemalint.cache import Cache, cached_property
 from schemalint.downgrade.changes import Change
 from schemalint.errors import ToolError, UsageError
 from schemalint.sources.objects import reads_files, survey

@@ -4,11 +4,11 @@ import json
 import os
 import re
 from collections.abc import Iterable, Iterator
-from functools import cached_property
 from urllib.parse import quote
 
 import msgspec
 
+from schemalint.cache import cached_property
 from schemalint.sources.files import Source
 from schemalint.sources.server_entry import DEFAULT_TIMEOUT
 
