@@ -37,12 +37,20 @@ _TEXT_FILES = r"text/.*|.*[/+](json|xml|yaml|javascript|csv)"
 
 def result_of(call: RawCall, output: Any, media_types: str) -> Result:
     """`media_types` is a pattern for the files that the API can carry."""
+    taken = snapshot(call.name, output)
+    parts = [_carried(part, media_types) for part in taken.parts]
+    return msgspec.structs.replace(taken, call=call, parts=parts)
+
+
+def snapshot(name: str, output: Any) -> Result:
+    """The output of the tool `name` as it is now. Later changes to it do not reach the result."""
+    if type(output) is Result:
+        return output
+    call = RawCall(None, name, None)
     if type(output) is str:
         return Result(call, [output])
     if inspect.isasyncgen(output):  # none of its code has run
-        logging.getLogger("schemalint").error(
-            "the handler of %r has to return, not yield", call.name
-        )
+        logging.getLogger("schemalint").error("the handler of %r has to return, not yield", name)
         return Result(call, [_PLAIN_FAILURE], failed=True)
     if isinstance(output, BaseException):  # only a ToolError's text is meant for the model
         text = str(output) if isinstance(output, ToolError) else _PLAIN_FAILURE
@@ -50,11 +58,16 @@ def result_of(call: RawCall, output: Any, media_types: str) -> Result:
     try:
         mcp = _as_mcp_result(output)
         result = _from_mcp(call, mcp) if mcp else _from_value(call, output)
-    except Exception:
-        logging.getLogger("schemalint").exception("the result of %r cannot be sent", call.name)
+    except Exception:  # told that the call failed, the model would have its work done twice
+        logging.getLogger("schemalint").exception("the result of %r cannot be sent", name)
         return Result(call, [_UNSHOWN])
-    result.parts = [_carried(part, media_types) for part in result.parts]
+    result.parts = list(map(_fixed, result.parts))
     return result
+
+
+def _fixed(part: str | File) -> str | File:
+    """A file may hold a buffer that its handler fills again."""
+    return part if isinstance(part, str) else msgspec.structs.replace(part, data=bytes(part.data))
 
 
 def _from_value(call: RawCall, output: Any) -> Result:
@@ -160,7 +173,8 @@ def _dump(value: Any) -> Json:
 
 def _from_mcp(call: RawCall, mcp: Json) -> Result:
     unfinished = mcp.get("resultType", "complete") != "complete"
-    result = Result(call, [], failed=bool(mcp.get("isError")) or unfinished, mcp=mcp)
+    result = Result(call, [], failed=bool(mcp.get("isError")) or unfinished)
+    result.mcp = _as_json(mcp, [])
     result.parts = [_mcp_part(block) for _, block in objects(mcp.get("content"))]
     if "structuredContent" in mcp and not result.text.strip():
         result.value = _as_json(mcp["structuredContent"], [])

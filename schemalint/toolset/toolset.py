@@ -1,8 +1,6 @@
 """`schemalint.Toolset`."""
 
-import inspect
-import logging
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any, Literal, Self
 
 import msgspec
@@ -11,22 +9,23 @@ from schemalint.arguments.call import Call
 from schemalint.arguments.checker import Checker
 from schemalint.cache import Cache, cached_property
 from schemalint.downgrade.changes import Change
-from schemalint.errors import ToolError, UsageError
+from schemalint.errors import UsageError
 from schemalint.sources.objects import reads_files, survey
 from schemalint.targets import TargetName, get_targets
 from schemalint.text import unknown
 from schemalint.toolset.catalogue import Catalogue, Skipped
 from schemalint.toolset.converted_tool import ConvertedTool
+from schemalint.toolset.handler_output import snapshot
 from schemalint.toolset.handlers import Handlers, job_for
 from schemalint.toolset.history import result_messages, turn_messages
 from schemalint.toolset.jobs import Job
 from schemalint.toolset.known_tools import catalogue_of
 from schemalint.toolset.options import Options
+from schemalint.toolset.running import arun_jobs, run_jobs
 from schemalint.toolset.stream import Stream
 from schemalint.toolset.turn import Turn, check_named, read_turn
 
 _MODES = ("auto", "required", "none")
-_ASYNC = "a handler is async, so use `await toolset.arun(...)`"
 _catalogues: Cache[Catalogue] = Cache(entries=1024)
 
 
@@ -149,33 +148,26 @@ class Toolset:
 
     def results(self, pairs: Iterable[tuple[Call, Any]]) -> list[Any]:
         """The messages that answer `(call, output)` pairs. A ToolError marks a failure."""
-        return result_messages(self._catalogue, list(pairs))
+        taken = [(call, snapshot(call.name, output)) for call, output in pairs]
+        return result_messages(self._catalogue, taken)
 
     def run(self, reply: Any, handlers: Handlers | None = None) -> list[Any]:
         """Runs the valid calls of a reply or a Turn. Returns the model's turn and every result."""
         turn, jobs = self._plan(reply, handlers)
-        if any(map(inspect.iscoroutinefunction, jobs)):
-            raise UsageError(_ASYNC)
         messages = turn_messages(turn)
-        return messages + self.results(
-            zip(turn.calls, map(_attempt, turn.calls, jobs), strict=True)
-        )
+        return messages + self.results(zip(turn.calls, run_jobs(turn.calls, jobs), strict=True))
 
-    async def arun(self, reply: Any, handlers: Handlers | None = None) -> list[Any]:
-        """As `run`, with the calls running concurrently. A plain function gets a thread."""
-        import asyncio
+    async def arun(
+        self, reply: Any, handlers: Handlers | None = None, *, concurrent: bool = False
+    ) -> list[Any]:
+        """As `run`, for async handlers too. A plain function gets a thread.
 
-        async def attempt(call: Call, job: Job) -> Any:
-            try:
-                output = job() if inspect.iscoroutinefunction(job) else await asyncio.to_thread(job)
-                return await output if inspect.isawaitable(output) else output
-            except Exception as error:
-                return _logged(call, error)
-
+        Each call starts when the one before it has ended, unless `concurrent` starts all at once.
+        """
         turn, jobs = self._plan(reply, handlers)
         messages = turn_messages(turn)
-        outputs = await asyncio.gather(*map(attempt, turn.calls, jobs))
-        return messages + self.results(zip(turn.calls, outputs, strict=True))
+        results = await arun_jobs(turn.calls, jobs, concurrent)
+        return messages + self.results(zip(turn.calls, results, strict=True))
 
     def _plan(self, reply: Any, handlers: Handlers | None) -> tuple[Turn, list[Job]]:
         """The turn, and what to do for each call. A missing handler raises before any runs."""
@@ -184,21 +176,3 @@ class Toolset:
         if theirs is not ours and (theirs.encoded, theirs.options) != (ours.encoded, ours.options):
             raise UsageError("this turn was read by a toolset with other tools or options")
         return turn, [job_for(call, handlers, ours, self._own_handlers) for call in turn.calls]
-
-
-def _attempt(call: Call, job: Callable[[], Any]) -> Any:
-    try:
-        output = job()
-    except Exception as error:
-        return _logged(call, error)
-    if inspect.isawaitable(output):
-        if inspect.iscoroutine(output):
-            output.close()
-        raise UsageError(_ASYNC)
-    return output
-
-
-def _logged(call: Call, error: Exception) -> Exception:
-    if not isinstance(error, ToolError):  # its text may hold what the model should not see
-        logging.getLogger("schemalint").error("the handler of %r failed", call.name, exc_info=error)
-    return error

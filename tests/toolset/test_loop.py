@@ -133,7 +133,7 @@ def test_another_apis_reply_is_not_taken_for_the_end():
 
 
 @pytest.mark.parametrize("kind", ["async", "threaded"])
-def test_arun_runs_calls_concurrently(kind):
+def test_arun_can_run_calls_concurrently(kind):
     meeting, barrier = asyncio.Barrier(2), threading.Barrier(2)
 
     async def awaiting(q):
@@ -145,7 +145,8 @@ def test_arun_runs_calls_concurrently(kind):
         return q
 
     handlers = {"find": awaiting if kind == "async" else blocking}
-    messages = asyncio.run(toolset_for("openai-chat").arun(whole("openai-chat", GOOD), handlers))
+    toolset, reply = toolset_for("openai-chat"), whole("openai-chat", GOOD)
+    messages = asyncio.run(toolset.arun(reply, handlers, concurrent=True))
     assert [message["content"] for message in messages[1:]] == ["maps", "globes"]
 
 
