@@ -3,6 +3,9 @@
 from typing import Literal
 
 import msgspec
+from msgspec.structs import asdict
+
+from schemalint.jsondata import Json
 
 Severity = Literal["error", "warning", "note"]
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
@@ -28,3 +31,8 @@ class Finding(msgspec.Struct, frozen=True, gc=False):
     subject: str = ""  # the message, without the targets and what they do
     value: str | None = None  # which of the rule's cases it is, as the facts name it
     convertible: bool = False  # a conversion for these targets clears it
+
+
+def as_json(finding: Finding) -> Json:
+    """The fields that `--format json` prints."""
+    return asdict(finding)
