@@ -14,14 +14,15 @@ from schemalint.downgrade.policy import policy_for
 from schemalint.errors import ConversionError, InputError, UsageError
 from schemalint.jsondata import Json
 from schemalint.linting.needs import Needs
+from schemalint.schema.output_schemas import in_latest_draft
 from schemalint.schema.references import Schema
 from schemalint.sources.writing import write_atomically
 from schemalint.targets import get_targets
 from schemalint.text import counted
 from schemalint.toolset.catalogue import Catalogue
-from schemalint.toolset.options import Options
+from schemalint.toolset.options import Options, setting
 from schemalint.toolset.prepare import prepare
-from schemalint.wire.tools import Request, combine
+from schemalint.wire.tools import Declaration, Request, combine
 
 _KEEP_OUTPUTS = "to convert an output schema, use --request"
 
@@ -59,9 +60,13 @@ def convert(scope: Scope, task: ConvertTask, progress: Progress) -> Printout:
         encoded, changes = jsondata.encode(prepared.request), changes + prepared.changes
     else:
         settings = Options(get_targets(scope.flags["targets"]), **options)
-        catalogue = Catalogue(_tools(requests), settings, lambda tools: progress(tools, "tools"))
-        encoded, changes = catalogue.encoded, list(catalogue.changes)
-        scope.remarks += [_KEEP_OUTPUTS] * any(request.outputs for request in requests)
+        whole = _tools(requests)
+        is_mcp = setting(settings, scope.model).wire.name == "mcp"  # no other API keeps the field
+        changes = _restate_output_schemas(whole.tools) if is_mcp else []
+        catalogue = Catalogue(whole, settings, lambda tools: progress(tools, "tools"))
+        encoded, changes = catalogue.encoded, [*catalogue.changes, *changes]
+        if whole.outputs:
+            scope.remarks.append(_KEEP_OUTPUTS)
     text = msgspec.json.format(encoded, indent=2) + b"\n"
     if file:
         write_atomically(file, text)
@@ -72,6 +77,16 @@ def _tools(requests: list[Request]) -> Request:
     if not (whole := combine(requests)).tools:
         raise InputError(f"found no tools; {_KEEP_OUTPUTS}" if whole.outputs else NO_TOOLS)
     return whole
+
+
+def _restate_output_schemas(tools: list[Declaration]) -> list[Change]:
+    changes = []
+    for tool in tools:
+        if restated := in_latest_draft(tool.extras.get("outputSchema")):
+            tool.extras = tool.extras | {"outputSchema": restated}
+            message = 'restated "outputSchema" in draft 2020-12'
+            changes.append(Change(str(tool.name), None, "equivalent", message))
+    return changes
 
 
 def _sole_request(requests: list[Request]) -> Request:

@@ -43,6 +43,26 @@ def fixed_schema(
     return tool.schema
 
 
+def fixed_output_schema(
+    tool: Declaration,
+    request: Request,
+    linter: "Linter",
+    select: Select = list,
+    referred: Collection[str] = (),
+) -> Any:
+    """The same for an MCP tool's `outputSchema`."""
+    before = tool.extras.get("outputSchema")
+    if type(before) is not dict:
+        return before
+    state, _ = examine(tool, linter.targets_for(tool, request))
+    for finding in select(state.findings):
+        if finding.fixable and finding.path.startswith(f"{tool.path}/outputSchema/"):
+            after = state.fixes[_key(finding)].apply(Schema(before), [finding], referred)
+            if finding.severity != "note" and not _lost(referred, before, after):
+                return after
+    return before
+
+
 def offered(found: Collector, targets: TargetSet) -> list[Finding]:
     """The findings, with `fixable` only where the fix will not be declined."""
     fixer = _Fixer(targets, ())
@@ -55,7 +75,7 @@ def offered(found: Collector, targets: TargetSet) -> list[Finding]:
 def _by_fix(findings: list[Finding], state: Collector) -> dict[Fix, list[Finding]]:
     batches: dict[Fix, list[Finding]] = {}
     for finding in findings:
-        if finding.fixable:
+        if finding.fixable and finding.pointer is not None:  # or it lies outside the schema
             batches.setdefault(state.fixes[_key(finding)], []).append(finding)
     return batches
 

@@ -55,6 +55,8 @@ class Draft2020:
         self._pending: list[tuple[str, Reference]] = []
         self._made: list[Json] = []  # alive, so that their ids in `origins` stay theirs
         if self._needs_restating():
+            for kept in self._kept_definitions():
+                self._reach(kept)
             self.root = self._restate(schema.root)
             for name, reference in self._pending:
                 self.definitions[name] = self._restate(reference.target)
@@ -68,6 +70,10 @@ class Draft2020:
         return schema.draft != drafts.LATEST and not validity.is_valid_throughout(
             schema, drafts.LATEST
         )
+
+    def _kept_definitions(self) -> list[Reference]:
+        """Those that stay even if nothing refers to them."""
+        return []
 
     def with_root_as_definition(self) -> "Draft2020":
         """The same, with references to the root leading to a copy of it instead."""
@@ -136,7 +142,9 @@ class Draft2020:
         if type(out.get("items")) is list:
             if items := out.pop("items"):
                 out["prefixItems"] = items
-            out["items"] = self._restate(node.get("additionalItems", {}))
+            # Even an empty "items" would leave nothing for "unevaluatedItems" to judge.
+            if "additionalItems" in node or "unevaluatedItems" not in self.schema.keywords:
+                out["items"] = self._restate(node.get("additionalItems", {}))
             self.restated.append((at, 'wrote the tuple as "prefixItems"'))
         for exclusive, bound in (("exclusiveMinimum", "minimum"), ("exclusiveMaximum", "maximum")):
             if type(out.get(exclusive)) is bool:
@@ -155,15 +163,19 @@ class Draft2020:
         if reference.failure or self._is_dynamic(reference):
             self.unresolved.append(reference)
             return
-        if id(reference.target) not in self.reached:
-            name = self._new_name(reference.target_pointer)
-            self.reached[id(reference.target)], self.definitions[name] = name, None
-            self._pending.append((name, reference))
-        out["$ref"] = reference_to(self.reached[id(reference.target)])
+        out["$ref"] = reference_to(self._reach(reference))
         if is_foreign(reference.target_pointer) and not is_foreign(reference.pointer):
             self.restated.append((reference.pointer, f"bundled {node[reference.keyword]}"))
         elif out["$ref"] != node[reference.keyword]:
             self.moved.append((reference.pointer, f"pointed the reference at {out['$ref']}"))
+
+    def _reach(self, reference: Reference) -> str:
+        """The name of its target, which becomes a definition."""
+        if id(reference.target) not in self.reached:
+            name = self._new_name(reference.target_pointer)
+            self.reached[id(reference.target)], self.definitions[name] = name, None
+            self._pending.append((name, reference))
+        return self.reached[id(reference.target)]
 
     def _is_dynamic(self, reference: Reference) -> bool:
         """Whether its target depends on the way there, having several anchors to choose from."""
