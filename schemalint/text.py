@@ -5,10 +5,14 @@ from _json import encode_basestring  # `json` itself takes 2 ms to import, and i
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from schemalint.secrets import redact
+
 # Control characters, line separators, direction overrides and lone surrogates.
 _UNPRINTABLE = "[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 # What starts a command to a CI runner: "::" first on a line, and "##[" or "##vso[" anywhere.
 _RUNNER_COMMAND = r"^\s*:(?=:)|#(?=#(?:vso)?\[)"
+# Strings that `outline` shows, since they are no one's secret and say what was meant.
+_SETTING_WORDS = ("", "true", "false", "yes", "no", "null", "none", "auto", "any", "required")
 
 
 def clip(text: str, width: int) -> str:
@@ -24,6 +28,17 @@ def show(value: Any, width: int = 60) -> str:
 
         text = json.dumps(value, ensure_ascii=False)
     return text if len(text) <= width else clip(text, width)
+
+
+def outline(value: Any) -> str:
+    """A value from outside a schema, which may be a secret: its keys, or else only its type."""
+    if type(value) is dict:
+        return clip("{" + ", ".join(f"{show(key, 30)}: …" for key in list(value)[:9]) + "}", 60)
+    if type(value) is str:
+        return show(value) if value.lower() in _SETTING_WORDS else "a string"
+    if value is None or type(value) is bool:
+        return show(value)
+    return "a list" if type(value) is list else "a number"
 
 
 def series(words: Sequence[str], joiner: str = "and", most: int = 6) -> str:
@@ -49,7 +64,8 @@ def encodable(text: str) -> str:
 
 
 def printable(text: str) -> str:
-    """Text that cannot move a cursor, start a line of its own or command a CI runner."""
+    """Text that holds no secret, and cannot move a cursor, start a line or command a CI runner."""
+    text = redact(text)
     if not text.isprintable():
         text = re.sub(_UNPRINTABLE, _escape_last, text)
     return re.sub(_RUNNER_COMMAND, _escape_last, text) if "::" in text or "##" in text else text

@@ -9,7 +9,7 @@ from importlib import import_module
 
 import click
 
-from schemalint import __version__
+from schemalint import __version__, secrets
 from schemalint.cli.output import complain
 from schemalint.errors import ConversionError, SchemalintError
 
@@ -26,6 +26,7 @@ class _Group(click.Group):
         return command
 
     def invoke(self, ctx: click.Context) -> None:
+        secrets.forget()  # those of an earlier run in this process
         try:
             super().invoke(ctx)
         except SchemalintError as error:

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from schemalint.errors import InputError
 from schemalint.linting.findings import Finding
+from schemalint.secrets import redact
 from schemalint.sources.disk import portable, read_text
 from schemalint.sources.servers.names import former_name, without_version
 
@@ -30,6 +31,12 @@ class KnownFinding(msgspec.Struct, frozen=True, order=True, omit_defaults=True):
     @property
     def place(self) -> tuple[str, ...]:
         return self.file, self.tool, self.rule, self.pointer, self.keyword
+
+    def redacted(self) -> "KnownFinding":
+        """A server may put a key in a tool's or a property's name."""
+        tool, pointer, keyword = map(redact, (self.tool, self.pointer, self.keyword))
+        names = tuple(sorted(map(redact, self.names)))
+        return replace(self, tool=tool, pointer=pointer, keyword=keyword, names=names)
 
     def covers(self, other: "KnownFinding") -> bool:
         return (
@@ -77,7 +84,7 @@ class Baseline:
             if (version := msgspec.json.decode(text, type=_Version).version) != VERSION:
                 reason = f"baseline format {version} is not known here; upgrade schemalint"
                 raise InputError(reason, file=self.path)
-            entries = msgspec.json.decode(text, type=_File).findings
+            entries = [e.redacted() for e in msgspec.json.decode(text, type=_File).findings]
         except (msgspec.DecodeError, RecursionError) as error:
             raise InputError(f"not a baseline: {error}", file=self.path) from None
         return [
@@ -93,8 +100,8 @@ class Baseline:
             tuple(sorted(f.targets)),
             f.pointer or "",
             f.keyword or "",
-            tuple(sorted(f.names)),
-        )
+            f.names,
+        ).redacted()
 
     def _out_of_sight(self, sight: Sight) -> list[KnownFinding]:
         checked = set(map(self._relative, sight.files))

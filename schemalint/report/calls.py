@@ -4,10 +4,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-import msgspec
-
 from schemalint.commands.calls import Checked
-from schemalint.report.json import members
+from schemalint.report.json import encoded, members
 from schemalint.text import clip, counted, printable
 
 _SHOWN_PROBLEMS = 10
@@ -62,7 +60,7 @@ def render_json(checked: Iterable[Checked], tally: Tally) -> Iterator[bytes]:
     yield b'{"calls": ['
     yield from members(map(_record, tally.counting(checked)))
     failures = [{"tool": t, "cause": c, "count": n} for (t, c), n in tally.failures.most_common()]
-    yield b'\n], "summary": %s}\n' % msgspec.json.encode(tally.counts | {"failures": failures})
+    yield b'\n], "summary": %s}\n' % encoded(tally.counts | {"failures": failures})
 
 
 def _record(entry: Checked) -> dict[str, Any]:

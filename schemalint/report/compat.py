@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 import msgspec
 
 from schemalint.commands.compat import Table
-from schemalint.report.json import members
+from schemalint.report.json import encoded, members
 from schemalint.text import clip, printable
 
 _LABELS = {"as-is": "as is", "converted": "convert", "local-checks": "checks", "cannot": "CANNOT"}
@@ -68,7 +68,7 @@ def _json(table: Table) -> Iterator[bytes]:
         name: msgspec.to_builtins(cell) | {"bytes": table.sizes[name]}
         for name, cell in table.request.items()
     }
-    yield b'\n], "request": %s}\n' % msgspec.json.encode(whole)
+    yield b'\n], "request": %s}\n' % encoded(whole)
 
 
 RENDERERS: dict[str, Callable[[Table], Iterator[str | bytes]]] = {

@@ -11,6 +11,7 @@ from schemalint.errors import InputError
 from schemalint.jsondata import Json
 from schemalint.linting.findings import Finding
 from schemalint.report import Style
+from schemalint.secrets import redact, redact_json
 from schemalint.text import encodable
 
 _encode_lines = msgspec.json.Encoder().encode_lines
@@ -20,8 +21,20 @@ def members(values: Iterable[Any]) -> Iterator[bytes]:
     """The inside of a JSON list, in batches so that a long one is never held whole."""
     rest, separator = iter(values), b"\n"
     while batch := list(islice(rest, 100)):
-        yield separator + _encode_lines(batch)[:-1].replace(b"\n", b",\n")
+        yield separator + _redacted_lines(batch)[:-1].replace(b"\n", b",\n")
         separator = b",\n"
+
+
+def encoded(value: Any) -> bytes:
+    return _redacted_lines([value])[:-1]
+
+
+def _redacted_lines(values: list[Any]) -> bytes:
+    """One search of the whole text is quick, and nearly always finds nothing."""
+    lines = _encode_lines(values)
+    if redact(text := lines.decode()) == text:
+        return lines
+    return _encode_lines([redact_json(msgspec.json.decode(line)) for line in lines.splitlines()])
 
 
 def findings_member(findings: list[Finding], errors: list[InputError]) -> Iterator[bytes]:

@@ -5,11 +5,13 @@ import re
 import msgspec
 from msgspec.structs import astuple
 
+from schemalint.secrets import redact
 from schemalint.sources.document import Span
 from schemalint.text import clip
 
 _LONGEST_KEY = 60
 _LONGEST_VALUE = 40
+_SEARCHED = 400  # characters of a value
 _LEADING_NAME = r"""(?:(?:async|def|class) +)*\w+|"[^"]*"|'[^']*'|.?"""
 
 
@@ -29,7 +31,8 @@ def excerpt_at(text: str, span: Span, line_start: int, in_schema: bool) -> Excer
         end = key_end
     elif "{" in text[start : min(end, start + 2)]:
         end = start + 1
-    shown = text[key_start : max(min(end, start + 60), key_end)].partition("\n")[0].rstrip()
+    line = text[key_start : max(min(end, start + _SEARCHED), key_end)].partition("\n")[0]
+    shown = redact(line.rstrip())  # before it is clipped, which could hide what a secret is
     if not shown:
         return None
     before = text[line_start:key_start] if key_start - line_start <= 40 else "…"

@@ -69,7 +69,8 @@ class YamlDocument(Document):
         kind, start, end = type(event), event.start_mark.index, event.end_mark.index
         parent = self._open[-1]
         if getattr(event, "tag", None) not in (None, "!", *_CORE_TAGS):
-            raise self.error(f"the tag {event.tag} has no meaning in JSON", start)
+            # This and an unknown alias are not quoted, since either may be a password.
+            raise self.error('a tag has no meaning in JSON; quote text that starts with "!"', start)
         if kind is yaml.ScalarEvent:
             self.scalars.append((start, end))
         if kind in (yaml.MappingEndEvent, yaml.SequenceEndEvent):
@@ -112,7 +113,8 @@ class YamlDocument(Document):
 
     def _alias(self, event: Any, start: int, end: int) -> _Node:
         if (original := self._anchors.get(event.anchor)) is None:
-            raise self.error(f"the alias *{event.anchor} has no finished anchor before it", start)
+            reason = 'this alias has no finished anchor before it; quote text that starts with "*"'
+            raise self.error(reason, start)
         self._aliased += original.size
         if self._aliased > limits.YAML_ALIAS_VALUES:
             reason = (

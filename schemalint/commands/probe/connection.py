@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import httpx2
 
-from schemalint import __version__, jsondata
+from schemalint import __version__, jsondata, secrets
 from schemalint.errors import SchemalintError, UsageError
 from schemalint.jsondata import Json
 from schemalint.text import clip, counted
@@ -19,7 +19,6 @@ _TRIES = 3  # for one request, while the server is busy or failing
 _LONGEST_WAIT = 120  # seconds, that Retry-After may ask for
 _LARGEST_ANSWER = 4_000_000  # bytes
 _LONGEST_WORDS = 400
-_KEY_PIECE = 8  # so many characters of the key in a row are never shown
 _REFUSING = (400, 422)
 _HINTS = {
     401: "check the key, which --key-env names",
@@ -75,9 +74,9 @@ class EndpointClient:
         base = _checked_url(base_url)
         base_path = base.raw_path.decode().partition("?")[0]
         self._url = base.copy_with(path=self.endpoint.path_for(base_path, model))
-        # A query may hold a key of its own.
-        self._secrets = [key, *(value for name, value in base.params.items() if "key" in name)]
-        self.address = self._hide_key(str(self._url.copy_with(query=None, fragment=None)))
+        secrets.remember(key or "")
+        secrets.remember_parts(base_url)
+        self.address = secrets.redact(str(self._url.copy_with(query=None, fragment=None)))
         headers = {"Content-Type": "application/json", "User-Agent": f"schemalint/{__version__}"}
         # The environment's proxies and .netrc would bring in other hosts and other credentials.
         self._client = httpx2.Client(
@@ -106,7 +105,10 @@ class EndpointClient:
         if status == 200 and self.endpoint.is_reply(value):
             return None
         said = " ".join((endpoints.error_text(value) or text).split())
-        words = clip(self._hide_key(said), _LONGEST_WORDS) or f"HTTP {status}, with no message"
+        words = (
+            clip(secrets.redact_log(said[: 10 * _LONGEST_WORDS]), _LONGEST_WORDS)
+            or f"HTTP {status}, with no message"
+        )
 
         def mentions(phrases: re.Pattern[str]) -> bool:
             """A phrase that our own request holds may be a mere quotation."""
@@ -160,21 +162,10 @@ class EndpointClient:
         except httpx2.TimeoutException:
             raise late from None
         except (httpx2.HTTPError, httpx2.InvalidURL, UnicodeError) as error:
-            reason = self._hide_key(str(error)) or type(error).__name__
+            reason = secrets.redact_log(str(error)) or type(error).__name__
             raise CouldNotTell(f"no answer from {self.address}: {reason}") from None
         text = received.decode("utf-8-sig", errors="replace")
         return _Answer(response.status_code, text, response.headers.get("Retry-After"))
-
-    def _hide_key(self, text: str) -> str:
-        """Servers quote a key that they dislike, whole or in part."""
-        text = text[: 10 * _LONGEST_WORDS]
-        for secret in filter(None, self._secrets):
-            text = re.sub(rf"(?<!\w){re.escape(secret)}(?!\w)", "***", text)
-            starts = range(len(secret) - _KEY_PIECE + 1)
-            pieces = [secret[start : start + _KEY_PIECE] for start in starts]
-            words = text.split(" ")
-            text = " ".join("***" if any(p in word for p in pieces) else word for word in words)
-        return text
 
 
 def _checked_url(text: str) -> httpx2.URL:

@@ -13,11 +13,12 @@ from schemalint.schema import graph
 from schemalint.schema.keywords import DEFINITIONS
 from schemalint.schema.references import Reference, is_foreign
 from schemalint.schema.walk import children
+from schemalint.secrets import redact
 from schemalint.text import counted, nearest, quoted, show
 
 
 def _hit(reference: Reference, subject: str, help: str, **more: Any) -> Hit:
-    text = subject.replace("REF", show(reference.node[reference.keyword], 80), 1)
+    text = subject.replace("REF", show(redact(reference.node[reference.keyword]), 80), 1)
     return Hit(text, help, reference.keyword, pointer=reference.pointer, **more)
 
 

@@ -5,7 +5,7 @@ import re
 from schemalint.linting import rewrites
 from schemalint.linting.rule import Hit, Hits, Rule
 from schemalint.linting.target_set import TargetSet
-from schemalint.text import show
+from schemalint.text import outline, show
 from schemalint.wire.tools import Declaration
 
 # These run on every tool, so they return at once rather than start a generator.
@@ -20,7 +20,7 @@ def invalid_name(tool: Declaration, targets: TargetSet) -> Hits:
         return ()
     path = f"{tool.path}/name"
     if type(name) is not str:
-        subject = "a tool without a name" if name is None else f"{show(name)} as a name"
+        subject = "a tool without a name" if name is None else f"{outline(name)} as a name"
         help = 'give it a "name" that is a string'
         return [Hit(subject, help, "name", amount="", convert=None, path=path)]
     plain = re.sub(r"[^A-Za-z0-9_-]+", "_", name).strip("_")
@@ -71,7 +71,7 @@ def invalid_description(tool: Declaration, targets: TargetSet) -> Hits:
     if text == "":
         subject, value, convert = "an empty description", "empty", "leave the field out"
     else:
-        subject, value, convert = f"{show(text)} as a description", "other", None
+        subject, value, convert = f"{outline(text)} as a description", "other", None
     return [Hit(subject, help, "description", value, convert=convert, path=path)]
 
 

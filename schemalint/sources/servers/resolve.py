@@ -49,7 +49,6 @@ def _expanded(name: str, entry: ServerEntry, variables: Variables) -> Server:
         env=env,
         cwd=variables.path(entry.cwd or "."),
         timeout=entry.timeout,
-        secrets=tuple(variables.secrets),
     )
 
 
@@ -120,7 +119,6 @@ def _at_url(
         headers=headers,
         sse=(kind or "").lower() == "sse",
         timeout=timeout,
-        secrets=tuple(variables.secrets),
     )
 
 

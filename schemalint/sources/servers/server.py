@@ -1,22 +1,19 @@
 """An MCP server, ready to be started or reached."""
 
-import json
-import os
 import re
 from collections.abc import Iterable, Iterator
-from urllib.parse import quote
 
 import msgspec
 
-from schemalint.cache import cached_property
+from schemalint import secrets
 from schemalint.sources.files import Source
 from schemalint.sources.server_entry import DEFAULT_TIMEOUT
 
+# A server's name in a baseline depends on this pattern, so it cannot grow.
 SECRET_NAME = "(?i)(key|token|secret|password|_pat|credentials?|authorization|cookie)$"
-_SHORTEST_SECRET = 4  # hiding every "1" or "on" would garble the rest
 
 
-class Server(msgspec.Struct, frozen=True, kw_only=True, dict=True):
+class Server(msgspec.Struct, frozen=True, kw_only=True):
     name: str  # as reports and baselines show it
     command: tuple[str, ...] = ()
     env: dict[str, str | None] = {}  # None takes a variable away
@@ -25,8 +22,19 @@ class Server(msgspec.Struct, frozen=True, kw_only=True, dict=True):
     headers: dict[str, str] = {}
     sse: bool = False  # known to use the older transport
     timeout: float = DEFAULT_TIMEOUT
-    secrets: tuple[str, ...] = ()  # what was put in for variables
     problem: str | None = None  # why it cannot be reached, which concerns no other server
+
+    def __post_init__(self) -> None:
+        """Whatever a server is given may come back in its words, so the redactor learns it."""
+        for name, value in (*self.env.items(), *self.headers.items()):
+            secrets.remember_setting(name, value or "")
+        for value in secret_arguments(self.command):
+            secrets.remember(value)
+        for value in self.headers.values():
+            for part in re.split(r"[\s;=:]+", value)[1:]:  # such as each value in a cookie
+                secrets.remember_setting("", part)
+        for word in (self.url, *self.command):
+            secrets.remember_parts(word)
 
     def __repr__(self) -> str:
         return self.name
@@ -38,33 +46,7 @@ class Server(msgspec.Struct, frozen=True, kw_only=True, dict=True):
         return read_server(self)
 
     def redact(self, text: str) -> str:
-        """The server's own words, without the values that we gave it."""
-        for secret in self._masked:
-            text = text.replace(secret, "***")
-        return text
-
-    @cached_property
-    def _masked(self) -> list[str]:
-        plain = {secret for secret in self._secrets() if len(secret) >= _SHORTEST_SECRET}
-        # A log often has them as JSON or in a URL.
-        spelt = {
-            form for s in plain for form in (s, json.dumps(s)[1:-1], quote(os.fsencode(s), ""))
-        }
-        return sorted(spelt, key=len, reverse=True)
-
-    def _secrets(self) -> Iterator[str]:
-        inherited = [
-            value
-            for name, value in os.environ.items()
-            if re.search(SECRET_NAME, name) or (len(value) >= 8 and not os.path.exists(value))
-        ]
-        given = [*self.headers.values(), *secret_arguments(self.command)]
-        for value in (*self.secrets, *filter(None, self.env.values()), *inherited, *given):
-            yield from (value, *value.splitlines())
-        for value in given:  # the token in "Bearer TOKEN" or in a cookie
-            yield from re.split(r"[\s;=:]+", value)[1:]
-        for url in (self.url, *(word for word in self.command if "://" in word)):
-            yield from re.findall(r"(?<=[:=])[^/:=&@]+(?=[@&]|$)|[\w.~%-]{12,}", url)
+        return secrets.redact_log(text)
 
 
 def without_options(program: str) -> str:

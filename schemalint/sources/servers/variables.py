@@ -4,18 +4,18 @@ import os
 import re
 from collections.abc import Mapping
 
+from schemalint import secrets
 from schemalint.errors import UsageError
 
 _VARIABLE = r"\$\{(?:(env|input|command|config):(?!-))?([\w./-]+)(?::-([^}]*))?\}"
 
 
 class Variables:
-    """Expands the settings of one server, and remembers the values that must not be shown."""
+    """Expands the settings of one server, and tells the redactor the values."""
 
     def __init__(self, workspace: str, inputs: Mapping[str, str] | None = None) -> None:
         self.workspace = os.path.abspath(workspace)
         self.environment = dict(os.environ)
-        self.secrets: list[str] = []
         self._inputs = inputs or {}
         self._places = {
             "workspaceFolder": self.workspace,
@@ -49,5 +49,6 @@ class Variables:
         if value is None:
             stands_for = f", which stands for {found[0]}," if kind == "input" else ""
             raise UsageError(f"the environment variable {name}{stands_for} is not set")
-        self.secrets.append(value)
+        # What an editor prompts for is nearly always a key.
+        secrets.remember_setting("key" if kind == "input" else name, value)
         return value
