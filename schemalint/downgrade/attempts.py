@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from schemalint.downgrade.budgets import Fitting
 from schemalint.downgrade.changes import SchemaChange
 from schemalint.downgrade.codec import Codec, Wrapped
 from schemalint.downgrade.policy import Policy
@@ -56,7 +57,7 @@ def lower_schema(modern: Draft2020, policy: Policy, attempt: Attempt, name: str)
             modern = modern.with_root_as_definition()
         elif not _was_misinformed(traversal, lowered.shown):
             _rewrite_whole(traversal, lowered.shown)
-            if _fits(traversal, lowered.shown):
+            if _fits(traversal, lowered.shown) and _fits_budgets(traversal, lowered.shown):
                 return lowered
 
 
@@ -138,6 +139,22 @@ def _fits(traversal: Traversal, shown: Json) -> bool:
         return False
     reason = f"it cannot be made to have at most {over.allowed:,} {over.limit.what}"
     raise ConversionError(reason, None, "")
+
+
+def _fits_budgets(traversal: Traversal, shown: Json) -> bool:
+    """Whether the result has few enough optional and union parameters. If not, plans for fewer."""
+    attempt, fitting = traversal.attempt, traversal.attempt.fitting
+    if fitting is None:
+        return True
+    surplus = fitting.surplus(measure.parameter_counts(walk(shown), definitions=True))
+    if not surplus:
+        return True
+    if fitting.tighten(traversal.parameters, surplus):
+        return False
+    if size_limits.retreat(attempt, traversal.policy, traversal.deepest_reached):
+        attempt.fitting = Fitting(traversal.policy)
+        return False
+    raise ConversionError("it cannot be made to fit strict mode's budgets", None, "")
 
 
 def _has_outgrown(traversal: Traversal, shown: Json, text: bytes) -> bool:

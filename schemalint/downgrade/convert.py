@@ -6,10 +6,11 @@ import msgspec
 
 from schemalint import jsondata
 from schemalint.downgrade.attempts import Lowered, lower_schema
+from schemalint.downgrade.budgets import Fitting
 from schemalint.downgrade.changes import SchemaChange
 from schemalint.downgrade.codec import Codec
 from schemalint.downgrade.policy import Policy
-from schemalint.downgrade.rewriter import Attempt
+from schemalint.downgrade.rewriter import Attempt, NullIsOmitted
 from schemalint.downgrade.rewrites import openapi
 from schemalint.errors import ConversionError, LimitError
 from schemalint.jsondata import Json
@@ -53,10 +54,10 @@ class Converted(msgspec.Struct):
 def convert(
     original: Original,
     policy: Policy,
-    name: str = "",
-    inline: bool | None = None,
-    null_is_omitted: bool | frozenset[str] = False,
-    output: bool = False,
+    name: str,
+    inline: bool | None,
+    null_is_omitted: NullIsOmitted,
+    output: bool,
 ) -> Converted:
     """The schema of the tool or output `name`, as the targets take it. Raises ConversionError."""
     modern, schema = original.modern, original.schema
@@ -64,6 +65,8 @@ def convert(
         reason = 'every object has to be closed, but "additionalProperties" is refused too'
         raise ConversionError(reason)
     attempt = Attempt(not policy.takes_references, null_is_omitted, output)
+    if output and policy.has_budgets:  # a tool can go without strict mode instead
+        attempt.fitting = Fitting(policy)
     if schema.references:
         _check_references(modern)
         preferred = policy.drops("$ref") if inline is None else inline

@@ -3,11 +3,12 @@
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
 from schemalint.cache import cached_property
+from schemalint.downgrade.budgets import Fitting, Parameter
 from schemalint.downgrade.changes import RESHAPING, Kind, SchemaChange
 from schemalint.downgrade.codec import Link, Part
 from schemalint.downgrade.describe import Describer, with_sentences
@@ -21,12 +22,31 @@ from schemalint.text import show
 _GROUP_OF = {keyword: group for group in GROUPS for keyword in group}
 
 
+class NullIsOmitted(NamedTuple):
+    """Which optional properties mean the same when they are null as when they are left out."""
+
+    everywhere: bool = False
+    at_root: frozenset[str] = frozenset()
+    if_default: bool = False  # those whose default is null, at any depth
+
+    def among(self, properties: Json, root: bool) -> set[str]:
+        names = set(properties) if self.everywhere else set(self.at_root if root else ())
+        if self.if_default:
+            names.update(name for name, child in properties.items() if _defaults_to_null(child))
+        return names
+
+
+def _defaults_to_null(node: Any) -> bool:
+    return type(node) is dict and "default" in node and node["default"] is None
+
+
 class Attempt(msgspec.Struct):
     """How to go about one traversal. If the result will not do, the next attempt differs."""
 
     inline: bool
-    null_is_omitted: bool | frozenset[str] = False  # everywhere, or for these keys of the root
+    null_is_omitted: NullIsOmitted = NullIsOmitted()
     output: bool = False  # whether the value is an answer, which need not be an object
+    fitting: Fitting | None = None  # if the schema has to be made to fit strict mode's budgets
     inlined: frozenset[str] = frozenset()  # recursive as written, but not as shown
     shares: bool = False  # whether inlining was given up, to make the schema smaller
     unrolls: bool = False  # whether recursion is spelt out, even if the target takes it
@@ -52,6 +72,7 @@ class Rewriter(ABC):
         self.links: dict[str, Link] = {}  # the definitions as shown, with the root under "#"
         self.postponed: list[Callable[[], None]] = []  # until every definition is lowered
         self.sketched: set[str] = set()  # the definitions that some description spells out
+        self.parameters: list[Parameter] = []  # what the budgets count, if they have to be met
         self.derived: dict[Any, Any] = {}  # what rewrites work out about definitions
 
     @abstractmethod

@@ -1,13 +1,12 @@
 """The budgets that the strict tools of one request share."""
 
-import sys
-from functools import lru_cache
+from functools import lru_cache, partial
 from operator import add
 
+from schemalint.downgrade.budgets import allowance
 from schemalint.downgrade.policy import Policy
 from schemalint.errors import ConversionError
 from schemalint.linting import rewrites
-from schemalint.linting.rewrites import Rewrite
 from schemalint.toolset.conversion import Conversion
 
 # What is counted, its budget in a request, and the value that its limit in one tool goes by.
@@ -19,11 +18,8 @@ _COUNTED = (
 
 
 @lru_cache(maxsize=256)
-def _allowances(policy: Policy) -> list[tuple[str, int, int]]:
-    def most(budget: Rewrite, value: str | None = None) -> int:
-        allowed = policy.allowance(budget, value)
-        return sys.maxsize if allowed is None else allowed
-
+def _allowances(policy: Policy, aims: bool) -> list[tuple[str, int, int]]:
+    most = partial(allowance, policy, aims=aims)
     return [
         (what, most(budget), most(rewrites.BUDGET_ONE_TOOL, value) if value else 1)
         for what, budget, value in _COUNTED
@@ -31,8 +27,11 @@ def _allowances(policy: Policy) -> list[tuple[str, int, int]]:
 
 
 class Budgets:
-    def __init__(self, policy: Policy, reserved: tuple[int, int] = (0, 0)) -> None:
-        self._allowances, self._spent = _allowances(policy), [0, *reserved]
+    def __init__(
+        self, policy: Policy, reserved: tuple[int, int] = (0, 0), aims: bool = True
+    ) -> None:
+        """Without `aims`, it goes up to the provider's limits, and keeps no margin."""
+        self._allowances, self._spent = _allowances(policy, aims), [0, *reserved]
 
     def spend(self, conversion: Conversion) -> None:
         """Takes a tool's share. Raises ConversionError, and takes nothing, if it does not fit."""

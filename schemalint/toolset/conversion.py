@@ -6,6 +6,8 @@ from msgspec.structs import replace
 from schemalint.cache import Cache, cached_property
 from schemalint.downgrade.convert import Converted, Original, convert
 from schemalint.downgrade.policy import Policy
+from schemalint.downgrade.rewriter import NullIsOmitted
+from schemalint.downgrade.rewrites.tags import with_required_tags
 from schemalint.schema import measure
 from schemalint.schema.walk import walk
 from schemalint.toolset.options import Options
@@ -48,18 +50,24 @@ def conversion_of(
     tool: Declaration, written: bytes, policy: Policy | None, options: Options
 ) -> Conversion:
     """With no policy, the schema as written. Raises ConversionError."""
-    nulls = options.null_is_omitted or getattr(tool.binding, "null_is_omitted", False)
-    key = (tool.name, written, tool.dialect, tool.output, policy, options.inline_refs, nulls)
+    is_python = bool(tool.binding and tool.binding.parser)
+    at_root = tool.binding.null_is_omitted if tool.binding else frozenset()
+    # A tool's handler may ask which fields were set, so there a default of None is not enough.
+    nulls = NullIsOmitted(options.null_is_omitted, at_root, if_default=is_python and tool.output)
+    inline = options.inline_refs
+    key = (tool.name, written, tool.dialect, tool.output, policy, inline, nulls, is_python)
     # A schema in a file may refer to other files, which the key says nothing of.
     in_memory = tool.home is None and tool.file is None
     if in_memory and (known := _conversions.get(key)):
         return known
-    original = Original(unpacked(tool))
-    conversion = Conversion(
-        convert(original, policy, tool.name, options.inline_refs, nulls, tool.output)
-        if policy
-        else Converted(original.schema.root, [])
-    )
+    tool = unpacked(tool)
+    if policy is None:
+        conversion = Conversion(Converted(Original(tool).schema.root, []))
+    else:
+        schema, tag_changes = with_required_tags(tool.schema) if is_python else (tool.schema, [])
+        original = Original(replace(tool, schema=schema))
+        converted = convert(original, policy, tool.name, inline, nulls, tool.output)
+        conversion = Conversion(replace(converted, changes=tag_changes + converted.changes))
     if in_memory:
         _conversions.put(key, conversion, len(written) + len(conversion.schema))
     return conversion

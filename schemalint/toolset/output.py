@@ -19,7 +19,6 @@ from schemalint.sources.objects import read_objects
 from schemalint.sources.python import declare_type
 from schemalint.targets import TargetName, get_targets
 from schemalint.text import show
-from schemalint.toolset.budgets import Budgets
 from schemalint.toolset.converted_tool import ConvertedTool
 from schemalint.toolset.options import Options, Setting, setting
 from schemalint.toolset.reading import read_reply
@@ -81,6 +80,8 @@ class Output:
             converted, is_strict, changes = _converted(
                 replace(declared, name=name, output=True), options, own
             )
+            if options.lossless:
+                require_lossless(changes)
         except ConversionError as error:
             raise ConversionError(error.reason, name, error.pointer, "output") from None
         sent_name = rename([name], own.ordinary.allows_name, "output").get(name, name)
@@ -156,24 +157,24 @@ def _converted(
     output: Declaration, options: Options, own: Setting
 ) -> tuple[ConvertedTool, bool, list[SchemaChange]]:
     """The converted schema, whether it goes in strict mode, and what was changed."""
+    always_strict = own.wire.outputs_are_strict and own.strict is not None
+    if options.as_written:
+        return ConvertedTool(output, None, options), always_strict or bool(output.strict), []
     changes: list[SchemaChange] = []
-    converted, always_strict = None, own.wire.outputs_are_strict
-    if own.strict and (own.is_strict or output.strict or always_strict):
+    if own.is_strict or output.strict or always_strict:
         try:
+            if own.strict is None:
+                names = options.target_names
+                raise ConversionError(f"{names} has no strict mode that we can rely on")
             converted = ConvertedTool(output, own.strict, options)
-            Budgets(own.strict).spend(converted.conversion)
+            return converted, True, [*converted.conversion.changes]
         except ConversionError as error:
             if always_strict:
                 reason = f"{error.reason}, and {own.wire.name} has no outputs but strict ones"
                 raise ConversionError(reason, None, error.pointer) from None
-            converted = None
             changes.append(not_strict(error))
-    is_strict = converted is not None
-    converted = converted or ConvertedTool(output, own.ordinary, options)
-    changes += converted.conversion.changes
-    if options.lossless:
-        require_lossless(changes)
-    return converted, is_strict, changes
+    converted = ConvertedTool(output, own.ordinary, options)
+    return converted, False, [*changes, *converted.conversion.changes]
 
 
 def _why_no_answer(reading: Reading) -> tuple[str, str]:

@@ -50,7 +50,7 @@ def send(api, url, body):
     ("kind", "value", "parsed"),
     [
         (Report, {"scores": {"a": 1}}, Report(scores={"a": 1})),
-        (list[Report], [{"note": None}], [Report()]),
+        (list[Report], [{"note": "n"}, {}], [Report(note="n"), Report()]),
         (int | str, 3, 3),
         ({"anyOf": [obj(["a"], a=STRING), NULL]}, None, None),
         ({"type": "object"}, {"any": [1]}, None),
@@ -123,10 +123,7 @@ def test_a_streamed_answer():
     assert output.parse(stream.reply()).problems[0].cause == "calls"
 
 
-def test_a_schema_past_a_budget_raises_where_outputs_are_always_strict():
-    wide = obj(**{f"p{n}": STRING for n in range(30)})
-    with pytest.raises(ConversionError, match=r"output 'output'.*strict"):
-        Output(wide, "anthropic")
+def test_anthropics_outputs_are_always_strict():
     assert Output(obj(a=STRING), "anthropic").schema["additionalProperties"] is False
     with pytest.raises(ConversionError, match="without loss"):
         Output(obj(a=STRING | {"minLength": 2}), "anthropic", lossless=True)

@@ -13,7 +13,7 @@ from schemalint.downgrade.codec import (
     locate,
 )
 from schemalint.jsondata import Json, Steps
-from schemalint.text import quoted
+from schemalint.text import quoted, show
 
 _ESCAPE = "~"  # before an invited key that is spelt like one of ours
 
@@ -28,6 +28,8 @@ class Fields(Codec):
         self.optional: set[str] = set()  # null stands for leaving these out
         self.nullable: list[str] = []  # of those, the ones that may really be null
         self.null_is_omitted: set[str] = set()  # and the ones whose null is as good as left out
+        self.may_omit_null: set[str] = set()  # the keys that the caller allows that for
+        self.listed: set[str] = set()  # null is sent as an empty list for these
         self.nulls_key: str | None = None  # the list that names such real nulls
         self.others_key: str | None = None  # the list of entries for undeclared keys
         self.others: Codec | None = None  # for that list, or else for each undeclared value
@@ -37,30 +39,46 @@ class Fields(Codec):
         return self.codecs.get(key), key in self.optional
 
     def changes_anything(self) -> bool:
-        return bool(self.optional or self.codecs or self.renamed or self.others)
+        return bool(
+            self.optional or self.null_is_omitted or self.codecs or self.renamed or self.others
+        )
 
     def decode(self, sent: Any, decoding: Decoding) -> Any:
         if type(sent) is not dict:
             return sent
+        if self.listed:
+            sent = sent | {key: None for key in self.listed if sent.get(key) == []}
         optional = self.optional
         value = {key: item for key, item in sent.items() if item is not None or key not in optional}
         for key, codec in self.codecs.items():
             if key in value:
                 value[key] = codec.decode(value[key], decoding)
-        if self.nulls_key and (names := value.pop(self.nulls_key, None)):
-            self._restore_nulls(names, value, decoding)
+        if self.nulls_key:
+            self._restore_nulls(value.pop(self.nulls_key, None), sent, value, decoding)
         if self.renamed or self.others or self.invites:
             return self._restore_keys(value, decoding)
         return value
 
-    def _restore_nulls(self, names: Any, value: Json, decoding: Decoding) -> None:
-        if type(names) is not list or not all(name in self.nullable for name in names):
+    def _restore_nulls(self, names: Any, sent: Json, value: Json, decoding: Decoding) -> None:
+        if names is None:
+            self._refuse_nulls(sent, value, decoding)
+        elif type(names) is not list or not all(name in self.nullable for name in names):
             message = f"expected a list of names from {quoted(self.nullable, most=12)}"
             value[self.nulls_key or ""] = Fault(message, decoding)
-            return
-        for name in names:
-            clash = f'has a value, but "{self.nulls_key}" names it too; do one or the other'
-            value[name] = None if value.get(name) is None else Fault(clash, decoding)
+        else:
+            for name in names:
+                clash = f'has a value, but "{self.nulls_key}" names it too; do one or the other'
+                value[name] = None if value.get(name) is None else Fault(clash, decoding)
+
+    def _refuse_nulls(self, sent: Json, value: Json, decoding: Decoding) -> None:
+        """With no list of real nulls, the object may be in its original form, where null is one."""
+        for key in self.nullable:
+            if key in sent and sent[key] is None:
+                message = (
+                    f'could mean left out or cleared; add "{self.nulls_key}": [] beside it to '
+                    f'leave it out, or "{self.nulls_key}": [{show(key)}] to clear it'
+                )
+                value[key] = Fault(message, decoding)
 
     def _is_escaped(self, key: str) -> bool:
         """Whether an undeclared key that is spelt so takes one more escape when it is sent."""
@@ -94,23 +112,30 @@ class Fields(Codec):
             return None
         if type(value) is not dict:
             raise Unfit
-        sent: Json = {}
-        nulls = []
-        for name, key in self.sent_as.items():
-            if name not in value:
-                sent |= {key: None} if key in self.optional else {}
-            elif value[name] is None and key in self.nullable:
-                sent[key] = None
-                nulls.append(key)
-            elif value[name] is None and key in self.null_is_omitted:
-                sent[key], encoding.omits_nulls = None, True
-            else:
-                sent[key] = encode(self.codecs.get(key), value[name], encoding)
-                if sent[key] is None and key in self.optional:
-                    raise Unfit
+        sent, nulls = self._encode_declared(value, encoding)
+        sent |= {key: [] for key in self.listed if key in sent and sent[key] is None}
         others = {name: item for name, item in value.items() if name not in self.sent_as}
         sent |= self._encode_others(others, encoding)
         return sent | ({self.nulls_key: nulls} if self.nulls_key else {})
+
+    def _encode_declared(self, value: Json, encoding: Encoding) -> tuple[Json, list[str]]:
+        """The declared properties as they are sent, and the keys whose null is a real one."""
+        sent: Json = {}
+        nulls = []
+        for name, key in self.sent_as.items():
+            item = value.get(name)
+            if name not in value or (item is None and key in self.null_is_omitted):
+                encoding.omits_nulls |= name in value
+                if key in self.optional:
+                    sent[key] = None
+            elif item is None and key in self.nullable:
+                sent[key] = None
+                nulls.append(key)
+            else:
+                sent[key] = encode(self.codecs.get(key), item, encoding)
+                if sent[key] is None and key in self.optional:
+                    raise Unfit
+        return sent, nulls
 
     def _encode_others(self, others: Json, encoding: Encoding) -> Json:
         if self.others_key:

@@ -14,6 +14,7 @@ from schemalint.downgrade.codec import (
     locate,
 )
 from schemalint.downgrade.rewriter import Rewriter
+from schemalint.downgrade.rewrites import uncounted
 from schemalint.downgrade.rewrites.json_text import nothing
 from schemalint.jsondata import Json, Steps, without
 from schemalint.schema.merge import merge
@@ -25,6 +26,7 @@ OTHER_KEYS = (
     "unevaluatedProperties",
     "propertyNames",
 )
+_ANY_KEY = "*"  # the name that a map's values go by in a plan for the budgets
 
 
 class Entries(Codec):
@@ -88,7 +90,8 @@ def lower_map(rewriter: Rewriter, node: Json, others: Any, at: str) -> Part:
         rewriter.move_to_description(out, ["patternProperties", "additionalProperties"], at)
     rewriter.move_to_description(out, ["dependentRequired"], at)
     key = rewriter.lower(names, at) or Part({"type": "string"})
-    value = rewriter.lower(others, at) or nothing(rewriter, at)
+    value = uncounted.lower_member(rewriter, others, at, _ANY_KEY) or nothing(rewriter, at)
+    uncounted.note_entries(rewriter, value.shown, at, _ANY_KEY)
     entry = rewriter.closed_object({"key": key.shown, "value": value.shown})
     out = without(out, *OTHER_KEYS) | {"type": "array", "items": entry}
     for ours, theirs in (("minItems", "minProperties"), ("maxItems", "maxProperties")):

@@ -6,7 +6,7 @@ from schemalint.downgrade.codec import Part
 from schemalint.downgrade.names import unused_name
 from schemalint.downgrade.policy import Policy
 from schemalint.downgrade.rewriter import Rewriter
-from schemalint.downgrade.rewrites import layers
+from schemalint.downgrade.rewrites import layers, uncounted
 from schemalint.downgrade.rewrites.fields import Fields
 from schemalint.downgrade.rewrites.json_text import can_say_nothing, in_words, nothing
 from schemalint.downgrade.rewrites.keys import rename_keys
@@ -42,8 +42,10 @@ def lower_object(rewriter: Rewriter, node: Json, at: str, root: bool = False) ->
     _lower_properties(rewriter, out, fields, at, root)
     if others is False and not (root or policy.can_close or out.get("properties")):
         return in_words(rewriter, node, at, "the target has no empty object")
-    if policy.requires_all:
-        require_all(rewriter, out, fields, at, root)
+    if policy.requires_all or rewriter.attempt.fitting:
+        names = rewriter.attempt.null_is_omitted.among(node.get("properties", {}), root)
+        fields.may_omit_null = {key for name, key in fields.sent_as.items() if name in names}
+        _require(rewriter, out, fields, at)
     if others is False:
         _close(rewriter, out, at, root)
     elif as_entries:
@@ -52,12 +54,37 @@ def lower_object(rewriter: Rewriter, node: Json, at: str, root: bool = False) ->
         _lower_others(rewriter, out, fields, others, at)
     if not fields.changes_anything():
         return Part(out)
-    if fields.optional:
+    _explain(rewriter, out, fields, at, root)
+    fields.keeps_shape = not (fields.renamed or fields.others or fields.nulls_key or fields.listed)
+    return Part(out, fields)
+
+
+def _require(rewriter: Rewriter, out: Json, fields: Fields, at: str) -> None:
+    """Requires the properties that may not be optional, by the target's rules or its budgets."""
+    fitting = rewriter.attempt.fitting
+    if fitting and fitting.plan is not None:
+        uncounted.follow_plan(rewriter, fitting.plan, out, fields, at)
+        return
+    if fitting:
+        uncounted.note_properties(rewriter, out, fields, at)
+    if rewriter.policy.requires_all:
+        require_all(rewriter, out, fields, at)
+
+
+def _explain(rewriter: Rewriter, out: Json, fields: Fields, at: str, root: bool) -> None:
+    """Tells the model about an object whose keys are no longer as written."""
+    if fields.nullable or fields.optional - fields.listed:
         explain_nulls(rewriter, out, fields, root)
     if fields.optional or fields.others_key:
         rewriter.move_to_description(out, _ABOUT_KEYS_AS_WRITTEN, at)
-    fields.keeps_shape = not (fields.renamed or fields.others or fields.nulls_key)
-    return Part(out, fields)
+    if _is_fitted(rewriter) and rewrites.REQUIRED_FIRST in rewriter.policy.rewrites:
+        required = out.get("required", ())
+        out["properties"] = required_first(rewriter, out["properties"], required, at)
+
+
+def _is_fitted(rewriter: Rewriter) -> bool:
+    fitting = rewriter.attempt.fitting
+    return fitting is not None and fitting.plan is not None
 
 
 def _takes_other_keys(policy: Policy, others: Any) -> bool:
@@ -82,7 +109,7 @@ def _lower_properties(rewriter: Rewriter, out: Json, fields: Fields, at: str, ro
         declared = required_first(rewriter, declared, required, at)
     shown: Json = {}
     for name, child in declared.items():
-        part = rewriter.lower(child, at) if type(child) is dict else _boolean(rewriter, child, at)
+        part = _lower_property(rewriter, child, at, name)
         if part is None and (part := _unsatisfiable(rewriter, out, name, at)) is None:
             continue
         shown[name], fields.sent_as[name] = part.shown, name
@@ -110,7 +137,9 @@ def _with_required(rewriter: Rewriter, node: Json, at: str) -> Json:
     return dict(declared) | {name: {} if own is True else own for name, own in added.items()}
 
 
-def _boolean(rewriter: Rewriter, child: Any, at: str) -> Part | None:
+def _lower_property(rewriter: Rewriter, child: Any, at: str, name: str) -> Part | None:
+    if type(child) is dict:
+        return uncounted.lower_member(rewriter, child, at, name)
     policy = rewriter.policy
     refused = policy.calls_for(rewrites.SPELL_BOOLEAN, "properties")
     if not (refused or policy.needs_types or policy.requires_all):
@@ -205,7 +234,7 @@ def _add_entries(rewriter: Rewriter, out: Json, fields: Fields, others: Any, at:
     entries = lower_map(rewriter, keywords | {"description": "Any other keys."}, others, at)
     key = fields.others_key = unused_name("other_properties", out.setdefault("properties", {}))
     out["properties"][key], fields.others = entries
-    if rewriter.policy.requires_all:
+    if rewriter.policy.requires_all or _is_fitted(rewriter):
         out["required"] = [*out.get("required", ()), key]
     if rewriter.policy.narrows and rewriter.policy.can_close:
         out["additionalProperties"] = False

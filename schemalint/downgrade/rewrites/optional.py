@@ -23,28 +23,31 @@ def required_first(rewriter: Rewriter, declared: Json, required: Sequence[str], 
     return {name: declared[name] for name in names}
 
 
-def require_all(rewriter: Rewriter, out: Json, fields: Fields, at: str, root: bool) -> None:
-    """Requires each optional property, and lets null stand for leaving it out."""
-    shown, needed = out.get("properties", {}), set(out.get("required", ()))
-    optional = [key for key in shown if key not in needed]
-    if not optional:
-        if "required" not in out and "properties" in out:
-            rewriter.record_change(at, "equivalent", 'added an empty "required"')
-            out["required"] = []
-        return
+def require_all(rewriter: Rewriter, out: Json, fields: Fields, at: str) -> None:
+    if optional := optional_names(out):
+        require(rewriter, out, fields, optional, at)
+    elif "required" not in out and "properties" in out:
+        rewriter.record_change(at, "equivalent", 'added an empty "required"')
+        out["required"] = []
+
+
+def require(rewriter: Rewriter, out: Json, fields: Fields, optional: list[str], at: str) -> None:
+    """Requires these optional properties, and lets null stand for leaving one out."""
+    shown = out["properties"]
     message = f"made {quoted(optional)} required, with null for left out"
     rewriter.record_change(at, "reversible", message)
-    alike = rewriter.attempt.null_is_omitted
     for key in optional:
         if admits_null(rewriter, shown[key]):
-            if alike is True or (alike and root and fields.renamed.get(key, key) in alike):
+            if key in fields.may_omit_null:
                 fields.null_is_omitted.add(key)
             else:
                 fields.nullable.append(key)
         shown[key] = nullable(rewriter, Part(shown[key]), at).shown
     if merged := [key for key in optional if key in fields.null_is_omitted]:
         rewriter.record_change(at, "narrowed", f"null for {quoted(merged)} comes back as left out")
-    fields.optional, out["required"] = set(optional), list(shown)
+    fields.optional = set(optional)
+    needed = fields.optional.union(out.get("required", ()))
+    out["required"] = [key for key in shown if key in needed]
 
 
 def explain_nulls(rewriter: Rewriter, out: Json, fields: Fields, root: bool) -> None:
