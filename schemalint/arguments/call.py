@@ -30,6 +30,14 @@ class Call(msgspec.Struct):
     origin: Any = None  # the wire's own record of the call, which its result has to answer
 
 
+class Restored(msgspec.Struct, frozen=True):
+    """A call in its original shape, for a receiver that checks it for itself."""
+
+    arguments: Any  # None unless restored
+    restored: bool
+    feedback: str  # what we would tell the model; empty if the call is valid
+
+
 class Issue(msgspec.Struct):
     """A problem, with what repair and feedback need to know about it."""
 

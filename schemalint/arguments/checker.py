@@ -7,7 +7,7 @@ from typing import Any
 from schemalint import jsondata, limits
 from schemalint.arguments import feedback, lenient, parsing, repair
 from schemalint.arguments.binding import Parser
-from schemalint.arguments.call import UNKNOWN_KEY, Call, Issue, Problem
+from schemalint.arguments.call import UNKNOWN_KEY, Call, Issue, Problem, Restored
 from schemalint.arguments.deadline import Deadline
 from schemalint.arguments.explain import Explainer
 from schemalint.arguments.keys_and_numbers import (
@@ -111,6 +111,35 @@ class Checker:
         if raw is None and self._is_answer:
             return self._unreadable(raw, "is empty")
         return self._check_closely(sent, inquiry)
+
+    def restore_unjudged(self, raw: Any) -> Restored:
+        """Undoes the conversion of a parsed value, and leaves the verdict to whoever receives it.
+
+        The only repair is to read a value that came as JSON text, if that makes the call valid.
+        """
+        call = self.check(raw, may_repair=False)
+        if any(problem.cause == "json" for problem in call.problems):
+            return Restored(None, False, call.feedback)
+        sent = jsondata.copy(raw)
+        if not call.ok:
+            sent = self._with_json_text_read(raw) or sent
+            call = self.check(sent, may_repair=False)
+        value = decode(self.codec, sent, decoding := Decoding())
+        return Restored(None if decoding.faulty else value, not decoding.faulty, call.feedback)
+
+    def _with_json_text_read(self, raw: Any) -> Any:
+        """The value as sent with its JSON text read, or None if that leaves it invalid."""
+        sent, inquiry = jsondata.copy(raw), Inquiry(raw, jsondata.encode(raw), may_repair=False)
+        for _ in range(_MOST_ROUNDS):
+            value, issues = self._examined(sent, inquiry)
+            issues = [issue for issue in issues if issue.cause != UNKNOWN_KEY]
+            if not issues:
+                return sent
+            repairer = repair.Repairer(sent, value, self._root, self.codec, self._whole)
+            if not repairer.repair(issues, inquiry.deadline, may_omit=False):
+                break
+            sent = repairer.sent
+        return None
 
     def issues_of(self, value: Any) -> list[Issue]:
         """What is wrong with a value that is already in the original shape."""

@@ -1,7 +1,6 @@
 """Repairs of parsed arguments. Each applies only to what is invalid and has one reading."""
 
 import re
-from collections.abc import Iterator
 from itertools import takewhile
 from typing import Any
 
@@ -77,8 +76,8 @@ class Repairer:
     def sent(self) -> Any:
         return self._box[0]
 
-    def repair(self, issues: list[Issue], deadline: Deadline) -> list[str]:
-        """What was done."""
+    def repair(self, issues: list[Issue], deadline: Deadline, may_omit: bool = True) -> list[str]:
+        """Returns what was done. With `may_omit` false, strings are read but nothing is removed."""
         # All are located first, since a repair may change the branch that a union is read as.
         located: dict[Steps, tuple[Issue, Steps, bool]] = {}
         for issue in filter(self._has_hope, issues):
@@ -88,7 +87,7 @@ class Repairer:
             is_own_key = bool(issue.steps) and place[:-1] == self._locate(issue.steps[:-1])
             located.setdefault(issue.steps, (issue, place, is_own_key))
         in_time = takewhile(lambda _: not deadline.has_passed(), located.values())
-        return [made for entry in in_time for made in self._repair(*entry)]
+        return [made for entry in in_time for made in self._repair(*entry, may_omit)]
 
     def _has_hope(self, issue: Issue) -> bool:
         """Whether the value has the wrong type, could not be restored, or is the text "null"."""
@@ -101,30 +100,27 @@ class Repairer:
     def _locate(self, steps: Steps) -> Steps:
         return (0, *locate(self._codec, self.sent, steps))
 
-    def _repair(self, issue: Issue, place: Steps, is_own_key: bool) -> Iterator[str]:
+    def _repair(self, issue: Issue, place: Steps, is_own_key: bool, may_omit: bool) -> list[str]:
         try:
             holder, found = lookup(self._box, place[:-1]), lookup(self._value, issue.steps)
             item = lookup(holder, place[-1:])
         except LookupError:
-            return
-        where = to_pointer(issue.steps) or self._whole
+            return []
+        where, key = to_pointer(issue.steps) or self._whole, place[-1]
         if _spells_null(item) and is_own_key:
-            if self._is_optional(issue.steps) or self._place_of(issue.steps).takes("null"):
-                holder[place[-1]] = None
-                yield f"read {where} from a string"
-        elif item is not found or not issue.wants:
-            return  # it lies inside JSON text, or has the right type
-        elif item is None or (type(item) is str and not item.strip()):
-            if is_own_key and self._is_optional(issue.steps):
-                del holder[place[-1]]
-                yield f"left out {where}, which was {'null' if item is None else 'blank'}"
-        elif type(item) is str:
-            meant, made = _reading(item)
-            twice = type(meant) is str and not issue.steps and meant.startswith(("{", '"'))
-            if twice or (meant is not None and type_of(meant) in issue.wants):
-                holder[place[-1]] = meant
-                yield f"read {where} from a string"
-                yield from made
+            is_optional = may_omit and self._is_optional(issue.steps)
+            if not (is_optional or self._place_of(issue.steps).takes("null")):
+                return []
+            holder[key] = None
+            return [f"read {where} from a string"]
+        if item is not found or not issue.wants:
+            return []  # it lies inside JSON text, or has the right type
+        if not _says_nothing(item, issue.wants):
+            return _read_string(holder, key, issue, where)
+        if not (may_omit and is_own_key and self._is_optional(issue.steps)):
+            return []
+        del holder[key]
+        return [f"left out {where}, which was {'null' if item is None else 'blank'}"]
 
     def _place_of(self, steps: Steps) -> Place:
         return self._root.holder_of(self._value, steps).below(steps[-1])
@@ -132,6 +128,26 @@ class Repairer:
     def _is_optional(self, steps: Steps) -> bool:
         name = steps[-1]
         return type(name) is str and self._root.holder_of(self._value, steps).may_omit(name)
+
+
+def _says_nothing(item: Any, wants: frozenset[str]) -> bool:
+    """Whether a value of the wrong type can only mean that none was given."""
+    if type(item) is not str:
+        return item is None
+    # For a list or an object, a blank could as well mean an empty one.
+    return not item.strip() and wants.isdisjoint(("array", "object"))
+
+
+def _read_string(holder: Any, key: str | int, issue: Issue, where: str) -> list[str]:
+    """Replaces a string with the value that it spells, if that has the type due."""
+    if type(holder[key]) is not str:
+        return []
+    meant, made = _reading(holder[key])
+    is_encoded_twice = type(meant) is str and not issue.steps and meant.startswith(("{", '"'))
+    if not (is_encoded_twice or (meant is not None and type_of(meant) in issue.wants)):
+        return []
+    holder[key] = meant
+    return [f"read {where} from a string", *made]
 
 
 def _spells_null(value: Any) -> bool:

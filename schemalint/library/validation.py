@@ -51,6 +51,6 @@ def _sole_tool(value: Any, content: tuple[bytes, tuple[Any, ...]]) -> Declaratio
 
 def _checker_for(tool: Declaration, forbid: bool, formats: bool) -> Checker:
     try:
-        return Checker(tool, Original(tool, nullable=False), forbid=forbid, formats=formats)
+        return Checker(tool, Original(tool), forbid=forbid, formats=formats)
     except ConversionError as error:
         raise ConversionError(error.reason, str(tool.name), error.pointer) from None

@@ -1,7 +1,8 @@
 """Formats, widened to what Pydantic and Zod accept for the types that emit them.
 
 A tool whose `time` came from Zod refuses the offset that the standard demands, so holding calls to
-the standard would leave no value that passes both.
+the standard would leave no value that passes both. A number is not taken for a date, although
+Pydantic reads it as seconds since 1970: "20270105" would be a day in August 1970.
 """
 
 import re
@@ -17,7 +18,6 @@ Test = Callable[[str], object]
 _DAY = r"(?P<day>\d{4}-\d\d-\d\d)"
 _CLOCK = r"(?:[01]\d|2[0-3]):[0-5]\d(?::[0-5]\d(?:[.,]\d+)?)?"
 _OFFSET = r"(?:[Zz]|[-+\u2212]\d\d:?\d\d)?"
-_TIMESTAMP = r"[-+]?(?:\d{1,15}(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d{1,2})?"
 _AMOUNT = r"[-+]?\d++(?:[.,]\d*+)?"
 _ISO_DURATION = rf"[-+]?P(?=T?{_AMOUNT})(?:{_AMOUNT}[YMWD])*+(?:T(?:{_AMOUNT}[HMS])*+)?"
 _SPAN = rf"\d*+:[0-5]\d(?::[0-5]\d(?:[.,]\d+)?)?{_OFFSET}"
@@ -47,7 +47,6 @@ def _form(pattern: str) -> Callable[[str], re.Match[str] | None]:
     return lambda text: compiled().fullmatch(text)
 
 
-_timestamp = _form(_TIMESTAMP)
 _day_and_time = _form(rf"{_DAY}(?:[Tt _]{_CLOCK}{_OFFSET})?")
 _midnight = _form(rf"{_DAY}[Tt _]00:00(?::00(?:[.,]0{{6}}\d*+|[.,]0++)?)?{_OFFSET}")
 _url = _form(_URL)
@@ -61,13 +60,11 @@ def _is_in_calendar(found: re.Match[str] | None) -> bool:
 
 
 def _is_date_time(text: str) -> bool:
-    return _is_in_calendar(_day_and_time(text)) or bool(_timestamp(text))
+    return _is_in_calendar(_day_and_time(text))
 
 
 def _is_date(text: str) -> bool:
     """Pydantic takes any way of writing midnight."""
-    if _timestamp(text):
-        return float(text) % 86_400 == 0
     return _is_in_calendar(_midnight(text))
 
 

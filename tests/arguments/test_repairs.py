@@ -220,3 +220,18 @@ def test_a_repaired_call_is_valid_and_a_refused_one_says_why(target):
             call = toolset.validate("act", json.dumps(damaged(rng, sent)))
             assert call.ok or all(problem.cause != "schema" for problem in call.problems), seed
             assert not call.ok or Draft202012Validator(schema).is_valid(call.arguments), seed
+
+
+@pytest.mark.parametrize("kind", ["array", "object", ["array", "null"], ["object", "integer"]])
+@pytest.mark.parametrize("blank", ["", " "])
+def test_a_blank_is_no_list_or_object(kind, blank):
+    schema = {"type": "object", "properties": {"beds": {"type": kind}}}
+    assert not validate(schema, {"beds": blank}).ok
+    assert validate(schema, {"beds": None}).ok
+
+
+def test_nullable_allows_null_with_or_without_a_toolset():
+    schema = {"type": "object", "properties": {"a": {"type": "string", "nullable": True}}}
+    toolset = Toolset({"name": "f", "parameters": schema}, "anthropic")
+    assert validate(schema, {"a": None}).arguments == {"a": None}
+    assert toolset.validate("f", {"a": None}).arguments == {"a": None}

@@ -14,8 +14,8 @@ from schemalint import validate
 from tests.support import STRING
 
 PYDANTIC = {
-    datetime: ["2027-01-02T09:30:00.5+01:00", "2027-01-02 09:30", "2027-01-02", "1700000000"],
-    date: ["2028-02-29", "2027-01-02T00:00:00Z", "86400"],
+    datetime: ["2027-01-02T09:30:00.5+01:00", "2027-01-02 09:30", "2027-01-02"],
+    date: ["2028-02-29", "2027-01-02T00:00:00Z"],
     time: ["09:30", "09:30:00,5-0100"],
     timedelta: ["-P1Y2W3DT4H5M6.5S", "3 days, 04:05:06", "1d"],
     UUID: ["123e4567e89b42d3a456426614174000", "{123e4567-e89b-42d3-a456-426614174000}"],
@@ -44,6 +44,12 @@ def test_what_pydantic_accepts_passes(kind):
         except ValidationError:
             continue
         assert accepts(name, text), text
+
+
+@pytest.mark.parametrize("name", ["date", "date-time"])
+@pytest.mark.parametrize("text", ["20270105", "14.30", "0", "86400", "1700000000"])
+def test_a_number_is_no_date(name, text):
+    assert not accepts(name, text)
 
 
 @pytest.mark.parametrize(
