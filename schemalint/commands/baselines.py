@@ -19,17 +19,26 @@ def apply(
     path: str, runs: "list[ProjectRun]", outcome: "Outcome", must_exist: bool, update: bool
 ) -> None:
     """Leaves in each run only the findings that are new."""
-    baseline, sights = Baseline(path, must_exist), {run: _sight(run) for run in runs}
+    sights = {run: _sight(run) for run in runs}
+    baseline = _updated(path, sights) if update else Baseline(path, must_exist)
     if update:
-        for run, sight in sights.items():
-            baseline.update(run.findings, sight)
-        baseline.save()
         outcome.remarks.append(f"recorded {counted(len(baseline.entries), 'finding')} in {path}")
     for run, sight in sights.items():
         new = baseline.new_among(run.findings, sight)
         outcome.baselined += len(run.findings) - len(new)
         run.findings = new
     outcome.remarks += _stale_remarks(baseline)
+
+
+def _updated(path: str, sights: "dict[ProjectRun, Sight]") -> Baseline:
+    from schemalint.sources.writing import locked
+
+    with locked(path):  # from before it is read, or another run's entries would be lost
+        baseline = Baseline(path, must_exist=False)
+        for run, sight in sights.items():
+            baseline.update(run.findings, sight)
+        baseline.save()
+    return baseline
 
 
 def _sight(run: "ProjectRun") -> Sight:

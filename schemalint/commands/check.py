@@ -72,8 +72,10 @@ def check(scope: Scope, task: CheckTask, progress: Progress) -> Outcome:
     for run in runs:
         whole.add(run.batch)
     outcome = Outcome(unreadable=whole.unreadable, skipped=whole.skipped, targets=whole.targets)
-    outcome.excerpts, outcome.edits, outcome.remarks = whole.excerpts, edits, list(scope.remarks)
-    outcome.unreadable += [edit.failure for edit in edits if edit.failure]
+    outcome.excerpts, outcome.edits = whole.excerpts, edits
+    # To other commands, what went unchecked is worth only a remark.
+    outcome.remarks = [each for each in scope.remarks if each not in map(str, scope.unchecked)]
+    outcome.unreadable += scope.unchecked + [edit.failure for edit in edits if edit.failure]
     outcome.blank = all(each.blank and not each.findings for each in whole.checked)
     for each in whole.checked:
         outcome.files[each.name] = outcome.files.get(each.name, 0) + each.tools

@@ -9,10 +9,12 @@ from schemalint import jsondata
 from schemalint.cache import cached_property
 from schemalint.commands.inputs import Progress, Project, Scope
 from schemalint.errors import InputError, UsageError
-from schemalint.linting.fixing import fixed_schema
+from schemalint.linting.fixing import fixed_output_schema, fixed_schema
+from schemalint.project.config import Config
 from schemalint.project.ignores import IgnoreFilter
 from schemalint.schema.keywords import IDENTIFIERS
 from schemalint.schema.walk import walk
+from schemalint.sources.comparison import Comparison, compare
 from schemalint.sources.disk import read_bytes
 from schemalint.sources.document import Document, decode, encode_like
 from schemalint.sources.editing import edited
@@ -20,18 +22,18 @@ from schemalint.sources.files import Source, is_bare
 from schemalint.sources.folders import Found
 from schemalint.sources.parsing import parse_text
 from schemalint.sources.referrers import Referrers
-from schemalint.sources.roots import repository_root
+from schemalint.sources.roots import is_inside, project_root, repository_root
 from schemalint.sources.writing import write_atomically
+from schemalint.wire.tools import Request
 
 _MOST_ROUNDS = 16  # each makes one kind of fix
 
 
 class Edit(NamedTuple):
     file: str
-    before: str = ""
-    after: str = ""
     refusal: str | None = None
     failure: InputError | None = None  # to write it
+    comparison: Comparison | None = None  # for --diff
 
 
 def fix_files(scope: Scope, progress: Progress, write: bool) -> Iterator[Edit]:
@@ -39,26 +41,50 @@ def fix_files(scope: Scope, progress: Progress, write: bool) -> Iterator[Edit]:
         raise UsageError("--fix and --diff need files, not standard input")
     for project in scope.projects:
         fixer = _Fixer(project)
-        found = [each for each in project.inputs if isinstance(each, Found)]
-        for path in [each.path for each in progress(found, "files") if fixer.has_fixes(each)]:
-            if not fixer.is_shared_part(path):
-                yield _fix_file(path, fixer, write)
+        files = [each for each in project.inputs if isinstance(each, Found)]
+        for found in [each for each in progress(files, "files") if fixer.has_fixes(each)]:
+            if fixer.is_shared_part(found.path):
+                continue
+            refusal = _not_ours(found, found.path in fixer.lookalikes, project.config, scope)
+            yield Edit(found.path, refusal) if refusal else _fix_file(found.path, fixer, write)
+
+
+def _not_ours(found: Found, is_lookalike: bool, config: Config, scope: Scope) -> str | None:
+    """Why the file may belong to something else."""
+    roots = [config.root, project_root()] if config.file else [repository_root() or "."]
+    if not any(is_inside(found.path, root) for root in roots):
+        return "it lies outside the project, or is a link that leads there"
+    if is_lookalike and not found.named:
+        named = [*scope.paths, *config.paths, *scope.configs.current.paths]
+        parts = [path for path in named if not is_inside(config.root, path)]
+        if not any(is_inside(found.path, part) for part in parts):
+            return "it only resembles a tool; if it is one, name the file or a subfolder with it"
+    return None
+
+
+def _only_resembles_tools(request: Request) -> bool:
+    """Pipelines and schedulers have a "name" and "parameters" too, and configs have schemas."""
+    return request.body is None and not any(
+        tool.api or (tool.named and tool.description and not tool.extras) for tool in request.tools
+    )
 
 
 def _fix_file(path: str, fixer: "_Fixer", write: bool) -> Edit:
     try:
-        before = decode(data := read_bytes(path, regular_only=True), path)
-        after = fixer.fixed_text(parse_text(before, path))
+        before = parse_text(decode(data := read_bytes(path, regular_only=True), path), path)
+        after = fixer.fixed(before)
     except InputError as error:
         return Edit(path, refusal=error.reason)
-    if after == before:
+    if after.text == before.text:
         return Edit(path, refusal="each fix would break a reference or bring a new error")
+    if not write:
+        old, new = map(fixer.reader.interpret, (before, after))
+        return Edit(path, comparison=compare(old, new))
     try:
-        if write:
-            write_atomically(path, encode_like(data, after))
+        write_atomically(path, encode_like(data, after.text))
     except InputError as error:
         return Edit(path, failure=error)
-    return Edit(path, before, after)
+    return Edit(path)
 
 
 class _Fixer:
@@ -66,6 +92,7 @@ class _Fixer:
         self.reader, self.linter = project.reader(), project.linter()
         self.project, self.sieve = project, IgnoreFilter(project.config)
         self.bare: set[str] = set()
+        self.lookalikes: set[str] = set()
 
     @cached_property
     def referrers(self) -> Referrers:
@@ -79,6 +106,8 @@ class _Fixer:
             if isinstance(source := found.read(self.reader), Source) and not source.nested:
                 if is_bare(source):
                     self.bare.add(found.path)
+                if all(map(_only_resembles_tools, source.requests)):
+                    self.lookalikes.add(found.path)
                 findings = [f for request in source.requests for f in self.linter.lint(request)]
                 return any(f.fixable and f.severity != "note" for f in self.sieve.sift(findings))
         return False
@@ -87,7 +116,7 @@ class _Fixer:
         """Known once every file has been read."""
         return path in self.bare and self.reader.was_referred(path)
 
-    def fixed_text(self, document: Document) -> str:
+    def fixed(self, document: Document) -> Document:
         if document.duplicates:
             raise InputError("it repeats a key, and one of the two would be lost")
         referred = self.referrers.fragments(document.name, document.text)
@@ -96,20 +125,25 @@ class _Fixer:
             if jsondata.same(value, document.value):
                 break
             document = edited(document, value)
-        return document.text
+        return document
 
     def _fixed_value(self, document: Document, referred: set[str]) -> Any:
         """After one kind of fix in each tool."""
         box = [jsondata.copy(document.value)]
         for request in self.reader.interpret(document).requests:
             for tool in request.declarations():
-                path = request.prefix + tool.schema_path
-                in_use = _pointers_in_use(tool.schema, path, referred)
-                fixed = fixed_schema(tool, request, self.linter, self.sieve.sift, in_use)
-                if fixed is not tool.schema:
-                    *outer, last = ["0", *jsondata.to_steps(path)]
-                    holder = jsondata.lookup(box, outer)
-                    holder[int(last) if type(holder) is list else last] = fixed
+                output_path = f"{tool.path}/outputSchema"
+                for own_path, schema, fix in (
+                    (tool.schema_path, tool.schema, fixed_schema),
+                    (output_path, tool.extras.get("outputSchema"), fixed_output_schema),
+                ):
+                    path = request.prefix + own_path
+                    in_use = _pointers_in_use(schema, path, referred)
+                    fixed = fix(tool, request, self.linter, self.sieve.sift, in_use)
+                    if fixed is not schema:
+                        *outer, last = ["0", *jsondata.to_steps(path)]
+                        holder = jsondata.lookup(box, outer)
+                        holder[int(last) if type(holder) is list else last] = fixed
         return box[0]
 
 

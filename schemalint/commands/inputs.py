@@ -2,12 +2,14 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import nullcontext
 from typing import Any, Protocol, TypeVar
 
 import msgspec
 
 from schemalint.cache import cached_property
+from schemalint.commands import subprojects
 from schemalint.commands.servers import ServerOptions
 from schemalint.errors import InputError, UsageError
 from schemalint.linting.engine import Linter
@@ -33,11 +35,13 @@ class Progress(Protocol):
 class InCode(msgspec.Struct):
     module: str  # a dotted name or a file
     name: str
+    isolated: bool = False  # other projects in this run may have modules of the same names
 
     def read(self, reader: Reader) -> Source:
-        from schemalint.sources.code import read_code
+        from schemalint.sources.code import forgetting_imports, read_code
 
-        return read_code(self.module, self.name, reader.root)
+        with forgetting_imports(reader.root) if self.isolated else nullcontext():
+            return read_code(self.module, self.name, reader.root)
 
 
 class Project(msgspec.Struct):
@@ -67,6 +71,7 @@ class Scope:
         self.paths, self.servers, self.flags = list(paths), servers, flags
         self.configs = Configs(config, flags)
         self.remarks: list[str] = []
+        self.unchecked: list[InputError] = []  # the servers and code of projects in subfolders
 
     @property
     def names_inputs(self) -> bool:
@@ -84,7 +89,27 @@ class Scope:
         by_config: dict[Config, list[Input]] = {}
         for each in inputs:
             by_config.setdefault(self._config_for(each), []).append(each)
+        for config, own in self._of_subprojects(paths):
+            by_config.setdefault(config, []).extend(own)
         return [Project(*pair) for pair in by_config.items()]
+
+    def _of_subprojects(self, named: list[str]) -> Iterator[tuple[Config, list[Input]]]:
+        """The servers and code of each config that was met, where the root config allows it."""
+        if self.servers is None:  # the command takes none
+            return
+        current = self.configs.current
+        searched = named if named or self.servers else [current.root]
+        folders = [p for p in searched if not p.lower().endswith(SUFFIXES) and os.path.isdir(p)]
+        for config in subprojects.configs_under(folders, self.configs):
+            code = self._in_code([path for path in config.paths if path not in named])
+            if not (code or config.servers):
+                continue
+            if subprojects.may_run(config, current):
+                timeout = self.servers.mcp_timeout
+                yield config, [*code.values(), *subprojects.servers_of(config, current, timeout)]
+            else:
+                self.unchecked.append(error := subprojects.unchecked(config, list(code), current))
+                self.remarks.append(str(error))
 
     def _config_for(self, each: Input) -> Config:
         if isinstance(each, ON_DISK):
@@ -97,20 +122,18 @@ class Scope:
         for path in paths:
             if path.endswith(".py") and not os.path.isdir(path):
                 raise UsageError(f"name the tools inside {path}, as in {path}:TOOLS")
-        in_code = _in_code(paths)
+        in_code = self._in_code(paths)
         on_disk = find([path for path in paths if path not in in_code], self._is_excluded)
         return [*on_disk, *in_code.values()]
 
     def _unnamed(self) -> list[Input]:
-        """The whole project. A config in a subfolder says what to check there, but runs nothing."""
+        """The whole project. A config in a subfolder says what to check there."""
         current = self.configs.current
         found = find([current.root], self._is_excluded, named=False)
         done = {current}
         while nested := [config for config in self.configs.loaded.values() if config not in done]:
             done.add(config := nested[0])
-            in_code = _in_code(config.paths)
-            for name in (*in_code, *(f"the server {name}" for name in config.servers)):
-                self.remarks.append(f"did not check {name}; to do so, use --config {config.file}")
+            in_code = self._in_code(config.paths)
             if not config.paths:
                 continue
             named = find([path for path in config.paths if path not in in_code], self._is_excluded)
@@ -122,6 +145,13 @@ class Scope:
                 if each.path not in paths
             ]
         return list(found)
+
+    def _in_code(self, paths: list[str]) -> dict[str, InCode]:
+        return {
+            path: InCode(found[1], found[2], isolated=self.configs.current.run_subprojects)
+            for path in paths
+            if ":" in path and (found := re.fullmatch(_IN_CODE, path)) and not os.path.exists(path)
+        }
 
     def _is_excluded(self, path: str) -> bool:
         if self.configs.for_file(path).excludes(path):
@@ -162,11 +192,3 @@ class Scope:
         if not whole.tools:
             raise InputError(NO_TOOLS)
         return whole
-
-
-def _in_code(paths: list[str]) -> dict[str, InCode]:
-    return {
-        path: InCode(*found.groups())
-        for path in paths
-        if ":" in path and (found := re.fullmatch(_IN_CODE, path)) and not os.path.exists(path)
-    }

@@ -74,10 +74,11 @@ def _in_client_config(
 
     config, servers = ClientConfig(path), []
     for name in _pick(chosen, config.entries):
-        if chosen or not config.is_disabled(name):
-            servers.append(config.server(name))
+        listed = config.listed(name)
+        if chosen or not listed.disabled_by:
+            servers.append(listed.server)
         else:
-            remark(f"left out the server {name}, which is disabled")
+            remark(f"left out the server {name}, which is disabled by {listed.disabled_by}")
     if not servers:
         raise UsageError(f"{path}: every server is disabled; name one with --server")
     return servers

@@ -29,6 +29,7 @@ class Config(msgspec.Struct, rename="kebab", kw_only=True, eq=False):
     name_prefix: str = ""
     fail_on: Literal["error", "warning"] = "error"
     one_request: bool = False
+    run_subprojects: bool = False  # the servers and code that configs in subfolders name
     baseline: str | None = None
     select: list[str] = []
     ignore: list[str] = []

@@ -61,6 +61,8 @@ def remarks(outcome: "Outcome", style: Style) -> Iterator[str]:
             yield f"{edit.file}: not fixed, since {edit.refusal}"
         elif not (style.diff or edit.failure):
             yield f"fixed {edit.file}"
+        elif edit.comparison and edit.comparison.masks_a_change():
+            yield f"{edit.file}: the patch masks values, so it does not apply; use --fix"
     for skipped in outcome.skipped:
         if style.skipped or skipped.notable:
             yield f"skipped {skipped.path}: {skipped.reason}"

@@ -1,23 +1,65 @@
-"""The edits of `check --diff`, as a patch."""
+"""The edits of `check --diff`, as a patch. Its context stops short of any line that is masked."""
 
 from collections.abc import Iterator
-from difflib import unified_diff
 
 from schemalint.commands.check import Outcome
 from schemalint.report import Style
+from schemalint.sources.comparison import Change, Comparison, Listing
 from schemalint.text import printable
+
+_CONTEXT = 3  # lines
 
 
 def render(outcome: Outcome, style: Style) -> Iterator[str]:
     for edit in outcome.edits:
-        name = printable(edit.file)
-        for line in unified_diff(_lines(edit.before), _lines(edit.after), name, name):
-            ending = "\n" if line.endswith("\n") else "\n\\ No newline at end of file\n"
-            body = line.removesuffix("\n")
-            yield (printable(body.rstrip("\r").expandtabs(4)) if style.terminal else body) + ending
+        if edit.comparison:
+            name = printable(edit.file)
+            yield f"--- {name}\n+++ {name}\n"
+            for line in _patch(edit.comparison):
+                ending = "\n" if line.endswith("\n") else "\n\\ No newline at end of file\n"
+                body = line.removesuffix("\n")
+                if style.terminal:
+                    body = printable(body.rstrip("\r").expandtabs(4))
+                yield body + ending
 
 
-def _lines(text: str) -> list[str]:
-    """Split at line feeds alone, as `patch` does."""
-    *whole, last = text.split("\n")
-    return [f"{line}\n" for line in whole] + [last] * bool(last)
+def _patch(comparison: Comparison) -> Iterator[str]:
+    before, after, changes = comparison
+    hunks: list[list[Change]] = []
+    for change in changes:
+        gap = range(hunks[-1][-1].old.stop, change.old.start) if hunks else None
+        if gap is not None and len(gap) <= 2 * _CONTEXT and before.is_clear(gap):
+            hunks[-1].append(change)
+        else:
+            hunks.append([change])
+    for hunk in hunks:
+        yield from _hunk(hunk, before, after)
+
+
+def _hunk(changes: list[Change], before: Listing, after: Listing) -> Iterator[str]:
+    first, last = changes[0], changes[-1]
+    above, below = _context(before, first.old.start, last.old.stop)
+    old = range(above.start, below.stop)
+    new = range(first.new.start - len(above), last.new.stop + len(below))
+    yield f"@@ -{_numbers(old)} +{_numbers(new)} @@\n"
+    done = old.start
+    for change in changes:
+        yield from (f" {line}" for line in before.shown[done : change.old.start])
+        yield from (f"-{before.shown[index]}" for index in change.old)
+        yield from (f"+{after.shown[index]}" for index in change.new)
+        done = change.old.stop
+    yield from (f" {before.shown[index]}" for index in below)
+
+
+def _context(listing: Listing, start: int, stop: int) -> tuple[range, range]:
+    """As many lines above as below: `patch` takes an uneven hunk for one at an end of the file."""
+    for count in range(_CONTEXT, -1, -1):
+        above = range(max(start - count, 0), start)
+        below = range(stop, min(stop + count, len(listing.lines)))
+        if listing.is_clear(above) and listing.is_clear(below):
+            break
+    return above, below
+
+
+def _numbers(indexes: range) -> str:
+    return f"{indexes.start + 1},{len(indexes)}" if indexes else f"{indexes.start},0"

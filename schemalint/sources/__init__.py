@@ -2,4 +2,4 @@
 
 from schemalint.lazy import import_at_first_use
 
-import_at_first_use(__name__, "nested", "server_entry", "unrelated", "yaml_file")
+import_at_first_use(__name__, "nested", "server_entry", "unrelated", "wrong_kind", "yaml_file")

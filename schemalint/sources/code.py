@@ -5,7 +5,8 @@ import importlib.util
 import inspect
 import os
 import sys
-from contextlib import redirect_stdout
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -40,6 +41,33 @@ def read_code(module_name: str, name: str, root: str) -> Source:
             places.update(locator.places(tool, origin))
         tool.file = tool.file or label
     return Source(label, [request], places=places)
+
+
+@contextmanager
+def forgetting_imports(root: str) -> Iterator[None]:
+    """So that the next project's `app` is its own. Installed packages stay imported."""
+    paths, known = list(sys.path), set(sys.modules)
+    own = [os.path.abspath(root), os.path.abspath(os.path.join(root, "src"))]
+    sys.path[:0] = own
+    try:
+        yield
+    finally:
+        added = set(sys.path).difference(paths).union(own)
+        new = sys.modules.keys() - known
+        top_level = (name for name in new if "." not in name)
+        packages = {name for name in top_level if added.intersection(_found_in(sys.modules[name]))}
+        for name in new:
+            if name.partition(".")[0] in packages:
+                del sys.modules[name]
+        sys.path[:] = paths
+
+
+def _found_in(module: ModuleType) -> list[str]:
+    """The folders that hold a module or a package."""
+    fields = getattr(module, "__dict__", {})
+    return [
+        os.path.dirname(path) for path in fields.get("__path__") or [fields.get("__file__") or ""]
+    ]
 
 
 def _imported(name: str, root: str) -> ModuleType:

@@ -11,9 +11,10 @@ import msgspec
 from schemalint.cache import cached_property
 from schemalint.errors import InputError, NotToolsError
 from schemalint.schema.references import Schema
+from schemalint.sources import wrong_kind
 from schemalint.sources.disk import read_bytes, relative
 from schemalint.sources.document import Document, decode
-from schemalint.sources.folders import Found, SkippedPath, find
+from schemalint.sources.folders import SUFFIXES, Found, SkippedPath, find
 from schemalint.sources.json_file import JsonDocument
 from schemalint.sources.parsing import parse_file, parse_text, requests_in
 from schemalint.sources.roots import project_root
@@ -59,8 +60,10 @@ class Reader:
         name = STDIN if found.path == "-" else found.path
         try:
             return self._tools_in(parse_file(found, name), found)
-        except NotToolsError as error:
-            if found.named:
+        except InputError as error:
+            if found.named and (advice := _advice(error, name)):
+                raise NotToolsError(advice, file=name) from None
+            if found.named or not isinstance(error, NotToolsError):
                 raise
             return SkippedPath(name, error.reason, notable=isinstance(error, _ServerListError))
 
@@ -109,6 +112,12 @@ class Reader:
             name = relative(real)
             self.referred[real] = parse_text(decode(read_bytes(real, True), name), name)
         return self.referred[real]
+
+
+def _advice(error: InputError, name: str) -> str | None:
+    """A mistake in a JSON or YAML file is best told as it is."""
+    is_another_kind = type(error) is NotToolsError or not name.lower().endswith(SUFFIXES)
+    return wrong_kind.advice_for(name) if is_another_kind else None
 
 
 def _server_list_hint(document: Document) -> str | None:

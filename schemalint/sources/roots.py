@@ -16,6 +16,11 @@ def upward(folder: str) -> Iterator[str]:
         below, folder = folder, os.path.dirname(folder)
 
 
+def is_inside(path: str, folder: str) -> bool:
+    """Whether it is the folder or lies below it, once links are followed."""
+    return os.path.realpath(folder) in upward(os.path.realpath(path))
+
+
 def config_in(folder: str) -> str | None:
     """The file with our settings in just this folder."""
     if os.path.isfile(own := os.path.join(folder, "schemalint.toml")):

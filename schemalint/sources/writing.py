@@ -2,9 +2,39 @@
 
 import os
 import shutil
+import sys
 import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 
 from schemalint.errors import InputError
+
+
+@contextmanager
+def locked(path: str) -> Iterator[None]:
+    """Waits until no other run is updating the file. The system lifts the lock if we die."""
+    with ExitStack() as stack:
+        try:
+            _lock(os.path.dirname(os.path.realpath(path)), stack)
+        except OSError as error:
+            raise InputError(f"cannot write it: {error.strerror}", file=path) from None
+        yield
+
+
+def _lock(folder: str, stack: ExitStack) -> None:
+    """The folder, since each update replaces the file, and a lock on it with it."""
+    if sys.platform == "win32":  # which cannot lock a folder
+        import msvcrt
+
+        lock_file = os.path.join(tempfile.gettempdir(), "schemalint.lock")
+        stack.callback(os.close, descriptor := os.open(lock_file, os.O_CREAT | os.O_RDWR))
+        msvcrt.locking(descriptor, msvcrt.LK_LOCK, 1)  # fails after ten seconds
+        stack.callback(msvcrt.locking, descriptor, msvcrt.LK_UNLCK, 1)
+    else:
+        import fcntl
+
+        stack.callback(os.close, descriptor := os.open(folder, os.O_RDONLY))
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
 
 
 def write_atomically(path: str, data: bytes) -> None:

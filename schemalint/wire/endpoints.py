@@ -9,7 +9,7 @@ import msgspec
 
 from schemalint import jsondata
 from schemalint.errors import UsageError
-from schemalint.jsondata import Json, section
+from schemalint.jsondata import Json, objects, section
 from schemalint.text import series
 
 _PROMPT = "Say OK."
@@ -37,7 +37,7 @@ class Endpoint(msgspec.Struct, frozen=True):
     body: Callable[[str], Json]  # for a model
     # Ways to ask for the shortest answer, the best first. Models differ in which they take.
     brevities: tuple[Json, ...]
-    reply_keys: tuple[str, ...]  # a reply has one of these
+    has_answer: Callable[[Json], bool]  # whether the body shows that the model ran
     headers: Mapping[str, str] = {}
 
     def path_for(self, base_path: str, model: str) -> str:
@@ -51,8 +51,34 @@ class Endpoint(msgspec.Struct, frozen=True):
         return {**self.headers, **keyed}
 
     def is_reply(self, value: Any) -> bool:
-        has_key = type(value) is dict and any(key in value for key in self.reply_keys)
-        return has_key and not value.get("error") and value.get("status") != "failed"
+        return type(value) is dict and not value.get("error") and self.has_answer(value)
+
+
+def _has_choice(body: Json) -> bool:
+    """A router reports its provider's failure inside the choice, with status 200."""
+    choice = _first_choice(body)
+    has_failed = choice.get("error") or choice.get("finish_reason") == "error"
+    return type(choice.get("message")) is dict and not has_failed
+
+
+def _first_choice(body: Json) -> Json:
+    return next((choice for _, choice in objects(body.get("choices"))), {})
+
+
+def _has_output(body: Json) -> bool:
+    has_ended = body.get("status") in (None, "completed", "incomplete")
+    return type(body.get("output")) is list and has_ended
+
+
+def _has_content(body: Json) -> bool:
+    return type(body.get("content")) is list and bool(body["content"] or body.get("stop_reason"))
+
+
+def _has_candidate(body: Json) -> bool:
+    """A model that spends its one token on thinking gives only a count of tokens."""
+    is_blocked = section(body, "promptFeedback").get("blockReason")
+    candidates = [each for _, each in objects(body.get("candidates")) if each]
+    return bool(candidates or section(body, "usageMetadata")) and not is_blocked
 
 
 _BEARER = {"Authorization": "Bearer "}
@@ -67,21 +93,21 @@ ENDPOINTS = {
             {"max_completion_tokens": 1, "reasoning_effort": "none"},
             {"max_completion_tokens": 16},
         ),
-        ("choices",),
+        _has_choice,
     ),
     "openai-responses": Endpoint(
         "/responses",
         _BEARER,
         lambda model: {"model": model, "input": _PROMPT, "store": False},
         ({"max_output_tokens": 1}, {"max_output_tokens": 16}),
-        ("output",),
+        _has_output,
     ),
     "anthropic-messages": Endpoint(
         "/v1/messages",
         _BEARER | {"x-api-key": ""},  # as the SDK sends it now, and as older gateways expect it
         lambda model: {"model": model, "messages": _MESSAGES},
         ({"max_tokens": 1},),
-        ("content",),
+        _has_content,
         {"anthropic-version": "2026-10-21"},
     ),
     "gemini-generate-content": Endpoint(
@@ -89,7 +115,7 @@ ENDPOINTS = {
         {"x-goog-api-key": ""},
         lambda model: {"contents": [{"role": "user", "parts": [{"text": _PROMPT}]}]},
         ({"generationConfig": {"maxOutputTokens": 1}},),
-        ("candidates", "usageMetadata"),
+        _has_candidate,
     ),
 }
 DEFAULT_API = "openai-chat"
@@ -107,7 +133,7 @@ def error_text(value: Any) -> str | None:
         value = value[0]
     if type(value) is not dict:
         return None
-    error = section(value, "error")
+    error = section(value, "error") or section(_first_choice(value), "error")
     # A router says only that its provider failed, and keeps that provider's words apart.
     places = (section(error, "metadata").get("raw"), error.get("message"), value.get("error"))
     said = next(filter(None, (*places, value.get("message"), value.get("detail"))), None)

@@ -3,8 +3,10 @@
 import os
 import re
 from collections.abc import Callable
+from concurrent.futures import Future
 from email.utils import mktime_tz, parsedate_tz
-from time import monotonic, sleep, time
+from threading import Thread
+from time import sleep, time
 from typing import Any, NamedTuple
 
 import httpx2
@@ -105,10 +107,8 @@ class EndpointClient:
         if status == 200 and self.endpoint.is_reply(value):
             return None
         said = " ".join((endpoints.error_text(value) or text).split())
-        words = (
-            clip(secrets.redact_log(said[: 10 * _LONGEST_WORDS]), _LONGEST_WORDS)
-            or f"HTTP {status}, with no message"
-        )
+        said = secrets.redact_log(said[: 10 * _LONGEST_WORDS])
+        words = clip(said, _LONGEST_WORDS) or f"HTTP {status}, with no message"
 
         def mentions(phrases: re.Pattern[str]) -> bool:
             """A phrase that our own request holds may be a mere quotation."""
@@ -149,21 +149,31 @@ class EndpointClient:
             raise CouldNotTell(f"the limit of {limit} is reached; --max-requests raises it")
         self.sent += 1
         self._show_status(f"request {self.sent} of at most {self.most_requests}")
-        deadline, received = monotonic() + self._timeout, bytearray()
-        late = CouldNotTell(f"no answer within {self._timeout:g} s; --timeout allows longer")
+        # The client's own time-out starts again with each byte, so a thread makes the exchange.
+        answer: Future[_Answer] = Future()
+        Thread(target=self._settle, args=[answer, body], daemon=True).start()
         try:
-            with self._client.stream("POST", self._url, content=body) as response:
-                for chunk in response.iter_bytes():
-                    received += chunk
-                    if monotonic() > deadline:
-                        raise late
-                    if len(received) > _LARGEST_ANSWER:
-                        raise CouldNotTell(f"the answer is over {_LARGEST_ANSWER:,} bytes long")
-        except httpx2.TimeoutException:
-            raise late from None
+            return answer.result(self._timeout)
+        except (TimeoutError, httpx2.TimeoutException):
+            late = f"no answer within {self._timeout:g} s; --timeout allows longer"
+            raise CouldNotTell(late) from None
         except (httpx2.HTTPError, httpx2.InvalidURL, UnicodeError) as error:
             reason = secrets.redact_log(str(error)) or type(error).__name__
             raise CouldNotTell(f"no answer from {self.address}: {reason}") from None
+
+    def _settle(self, answer: Future[_Answer], body: bytes) -> None:
+        try:
+            answer.set_result(self._exchange(body))
+        except Exception as error:
+            answer.set_exception(error)
+
+    def _exchange(self, body: bytes) -> _Answer:
+        received = bytearray()
+        with self._client.stream("POST", self._url, content=body) as response:
+            for chunk in response.iter_bytes():
+                received += chunk
+                if len(received) > _LARGEST_ANSWER:
+                    raise CouldNotTell(f"the answer is over {_LARGEST_ANSWER:,} bytes long")
         text = received.decode("utf-8-sig", errors="replace")
         return _Answer(response.status_code, text, response.headers.get("Retry-After"))
 
