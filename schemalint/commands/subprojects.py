@@ -5,6 +5,8 @@ They run only if the root config says so, since a checked folder may be anyone's
 
 import os
 
+from msgspec.structs import replace
+
 from schemalint.errors import InputError
 from schemalint.project.config import DEFAULT_BASELINE, Config, Configs
 from schemalint.sources.files import Input
@@ -21,8 +23,13 @@ def configs_under(folders: list[str], configs: Configs) -> list[Config]:
         for config in list(configs.loaded.values())
         if config is not configs.current
         and any(is_inside(config.root, folder) for folder in folders)
-        and not configs.for_folder(os.path.join(config.root, os.pardir)).excludes(config.file)
+        and not _is_excluded(config, configs)
     ]
+
+
+def _is_excluded(config: Config, configs: Configs) -> bool:
+    above = configs.for_folder(os.path.join(config.root, os.pardir))
+    return above.excludes(config.file) or configs.current.excludes(config.file)
 
 
 def may_run(config: Config, current: Config) -> bool:
@@ -30,8 +37,6 @@ def may_run(config: Config, current: Config) -> bool:
 
 
 def servers_of(config: Config, current: Config, timeout: float | None) -> list[Input]:
-    from msgspec.structs import replace
-
     from schemalint.sources.servers.resolve import listed_server
     from schemalint.sources.servers.variables import Variables
 

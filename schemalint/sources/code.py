@@ -65,9 +65,8 @@ def forgetting_imports(root: str) -> Iterator[None]:
 def _found_in(module: ModuleType) -> list[str]:
     """The folders that hold a module or a package."""
     fields = getattr(module, "__dict__", {})
-    return [
-        os.path.dirname(path) for path in fields.get("__path__") or [fields.get("__file__") or ""]
-    ]
+    paths = fields.get("__path__") or [fields.get("__file__") or ""]
+    return [os.path.dirname(path) for path in paths]
 
 
 def _imported(name: str, root: str) -> ModuleType:

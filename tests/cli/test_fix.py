@@ -79,7 +79,7 @@ def test_a_tuple_is_respelt_together_with_its_draft(write, cli):
     path = write(
         "a.json", obj(a={"items": [STRING]}, b={"$ref": "#/properties/a/items/0"}) | draft_7
     )
-    assert cli("check", ".", "--fix", "-t", "anthropic").exit_code == 0
+    assert cli("check", "a.json", "--fix", "-t", "anthropic").exit_code == 0
     fixed = json.loads(path.read_text())
     assert "2020-12" in fixed["$schema"]
     assert fixed["properties"]["b"] == {"$ref": "#/properties/a/prefixItems/0"}
@@ -96,7 +96,7 @@ def test_what_would_change_meaning_is_left_to_convert(write, cli):
 def test_a_file_that_is_not_read_whole_is_not_written(write, cli, tail):
     text = json.dumps(obj(n={"type": "int"}))[:-1] + tail
     path = write("a.json", text)
-    assert cli("check", ".", "--fix").exit_code != 0 and path.read_text() == text
+    assert cli("check", "a.json", "--fix").exit_code != 0 and path.read_text() == text
 
 
 def test_definitions_that_another_file_uses_stay(write, cli):

@@ -55,12 +55,8 @@ def test_a_subfolders_paths_apply_but_its_code_and_servers_are_not_run(write, cl
     write("sub/tools/bare.json", obj(a=STRING))
     write("sub/fixtures/bad.json", BAD_NAME)
     result = cli("check")
-    assert result.exit_code == 0 and "1 tool in 1 file" in result.stdout
-    assert (
-        "did not check sub/app.py:TOOLS; to do so, use --config sub/schemalint.toml"
-        in result.stderr
-    )
-    assert "did not check the server x" in result.stderr
+    assert result.exit_code == 2 and "1 tool in 1 file" in result.stdout
+    assert result.stderr.count("did not check sub/app.py:TOOLS and the server x") == 1
     assert not list(path.parent.parent.rglob("ran"))
 
 

@@ -95,7 +95,7 @@ def test_variables_comments_and_an_env_file(write, check, monkeypatch):
 )
 def test_a_command_is_a_path_or_a_whole_line(write, entry, words):
     write("c.json", {"mcpServers": {"a": entry}})
-    assert ClientConfig("c.json").server("a").command == words
+    assert ClientConfig("c.json").listed("a").server.command == words
 
 
 @pytest.mark.parametrize(
@@ -147,7 +147,7 @@ def test_a_config_in_a_folder_that_is_checked_starts_nothing(write, check):
     line = json.dumps(f"SEEN={os.path.abspath('seen')} {shlex.join(PLAIN_SERVER)}")
     write("vendored/schemalint.toml", f"[servers.a]\ncommand = {line}")
     write("vendored/a.json", [mcp_tool("a")])
-    assert (check().exit_code, check("vendored").exit_code) == (1, 0)
+    assert (check().exit_code, check("vendored").exit_code) == (2, 2)
     assert not os.path.exists("seen")
 
 
