@@ -130,7 +130,7 @@ def _features_of_atom(piece: _Piece) -> Iterator[str]:
         yield "inner-anchor"
     if token in ("]", "{", "}"):
         yield "bare-bracket"
-    if token == "." or (token[:2] == "[^" and '"' not in token):
+    if token == "." or (in_class and _leaves_string(token)):
         yield "any-character"
     for member in re.findall(_MEMBER, token[1:-1]) if in_class else [token]:
         if member.lower() in _SHORTHANDS:
@@ -144,6 +144,15 @@ def _features_of_atom(piece: _Piece) -> Iterator[str]:
             code = _code(member)
             if chr(code) in '"\\' or (code < 32 and not in_class):
                 yield "escaped-in-json"
+
+
+def _leaves_string(token: str) -> bool:
+    """Whether a class matches the quote that ends a JSON string, or a backslash that undoes it."""
+    try:
+        spans = _spans_of(token)
+    except _NoPlainSpelling:
+        return token[:2] == "[^"
+    return any(first <= ord(character) <= last for first, last in spans for character in '"\\')
 
 
 def _features_of_repeat(piece: _Piece, before: _Piece | None) -> Iterator[str]:

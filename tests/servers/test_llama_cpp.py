@@ -112,13 +112,39 @@ def test_a_valid_call_that_the_grammar_leaves_out_can_be_made(llama_cpp, schema,
     ("schema", "good", "bad"),
     [
         (matching(r"^\d{3}\-\w+$")[0], "123-a_", "12a-a_"),
-        (matching("^0x")[0], "0x1f", "1x1f"),
+        (matching(r"^0x[\da-f]+$")[0], "0x1f", "1x1f"),
         (obj(b=STRING, c=STRING) | {"anyOf": [{"required": ["b"]}, {"required": ["c"]}]}, {"b": ""}, 7),
     ],
 )  # fmt: skip
 def test_what_was_not_enforced_is_after_conversion(llama_cpp, schema, good, bad):
     shown = sent(schemalint.Toolset([chat_tool(obj(["a"], a=schema))], "llama-cpp"))[1]
     assert llama_cpp.can_write(shown, {"a": good}) and not llama_cpp.can_write(shown, {"a": bad})
+
+
+@pytest.mark.parametrize("pattern", ["^q.*$", "^[^/]{9}$", "^[ -~]{30}$", "^[!-/]{9}$"])
+def test_a_pattern_that_matches_a_quote_is_described_and_checked(llama_cpp, pattern):
+    def statuses(tools):
+        options = {"max_tokens": 300, "parallel_tool_calls": False}
+        return {llama_cpp.chat(tools, seed=seed, **options).status_code for seed in range(5)}
+
+    tools = [chat_tool(obj(["a"], a=matching(pattern)[0]))]
+    toolset = schemalint.Toolset(tools, "llama-cpp")
+    assert 500 in statuses(tools) and statuses(toolset.tools) == {200}
+    assert pattern in sent(toolset)[1]["properties"]["a"]["description"]
+    assert not toolset.validate("act", {"a": "a"}).ok
+
+
+@pytest.mark.parametrize("pattern", ['^[^"]+$', "^[A-z]+$", r"^\S+$", r"^\D+$", "^a", "^a.+$"])
+def test_a_backslash_cannot_undo_the_closing_quote(llama_cpp, pattern):
+    shown = sent(schemalint.Toolset([chat_tool(obj(["a"], a=matching(pattern)[0]))], "llama-cpp"))
+    assert "pattern" not in shown[1]["properties"]["a"]
+    assert llama_cpp.can_write(shown[1], {"a": "a\\"})
+
+
+def test_a_class_that_leaves_out_both_stays(llama_cpp):
+    root = obj(["a"], a=matching(r'^[^"\\x]+$')[0])
+    assert sent(schemalint.Toolset([chat_tool(root)], "llama-cpp"))[1].items() >= root.items()
+    assert llama_cpp.can_write(root, {"a": "a b"}) and not llama_cpp.can_write(root, {"a": "x"})
 
 
 def test_a_pattern_that_any_text_matches_is_dropped():

@@ -5,9 +5,7 @@ import shlex
 
 import pytest
 
-import schemalint
-from tests.servers.programs import chat_tool
-from tests.support import ROOT, STRING, obj
+from tests.support import ROOT
 
 PAGE = (ROOT / "docs/probe.md").read_text(encoding="utf-8")
 
@@ -28,15 +26,3 @@ def test_session(session, llama_cpp, cli, write):
 def _without_counts(text):
     """They change with each new sample."""
     return re.sub(r"\d+ of \d+ samples \(\d+ requests\)", "", text)
-
-
-def test_the_target_file_keeps_the_model_inside_the_string(llama_cpp, write):
-    tool = chat_tool(obj(["a"], a=STRING | {"pattern": "^q.*$"}))
-
-    def statuses(target):
-        tools = schemalint.Toolset([tool], target).tools
-        options = {"max_tokens": 300, "parallel_tool_calls": False}
-        return {llama_cpp.chat(tools, seed=seed, **options).status_code for seed in range(8)}
-
-    assert 500 in statuses("llama-cpp")
-    assert statuses(write("local.toml", *blocks("toml"))) == {200}

@@ -18,11 +18,12 @@ def takes_pattern(policy: Policy, node: Json, pattern: str) -> bool:
 def _respell(rewriter: Rewriter, out: Json, keyword: str, at: str) -> Json | None:
     written = out[keyword]
     for spelling in patterns.spellings(written):
+        if spelling == EVERY_TEXT:
+            del out[keyword]
+            rewriter.record_change(at, "equivalent", "dropped a pattern that any text matches")
+            return None
         if takes_pattern(rewriter.policy, out, spelling):
-            if spelling == EVERY_TEXT:
-                del out[keyword]
-                rewriter.record_change(at, "equivalent", "dropped a pattern that any text matches")
-            elif spelling != written:
+            if spelling != written:
                 out[keyword] = spelling
                 rewriter.record_change(at, "equivalent", f"respelt the pattern as {show(spelling)}")
             return None

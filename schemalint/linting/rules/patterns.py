@@ -46,7 +46,7 @@ _GRAMMAR_FEATURES = {
     "named-group": "a named group",
     "irregular": "a repeat of a repeat, half of a surrogate pair, or brackets that do not pair",
     "escaped-in-json": "a quote, backslash or control character, which JSON has to escape",
-    "any-character": '"." or a negated class, which matches a quote too',
+    "any-character": '"." or a class that matches a quote or a backslash too',
 }
 UNSUPPORTED_PATTERN = Rule(
     "unsupported-pattern", rewrites.RESPELL_PATTERN, values=_FEATURES | _GRAMMAR_FEATURES
