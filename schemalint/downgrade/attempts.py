@@ -10,7 +10,14 @@ from schemalint.downgrade.changes import SchemaChange
 from schemalint.downgrade.codec import Codec, Wrapped
 from schemalint.downgrade.policy import Policy
 from schemalint.downgrade.rewriter import Attempt, Rewriter
-from schemalint.downgrade.rewrites import long_unions, loops, parsers, root, size_limits
+from schemalint.downgrade.rewrites import (
+    closed_in_words,
+    long_unions,
+    loops,
+    parsers,
+    root,
+    size_limits,
+)
 from schemalint.downgrade.rewrites.shorten import shorten
 from schemalint.downgrade.traversal import TooLarge, Traversal
 from schemalint.errors import ConversionError
@@ -26,6 +33,7 @@ from schemalint.schema.walk import walk
 WHOLE_SCHEMA_REWRITES: tuple[tuple[Rewrite, Callable[[Rewriter, Json], None]], ...] = (
     (rewrites.END_LOOPS, loops.open_loops),
     (rewrites.NEST_BRANCHES, long_unions.nest_branches),
+    (rewrites.OPEN_OBJECT, closed_in_words.close_unions),
     (rewrites.RESPELL_SHAPE, parsers.respell_shapes),
     (rewrites.DESCRIBE_EMPTY, parsers.describe_empty),
     (rewrites.NAME_DEFINITIONS, parsers.name_definitions),

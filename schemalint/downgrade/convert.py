@@ -54,17 +54,17 @@ class Converted(msgspec.Struct):
 def convert(
     original: Original,
     policy: Policy,
-    name: str,
-    inline: bool | None,
-    null_is_omitted: NullIsOmitted,
-    output: bool,
+    name: str = "",
+    inline: bool | None = None,
+    null_is_omitted: NullIsOmitted | None = None,
+    output: bool = False,
 ) -> Converted:
     """The schema of the tool or output `name`, as the targets take it. Raises ConversionError."""
     modern, schema = original.modern, original.schema
     if policy.closes and not policy.can_close:
         reason = 'every object has to be closed, but "additionalProperties" is refused too'
         raise ConversionError(reason)
-    attempt = Attempt(not policy.takes_references, null_is_omitted, output)
+    attempt = Attempt(not policy.takes_references, null_is_omitted or NullIsOmitted(), output)
     if output and policy.has_budgets:  # a tool can go without strict mode instead
         attempt.fitting = Fitting(policy)
     if schema.references:

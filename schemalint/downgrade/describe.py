@@ -106,9 +106,11 @@ class Describer:
         return self._detailed(noun, node, depth) if depth >= 0 else noun or "a value"
 
     def _detailed(self, noun: str, node: Json, depth: int) -> str:
-        if type(node.get("items")) is dict and node["items"] and "prefixItems" not in node:
-            noun = f"{noun or 'a list'}, each item {self.sketch(node['items'], depth - 1)}"
+        """The details stand in brackets, so that an "or null" after them is not about the items."""
         details = self._phrases([key for key in node if key not in _IN_NOUN], node, depth - 1)
+        if type(node.get("items")) is dict and node["items"] and "prefixItems" not in node:
+            items = f"each item {self.sketch(node['items'], depth - 1)}"
+            noun, details = noun or "a list", f"{items}; {details}" if details else items
         return f"{noun or 'any value'} ({details})" if details else noun or "any value"
 
     def _phrases(self, keywords: list[str], node: Json, depth: int) -> str:

@@ -10,6 +10,7 @@ from schemalint.downgrade.policy import Policy
 from schemalint.downgrade.rewriter import Attempt, Rewriter
 from schemalint.downgrade.rewrites import keywords, layers, literals, parsers, patterns, siblings
 from schemalint.downgrade.rewrites.json_text import in_words, nothing
+from schemalint.downgrade.rewrites.size_limits import was_hoisted
 from schemalint.downgrade.rewrites.types import lower_typed
 from schemalint.downgrade.rewrites.unions import lower_union, union_to_show
 from schemalint.downgrade.widen import CONDITIONAL, asks_only
@@ -176,6 +177,8 @@ class Traversal(Rewriter):
 
     def _keeps(self, name: str) -> bool:
         """Whether references to a definition stay references."""
+        if was_hoisted(self.policy, name):
+            return True
         if name not in self.modern.recursive or name in self.attempt.inlined:
             return not self.attempt.inline
         if name == ROOT and self.policy.calls_for(rewrites.UNROLL_RECURSION, "root"):

@@ -5,9 +5,9 @@ import random
 
 import pytest
 
-from schemalint import Output, Toolset
+from schemalint import Output, Toolset, validate
 from schemalint.schema.merge import merge
-from tests.support import INTEGER, STRING, closed, obj, sent, tool
+from tests.support import INTEGER, NULL, STRING, closed, obj, sent, tool
 
 MAP = {"type": "object", "additionalProperties": INTEGER}
 
@@ -160,3 +160,8 @@ def test_what_a_long_union_remembers_never_changes_the_branch_that_it_picks(seed
     assert 0 < len(codec._picked) < len(sent)
     monkeypatch.setattr(codec, "_listed", {})
     assert all(map(operator.is_, remembered, map(codec._pick, sent)))
+
+
+def test_a_list_or_null_is_not_worded_like_a_list_of_nulls():
+    schema = obj(a={"anyOf": [{"type": "array", "items": INTEGER}, NULL]})
+    assert "a list (each item an integer) or null" in validate(schema, '{"a": 1}').feedback

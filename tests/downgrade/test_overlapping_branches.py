@@ -90,3 +90,11 @@ def test_a_union_of_over_a_thousand_objects_goes_as_json_text():
     assert shown["type"] == "string"
     assert toolset.validate("act", {"u": '{"k7": 1}'}).arguments == {"u": {"k7": 1}}
     assert not toolset.validate("act", {"u": '{"k7": "x"}'}).ok
+
+
+@pytest.mark.parametrize("keyword", ["oneOf", "anyOf"])
+@pytest.mark.parametrize("other", [obj(k=STRING), obj(["m"], m=STRING), obj(k=obj(m=STRING))])
+def test_a_union_whose_objects_cannot_be_called_closed_does_not_grow(keyword, other):
+    targets = ["llama-cpp", "gemini-openapi"]
+    once = Toolset(tool(obj(a={keyword: [obj(k={}), other]})), targets)
+    assert Toolset(once.tools, targets).tools == once.tools

@@ -2,7 +2,7 @@
 
 from schemalint.downgrade.rewriter import Rewriter
 from schemalint.downgrade.rewrites import layers, literals
-from schemalint.downgrade.widen import CONDITIONAL
+from schemalint.downgrade.widen import CONDITIONAL, other_values
 from schemalint.errors import ConversionError
 from schemalint.jsondata import Json, section, without
 from schemalint.linting import rewrites
@@ -18,7 +18,8 @@ _COMBINING = frozenset((*CONDITIONAL, *_LITERALS))
 def is_object(rewriter: Rewriter) -> bool:
     """Whether the root can be sent as an object of its own, with no wrapper."""
     root, follow = rewriter.modern.root, rewriter.follow
-    if root.get("type") == "object" and (root.get("properties") or not rewriter.attempt.output):
+    has_set_keys = root.get("properties") or other_values(root, declares=False) is False
+    if root.get("type") == "object" and (has_set_keys or not rewriter.attempt.output):
         return True
     types = possible_types(root, follow)
     if not types:

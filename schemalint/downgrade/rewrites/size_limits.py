@@ -1,5 +1,6 @@
 """Finds the fullest rewriting that stays within a target's size limits."""
 
+import re
 from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -132,6 +133,12 @@ def _longest_to_keep(nodes: list[Node], longest: int, surplus: int) -> int | Non
         going = sizes.pop()
         surplus -= going
     return None if going is None else going - 1
+
+
+def was_hoisted(policy: Policy, name: str) -> bool:
+    """Whether an earlier downgrade made this definition, which would be too deep if inlined."""
+    is_limited = policy.takes_references and rewrites.LIMIT_DEPTH in policy.rewrites
+    return is_limited and bool(re.fullmatch(r"nested_\d+_*", name))
 
 
 def hoist_deep_objects(rewriter: Rewriter, shown: Json, limit: int) -> None:

@@ -95,6 +95,9 @@ def follow_plan(rewriter: Rewriter, plan: Plan, out: Json, fields: Fields, at: s
         require(rewriter, out, fields, going, at)
     _drop_nulls(rewriter, out, fields, at)
     _send_as_lists(rewriter, out, fields, [key for key in shares if shares[key] is None], at)
+    for key in fields.optional | fields.listed:  # its new form says how to give no value
+        if out["properties"][key].get("default", True) is None:
+            out["properties"][key] = without(out["properties"][key], "default")
 
 
 def _drop_nulls(rewriter: Rewriter, out: Json, fields: Fields, at: str) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 from schemalint.downgrade.codec import Decoding, Part, decode
 from schemalint.downgrade.describe import as_json, laid_over
 from schemalint.downgrade.rewriter import Rewriter
-from schemalint.downgrade.rewrites import layers
+from schemalint.downgrade.rewrites import closed_in_words, layers
 from schemalint.downgrade.rewrites.branches import Union
 from schemalint.downgrade.rewrites.json_text import in_words
 from schemalint.downgrade.rewrites.overlapping_branches import with_mixes
@@ -61,7 +61,8 @@ def lower_union(rewriter: Rewriter, node: Json, keyword: str, at: str) -> Part |
             return in_words(rewriter, node, at, f"it has more than {_MOST_BRANCHES:,} branches")
         parts = [Part(shown) for shown in lowered.shown["anyOf"]]
     else:
-        parts = _lower_branches(rewriter, branches, keyword, at)
+        may_mix = keyword == "anyOf" and not closed_in_words.is_closed(policy, node)
+        parts = _lower_branches(rewriter, branches, may_mix, at)
     shown, exact = [part.shown for part in parts], len(rewriter.effects) == effects
     if parts and not (policy.always_rewrites or _has_split_enum(rewriter, shown)):
         if keyword == "anyOf" and exact and len(rewriter.changes) == changes:
@@ -97,9 +98,9 @@ def _listed(rewriter: Rewriter, branches: list[Any], at: str) -> Part:
     return Part({"anyOf": [part.shown for part in parts if part]})
 
 
-def _lower_branches(rewriter: Rewriter, branches: list[Any], keyword: str, at: str) -> list[Part]:
+def _lower_branches(rewriter: Rewriter, branches: list[Any], may_mix: bool, at: str) -> list[Part]:
     narrows = rewriter.policy.narrows
-    mixes = keyword == "anyOf" and len(branches) - sum(map(_is_scalar, branches)) > 1
+    mixes = may_mix and len(branches) - sum(map(_is_scalar, branches)) > 1
     if mixes and narrows:
         branches = with_mixes(rewriter, distinct(branches), at)
     parts = [rewriter.lower(branch, at) for branch in branches]
