@@ -110,14 +110,14 @@ def _attach(shown: Json, definitions: Json) -> None:
 
 
 def _was_misinformed(traversal: Traversal, shown: Json) -> bool:
-    """Whether the result shows something of its definitions that the next attempt has to know."""
+    """Whether this attempt assumed something wrong of a definition. If so, corrects the next."""
     attempt = traversal.attempt
     if not traversal.modern.schema.references:
         return False
     if misjudged := traversal.misjudged():
         attempt.effects = attempt.effects | misjudged
         return True
-    if attempt.inline and "$defs" in shown:  # a loop may have gone to a description
+    if attempt.inline and "$defs" in shown:  # describing a part may have ended a recursion
         acyclic = frozenset(shown["$defs"]) - Draft2020(Schema(shown)).recursive
         if acyclic - attempt.inlined:
             attempt.inlined |= acyclic

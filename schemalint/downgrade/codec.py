@@ -1,4 +1,4 @@
-"""The way between a value as the schema's author means it and as the model sends it."""
+"""Translates between a value as the schema's author means it and as the model sends it."""
 
 from collections.abc import Callable, Iterator
 from typing import Any

@@ -21,7 +21,7 @@ from schemalint.schema.draft2020 import Draft2020
 from schemalint.schema.keywords import DEFINITIONS, STANDARD
 from schemalint.schema.merge import flatten
 from schemalint.schema.normalise import normalised
-from schemalint.schema.references import split_foreign
+from schemalint.schema.references import Schema, split_foreign
 from schemalint.schema.values import as_object
 from schemalint.text import nearest, quoted, show
 from schemalint.wire.tools import ABSENT, Declaration
@@ -69,29 +69,47 @@ def convert(
         attempt.fitting = Fitting(policy)
     if schema.references:
         _check_references(modern)
-        preferred = policy.drops("$ref") if inline is None else inline
-        attempt.inline |= preferred and graph.inlines_small(schema)
-        unrolls = policy.calls_for(rewrites.UNROLL_RECURSION, "definition")
-        attempt.unrolls = unrolls or not policy.takes_references
+        _plan_references(attempt, schema, policy, inline)
     if not modern.root.get("properties"):
         _check_parameters(modern)
     try:
         lowered = lower_schema(modern, policy, attempt, name)
     except RecursionError:
         raise LimitError("it nests too deeply to rewrite") from None
-    changes: list[SchemaChange] = [(at, "equivalent", text) for at, text in original.corrected]
-    changes += lowered.changes
-    if modern.root is not schema.root:
-        changes += [(at, "equivalent", "dropped this unused definition") for at in modern.unused()]
+    changes = _needed_changes(original, lowered)
     if not changes and _goes_as_written(modern, policy):
         return Converted(schema.root, [])
+    return _rewritten(modern, policy, lowered, changes)
+
+
+def _plan_references(attempt: Attempt, schema: Schema, policy: Policy, inline: bool | None) -> None:
+    """Settles whether the first attempt inlines references, and whether it unrolls recursion."""
+    preferred = policy.drops("$ref") if inline is None else inline
+    attempt.inline |= preferred and graph.inlines_small(schema)
+    unrolls = policy.calls_for(rewrites.UNROLL_RECURSION, "definition")
+    attempt.unrolls = unrolls or not policy.takes_references
+
+
+def _needed_changes(original: Original, lowered: Lowered) -> list[SchemaChange]:
+    """The changes of which any one is a reason to rewrite a schema."""
+    modern = original.modern
+    changes: list[SchemaChange] = [(at, "equivalent", text) for at, text in original.corrected]
+    changes += lowered.changes
+    if modern.root is not original.schema.root:
+        changes += [(at, "equivalent", "dropped this unused definition") for at in modern.unused()]
+    return changes
+
+
+def _rewritten(
+    modern: Draft2020, policy: Policy, lowered: Lowered, needed: list[SchemaChange]
+) -> Converted:
     for reference in modern.unresolved:
         reason = "a dynamic reference with several anchors to choose from cannot be rewritten"
         raise ConversionError(reason, None, reference.pointer)
-    changes += _respellings(modern, lowered)
-    if not changes and lowered.shown != schema.root:
+    changes = needed + _respellings(modern, lowered)
+    if not changes and lowered.shown != modern.schema.root:
         changes.append(("", "equivalent", "respelt the schema"))
-    if schema.files:
+    if modern.schema.files:
         changes = [(split_foreign(at or "")[1], kind, text) for at, kind, text in changes]
     sent = openapi.spell(lowered.shown, policy) if policy.openapi else lowered.shown
     return Converted(sent, changes, lowered.codec, lowered.shown, lowered.description)

@@ -49,7 +49,9 @@ def with_sentences(description: Any, sentences: Iterable[str]) -> str:
     if not text:
         return " ".join(sentences)
     fresh = [sentence for sentence in sentences if f" {sentence} " not in f" {text} "]
-    return " ".join([text + "." * text[-1].isalnum(), *fresh]) if fresh else text
+    if not fresh:
+        return text
+    return " ".join([f"{text}." if text[-1].isalnum() else text, *fresh])
 
 
 def laid_over(inner: Json, outer: Json) -> Json:
@@ -95,11 +97,18 @@ class Describer:
             return "any value" if node is True else "nothing"
         if (literals := literals_of(node)) is not None:
             return series([show(literal) for literal in literals], "or", 12 * max(depth + 1, 1))
-        noun = series([_NOUNS[name] for name in types_of(node)], "or")
         branches = node.get("anyOf") or node.get("oneOf")
         if branches and "properties" not in node and depth >= 0:
-            sketches = (self.sketch(branch, depth - 1) for branch in branches[:8])
-            return " or ".join(dict.fromkeys(sketches)) + " and so on" * (len(branches) > 8)
+            return self._alternatives(branches, depth)
+        return self._typed(node, depth)
+
+    def _alternatives(self, branches: list[Any], depth: int) -> str:
+        sketches = dict.fromkeys(self.sketch(branch, depth - 1) for branch in branches[:8])
+        text = " or ".join(sketches)
+        return f"{text} and so on" if len(branches) > 8 else text
+
+    def _typed(self, node: Json, depth: int) -> str:
+        noun = series([_NOUNS[name] for name in types_of(node)], "or")
         if node.get("properties") or node.get("required"):
             noun = noun or "an object"
             return f"{noun} with {self._members(node, depth - 1)}" if depth > 0 else noun
@@ -121,8 +130,11 @@ class Describer:
         declared, required = node.get("properties", {}), node.get("required", ())
         names = list(dict.fromkeys([*declared, *required]))
         sketches = {name: self.sketch(declared.get(name, True), depth - 1) for name in names[:20]}
-        members = [f"{n} ({'required; ' * (n in required)}{text})" for n, text in sketches.items()]
-        return ", ".join(members) + ", and more" * (len(names) > 20)
+        members = [
+            f"{name} (required; {text})" if name in required else f"{name} ({text})"
+            for name, text in sketches.items()
+        ]
+        return ", ".join([*members, "and more"] if len(names) > 20 else members)
 
     def condition(self, node: Any, depth: int) -> str:
         """A schema that is laid over another, as a clause."""
@@ -139,7 +151,7 @@ class Describer:
     def _clauses(self, node: Json, depth: int) -> list[str]:
         declared, required = node.get("properties", {}), node.get("required", [])
         flat = {name: flatten(child, self.follow) for name, child in list(declared.items())[:30]}
-        tags = [n for n, child in flat.items() if type(child) is dict and literals_of(child)]
+        tags = _with_literals(flat)
         clauses = [f"{name} is {self.sketch(flat.pop(name), 0)}" for name in tags]
         if needed := [name for name in required if name not in tags]:
             clauses.append(f"{series(needed, most=12)} {'is' if len(needed) == 1 else 'are'} given")
@@ -158,6 +170,10 @@ class Describer:
             if (sketch := self.sketch(child, depth)) != "any value"
             if not (name in required and sketch in _NOUNS.values())
         ]
+
+
+def _with_literals(properties: Json) -> list[str]:
+    return [name for name, node in properties.items() if type(node) is dict and literals_of(node)]
 
 
 def _bound(keyword: str, node: Json) -> str | None:
@@ -217,7 +233,7 @@ def _dependents(words: Describer, keyword: str, node: Json, depth: int) -> str:
 def _negation(words: Describer, keyword: str, node: Json, depth: int) -> str:
     held = node[keyword]
     if type(held) is dict and held.keys() == {"required"} and (names := held["required"]):
-        return f"do not give {series(names)}{' together' * (len(names) > 1)}"
+        return f"do not give {series(names)}{' together' if len(names) > 1 else ''}"
     clause = words.condition(held, depth)
     noun = clause.removeprefix("it is ")
     return f"not allowed: {clause}" if noun == clause else f"not {noun}"

@@ -16,7 +16,7 @@ class Policy:
         self.drops = lru_cache(maxsize=1024)(self._drops)
         self.refuses_at_root = lru_cache(maxsize=1024)(partial(self.calls_for, rewrites.FOLD_ROOT))
         self.is_strict = any(member.target.is_strict for member in needs.members)
-        # There hardly any schema goes as written, so all are shortened alike.
+        # Strict mode and OpenAPI rewrite nearly every schema, so they shorten all of them.
         self.always_rewrites = self.is_strict or openapi
         self.has_budgets = not on.isdisjoint(rewrites.BUDGETS)
         self.reads_any_draft = needs.dialects == {"declared"}
@@ -37,17 +37,21 @@ class Policy:
             and rewrites.SPLIT_ENUM_TYPES not in on
             and not self.calls_for(rewrites.LABEL_MEMBERS, "null")
         )
-        # A reference may need a description, which has to stand beside it or beside an "anyOf".
-        hemmed_in = rewrites.ISOLATE_REFERENCE in on and (
-            self.drops("anyOf") or self.calls_for(rewrites.ISOLATE_ANY_OF, "description")
-        )
-        self.takes_references = not (hemmed_in or self.refuses("$ref") or self.refuses("$defs"))
+        self.takes_references = self._takes_references()
 
         self._longest_name = self.allowance(rewrites.RENAME_TOOL) or sys.maxsize
         self._name_test = needs.test(rewrites.RENAME_TOOL)
 
+    def _takes_references(self) -> bool:
+        if self.refuses("$ref") or self.refuses("$defs"):
+            return False
+        # A reference may need a description, which has to stand beside it or beside an "anyOf".
+        if rewrites.ISOLATE_REFERENCE not in self.rewrites:
+            return True
+        return not (self.drops("anyOf") or self.calls_for(rewrites.ISOLATE_ANY_OF, "description"))
+
     def avoids(self, rule: str, value: str | None = None, amount: int | str | None = None) -> bool:
-        """For the rules that no rewrite clears."""
+        """Whether a fact says to avoid a rule, for the rules that have no rewrite to ask by."""
         return self.calls_for(all_rules()[rule], value, amount)
 
     def allows_name(self, name: str) -> bool:

@@ -47,7 +47,9 @@ class Attempt(msgspec.Struct):
     null_is_omitted: NullIsOmitted = NullIsOmitted()
     output: bool = False  # whether the value is an answer, which need not be an object
     fitting: Fitting | None = None  # if the schema has to be made to fit strict mode's budgets
-    inlined: frozenset[str] = frozenset()  # recursive as written, but not as shown
+    inlined: frozenset[str] = (
+        frozenset()
+    )  # definitions that are recursive as written, but not as shown
     shares: bool = False  # whether inlining was given up, to make the schema smaller
     unrolls: bool = False  # whether recursion is spelt out, even if the target takes it
     opens_loops: bool = False
@@ -88,7 +90,7 @@ class Rewriter(ABC):
 
         Keywords such as `not` speak of a value as written, so they can stay only within this.
         """
-        if self.verbatim:  # the outermost gives up for all, which keeps the work quadratic
+        if self.verbatim:  # only the outermost call retries, or the work would be exponential
             return build()
         changes, effects = len(self.changes), len(self.effects)
         self.verbatim = True

@@ -58,13 +58,20 @@ def any_of(schemas: list[Any]) -> Any:
     cores = distinct(without(s, *ANNOTATIONS) if type(s) is dict else {} for s in schemas)
     if len(cores) <= 1:
         return schemas[0] if schemas else False
+    if (enum := _as_one_enum(cores)) is None:
+        return {"anyOf": distinct(schemas)}
     texts = [s["description"] for s in schemas if type(s) is dict and "description" in s]
-    described = {"description": " ".join(dict.fromkeys(texts))} if texts else {}
-    literal = all(core.keys() <= {"type", "enum", "const"} and literals_of(core) for core in cores)
-    if literal and len(distinct(core.get("type") for core in cores)) == 1:
-        members = distinct(member for core in cores for member in literals_of(core) or ())
-        return without(cores[0], "const") | {"enum": members} | described
-    return {"anyOf": distinct(schemas)}
+    return enum | {"description": " ".join(dict.fromkeys(texts))} if texts else enum
+
+
+def _as_one_enum(schemas: list[Json]) -> Json | None:
+    """One enum for schemas that only list literals, and agree on the type."""
+    if not all(s.keys() <= {"type", "enum", "const"} and literals_of(s) for s in schemas):
+        return None
+    if len(distinct(schema.get("type") for schema in schemas)) > 1:
+        return None
+    members = distinct(member for schema in schemas for member in literals_of(schema) or ())
+    return without(schemas[0], "const") | {"enum": members}
 
 
 def other_values(node: Json, declares: bool) -> Any:
@@ -93,7 +100,7 @@ def widen(node: Json, follow: Follow, root: bool = False, deep: bool = True) -> 
     out = without(node, MAYBE)
     if not parts:
         return out
-    invited = [p[key] for p in parts for key in _INVITING if p.get(key, False) is not False]
+    invited = _invited_by(parts)
     hinted = _hinted if deep else lambda schema, hints: schema
     declared = _offered_properties(node, parts, invited, hinted)
     # An object that declares nothing takes any key as it is, but a root takes none.
@@ -110,6 +117,11 @@ def widen(node: Json, follow: Follow, root: bool = False, deep: bool = True) -> 
     if required := _always_required(node, follow):
         out["required"] = required
     return out
+
+
+def _invited_by(parts: list[Json]) -> list[Any]:
+    """The schemas that the parts give to undeclared keys."""
+    return [part[key] for part in parts for key in _INVITING if part.get(key, False) is not False]
 
 
 def _offered_properties(

@@ -132,12 +132,16 @@ def _features_of_atom(piece: _Piece) -> Iterator[str]:
         yield "bare-bracket"
     if token == "." or (in_class and _leaves_string(token)):
         yield "any-character"
+    yield from _features_of_members(token, in_class)
+
+
+def _features_of_members(token: str, in_class: bool) -> Iterator[str]:
+    """For each member of a class, or for the one character that any other token stands for."""
+    common = _COMMON_IN_CLASS if in_class else _COMMON
     for member in re.findall(_MEMBER, token[1:-1]) if in_class else [token]:
         if member.lower() in _SHORTHANDS:
             yield "shorthand-class"
-        elif member[0] == "\\" and not (_COMMON_IN_CLASS if in_class else _COMMON).fullmatch(
-            member
-        ):
+        elif member[0] == "\\" and not common.fullmatch(member):
             yield "rare-escape"
         elif token[0] != "(" and token[:2] != "[^":
             # A class may offer white space, since it always offers a plain space with it.

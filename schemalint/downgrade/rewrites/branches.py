@@ -155,7 +155,7 @@ class Union(Codec):
         return self._picked[form]
 
     def _form_of(self, sent: Json) -> tuple[Any, ...]:
-        """All that the outlines can see of an object, so that the like are picked for once."""
+        """The cache key for choosing a branch: an object's keys and tag values."""
         listed = self._listed
         return len(sent), *(
             (key, type(item), item if type(item) not in _CONTAINERS and item in listed[key] else ())
@@ -260,7 +260,7 @@ def _outlines(rewriter: Rewriter, part: Part, branch: Part) -> list[BranchOutlin
 
 
 def _look(rewriter: Rewriter, shown: Any, holder: Codec | None, key: str) -> Look:
-    """The look of a node, which `holder` has under `key`."""
+    """The types and literals of a node. `holder` is its parent's codec, and `key` its name."""
     codec = holder.member(key)[0] if holder else None
     while type(codec) is Link:
         codec = codec.part.codec
@@ -272,12 +272,20 @@ def _look(rewriter: Rewriter, shown: Any, holder: Codec | None, key: str) -> Loo
             looks[name] = _look(rewriter, rewriter.links[name].part.shown, None, "")
         return looks[name]
     if "anyOf" in shown:
-        joined: Look = {}
-        for look in (_look(rewriter, branch, None, "") for branch in shown["anyOf"]):
-            for kind, literals in look.items():
-                known = joined.get(kind, [])
-                joined[kind] = None if known is None or literals is None else known + literals
-        return joined
+        return _joined([_look(rewriter, branch, None, "") for branch in shown["anyOf"]])
+    return _plain_look(shown)
+
+
+def _joined(looks: list[Look]) -> Look:
+    joined: Look = {}
+    for look in looks:
+        for kind, literals in look.items():
+            known = joined.get(kind, [])
+            joined[kind] = None if known is None or literals is None else known + literals
+    return joined
+
+
+def _plain_look(shown: Json) -> Look:
     kinds = ["number" if name == "integer" else name for name in types_of(shown) or TYPES]
     if (literals := literals_of(shown)) is None:
         return dict.fromkeys(kinds)
@@ -291,19 +299,34 @@ def _clash(a: BranchOutline, b: BranchOutline) -> bool:
         return False
     if kinds not in ({"object"}, {"array"}):
         return True
+    if _lacks_required(a, b) or _lacks_required(b, a):
+        return False
     ours, theirs = a.members or {}, b.members or {}
-    if (b.closed and a.required - theirs.keys()) or (a.closed and b.required - ours.keys()):
-        return False
     shared = {key: _overlap(ours[key], theirs[key]) for key in ours.keys() & theirs.keys()}
-    if any(not kinds and key in a.required | b.required for key, kinds in shared.items()):
+    if _have_different_tags(a, b, shared):
         return False
-    if not all(outline.codec is None or outline.codec.keeps_shape for outline in (a, b)):
-        return True
-    if kinds == {"object"} and not (a.closed and b.closed):
-        return True
-    if kinds == {"array"} and not shared:
+    if not _differ_only_in_members(a, b, kinds, shared):
         return True
     return any(kinds and _differ(a.codec, b.codec, key, kinds) for key, kinds in shared.items())
+
+
+def _lacks_required(ours: BranchOutline, theirs: BranchOutline) -> bool:
+    """Whether `ours` forbids a key that `theirs` requires."""
+    return ours.closed and bool(theirs.required - (ours.members or {}).keys())
+
+
+def _have_different_tags(a: BranchOutline, b: BranchOutline, shared: dict[str, set[str]]) -> bool:
+    """Whether either requires a key for which the two share no value."""
+    return any(not kinds and key in a.required | b.required for key, kinds in shared.items())
+
+
+def _differ_only_in_members(
+    a: BranchOutline, b: BranchOutline, kinds: set[str], shared: dict[str, set[str]]
+) -> bool:
+    """Whether comparing the codecs of the shared members settles how two containers restore."""
+    if not all(outline.codec is None or outline.codec.keeps_shape for outline in (a, b)):
+        return False
+    return a.closed and b.closed if kinds == {"object"} else bool(shared)
 
 
 def _differ(a: Codec | None, b: Codec | None, key: str, kinds: set[str]) -> bool:

@@ -27,8 +27,8 @@ class Fields(Codec):
         self.codecs: dict[str, Codec] = {}
         self.optional: set[str] = set()  # null stands for leaving these out
         self.nullable: list[str] = []  # of those, the ones that may really be null
-        self.null_is_omitted: set[str] = set()  # and the ones whose null is as good as left out
-        self.may_omit_null: set[str] = set()  # the keys that the caller allows that for
+        self.null_is_omitted: set[str] = set()  # a null for these is sent as left out
+        self.may_omit_null: set[str] = set()  # the keys whose null means the same as left out
         self.listed: set[str] = set()  # null is sent as an empty list for these
         self.nulls_key: str | None = None  # the list that names such real nulls
         self.others_key: str | None = None  # the list of entries for undeclared keys
@@ -81,7 +81,7 @@ class Fields(Codec):
                 value[key] = Fault(message, decoding)
 
     def _is_escaped(self, key: str) -> bool:
-        """Whether an undeclared key that is spelt so takes one more escape when it is sent."""
+        """Whether an undeclared key is sent with one more "~", since it looks like one of ours."""
         bare = key.lstrip(_ESCAPE)
         return self.invites and (bare in self.renamed or bare == self.nulls_key)
 
@@ -97,7 +97,11 @@ class Fields(Codec):
             elif name not in self.sent_as and not self.others_key:
                 item = decode(self.others, item, decoding)
             restored[name] = item
-        others = {} if entries is None else decode(self.others, entries, decoding)
+        return restored if entries is None else self._with_entries(restored, entries, decoding)
+
+    def _with_entries(self, restored: Json, entries: Any, decoding: Decoding) -> Json:
+        """The declared properties, joined by the other keys that were sent as entries."""
+        others = decode(self.others, entries, decoding)
         if type(others) is dict and (
             taken := [k for k in others if k in self.sent_as or k in restored]
         ):
@@ -140,7 +144,7 @@ class Fields(Codec):
     def _encode_others(self, others: Json, encoding: Encoding) -> Json:
         if self.others_key:
             return {self.others_key: encode(self.others, others, encoding)}
-        keys = {name: _ESCAPE * self._is_escaped(name) + name for name in others}
+        keys = {name: _ESCAPE + name if self._is_escaped(name) else name for name in others}
         if any(key in self.renamed or key == self.nulls_key for key in keys.values()):
             raise Unfit
         return {keys[name]: encode(self.others, item, encoding) for name, item in others.items()}

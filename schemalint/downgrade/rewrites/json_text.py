@@ -11,7 +11,7 @@ from schemalint.jsondata import Json
 from schemalint.schema.draft2020 import ROOT
 from schemalint.schema.keywords import CONSTRAINTS
 
-_BRIEF = 100  # characters of a sketch that is as soon repeated as referred to
+_BRIEF = 100  # characters; a shorter sketch is repeated, and a longer one is referred to by name
 
 
 class JsonText(Codec):

@@ -96,6 +96,15 @@ def lower_layers(rewriter: Rewriter, out: Json, at: str) -> None:
     start = len(rewriter.effects)
     going = [key for key in out if key in LAYERS and not keeps(rewriter, key)]
     rewriter.move_to_description(out, going, at)
+    lowered, going = _lower_kept(rewriter, out, at)
+    rewriter.move_to_description(out, going, at)
+    if len(rewriter.effects) > start:  # fewer keys or items may count as evaluated now
+        rewriter.move_to_description(out, _UNEVALUATED, at)
+    out |= {keyword: held for keyword, held in lowered.items() if keyword in out}
+
+
+def _lower_kept(rewriter: Rewriter, out: Json, at: str) -> tuple[Json, list[str]]:
+    """Each layer as it is shown, and the keywords of those that would then mean something else."""
     lowered, going = {}, []
     for keyword in [key for key in out if key in LAYERS]:
         before = len(rewriter.effects)
@@ -109,10 +118,7 @@ def lower_layers(rewriter: Rewriter, out: Json, at: str) -> None:
             else:
                 record_any_of(rewriter, out, out.pop(keyword), at)
                 out["anyOf"] = lowered["anyOf"] = lowered[keyword]
-    rewriter.move_to_description(out, going, at)
-    if len(rewriter.effects) > start:  # fewer keys or items may count as evaluated now
-        rewriter.move_to_description(out, _UNEVALUATED, at)
-    out |= {keyword: held for keyword, held in lowered.items() if keyword in out}
+    return lowered, going
 
 
 def _lowered(rewriter: Rewriter, keyword: str, at: str, node: Any) -> Any:

@@ -106,8 +106,7 @@ def lower_literals(rewriter: Rewriter, node: Json, at: str) -> Part | None:
         rewriter.record_change(at, "equivalent", message)
     if not members:
         return None
-    compound = any(type(value) in (dict, list) for value in values)
-    if compound or len(values) > rewriter.attempt.longest_enum or rewriter.policy.drops("enum"):
+    if _needs_describing(rewriter, values):
         out = without(node, "const") | {"enum": members, "type": type_of_members(members)}
         rewriter.move_to_description(out, ["enum"], at)
         return rewriter.lower(out, at)
@@ -120,6 +119,13 @@ def lower_literals(rewriter: Rewriter, node: Json, at: str) -> Part | None:
     if part.codec is None and any(part.shown.get(key) != node.get(key) for key in ("type", "enum")):
         rewriter.record_change(at, "equivalent", "gave the members' types")
     return part
+
+
+def _needs_describing(rewriter: Rewriter, values: list[Any]) -> bool:
+    """Whether no enum that the target takes can hold these members."""
+    if len(values) > rewriter.attempt.longest_enum or rewriter.policy.drops("enum"):
+        return True
+    return any(type(value) in (dict, list) for value in values)
 
 
 def described_root(rewriter: Rewriter, root: Json) -> Json:
@@ -159,13 +165,15 @@ def _spelt(rewriter: Rewriter, base: Json, values: list[Any], at: str) -> Part:
     if refused:
         return _labelled(rewriter, base, _labels(values, refused), at)
     if splits:
-        kinds = ({"type": name} for name in types)
-        by_type = [
-            k | {"enum": [v for v in values if type_of(v) in declared_types(k)]} for k in kinds
-        ]
+        by_type = [_of_type(name, values) for name in types]
         return Part(without(base, "type", "enum", "const", "format") | {"anyOf": by_type})
     shown = base | {"type": declared}
     return Part(without(shown, "const") | {"enum": values} if "enum" in shown else shown)
+
+
+def _of_type(name: str, values: list[Any]) -> Json:
+    allowed = declared_types({"type": name})
+    return {"type": name, "enum": [value for value in values if type_of(value) in allowed]}
 
 
 def _labelled(rewriter: Rewriter, base: Json, members: Json, at: str) -> Part:

@@ -42,26 +42,25 @@ def lower_object(rewriter: Rewriter, node: Json, at: str, root: bool = False) ->
     _lower_properties(rewriter, out, fields, at, root)
     if others is False and not (root or policy.can_close or out.get("properties")):
         return in_words(rewriter, node, at, "the target has no empty object")
-    if policy.requires_all or rewriter.attempt.fitting:
-        names = rewriter.attempt.null_is_omitted.among(node.get("properties", {}), root)
-        fields.may_omit_null = {key for name, key in fields.sent_as.items() if name in names}
-        _require(rewriter, out, fields, at)
+    _require(rewriter, node, out, fields, at, root)
     if others is False:
         _close(rewriter, out, at, root)
     elif as_entries:
         _add_entries(rewriter, out, fields, others, at)
     else:
         _lower_others(rewriter, out, fields, others, at)
-    if not fields.changes_anything():
-        return Part(out)
-    _explain(rewriter, out, fields, at, root)
-    fields.keeps_shape = not (fields.renamed or fields.others or fields.nulls_key or fields.listed)
-    return Part(out, fields)
+    return _with_fields(rewriter, out, fields, at, root) if fields.changes_anything() else Part(out)
 
 
-def _require(rewriter: Rewriter, out: Json, fields: Fields, at: str) -> None:
+def _require(
+    rewriter: Rewriter, node: Json, out: Json, fields: Fields, at: str, root: bool
+) -> None:
     """Requires the properties that may not be optional, by the target's rules or its budgets."""
     fitting = rewriter.attempt.fitting
+    if not (fitting or rewriter.policy.requires_all):
+        return
+    names = rewriter.attempt.null_is_omitted.among(node.get("properties", {}), root)
+    fields.may_omit_null = {key for name, key in fields.sent_as.items() if name in names}
     if fitting and fitting.plan is not None:
         uncounted.follow_plan(rewriter, fitting.plan, out, fields, at)
         return
@@ -71,8 +70,8 @@ def _require(rewriter: Rewriter, out: Json, fields: Fields, at: str) -> None:
         require_all(rewriter, out, fields, at)
 
 
-def _explain(rewriter: Rewriter, out: Json, fields: Fields, at: str, root: bool) -> None:
-    """Tells the model about an object whose keys are no longer as written."""
+def _with_fields(rewriter: Rewriter, out: Json, fields: Fields, at: str, root: bool) -> Part:
+    """Finishes an object whose values are translated, and tells the model what it has to know."""
     if fields.nullable or fields.optional - fields.listed:
         explain_nulls(rewriter, out, fields, root)
     if fields.optional or fields.others_key:
@@ -80,6 +79,8 @@ def _explain(rewriter: Rewriter, out: Json, fields: Fields, at: str, root: bool)
     if _is_fitted(rewriter) and rewrites.REQUIRED_FIRST in rewriter.policy.rewrites:
         required = out.get("required", ())
         out["properties"] = required_first(rewriter, out["properties"], required, at)
+    fields.keeps_shape = not (fields.renamed or fields.others or fields.nulls_key or fields.listed)
+    return Part(out, fields)
 
 
 def _is_fitted(rewriter: Rewriter) -> bool:
@@ -96,7 +97,7 @@ def _takes_other_keys(policy: Policy, others: Any) -> bool:
 
 
 def _lower_map(rewriter: Rewriter, node: Json, others: Any, at: str) -> Part | None:
-    """An object that declares nothing, if it can be carried as a whole."""
+    """An object with no properties, as JSON text or entries. None if it requires some key."""
     if is_free(others):
         return in_words(rewriter, node, at, "any key may hold any value")
     return None if node.get("required") else lower_map(rewriter, node, others, at)

@@ -28,36 +28,37 @@ _ADVICE = "Only to combine several of the other forms, with all that each one ne
 
 def with_mixes(rewriter: Rewriter, branches: list[Any], at: str) -> list[Any]:
     """The branches, and one more for each kind of container that can mix them."""
-    follow = rewriter.follow
     types = [rewriter.possible_types(branch) for branch in branches]
     kept, added = branches, []
     for kind in CONTAINERS:
         rivals = [branch for branch, own in zip(branches, types, strict=True) if kind in own]
         if len(rivals) < 2 or len(group := _known_mixing(rewriter, rivals, kind)) < 2:
             continue
-        flat = [flatten(branch, follow) for branch in group]
-        # Spelt out, such a mix would hold itself, or be larger than all its branches together.
-        unwieldy = len(group) > MOST_COMPARED or _recurs(group, rewriter.modern)
-        if not unwieldy and rewriter.policy.narrows and all(map(_requires_nothing, flat)):
-            rewriter.record_change(
-                at, "checked-locally", "joined the branches that can be given together"
-            )
+        mix, replaces_group = _mix_of(rewriter, group, kind, at)
+        added.append(mix)
+        if replaces_group:
             joined = set(map(id, group))
             kept = [branch for branch in kept if id(branch) not in joined]
-            added.append({"type": kind, MAYBE: group})
-        elif not unwieldy and len(group) == 2 and _merge_whole(group[0], group[1], follow):
-            rewriter.record_change(
-                at, "equivalent", "added a branch for a value that fits two at once"
-            )
-            both = [without(branch, *ANNOTATIONS) for branch in flat]
-            added.append({"allOf": both, "description": "Both forms at once."})
-        else:
-            rewriter.record_change(
-                at, "checked-locally", "added a branch for a value that fits several"
-            )
-            pooled = {} if unwieldy else _pooled(flat, kind, follow)
-            added.append({"type": kind, "description": _ADVICE} | pooled)
     return [*kept, *added]
+
+
+def _mix_of(rewriter: Rewriter, group: list[Any], kind: str, at: str) -> tuple[Json, bool]:
+    """A branch for the values that mix those of a group, and whether it takes their place."""
+    follow = rewriter.follow
+    flat = [flatten(branch, follow) for branch in group]
+    # Spelt out, such a mix would hold itself, or be larger than all its branches together.
+    unwieldy = len(group) > MOST_COMPARED or _recurs(group, rewriter.modern)
+    if not unwieldy and rewriter.policy.narrows and all(map(_requires_nothing, flat)):
+        message = "joined the branches that can be given together"
+        rewriter.record_change(at, "checked-locally", message)
+        return {"type": kind, MAYBE: group}, True
+    if not unwieldy and len(group) == 2 and _merge_whole(group[0], group[1], follow):
+        rewriter.record_change(at, "equivalent", "added a branch for a value that fits two at once")
+        both = [without(branch, *ANNOTATIONS) for branch in flat]
+        return {"allOf": both, "description": "Both forms at once."}, False
+    rewriter.record_change(at, "checked-locally", "added a branch for a value that fits several")
+    pooled = {} if unwieldy else _pooled(flat, kind, follow)
+    return {"type": kind, "description": _ADVICE} | pooled, False
 
 
 def _recurs(group: list[Any], modern: Draft2020) -> bool:
@@ -74,7 +75,7 @@ def _known_mixing(rewriter: Rewriter, rivals: list[Any], kind: str) -> list[Any]
 
 
 def _mixing(rivals: list[Any], kind: str, follow: Follow) -> list[Any]:
-    """The branches that share with another a value for which neither has a place alone."""
+    """The branches that can share a value with another, where closing either would refuse it."""
     if are_tagged(rivals, follow) or any(_takes_all(flatten(b, follow)) for b in rivals):
         return []
     lacks_place = partial(_lacks_place, kind=kind, follow=follow, cleared={})
@@ -96,7 +97,7 @@ def _takes_all(node: Any) -> bool:
 
 
 def _lacks_place(ours: Any, theirs: Any, kind: str, follow: Follow, cleared: _Seen) -> bool:
-    """Whether a value of both may hold a key that `theirs` takes, and closing `ours` forbids.
+    """Whether closing `ours` would forbid a key that `theirs` declares, in a value that fits both.
 
     `cleared` gains the pairs of subschemas that are found to hold no such key.
     """

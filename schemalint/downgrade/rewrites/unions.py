@@ -63,15 +63,19 @@ def lower_union(rewriter: Rewriter, node: Json, keyword: str, at: str) -> Part |
     else:
         may_mix = keyword == "anyOf" and not closed_in_words.is_closed(policy, node)
         parts = _lower_branches(rewriter, branches, may_mix, at)
-    shown, exact = [part.shown for part in parts], len(rewriter.effects) == effects
-    if parts and not (policy.always_rewrites or _has_split_enum(rewriter, shown)):
-        if keyword == "anyOf" and exact and len(rewriter.changes) == changes:
-            return Part({keyword: shown} | outer)
-        if keyword == "oneOf" and exact and layers.takes_one_of(policy, shown):
-            return Part({keyword: shown} | outer)
+    shown, is_exact = [part.shown for part in parts], len(rewriter.effects) == effects
+    if is_exact and _can_stay(rewriter, keyword, shown, len(rewriter.changes) > changes):
+        return Part({keyword: shown} | outer)
     if keyword == "oneOf":
         layers.record_any_of(rewriter, outer, written, at)
     return union_of(rewriter, parts, outer, at)
+
+
+def _can_stay(rewriter: Rewriter, keyword: str, shown: list[Json], has_changed: bool) -> bool:
+    """Whether a union whose branches take the same values as before can keep its spelling."""
+    if not shown or rewriter.policy.always_rewrites or _has_split_enum(rewriter, shown):
+        return False
+    return layers.takes_one_of(rewriter.policy, shown) if keyword == "oneOf" else not has_changed
 
 
 def _multiplied_out(
@@ -120,8 +124,11 @@ def union_of(rewriter: Rewriter, parts: list[Part], outer: Json, at: str) -> Par
         branches = _flattened(rewriter, _joined(rewriter, branches, outer, at), outer)
     elif branches != parts or (len(branches) == 1 and "$ref" not in branches[0].shown):
         rewriter.record_change(at, "equivalent", "flattened the union")
-    if not branches:
-        return None
+    return _with_codec(rewriter, branches, outer, at) if branches else None
+
+
+def _with_codec(rewriter: Rewriter, branches: list[Part], outer: Json, at: str) -> Part:
+    """The branches as one node, with the simplest codec that restores them all."""
     values = [branch for branch in branches if not is_null(branch.shown)]
     if len(values) == 1 and values[0].codec:
         outer = values[0].codec.with_default(outer)
@@ -178,7 +185,7 @@ def _joined(rewriter: Rewriter, branches: list[Part], outer: Json, at: str) -> l
         if not _only_literals(shown):
             others.append(branch)
             continue
-        labels = [m for m in literals_of(shown) or () if type_of(m) in declared_types(shown)]
+        labels = _possible_literals(shown)
         members += [decode(branch.codec, label, Decoding()) for label in labels]
         if text := shown.get("description") or shown.get("title"):
             meanings.append(f"{', '.join(map(as_json, labels))}: {text.rstrip('. ')}.")
@@ -194,6 +201,11 @@ def _joined(rewriter: Rewriter, branches: list[Part], outer: Json, at: str) -> l
         rewriter.append_description(outer, *meanings)
     rewriter.record_change(at, "equivalent", "joined the constant branches in one enum")
     return [joined, *others] if joined else others
+
+
+def _possible_literals(shown: Json) -> list[Any]:
+    allowed = declared_types(shown)
+    return [member for member in literals_of(shown) or () if type_of(member) in allowed]
 
 
 def _only_literals(shown: Json) -> bool:
