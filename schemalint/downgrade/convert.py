@@ -23,7 +23,7 @@ from schemalint.schema.merge import flatten
 from schemalint.schema.normalise import normalised
 from schemalint.schema.references import Schema, split_foreign
 from schemalint.schema.values import as_object
-from schemalint.text import nearest, quoted, show
+from schemalint.text import nearest, outline, quoted, show
 from schemalint.wire.tools import ABSENT, Declaration
 
 
@@ -36,7 +36,7 @@ class Original:
             root = jsondata.copy(root)
         root = as_object(root)
         if type(root) is not dict:
-            raise ConversionError(f"expected a schema, but found {show(root, 30)}", None, "")
+            raise ConversionError(f"expected a schema, but found {outline(root)}", None, "")
         self.schema, self.corrected = normalised(
             root, tool.home, tool.dialect == "openapi", nullable
         )
