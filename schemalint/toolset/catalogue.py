@@ -38,8 +38,7 @@ class Catalogue:
         self.skipped: list[Skipped] = []
         self.built_ins: list[BuiltIn] = []
         self._left_out: list[Change] = []
-        strict = self.strict
-        budgets = Budgets(strict, options.reserved) if strict and strict.has_budgets else None
+        budgets = self._budgets()
         for source in progress(sources or list(map(ToolSource, request.tools))):
             try:
                 self.entries.append(self._listed(source, budgets))
@@ -57,6 +56,13 @@ class Catalogue:
     def _take_setting(self) -> None:
         self._setting = own = setting(self.options, self._model)
         self.wire, self.ordinary, self.strict = own.wire, own.ordinary, own.strict
+
+    def _budgets(self) -> Budgets | None:
+        if not (self.strict and self.strict.has_budgets):
+            return None
+        # Tools that a request's author made strict keep that up to the provider's own limits.
+        keeps_margin = self.options.is_strict or not self.options.in_place
+        return Budgets(self.strict, self.options.reserved, aims=keeps_margin)
 
     def __getstate__(self) -> dict[str, Any]:
         return without(vars(self), "_setting", "wire", "ordinary", "strict")

@@ -40,6 +40,8 @@ def result_messages(catalogue: Catalogue, outputs: Sequence[tuple[Call, Any]]) -
     messages = catalogue.wire.results(results)
     if catalogue.ordinary.avoids("misplaced-turn", "user-after-result"):
         messages = catalogue.wire.bridged(messages)
+    if catalogue.ordinary.avoids("invalid-part", "nested-file"):
+        messages = catalogue.wire.with_flat_files(messages)
     return _sendable(catalogue, messages)
 
 

@@ -4,34 +4,46 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from copy import copy
 from typing import Any, get_origin
+from weakref import WeakKeyDictionary
 
+import msgspec
 from msgspec.structs import replace
 
 from schemalint import jsondata
 from schemalint.cache import cached_property
 from schemalint.downgrade.changes import Change
-from schemalint.errors import InputError, UsageError
+from schemalint.errors import ConversionError, InputError, UsageError
 from schemalint.jsondata import Json, lookup, section, to_steps
 from schemalint.targets import Target, TargetName, get_targets
 from schemalint.text import show, unknown
-from schemalint.toolset.options import Options
+from schemalint.toolset.as_written import is_taken_as_written
+from schemalint.toolset.budgets import Budgets
+from schemalint.toolset.catalogue import Catalogue
+from schemalint.toolset.in_place import Edits, ListEditor, describe_edit, spelling
+from schemalint.toolset.options import Options, setting
 from schemalint.toolset.output import Output
 from schemalint.toolset.toolset import Toolset
-from schemalint.wire.apis import PORTABLE_TARGETS, TOOL_HOLDERS, all_wires, get_wire
-from schemalint.wire.base import Wire
-from schemalint.wire.bodies import listed_in, outline, read_body
-from schemalint.wire.tools import Declaration, Request
+from schemalint.wire.apis import PORTABLE_TARGETS, TOOL_HOLDERS, Api, all_wires, get_api, get_wire
+from schemalint.wire.base import Choice, Wire
+from schemalint.wire.bodies import likely_api, listed_in, outline, read_body
+from schemalint.wire.envelopes import TOOL_KEYS, read_listed
+from schemalint.wire.tools import BuiltIn, Declaration, Request
 
 _OPTIONS = {"extra", "formats", "inline_refs", "lossless", "on_error", "null_is_omitted"}
+# A catalogue stands for the content of a list, so the same list is edited only once.
+_edits: WeakKeyDictionary[Catalogue, dict[bool, Edits]] = WeakKeyDictionary()
 
 
 class Prepared:
-    def __init__(self, request: Json, toolset: Toolset, output: Output | None) -> None:
+    def __init__(
+        self, request: Json, toolset: Toolset, output: Output | None, edits: list[Change]
+    ) -> None:
         self.request, self.toolset, self.output = request, toolset, output
+        self._edits = edits  # to the fields around the schemas
 
     @cached_property
     def changes(self) -> list[Change]:
-        return self.toolset.changes + (self.output.changes if self.output else [])
+        return self.toolset.changes + (self.output.changes if self.output else []) + self._edits
 
 
 def prepare(
@@ -53,24 +65,28 @@ def prepare(
     body = {key: _plain(key, value) for key, value in request.items()}
     _refuse_types(body)
     seen = read_body(outline(body))
-    listed, path = listed_in(body)
-    targets = () if target is None else get_targets(target)
-    wire = get_wire(api) if api else _wire_for(seen, targets, bool(listed))
-    targets = targets or get_targets(wire.api.target)
-    if is_legacy := path == "/functions":  # which has no strict mode
-        targets = tuple(own.variant("ordinary") for own in targets)
-    settings = Options(targets, api=wire.name, model=model or seen.model, **options)
-    output = _output(seen, wire, settings)
+    settings = _options(seen, listed_in(body)[0], target, api, model or seen.model, options)
+    changes: list[Change] = []
+    output = _output(seen, settings)
     if output:
-        body = _with_output(body, seen.outputs[0], output, wire)
+        body = _with_output(body, seen.outputs[0], output, changes)
         if output._is_strict:
             settings = replace(settings, reserved=output._converted.conversion.parameter_counts)
-    toolset = Toolset._of(listed or [], settings)
-    if listed:
-        key = wire.api.wrapper_key
-        tools = [entry[key] for entry in toolset.tools] if is_legacy else toolset.tools
-        body = _replaced(body, to_steps(path), tools)
-    return Prepared(_with_choice(body, toolset, wire), toolset, output)
+    # With no target, any host may be behind a format, and each has built-in tools of its own.
+    is_owner = target is not None and all(map(_owns_its_api, settings.targets))
+    body, toolset = _with_tools(body, settings, is_owner, changes)
+    return Prepared(_with_choice(body, toolset, changes), toolset, output, changes)
+
+
+def _options(
+    request: Request, listed: Any, target: Any, api: str | None, model: str | None, others: Json
+) -> Options:
+    targets = () if target is None else get_targets(target)
+    wire = get_wire(api) if api else _wire_for(request, targets, listed)
+    targets = targets or get_targets(wire.api.target)
+    if request.path == "/functions":  # which has no strict mode
+        targets = tuple(own.variant("ordinary") for own in targets)
+    return Options(targets, api=wire.name, model=model, in_place=True, **others)
 
 
 def _plain(key: Any, value: Any) -> Any:
@@ -95,74 +111,176 @@ def _refuse_types(body: Json) -> None:
                 )
 
 
-def _wire_for(request: Request, targets: tuple[Target, ...], has_tools: bool) -> Wire:
-    api = request.api or next((output.api for output in request.outputs), None)
+def _wire_for(request: Request, targets: tuple[Target, ...], listed: Any) -> Wire:
+    body, api = request.body or {}, likely_api(request)
     if not targets:
-        if api is None and has_tools:
+        if api is None and listed and not all(map(_as_built_in, _items(listed) or [None])):
             raise UsageError("this request does not show which API it is for; pass a target")
         return get_wire(api or get_targets(PORTABLE_TARGETS)[0].api)
     default = get_wire(targets[0].api)
     if api is None:
         return default
-    # Tools in another provider's form say less about a request than its target does.
-    is_owner = targets[0].variant("ordinary").name == default.api.target
     wire = get_wire(api)
-    is_foreign = wire.api.target != default.api.target and not wire.is_request(request.body or {})
-    return default if is_owner and is_foreign else wire
+    if wire.is_request(body) or wire.api.target == default.api.target:
+        return wire
+    # Tools in another provider's form say less about a request than its target does, unless
+    # the history is in that form too, as for Gemini's endpoint that imitates OpenAI's.
+    if wire.api.history_key in body and default.api.history_key not in body:
+        return wire
+    has_tools = request.tools or request.built_ins
+    return wire if has_tools and not _owns_its_api(targets[0]) else default
 
 
-def _output(request: Request, wire: Wire, options: Options) -> Output | None:
+def _owns_its_api(target: Target) -> bool:
+    return target.variant("ordinary").name == get_api(target.api).target
+
+
+def _with_tools(
+    body: Json, options: Options, is_owner: bool, changes: list[Change]
+) -> tuple[Json, Toolset]:
+    listed, path = listed_in(body)
+    is_legacy, items = path == "/functions", _items(listed)
+    if not items:
+        toolset = Toolset._of(listed or [], options)
+        return _replaced(body, to_steps(path), toolset.tools) if listed else body, toolset
+    api = get_api(options.api or "")
+    positions = [n for n, item in enumerate(items) if not _is_the_hosts(item, api, is_owner)]
+    toolset = Toolset._of(read := [items[n] for n in positions], options)
+    known = _edits.setdefault(toolset._catalogue, {})
+    if is_legacy not in known:
+        known[is_legacy] = ListEditor(toolset._catalogue, is_legacy).edits(read)
+    edits = known[is_legacy]
+    changes += edits.changes
+    if not edits.replaced:
+        return body, toolset
+    new = {positions[index]: msgspec.json.decode(text) for index, text in edits.replaced.items()}
+    tools = [entry for n, item in enumerate(items) for entry in new.get(n, [item])]
+    is_single = type(listed) is dict and len(tools) == 1
+    return _replaced(body, to_steps(path), tools[0] if is_single else tools), toolset
+
+
+def _items(listed: Any) -> list[Any]:
+    """The members of a list of tools. Gemini also takes one entry in place of the list."""
+    if type(listed) is dict and "tools" not in listed:
+        return [listed]
+    return listed if type(listed) is list else []
+
+
+def _as_built_in(item: Any) -> BuiltIn | None:
+    if type(item) is not dict or "tools" in item or not TOOL_KEYS.isdisjoint(item):
+        return None
+    with suppress(InputError):  # the toolset reports it, with its place in the list
+        read_listed(item, "", read := Request())
+        return next(iter(read.built_ins), None)
+    return None
+
+
+def _is_the_hosts(item: Any, api: Api, is_owner: bool) -> bool:
+    """Whether it may be a built-in tool that we do not know of, like Groq's browser_search."""
+    if not (built_in := _as_built_in(item)) or api.is_built_in(item):
+        return False
+    owner = get_api(built_in.api or api.name)
+    return not (owner.is_built_in(item) and (is_owner or owner.target != api.target))
+
+
+def _output(request: Request, options: Options) -> Output | None:
     if not request.outputs:
         return None
     first, *others = request.outputs
     if others:
         raise InputError("a request can have only one output schema", path=others[0].schema_path)
-    if first.api != wire.name:
-        reason = f"this output schema is in the form of {first.api}, not of {wire.name}"
+    if first.api != options.api:
+        reason = f"this output schema is in the form of {first.api}, not of {options.api}"
         raise InputError(reason, path=first.schema_path)
     try:
-        return Output._of(replace(first, schema=jsondata.copy(first.schema)), options)
+        declared = replace(first, schema=jsondata.copy(first.schema))
+        output = Output._of(declared, options)
     except InputError as error:
         raise InputError(error.reason, path=first.schema_path) from None
+    if output._is_strict != bool(declared.strict):
+        return output
+    written = Output._of(declared, replace(options, as_written=True))
+    return written if _is_taken(declared, written, options) else output
 
 
-def _with_output(body: Json, old: Declaration, output: Output, wire: Wire) -> Json:
+def _is_taken(declared: Declaration, written: Output, options: Options) -> bool:
+    """Whether the targets take an output schema as its author wrote it."""
+    own = setting(options, options.model, output=True)
+    policy = own.strict if declared.strict and own.strict else own.ordinary
+    try:
+        Budgets(policy, aims=False).spend(written._converted.conversion)
+    except ConversionError:
+        return False
+    return is_taken_as_written(declared, policy, options, own)
+
+
+def _with_output(body: Json, old: Declaration, output: Output, changes: list[Change]) -> Json:
     """The body with the new schema where the old one stood, and what goes with it."""
+    new = next(output._wire.outputs(output.request))
     *place, old_key = to_steps(old.schema_path)
-    *new_place, new_key = to_steps(next(wire.outputs(output.request)).schema_path)
-    fields = {key: value for key, value in lookup(body, place).items() if key != old_key}
-    spelt = {key.replace("_", "").lower(): key for key in fields}
-    for key, value in lookup(output.request, new_place).items():
-        own = spelt.get(key.replace("_", "").lower(), key)
-        is_converted = key in (new_key, "name", "description", "strict")
-        if not is_converted and fields.get(own) not in (None, value):
-            message = f"asked for {value}, not {fields[own]}"
-            output.changes.append(Change(output._converted.tool.name, None, "reversible", message))
+    *new_place, new_key = to_steps(new.schema_path)
+    fields, sent = dict(lookup(body, place)), dict(lookup(output.request, new_place))
+    schema, messages = sent.pop(new_key), []
+    if not output._converted.options.as_written:
+        if spelling(old_key) != spelling(new_key):
+            del fields[old_key]
+            messages.append(f'moved the schema from "{old_key}" to "{new_key}"')
+        elif not output.changes and new.schema != old.schema:
+            messages.append("respelt the schema")
+        fields[old_key if old_key in fields else new_key] = schema
+    is_listed = {"name": new.name != old.name and old.named, "description": True}
+    is_listed["strict"] = any(change.kind == "not-strict" for change in output.changes)
+    spelt = {spelling(key): key for key in fields}
+    for key, value in sent.items():
+        own = spelt.get(spelling(key), key)
+        if _is_needless(key, fields.get(own), value, output):
+            continue
+        if not is_listed.get(key):
+            messages.append(describe_edit(own, fields.get(own), value))
         fields[own] = value
+    name = output._converted.tool.name
+    changes += [Change(name, None, "equivalent", message) for message in messages]
     changed: Json = _replaced(body, place, fields)
     return changed
 
 
-def _with_choice(body: Json, toolset: Toolset, wire: Wire) -> Json:
+def _is_needless(key: str, old: Any, new: Any, output: Output) -> bool:
+    """Whether a field that `Output` writes beside its schema can stay as the request has it."""
+    if old is not None:
+        return bool(old == new)
+    if key == "name":
+        return output._wire.output_name_is_optional
+    return new is None or (new is False and not output.changes)
+
+
+def _with_choice(body: Json, toolset: Toolset, changes: list[Change]) -> Json:
     """The body with its tool choice in the API's form, and with names as they are sent."""
-    changed = body
+    wire = toolset._catalogue.wire
     if choice := wire.choice(body):
         steps = to_steps(choice.path)
         names = {name: _sent_name(toolset, name) for name in choice.names if type(name) is str}
         toolset._check_choice(choice.mode)
-        changed = _replaced(body, steps, _renamed(lookup(body, steps), names))
-    elif choice := next(filter(None, (other.choice(body) for other in all_wires())), None):
-        given = section(lookup(body, to_steps(choice.path)))
-        if flag := next((key for key, value in given.items() if value is True), None):
-            raise InputError(f'a tool choice of {wire.name} has no "{flag}"', path=choice.path)
-        if choice.mode == "named" and len(choice.names) == 1:
-            written = toolset.tool_choice(name=choice.names[0])
-        else:
-            written = toolset.tool_choice(None if choice.names else choice.mode)
-        changed = _replaced(body, to_steps(choice.path), written)
-        if wire.choice(changed) is None:
-            raise InputError(f"{wire.name} does not read a tool choice here", path=choice.path)
+        renamed: Json = _replaced(body, steps, _renamed(lookup(body, steps), names))
+        return renamed
+    choice = next(filter(None, (other.choice(body) for other in all_wires())), None)
+    if choice is None:
+        return body
+    changed: Json = _replaced(body, to_steps(choice.path), _translated(body, choice, toolset))
+    if wire.choice(changed) is None:
+        raise InputError(f"{wire.name} does not read a tool choice here", path=choice.path)
+    changes.append(Change("tool_choice", None, "equivalent", f"written in the form of {wire.name}"))
     return changed
+
+
+def _translated(body: Json, choice: Choice, toolset: Toolset) -> Any:
+    """Another API's tool choice in the form of the toolset's."""
+    given = section(lookup(body, to_steps(choice.path)))
+    if flag := next((key for key, value in given.items() if value is True), None):
+        api = toolset._catalogue.wire.name
+        raise InputError(f'a tool choice of {api} has no "{flag}"', path=choice.path)
+    if choice.mode == "named" and len(choice.names) == 1:
+        return toolset.tool_choice(name=choice.names[0])
+    return toolset.tool_choice(None if choice.names else choice.mode)
 
 
 def _sent_name(toolset: Toolset, name: str) -> str:

@@ -4,7 +4,8 @@ from typing import Any
 
 from schemalint.arguments.call import Call
 from schemalint.errors import InputError
-from schemalint.jsondata import Json
+from schemalint.jsondata import Json, section
+from schemalint.schema.keywords import words
 from schemalint.toolset.catalogue import Catalogue
 from schemalint.toolset.reading import MALFORMED, as_json
 from schemalint.toolset.turn import Turn, read_turn
@@ -13,6 +14,10 @@ from schemalint.wire.base import Wire
 from schemalint.wire.copies import plain_copy
 from schemalint.wire.replies import error_of
 
+_WHICH_API = "does api= match the client?"
+# Where the APIs keep a piece of a call. An unknown event that has one cannot be passed over.
+_CALL_KEYS = words("tool_calls function_call functionCall toolUse partial_json")
+
 
 class ReplyCollector:
     """Assembles the events of one streamed reply."""
@@ -20,11 +25,13 @@ class ReplyCollector:
     def __init__(self, wire: Wire) -> None:
         self._wire, self._assembler = wire, wire.assembler()
         self._error: Json = {}
-        self._has_begun = self._has_content = False
+        self._has_own_events = self._has_unknown_events = False
         self._complaint: str | None = None
 
     def feed(self, event: Any) -> None:
         """Raises InputError for a malformed event. So does all that follows, since part is lost."""
+        if event in ("[DONE]", b"[DONE]"):  # a Chat stream's last line, which is no JSON
+            return
         try:
             self._take(as_json(event))
         except InputError as error:
@@ -35,29 +42,34 @@ class ReplyCollector:
             raise InputError(self._complaint) from error
 
     def _take(self, event: Json) -> None:
-        wire = self._wire
-        if error := error_of(event):
+        if error := error_of(event) or _vendors_error(event):
             self._error = {"error": {"type": error}}
-        if wire.is_event(event):
-            is_first = wire.is_first_event(event)
-            if is_first and self._has_content:  # the calls so far may have been given up
-                self._error = self._error or {"error": {"type": "a second reply began"}}
-            self._has_begun = True
-            self._has_content |= not is_first and event.get("type") != "ping"
-            self._assembler.feed(event)
-        elif not error and event.get("type") != "ping":
-            other = next((other for other in all_wires() if other.is_event(event)), None)
-            # A provider may add kinds of event, which say nothing about the blocks that we know.
-            if other or not (self._has_begun and wire.event_key in event):
-                hint = (
-                    f'it looks like api="{other.name}"' if other else "does api= match the client?"
-                )
-                raise InputError(f"{self._malformed()}; {hint}")
+        if not self._wire.is_event(event):
+            if not error:
+                self._pass_over(event)
+            return
+        # The calls so far may have been given up.
+        if self._wire.is_first_event(event) and self._assembler.has_content:
+            self._error = self._error or {"error": {"type": "a second reply began"}}
+        self._has_own_events = True
+        self._assembler.feed(event)
+
+    def _pass_over(self, event: Json) -> None:
+        """Vendors add events of their own, such as rate limits, costs and keep-alives."""
+        other = next((other for other in all_wires() if other.is_event(event)), None)
+        if other and not other.is_bookkeeping(event):
+            raise InputError(f'{self._malformed()}; it looks like api="{other.name}"')
+        holders = (event, section(event, "delta"), section(event, "message"))
+        if any(holder.get(key) for holder in holders for key in _CALL_KEYS):
+            raise InputError(f"{self._malformed()}; {_WHICH_API}")
+        self._has_unknown_events |= other is None
 
     def reply(self) -> Json:
         """The reply so far, in the API's own form."""
         if self._complaint:
             raise InputError(self._complaint)
+        if self._has_unknown_events and not (self._has_own_events or self._error):
+            raise InputError(f"the stream has no event of {self._wire.name}; {_WHICH_API}")
         try:
             reply: Json = plain_copy(self._assembler.reply() | self._error, self._wire.binary)
         except (*MALFORMED, RecursionError) as error:
@@ -66,6 +78,12 @@ class ReplyCollector:
 
     def _malformed(self) -> str:
         return f"the stream has an event that is not in the format of {self._wire.name}"
+
+
+def _vendors_error(event: Json) -> str | None:
+    """The kind of an event such as "gateway.error"."""
+    kind = str(event.get("type") or event.get("event_type") or event.get("object"))
+    return kind if kind.lower().endswith("error") else None
 
 
 class Stream(ReplyCollector):

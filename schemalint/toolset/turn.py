@@ -12,7 +12,7 @@ from schemalint.arguments.checker import Checker
 from schemalint.toolset.catalogue import Catalogue
 from schemalint.toolset.converted_tool import ConvertedTool
 from schemalint.toolset.reading import read_reply
-from schemalint.wire.markup import called_in, without_thoughts
+from schemalint.wire.markup import called_in, called_in_reasoning, without_thoughts
 from schemalint.wire.replies import RawCall, Reading, arguments_object, is_empty, unrecorded
 
 Status = Literal["calls", "continue", "done", "refused", "failed"]
@@ -49,13 +49,24 @@ def look_in_text(catalogue: Catalogue, reading: Reading) -> None:
     if reading.ending != "normal":
         return
     text = without_thoughts("\n".join(reading.texts))
-    if not reading.calls:
-        if name := called_in(text if text.strip() else reading.reasoning, catalogue.by_name):
-            reading.calls.append(unrecorded(IN_TEXT, name, text))
-    elif empty := [call for call in reading.calls if is_empty(call.arguments)]:
-        name = called_in(text, {call.name for call in empty} & catalogue.by_name.keys())
-        if name and any(key in text for key in catalogue.by_name[name].checker.property_names):
-            for call in (call for call in empty if call.name == name):
+    if reading.calls:
+        _look_for_arguments(catalogue, reading.calls, text)
+        return
+    if text.strip():
+        name = called_in(text, catalogue.by_name)
+    else:
+        name = called_in_reasoning(reading.reasoning, catalogue.by_name)
+    if name is not None and catalogue.entries:
+        reading.calls.append(unrecorded(IN_TEXT, name, text))
+
+
+def _look_for_arguments(catalogue: Catalogue, calls: list[RawCall], text: str) -> None:
+    """Stops a call with no arguments, if the text has a call to the same tool with some."""
+    empty = [call for call in calls if is_empty(call.arguments)]
+    name = empty and called_in(text, {call.name for call in empty} & catalogue.by_name.keys())
+    if name and any(key in text for key in catalogue.by_name[name].checker.property_names):
+        for call in empty:
+            if call.name == name:
                 call.failure = IN_TEXT
 
 
@@ -158,5 +169,6 @@ def _unknown_tool(catalogue: Catalogue, name: str, arguments: Any, group: Any = 
 
 def _retry(raw: RawCall) -> str:
     if raw.failure == IN_TEXT:
-        return f"{raw.name} was not run, since {IN_TEXT}. Send it as a real tool call."
+        name = raw.name or "The tool"
+        return f"{name} was not run, since {IN_TEXT}. Send it as a real tool call."
     return feedback.for_failure(raw.failure or "")

@@ -9,24 +9,13 @@ from schemalint.wire import base
 from schemalint.wire.base import Choice, Mark, MessagePart
 from schemalint.wire.blocks import Block, BlockAssembler, joined
 from schemalint.wire.copies import pruned
-from schemalint.wire.replies import Ending, RawCall, Reading, is_blank, name_of, noted
+from schemalint.wire.replies import RawCall, Reading, is_blank, name_of, noted
 from schemalint.wire.results import File, Result
+from schemalint.wire.stop_reasons import read_stop
 from schemalint.wire.streams import StreamedCall
 from schemalint.wire.tools import BuiltIn, Declaration, Request
 
 _MODES = {"auto": "auto", "required": "any", "none": "none", "named": "tool"}
-_ENDINGS: dict[Any, Ending] = {
-    "end_turn": "normal",
-    "tool_use": "normal",
-    "stop_sequence": "normal",
-    "pause_turn": "pause",
-    "compaction": "pause",
-    "max_tokens": "cut-off",
-    "model_context_window_exceeded": "cut-off",
-    "refusal": "refused",
-    "schema_enforcement_failed": "error",
-    "server_timeout": "error",
-}
 _THINKING = words("thinking redacted_thinking")
 _DECLINED = _THINKING | words("connector_text tool_use")  # not to go back from before a fallback
 _SERVED = words("server_tool_use mcp_tool_use")
@@ -43,7 +32,6 @@ class Anthropic(base.Wire):
     name = "anthropic-messages"
     outputs_are_strict = True
     roles = ("user", "assistant", "system")
-    event_key = "type"
     media_types = f"{base.PICTURES}|application/pdf"
 
     def cache_point(self, fields: Json, path: str) -> Mark | None:
@@ -52,6 +40,19 @@ class Anthropic(base.Wire):
 
     def write_tool(self, tool: Declaration) -> Json:
         return base.declaration(tool, "input_schema", tool.schema)
+
+    def resembles(self, body: Json) -> bool:
+        if "messages" not in body:
+            return False
+        system = body.get("system")  # Bedrock has one too, of blocks without a type
+        if type(system) is str or any("type" in block for _, block in objects(system)):
+            return True
+        if "stop_sequences" in body or self.choice(body):
+            return True
+        # Gateways that serve Claude in OpenAI's format mostly put "anthropic/" before its name.
+        roles = [message.get("role") for _, message in objects(body["messages"])]
+        is_claude = str(body.get("model")).startswith("claude") and "max_tokens" in body
+        return is_claude and roles[:1] == ["user"]
 
     def late_tools(self, body: Json) -> Iterator[tuple[Any, str]]:
         for number, message in objects(body.get("messages")):
@@ -125,27 +126,11 @@ class Anthropic(base.Wire):
         return type(value.get("content")) is list and ("role" in value or "stop_reason" in value)
 
     def read(self, reply: Json) -> Reading:
-        reason = reply.get("stop_reason")
-        reading, content = Reading(_ENDINGS.get(reason, "unknown"), reason), list[Json]()
-        for position, block in _standing(objects(reply.get("content"))):
-            kind, record = block.get("type"), pruned(block, ("parsed_output",))
-            if kind == "text":
-                continues = bool(content) and content[-1].get("type") in ("text", "fallback")
-                reading.add_text(block.get("text"), continues)
-                record = _text_block(record)
-            elif kind == "thinking" and type(block.get("thinking")) is str:
-                reading.reasoning = block["thinking"]
-                record.setdefault("signature", "")  # it is required, and other servers give none
-            elif kind == "tool_use":
-                call = RawCall(block.get("id"), name_of(block), block.get("input"), record)
-                call.group = block.get("toolset_name")
-                reading.calls.append(noted(call, reply, position))
-            content += filter(None, [record])
-        if reason == "tool_use" and not reading.calls:
-            reading.ending = "malformed"
-        elif reading.ending == "normal" and (
-            reply.get("incomplete_content") or (reason == "stop_sequence" and reading.calls)
-        ):
+        stop = read_stop(reply.get("stop_reason"), reply)
+        reading = Reading(stop.ending, stop.reason)
+        content = _read_blocks(reply, reading)
+        reading.ending = stop.given_calls(bool(reading.calls))
+        if reading.ending == "normal" and reply.get("incomplete_content"):
             reading.ending = "unknown"
         if reading.ending == "refused":
             reading.refusal = section(reply, "stop_details").get("explanation")
@@ -173,6 +158,9 @@ class Anthropic(base.Wire):
 
     def is_event(self, event: Json) -> bool:
         return event.get("type") in _EVENTS
+
+    def is_bookkeeping(self, event: Json) -> bool:
+        return event.get("type") == "ping"
 
     def is_first_event(self, event: Json) -> bool:
         return event.get("type") == "message_start"
@@ -220,6 +208,27 @@ def _result_flaws(block: Json) -> Iterator[str]:
         yield "error-with-file"
     if block.get("status") is not None and block.get("is_error") is not None:
         yield "two-statuses"
+
+
+def _read_blocks(reply: Json, reading: Reading) -> list[Json]:
+    """Gives `reading` the text and the calls, and returns the blocks as a request takes them."""
+    blocks, content = _standing(objects(reply.get("content"))), list[Json]()
+    answered = {block.get("tool_use_id") for _, block in blocks} - {None}  # by the server
+    for position, block in blocks:
+        kind, record = block.get("type"), pruned(block, ("parsed_output",))
+        if kind == "text":
+            continues = bool(content) and content[-1].get("type") in ("text", "fallback")
+            reading.add_text(block.get("text"), continues)
+            record = _text_block(record)
+        elif kind == "thinking" and type(block.get("thinking")) is str:
+            reading.reasoning = block["thinking"]
+            record.setdefault("signature", "")  # it is required, and other servers give none
+        elif kind == "tool_use" and not (answered and block.get("id") in answered):
+            call = RawCall(block.get("id"), name_of(block), block.get("input"), record)
+            call.group = block.get("toolset_name")
+            reading.calls.append(noted(call, reply, position))
+        content += filter(None, [record])
+    return content
 
 
 def _standing(blocks: list[tuple[int, Json]]) -> list[tuple[int, Json]]:
@@ -273,7 +282,7 @@ def _block(part: str | File) -> Json:
 
 class _Assembler(BlockAssembler):
     def __init__(self) -> None:
-        super().__init__(_ENDINGS)
+        super().__init__()
         self.message: Json = {"type": "message", "role": "assistant"}
 
     def feed(self, event: Json) -> None:

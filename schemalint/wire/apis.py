@@ -48,6 +48,14 @@ class Api(msgspec.Struct, frozen=True, eq=False):
     batch_keys: tuple[str, str] | None = None  # of a batch line: its label and its body
     history_key: str | None = None  # of the conversation, if we read that
 
+    def shares_envelope_with(self, other: str | None) -> bool:
+        """Whether that API's tools look like this one's, so that a bare list may be either's."""
+        if other is None:
+            return False
+        return other == self.name or bool(
+            self.flat_type and APIS[other].flat_type == self.flat_type
+        )
+
 
 def _of_type(types: str) -> Callable[[Json], bool]:
     known = words(types)
@@ -89,7 +97,7 @@ _APIS = [
         is_built_in=_of_type(
             """custom tool_search mcp web_search web_search_preview file_search code_interpreter
             image_generation computer computer_use_preview shell local_shell apply_patch
-            programmatic_tool_calling clock video_read"""
+            programmatic_tool_calling clock video_read x_search"""
         ),
         body_keys=("input", "previous_response_id"),
         history_key="input",

@@ -81,6 +81,7 @@ class Wire:
     # Requests
 
     outputs_are_strict: ClassVar[bool] = False  # it has no other mode for an output schema
+    output_name_is_optional: ClassVar[bool] = False
     content_key: ClassVar[str] = "content"  # of a message
     roles: ClassVar[tuple[str | None, ...]] = ()
     call_role: ClassVar[str | None] = "assistant"
@@ -93,6 +94,10 @@ class Wire:
     def is_request(self, body: Json) -> bool:
         """Whether a body has a mark of this API's. Of its history, only the first item counts."""
         return not body.keys().isdisjoint(self.api.body_keys)
+
+    def resembles(self, body: Json) -> bool:
+        """Whether a body with no sure mark, and no tool to tell by, is likely to be this API's."""
+        return False
 
     def late_tools(self, body: Json) -> Iterator[tuple[Any, str]]:
         """Each tool that is declared within the conversation, and its path."""
@@ -134,7 +139,6 @@ class Wire:
     # Replies
 
     has_replies: ClassVar[bool] = True  # that we read and answer
-    event_key: ClassVar[str | None] = None  # names an event's kind, where new kinds may appear
     media_types: ClassVar[str] = ""  # a pattern for the files that a result can carry
     binary: ClassVar[bool] = False  # its SDK takes bytes, not base64
 
@@ -166,7 +170,15 @@ class Wire:
         """`results` for a provider that wants the model to speak between a result and the user."""
         return messages
 
+    def with_flat_files(self, messages: list[Json]) -> list[Json]:
+        """`results` for a provider that takes a document or a sound as one string, like Mistral."""
+        return messages
+
     def is_event(self, event: Json) -> bool:
+        return False
+
+    def is_bookkeeping(self, event: Json) -> bool:
+        """Whether one of its events holds no part of a reply. Gateways put such in any stream."""
         return False
 
     def is_first_event(self, event: Json) -> bool:
@@ -188,16 +200,16 @@ def declaration(tool: Declaration, schema_key: str, schema: Any) -> Json:
 
 
 def output_schema(
-    holder: Json, path: str, api: str, strict: bool | None = None
+    holder: Json, path: str, api: str, strict: bool | None = None, key: str = "schema"
 ) -> Iterator[Declaration]:
-    """The output schema under `holder`'s `schema` key, if there is one."""
-    if "schema" in holder:
+    """The output schema under `holder`'s `key`, if there is one."""
+    if key in holder:
         yield Declaration(
             holder.get("name", "output"),
             holder.get("description"),
-            schema=holder["schema"],
+            schema=holder[key],
             path=path,
-            schema_path=f"{path}/schema",
+            schema_path=f"{path}/{key}",
             api=api,
             strict=strict or holder.get("strict"),
             output=True,

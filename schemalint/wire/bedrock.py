@@ -13,23 +13,12 @@ from schemalint.wire import anthropic, base
 from schemalint.wire.base import Choice, Mark, MessagePart
 from schemalint.wire.blocks import BlockAssembler, joined
 from schemalint.wire.copies import pruned
-from schemalint.wire.replies import Ending, RawCall, Reading, is_blank, name_of, noted
+from schemalint.wire.replies import RawCall, Reading, is_blank, name_of, noted
 from schemalint.wire.results import File, Result
+from schemalint.wire.stop_reasons import read_stop
 from schemalint.wire.tools import Declaration, Request
 
 _MODES = {"auto": "auto", "required": "any", "named": "tool", "none": "none"}
-_ENDINGS: dict[Any, Ending] = {
-    "end_turn": "normal",
-    "tool_use": "normal",
-    "stop_sequence": "normal",
-    "max_tokens": "cut-off",
-    "model_context_window_exceeded": "cut-off",
-    "guardrail_intervened": "refused",
-    "content_filtered": "refused",
-    "refusal": "refused",
-    "malformed_tool_use": "malformed",
-    "malformed_model_output": "error",
-}
 _EVENTS = words(
     "messageStart messageStop metadata contentBlockStart contentBlockDelta contentBlockStop"
 )
@@ -46,6 +35,7 @@ _OUTPUT_KEYS = ("outputConfig", "textFormat", "structure", "jsonSchema")
 class Bedrock(base.Wire):
     name = "bedrock-converse"
     outputs_are_strict = True
+    output_name_is_optional = True
     roles = ("user", "assistant", "system")
     media_types = "|".join([base.PICTURES, "video/(mp4|webm|mpeg)", *_DOCUMENTS])
     binary = True
@@ -62,6 +52,11 @@ class Bedrock(base.Wire):
 
     def is_request(self, body: Json) -> bool:
         return super().is_request(body) or "tools" in section(body, "toolConfig")
+
+    def resembles(self, body: Json) -> bool:
+        return "messages" in body and any(
+            "type" not in block for _, block in objects(body.get("system"))
+        )
 
     def outputs(self, body: Json) -> Iterator[Declaration]:
         path = "/" + "/".join(_OUTPUT_KEYS)
@@ -138,23 +133,10 @@ class Bedrock(base.Wire):
         return "message" in section(value, "output")
 
     def read(self, reply: Json) -> Reading:
-        reason = reply.get("stopReason")
-        reading, content = Reading(_ENDINGS.get(reason, "unknown"), reason), list[Json]()
-        for position, block in objects(section(reply, "output", "message").get("content")):
-            if "toolUse" in block and block["toolUse"].get("type") != "server_tool_use":
-                use = pruned(block["toolUse"])
-                call = RawCall(use.get("toolUseId"), name_of(use), use.get("input"), use)
-                reading.calls.append(noted(call, reply, position))
-                block = {"toolUse": use}
-            continues = bool(content) and "toolResult" not in content[-1]
-            for _, piece in objects(section(block, "citationsContent").get("content") or [block]):
-                reading.add_text(piece.get("text"), continues)
-            if block := _as_input(block):
-                content.append(block)
-        if reason == "tool_use" and not reading.calls:
-            reading.ending = "malformed"
-        elif reason == "stop_sequence" and reading.calls:
-            reading.ending = "unknown"
+        stop = read_stop(reply.get("stopReason"), reply)
+        reading = Reading(stop.ending, stop.reason)
+        content = _read_blocks(reply, reading)
+        reading.ending = stop.given_calls(bool(reading.calls))
         while content and "reasoningContent" in content[-1]:  # a turn may not end on it
             content.pop()
         reading.messages = [{"role": "assistant", "content": content}] if content else []
@@ -169,7 +151,12 @@ class Bedrock(base.Wire):
         return [{"role": "user", "content": blocks}] if blocks else []
 
     def is_event(self, event: Json) -> bool:
-        return bool(event) and all(kind in _EVENTS or kind.endswith("Exception") for kind in event)
+        # Other kinds of object have "metadata" too, so that counts only where it stands alone.
+        kinds = event.keys() - {"metadata"} or event.keys()
+        return any(kind in _EVENTS or kind.endswith("Exception") for kind in kinds)
+
+    def is_bookkeeping(self, event: Json) -> bool:
+        return event.keys() == {"metadata"}
 
     def is_first_event(self, event: Json) -> bool:
         return "messageStart" in event
@@ -207,6 +194,32 @@ def _format_flaws(form: Any, path: str) -> Iterator[Mark]:
             yield Mark("format", f"{path}/schema", "not-text")
 
 
+def _read_blocks(reply: Json, reading: Reading) -> list[Json]:
+    """Gives `reading` the text and the calls, and returns the blocks as a request takes them."""
+    blocks, content = objects(section(reply, "output", "message").get("content")), list[Json]()
+    results = (section(block, "toolResult") for _, block in blocks)
+    answered = {result["toolUseId"] for result in results if result.get("toolUseId")}
+    for position, block in blocks:
+        if "toolUse" in block and not _is_served(block["toolUse"], answered):
+            use = pruned(block["toolUse"])
+            call = RawCall(use.get("toolUseId"), name_of(use), use.get("input"), use)
+            reading.calls.append(noted(call, reply, position))
+            block = {"toolUse": use}
+        thought = section(block, "reasoningContent", "reasoningText").get("text")
+        reading.reasoning = thought if type(thought) is str else reading.reasoning
+        continues = bool(content) and "toolResult" not in content[-1]
+        for _, piece in objects(section(block, "citationsContent").get("content") or [block]):
+            reading.add_text(piece.get("text"), continues)
+        if block := _as_input(block):
+            content.append(block)
+    return content
+
+
+def _is_served(use: Json, answered: set[Any]) -> bool:
+    """Whether the service runs this call itself. `answered` are the ids that it has results for."""
+    return use.get("type") == "server_tool_use" or str(use.get("toolUseId")) in answered
+
+
 def _as_input(block: Json) -> Json:
     """A block without blank text or a blank signature, which are refused. It may be left empty."""
     if "reasoningText" in section(block, "reasoningContent"):
@@ -240,12 +253,12 @@ def _block(part: str | File) -> Json:
 
 class _Assembler(BlockAssembler):
     def __init__(self) -> None:
-        super().__init__(_ENDINGS)
+        super().__init__()
         self.head: Json = {}
 
     def feed(self, event: Json) -> None:
         for kind, body in event.items():
-            index = body.get("contentBlockIndex")
+            index = section(body).get("contentBlockIndex")
             if kind == "contentBlockDelta" and "toolUse" in body["delta"]:
                 self.calls.place(body["delta"]["toolUse"].get("input"), index)
             elif kind == "contentBlockDelta":

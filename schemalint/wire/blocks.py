@@ -1,11 +1,11 @@
 """Assembles a stream that starts, fills and stops each block of a list in turn."""
 
-from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from schemalint.jsondata import Json
 from schemalint.wire.copies import whole_characters
-from schemalint.wire.replies import ENDED_EARLY, NOTES, Ending, arguments_object, is_empty, is_final
+from schemalint.wire.replies import ENDED_EARLY, NOTES, arguments_object, is_empty, is_final
+from schemalint.wire.stop_reasons import ending_of
 from schemalint.wire.streams import GARBLED, Assembler, Calls, StreamedCall
 
 
@@ -18,16 +18,19 @@ class Block(NamedTuple):
 
 
 class BlockAssembler(Assembler):
-    def __init__(self, endings: Mapping[Any, Ending]) -> None:
+    def __init__(self) -> None:
         self.calls = Calls()
         self.blocks: list[StreamedCall | Block] = []
         self.reason: Any = None
-        self._endings = endings
         self._open: dict[Any, Block] = {}  # by index
+
+    @property
+    def has_content(self) -> bool:
+        return bool(self.blocks) or ending_of(self.reason) != "unknown"
 
     def end(self, reason: Any) -> None:
         """Takes a stop reason, or None where the stream goes on after one."""
-        if not is_final(self._endings.get(self.reason)):
+        if not is_final(ending_of(self.reason)):
             self.reason = reason
 
     def start_call(self, head: Json, index: Any, name: str, id: Any, given: Any) -> None:

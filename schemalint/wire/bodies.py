@@ -1,5 +1,7 @@
 """Recognises and reads a request's body."""
 
+from collections.abc import Iterable
+from itertools import chain
 from typing import Any
 
 from schemalint.errors import InputError
@@ -10,6 +12,7 @@ from schemalint.wire.envelopes import (
     TOOL_KEYS,
     adopt,
     looks_like_tool,
+    read_entry,
     read_list,
     read_listed,
 )
@@ -68,7 +71,23 @@ def _api_of(body: Json, request: Request) -> Api | None:
         return marked.api
     if body.keys().isdisjoint(("messages", "model", "tool_choice", "toolConfig")):
         return None  # only a list of tools, in a wrapper
-    apis = (APIS[tool.api] for tool in request.tools if tool.api)
+    return _api_of_tools(body, (tool.api for tool in request.tools))
+
+
+def likely_api(request: Request) -> str | None:
+    """The API of a request that is about to be sent, from weaker marks than lint relies on."""
+    body = request.body or {}
+    if name := request.api or next((output.api for output in request.outputs), None):
+        return name
+    names = [tool.api for tool in request.tools]
+    names += [own.api for own in request.built_ins if APIS[own.api or ""].is_built_in(own.entry)]
+    if api := _api_of_tools(body, names):
+        return api.name
+    return next((wire.name for wire in all_wires() if wire.resembles(body)), None)
+
+
+def _api_of_tools(body: Json, envelopes: Iterable[str | None]) -> Api | None:
+    apis = (APIS[name] for name in envelopes if name)
     api = next((api for api in apis if api.serves_models), None)
     # The history says which of a provider's APIs is meant, if its tools are in another's form.
     siblings = (other for other in APIS.values() if api and other.target == api.target)
@@ -100,12 +119,23 @@ def outline(body: Json) -> Json:
     """As much of a body as shows its API, model and output schema, whatever its size."""
     short = dict(body)
     for key in HISTORY_KEYS & body.keys():
-        first = body[key][:1] if type(body[key]) is list else None
-        short[key] = [section(item) for item in first] if first else ""
+        opening = body[key][:1] if type(body[key]) is list else None
+        short[key] = [section(item) for item in opening] if opening else ""
     listed, path = listed_in(body)
-    entries = [entry for _, entry in objects(listed[:LOOKED_AT])] if type(listed) is list else []
+    first = listed[:LOOKED_AT] if type(listed) is list else [listed]
+    entries = [entry for _, entry in objects(first)]
     holder, _, key = path[1:].rpartition("/")
     if listed is not None:
-        marked = {key: [e for e in entries if not TOOL_KEYS.isdisjoint(e)][:1]}
+        functions = (entry for entry in entries if not TOOL_KEYS.isdisjoint(entry))
+        telling = next(chain(functions, filter(_is_other_tool, entries)), None)
+        marked = {key: [telling] if telling else []}
         short |= {holder: body[holder] | marked} if holder else marked
     return short
+
+
+def _is_other_tool(entry: Json) -> bool:
+    """Whether it is a built-in tool, a namespace or a function without a schema."""
+    try:
+        return read_entry(entry, "", Request())
+    except InputError:  # it may hold Python objects, which are read later
+        return False

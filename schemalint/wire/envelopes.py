@@ -5,7 +5,7 @@ from typing import Any
 from schemalint.errors import InputError
 from schemalint.jsondata import Json, escape, objects, section
 from schemalint.schema.keywords import DEFINITIONS, TYPE_ALIASES, types_of, words
-from schemalint.text import nearest, show
+from schemalint.text import nearest, outline, show
 from schemalint.wire.apis import APIS, Api
 from schemalint.wire.tools import ABSENT, BuiltIn, Declaration, Request
 
@@ -66,7 +66,7 @@ def read_list(entries: Any, path: str, request: Request) -> None:
 def read_listed(entry: Any, path: str, request: Request) -> None:
     """One member of what is known to be a list of tools."""
     if type(entry) is not dict:
-        raise InputError(f"expected a tool, but found {show(entry, 30)}", path=path)
+        raise InputError(f"expected a tool, but found {outline(entry)}", path=path)
     if read_entry(entry, path, request):
         return
     if is_schema(entry):

@@ -1,7 +1,7 @@
 """Gemini generateContent. Every field also comes in snake case."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import groupby
@@ -24,24 +24,14 @@ from schemalint.wire.replies import (
     unrecorded,
 )
 from schemalint.wire.results import File, Result
+from schemalint.wire.stop_reasons import Stop, ending_of, gemini_name, read_stop
 from schemalint.wire.streams import Assembler
 from schemalint.wire.tools import ABSENT, BuiltIn, Declaration, Request
 
 _MODES = {"auto": "AUTO", "required": "ANY", "none": "NONE", "named": "ANY"}
-_FILTERS = words(
-    """SAFETY RECITATION LANGUAGE BLOCKLIST PROHIBITED_CONTENT SPII IMAGE_SAFETY IMAGE_RECITATION
-    IMAGE_PROHIBITED_CONTENT MODEL_ARMOR"""
+_UNSPECIFIED = words(
+    "FINISH_REASON_UNSPECIFIED BLOCK_REASON_UNSPECIFIED BLOCKED_REASON_UNSPECIFIED"
 )
-_ENDINGS: dict[Any, Ending] = {
-    "STOP": "normal",
-    "MAX_TOKENS": "cut-off",
-    "CONTINUATION": "cut-off",  # it goes on from a token, not from the history
-    "MALFORMED_FUNCTION_CALL": "malformed",
-    "UNEXPECTED_TOOL_CALL": "malformed",
-    "FINISH_REASON_UNSPECIFIED": "unknown",
-    None: "unknown",
-    **dict.fromkeys(_FILTERS, "refused"),
-}
 _GROUNDING = words("googleSearch googleSearchRetrieval urlContext googleMaps fileSearch")
 _KNOWN_MODES = words("MODE_UNSPECIFIED AUTO ANY NONE VALIDATED")
 # Computer use calls these without a declaration, and with nothing to mark them as its own.
@@ -175,19 +165,10 @@ class Gemini(base.Wire):
 
     def read(self, reply: Json) -> Reading:
         candidate, *others = base.by_index(reply.get("candidates")) or [{}]
-        blocked = _field(section(_field(reply, "promptFeedback")), "blockReason")
-        reason = blocked or _field(candidate, "finishReason")
-        reason = getattr(reason, "value", reason)  # the SDK gives an enum
-        reading = Reading("refused" if blocked else _ENDINGS.get(reason, "error"), reason)
-        parts: list[Json] = []
-        for part in _parts(candidate):
-            if call := _call(part):
-                reading.calls.append(call)
-                part[_key_of(part, "functionCall")] = call.record
-            elif not part.get("thought"):
-                reading.add_text(part.get("text"), continues=not parts or _is_prose(parts[-1]))
-            parts.append(part)
-        parts = _without_empty_text(parts)
+        stop = _stop(reply, candidate)
+        reading = Reading(stop.ending, stop.reason)
+        parts = _without_empty_text(_read_parts(candidate, reading))
+        reading.ending = stop.given_calls(bool(reading.calls))
         if reading.ending == "malformed" and not reading.calls:
             reading.calls = [unrecorded(MALFORMED_CALL, "", _field(candidate, "finishMessage"))]
         if not reading.calls:
@@ -215,6 +196,9 @@ class Gemini(base.Wire):
     def is_event(self, event: Json) -> bool:
         return self.is_reply(event)
 
+    def is_bookkeeping(self, event: Json) -> bool:
+        return not (event.get("candidates") or _field(event, "promptFeedback"))
+
     def assembler(self) -> Assembler:
         return _Assembler()
 
@@ -241,6 +225,49 @@ def family_of_action(name: str, computers: list[Json]) -> str | None:
 
 def _parts(candidate: Json) -> list[Json]:
     return [pruned(part) for part in section(candidate, "content").get("parts") or ()]
+
+
+def _ending(reason: Any) -> Ending:
+    """All of Gemini's reasons but STOP are faults, so one that we do not know is taken for one."""
+    if not reason or reason in _UNSPECIFIED:
+        return "unknown"
+    ending = ending_of(reason)
+    return "error" if ending == "unknown" else ending
+
+
+def _stop(reply: Json, candidate: Json) -> Stop:
+    blocked = _field(section(_field(reply, "promptFeedback")), "blockReason")
+    blocked = getattr(blocked, "value", blocked)  # the SDK gives an enum
+    if blocked and blocked not in _UNSPECIFIED:
+        return Stop("refused", blocked)
+    is_vertex = bool(_field(reply, "createTime"))  # the Developer API has no such field
+    reason = gemini_name(_field(candidate, "finishReason"), is_vertex)
+    return read_stop(reason, candidate, _ending(reason))
+
+
+def _read_parts(candidate: Json, reading: Reading) -> list[Json]:
+    """Gives `reading` the text and the calls, and returns the parts as a request takes them."""
+    parts = _parts(candidate)
+    results = (section(_field(part, "functionResponse")) for part in parts)
+    answered = Counter(_pairing(result) for result in results if result)  # by the server
+    for position, part in enumerate(parts):
+        call = _call(part)
+        if call is None and part.get("thought"):
+            reading.reasoning = str(part.get("text") or reading.reasoning)
+        elif call is None:
+            continues = position == 0 or _is_prose(parts[position - 1])
+            reading.add_text(part.get("text"), continues)
+        elif answered[key := _pairing(call.record or {})]:
+            answered[key] -= 1
+        else:
+            reading.calls.append(call)
+            part[_key_of(part, "functionCall")] = call.record
+    return parts
+
+
+def _pairing(fields: Json) -> tuple[str, str]:
+    """What a call and its result have in common."""
+    return str(fields.get("id") or ""), name_of(fields)
 
 
 def _call(part: Json) -> RawCall | None:
@@ -329,7 +356,9 @@ class _StreamedCandidate:
                 self.parts.append(part)
         self.earlier |= {call["id"]: call for call in calls if call.get("id")}
         reason = _field(candidate, "finishReason")
-        if (reason or calls) and not is_final(_ENDINGS.get(self.reason, "error")):
+        if gemini_name(reason) in _UNSPECIFIED:  # as a client writes an unset enum
+            reason = None
+        if (reason or calls) and not is_final(_ending(gemini_name(self.reason))):
             self.reason = reason
 
     def _add_text(self, part: Json) -> None:

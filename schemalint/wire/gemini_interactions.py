@@ -10,20 +10,27 @@ from schemalint.wire import base, gemini
 from schemalint.wire.base import Choice, Mark, MessagePart
 from schemalint.wire.blocks import BlockAssembler, joined
 from schemalint.wire.copies import pruned
-from schemalint.wire.replies import Ending, RawCall, Reading, error_of, name_of, noted
+from schemalint.wire.replies import RawCall, Reading, error_of, name_of, noted
 from schemalint.wire.results import File, Result
+from schemalint.wire.stop_reasons import read_stop
 from schemalint.wire.tools import BuiltIn, Declaration, Request
 
 _MODES = {"auto": "auto", "required": "any", "none": "none", "named": "any"}
 _KNOWN_MODES = ("auto", "any", "none", "validated")
-_ENDINGS: dict[Any, Ending] = {
-    "completed": "normal",
-    "requires_action": "normal",
-    "incomplete": "cut-off",
-    "budget_exceeded": "cut-off",
-    "requires_continuation": "cut-off",  # it goes on from a token, not from the history
-    "failed": "error",
-    "cancelled": "error",
+# The media types that the SDK lists, and then the usual names for some of them.
+_MEDIA_TYPES = """image/(png|jpeg|webp|heic|heif|gif|bmp|tiff)
+    audio/(wav|aiff|aac|ogg|flac|mpeg|m4a|l16|opus|alaw|mulaw|webm)
+    video/(mp4|mpeg|mpg|mov|avi|x-flv|webm|wmv|3gpp)
+    application/(pdf|msword|vnd.ms-(excel|powerpoint))
+    application/vnd.oasis.opendocument.(text|spreadsheet|presentation)
+    application/vnd.openxmlformats-officedocument.wordprocessingml.(document|template)
+    application/vnd.openxmlformats-officedocument.(spreadsheetml.sheet|presentationml.presentation)"""
+_RESPELT = {
+    "audio/mp4": "audio/m4a",
+    "audio/x-m4a": "audio/m4a",
+    "video/quicktime": "video/mov",
+    "video/x-msvideo": "video/avi",
+    "video/x-ms-wmv": "video/wmv",
 }
 _INPUTS = words("user_input system_input function_result")
 _FIRST_ITEMS = _INPUTS | words("model_output thought text image audio video document")
@@ -37,8 +44,7 @@ class GeminiInteractions(base.Wire):
     call_role = None
     result_roles = (None,)
     results_follow_calls = False
-    event_key = "event_type"
-    media_types = "image/(png|jpeg|webp|heic|heif|gif)|application/pdf|(audio|video)/.*"
+    media_types = "|".join([*_MEDIA_TYPES.split(), *_RESPELT])
 
     def write_tool(self, tool: Declaration) -> Json:
         return {"type": "function", **base.declaration(tool, "parameters", tool.schema)}
@@ -58,7 +64,7 @@ class GeminiInteractions(base.Wire):
     def outputs(self, body: Json) -> Iterator[Declaration]:
         for path, form in _formats(body):
             if form.get("type") == "text":
-                for output in base.output_schema(form, path, self.name):
+                for output in base.output_schema(form, path, self.name, key=_schema_key(form)):
                     output.dialect = "json-schema"
                     yield output
 
@@ -96,7 +102,7 @@ class GeminiInteractions(base.Wire):
         for path, form in _formats(body):
             if form.get("type") in ("json_schema", "json_object"):
                 yield Mark("format", f"{path}/type", "type", form["type"])
-            elif form.get("schema") and form.get("mime_type") == "text/plain":
+            elif form.get(_schema_key(form)) and form.get("mime_type") == "text/plain":
                 yield Mark("format", path, "mime-type")
 
     def is_continued(self, body: Json) -> bool:
@@ -108,29 +114,17 @@ class GeminiInteractions(base.Wire):
         return "event_type" not in value and (marked or (bare and "id" in value))
 
     def read(self, reply: Json) -> Reading:
-        reason = reply.get("status")
-        reading, steps = (
-            Reading(_ENDINGS.get(reason, "unknown"), reason),
-            objects(reply.get("steps")),
-        )
+        status, steps = reply.get("status"), objects(reply.get("steps"))
+        stop = read_stop(status, reply, "cut-off" if status == "incomplete" else None)
+        reading = Reading(stop.ending, stop.reason)
         # An interaction that is fetched again also lists the steps that led to it.
         start = max((n + 1 for n, step in steps if step.get("type") in _INPUTS), default=0)
-        for position, step in (entry for entry in steps if entry[0] >= start):
-            record = _as_input(step)
-            if step.get("type") == "function_call":
-                call = RawCall(step.get("id"), name_of(step), step.get("arguments"), record)
-                reading.calls.append(noted(call, reply, position))
-            elif step.get("type") == "model_output":
-                texts = [part.get("text") or "" for part in record.get("content", ())]
-                earlier = reading.messages[-1:]
-                reading.add_text("".join(texts), any("content" in step for step in earlier))
-                if error := error_of(step):
-                    reading.ending, reading.reason = "error", error
-            if len(record) > 1:
-                reading.messages.append(record)
-        if reason == "requires_action" and not reading.calls:
-            reading.ending = "malformed"
-        elif reply.get("errors") and reading.ending == "normal":
+        for position, step in steps:
+            if position >= start:
+                _read_step(step, reading, reply, position)
+        if reading.ending == "normal":
+            reading.ending = stop.given_calls(bool(reading.calls))
+        if reading.ending == "normal" and reply.get("errors"):
             reading.ending = "error"
         return reading
 
@@ -164,6 +158,28 @@ def _formats(body: Json) -> list[tuple[str, Json]]:
     return listed or [("/response_format", section(formats))]
 
 
+def _schema_key(form: Json) -> str:
+    """Python's SDK calls the field "schema_", and takes either spelling."""
+    return "schema_" if form.get("schema") is None and form.get("schema_") is not None else "schema"
+
+
+def _read_step(step: Json, reading: Reading, reply: Json, position: int) -> None:
+    record = _as_input(step)
+    if step.get("type") == "function_call":
+        call = RawCall(step.get("id"), name_of(step), step.get("arguments"), record)
+        reading.calls.append(noted(call, reply, position))
+    elif step.get("type") == "thought":
+        reading.reasoning = joined(record.get("summary", []), "text")
+    elif step.get("type") == "model_output":
+        texts = [part.get("text") or "" for part in record.get("content", ())]
+        continues = bool(reading.messages) and "content" in reading.messages[-1]
+        reading.add_text("".join(texts), continues)
+        if error := error_of(step):
+            reading.ending, reading.reason = "error", error
+    if len(record) > 1:
+        reading.messages.append(record)
+
+
 def _as_input(step: Json) -> Json:
     if step.get("type") == "UNKNOWN":  # the SDK's wrapper for a kind that it does not know
         return pruned(step["raw"])
@@ -189,12 +205,16 @@ def _block(part: str | File) -> Json:
     if isinstance(part, str):
         return {"type": "text", "text": part}
     kind = "document" if part.kind == "application" else part.kind
-    return {"type": kind, "data": part.base64, "mime_type": part.essence}
+    return {
+        "type": kind,
+        "data": part.base64,
+        "mime_type": _RESPELT.get(part.essence, part.essence),
+    }
 
 
 class _Assembler(BlockAssembler):
     def __init__(self) -> None:
-        super().__init__(_ENDINGS)
+        super().__init__()
         self.head: Json = {"object": "interaction"}
 
     def feed(self, event: Json) -> None:

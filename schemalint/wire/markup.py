@@ -16,6 +16,7 @@ _CODE = re.compile(
     | (?<=[.:])\n(?:\n++(?:\ {4}|\t)[^\n]*+)++"""
 )
 _BAR = r"[|\uff5c]"
+_JSON_CALL = r'\[?\s{0,9}\{\s{0,9}"(?:name|type|function|tool\w*|arguments|parameters)"'
 _OPENING = re.compile(
     rf"""(?imx)
       <(?:[\w:|\uff5c]{{1,12}}[:|\uff5c])?{_BAR}?
@@ -26,8 +27,7 @@ _OPENING = re.compile(
     | ^Action:(?=[^\n]*+\n++Action\ Input:) | ^[ \t]*+```tool_call
     | ^<(?=[\w.-]++>\s{{0,9}}(?:\{{|<\w))(?P<own_tag>)
     | (?<![\w-])(?=[\w-]++(?:\[ARGS\])?\{{")
-    | ^[ \t]*+(?=\[?\s{{0,9}}\{{\s{{0,9}}"(?:name|type|function|tool\w*|arguments|parameters)")
-        (?P<json>)
+    | (?:^[ \t]*+|(?<=[.!?]))(?={_JSON_CALL})(?P<json>)
     | (?:\A\s*+\[?|^\[)(?=[\w.-]++\((?:\w++=|\)\]|\{{))(?P<python>)"""
 )
 _WORD = re.compile(r"\w[\w-]*+(?:\.[\w-]++)*+", re.ASCII)
@@ -43,6 +43,16 @@ _NEAR = 200  # characters after an opening, in which a bare name has to come
 def called_in(text: str, names: Container[str]) -> str | None:
     """The first of `names` that the text calls, outside code blocks."""
     return next(_called(_CODE.sub(r"\g<markup> ", text).rstrip(), names), None)
+
+
+def called_in_reasoning(reasoning: str, names: Container[str]) -> str | None:
+    """As `called_in`, for reasoning that no answer follows. There a call may begin mid-line.
+
+    gpt-oss may also end on the arguments alone. Then the name is "".
+    """
+    if name := called_in(re.sub(_JSON_CALL, r"\n\g<0>", reasoning), names):
+        return name
+    return "" if '{"' in reasoning and reasoning.rstrip().endswith(("}", "}]")) else None
 
 
 def _called(prose: str, names: Container[str]) -> Iterator[str]:

@@ -16,9 +16,9 @@ from schemalint.wire.replies import (
     MISPLACED,
     NOTES,
     OTHER_CHOICE,
-    Ending,
     RawCall,
     Reading,
+    arguments_object,
     error_of,
     holds_arguments,
     is_blank,
@@ -28,20 +28,12 @@ from schemalint.wire.replies import (
     unrecorded,
 )
 from schemalint.wire.results import File, Result
+from schemalint.wire.stop_reasons import ending_of, native_reason, read_stop
 from schemalint.wire.streams import GARBLED, Assembler, Calls, StreamedCall
 from schemalint.wire.tools import BuiltIn, Declaration, Request
 
-_CALLING = words("tool_calls function_call tool_call tool_use")
-_ENDINGS: dict[str, Ending] = {
-    **dict.fromkeys(_CALLING | words("stop eos eos_token end_turn stop_sequence"), "normal"),
-    **dict.fromkeys(words("length model_length max_tokens max_output_tokens"), "cut-off"),
-    **dict.fromkeys(
-        words("content_filter sensitive refusal safety recitation prohibited_content"), "refused"
-    ),
-    **dict.fromkeys(words("error abort network_error insufficient_system_resource"), "error"),
-    **dict.fromkeys(words("malformed_function_call unexpected_tool_call"), "malformed"),
-    "pause_turn": "pause",
-}
+# LiteLLM lists the tools that Anthropic ran among the calls, under Anthropic's ids for those.
+_SERVED_IDS = ("srvtoolu_", "mcptoolu_")
 _OUTPUT_ONLY = words("annotations channel executed_tools index logprobs parsed parsed_arguments")
 _HELPER_EVENTS = ("content.", "refusal.", "tool_calls.", "logprobs.")  # of the SDK's stream()
 MODES = ("auto", "none", "required")
@@ -102,11 +94,10 @@ class OpenAIChat(base.Wire):
             yield Mark("flaw", "", "no-content")
         elif role == "tool" and not isinstance(content, str | list):
             yield Mark("flaw", "/content", "result-type")
-        for index, call in objects(message.get("tool_calls")):
-            if call.get("type") is None:
-                yield Mark("flaw", f"/tool_calls/{index}", "no-type")
-            elif call["type"] == "function" and "arguments" not in section(call, "function"):
-                yield Mark("flaw", f"/tool_calls/{index}", "no-arguments")
+        yield from _call_flaws(message.get("tool_calls"))
+        for index, block in objects(content):
+            if block.get("type") in ("file", "input_audio") and section(block, block["type"]):
+                yield Mark("flaw", f"/content/{index}", "nested-file")
 
     def settings(self, request: Request, body: Json) -> Iterator[Mark]:
         choice = body.get("tool_choice")
@@ -136,25 +127,24 @@ class OpenAIChat(base.Wire):
 
     def read(self, reply: Json) -> Reading:
         choice, *others = base.by_index(reply["choices"]) or [{}]
-        message, reason = choice.get("message") or {}, choice.get("finish_reason")
-        if is_final(_ending(native := choice.get("native_finish_reason"))):
-            reason = native  # OpenRouter may give a normal one in its place
-        reading = Reading(_ending(reason), reason)
-        reading.calls = [noted(call, reply, n) for n, call in enumerate(_calls(message))]
+        message, stop = _message(choice), read_stop(choice.get("finish_reason"), choice)
+        reading = Reading(stop.ending, stop.reason)
+        listed = [noted(call, reply, n) for n, call in enumerate(_calls(message))]
+        reading.calls = [call for call in listed if not _is_served(call.record or {})]
         reading.add_text(_text(message.get("content")), continues=False)
         reading.reasoning = _text(message.get("reasoning_content") or message.get("reasoning"))
         reading.messages = _turn(message, reading.calls)
+        # A gateway says "tool_calls" also where the server ran them all, and the answer follows.
+        is_answered = bool(listed) and not reading.calls and _has_answer(reading)
+        reading.calls = reading.calls or _in_other_choices(others)
         if error := error_of(choice):
             reading.ending, reading.reason = "error", error
         elif not is_blank(message.get("refusal")):
             reading.ending, reading.refusal = "refused", message["refusal"]
-        elif reason is None and section(reply, NOTES).get("closed"):
-            reading.ending = "normal"
-        if not reading.calls:
-            missed = [call for other in others for call in _calls(other.get("message") or {})]
-            reading.calls = [unrecorded(OTHER_CHOICE, c.name, c.arguments) for c in missed[:1]]
-        if not reading.calls and reading.ending == "normal" and str(reason).lower() in _CALLING:
-            reading.ending = "malformed"
+        elif stop.reason is None and section(reply, NOTES).get("closed"):
+            _end_without_reason(reading)
+        elif not is_answered:
+            reading.ending = stop.given_calls(bool(reading.calls))
         return reading
 
     def family_of(self, call: RawCall, built_ins: list[BuiltIn]) -> str | None:
@@ -186,6 +176,12 @@ class OpenAIChat(base.Wire):
         bridge = [{"role": "assistant", "content": "Go on."}] if answers and users else []
         return answers + bridge + users
 
+    def with_flat_files(self, messages: list[Json]) -> list[Json]:
+        for message in messages:
+            if type(message["content"]) is list:
+                message["content"] = list(map(_flat_block, message["content"]))
+        return messages
+
     def is_event(self, event: Json) -> bool:
         if "choices" in event:
             return True
@@ -194,11 +190,22 @@ class OpenAIChat(base.Wire):
             return event.get("object") == "chat.completion.chunk" or event.keys() == {"usage"}
         return kind == "chunk" or str(kind).startswith(_HELPER_EVENTS)
 
+    def is_bookkeeping(self, event: Json) -> bool:
+        return "type" not in event and not event.get("choices")
+
     def assembler(self) -> Assembler:
         return _Assembler()
 
 
 WIRE = OpenAIChat()
+
+
+def _call_flaws(calls: Any) -> Iterator[Mark]:
+    for index, call in objects(calls):
+        if call.get("type") is None:
+            yield Mark("flaw", f"/tool_calls/{index}", "no-type")
+        elif call["type"] == "function" and "arguments" not in section(call, "function"):
+            yield Mark("flaw", f"/tool_calls/{index}", "no-arguments")
 
 
 def _format_flaws(form: Any, path: str, prompt: Any) -> Iterator[Mark]:
@@ -223,8 +230,42 @@ def schemaless_format_flaws(form: Any, path: str, prompt: Any) -> Iterator[Mark]
         yield Mark("format", path, "json-unasked")
 
 
-def _ending(reason: Any) -> Ending:
-    return _ENDINGS.get(str(reason).lower(), "unknown")
+def _message(choice: Json) -> Json:
+    """Where Mistral has run tools itself, it lists their turns, and its answer comes last."""
+    turns = choice.get("messages") or [{}]
+    message: Json = choice.get("message") or turns[-1]
+    return {} if message.get("role") == "tool" else message
+
+
+def _is_served(entry: Json) -> bool:
+    """Whether an entry of "tool_calls" is one that the server has run, like Z.ai's "web_search"."""
+    if str(entry.get("id")).startswith(_SERVED_IDS):
+        return True
+    kind = entry.get("type")
+    return kind not in (None, "function", "custom") and kind in entry and not entry.get("function")
+
+
+def _in_other_choices(choices: list[Json]) -> list[RawCall]:
+    missed = [call for choice in choices for call in _calls(_message(choice))]
+    return [unrecorded(OTHER_CHOICE, call.name, call.arguments) for call in missed[:1]]
+
+
+def _has_answer(reading: Reading) -> bool:
+    text = "".join(reading.texts).lstrip()
+    return not is_blank(text.partition("</think>")[2] if text.startswith("<think>") else text)
+
+
+def _end_without_reason(reading: Reading) -> None:
+    """For a stream whose only end is a usage chunk.
+
+    Some servers never give a reason. But gateways add that chunk even when their upstream has
+    died, so each call has to show that it is whole, and an empty answer is none.
+    """
+    for call in reading.calls:
+        if call.kind == "custom" or arguments_object(call.arguments) is None:
+            call.failure = call.failure or ENDED_EARLY
+    if reading.calls or _has_answer(reading):
+        reading.ending = "normal"
 
 
 def _calls(message: Json) -> list[RawCall]:
@@ -286,6 +327,16 @@ def _block(part: str | File) -> Json:
     return {"type": "file", "file": {"filename": part.name or "file.pdf", "file_data": part.url}}
 
 
+def _flat_block(block: Json) -> Json:
+    """A block as Mistral spells it."""
+    if block["type"] == "file":
+        url, name = block["file"]["file_data"], block["file"]["filename"]
+        return {"type": "document_url", "document_url": url, "document_name": name}
+    if block["type"] == "input_audio":
+        return {"type": "input_audio", "input_audio": block["input_audio"]["data"]}
+    return block
+
+
 class _Assembler(Assembler):
     def __init__(self) -> None:
         self.head: Json = {}
@@ -328,24 +379,41 @@ class _StreamedChoice:
         self.fields: Json = {"finish_reason": None}
         self.snapshot: Json = {}  # the whole message, which some servers put beside a delta
         self.legacy_names: set[str] = set()
+        self.served: list[Json] = []  # entries of "tool_calls" that are no function calls
+        self.answered: set[Any] = set()  # the ids of calls that the server has run itself
 
     def feed(self, choice: Json) -> bool:
         """Takes a chunk's choice, and returns whether it held anything."""
         delta = (choice["delta"] if "delta" in choice else choice.get("message")) or {}
-        reason, pieces = choice.get("finish_reason"), delta.get("tool_calls")
-        for piece in pieces or ():
-            self._add_piece(piece)
+        if delta.get("role") == "tool":  # the result of a call that the server has run itself
+            self.answered.add(delta.get("tool_call_id"))
+            return True
+        pieces = delta.get("tool_calls") or ()
+        for piece in pieces:
+            # A served call in a function's form is assembled, since its next pieces have no id.
+            if _is_served(piece) and not piece.get("function"):
+                self.served.append(piece)
+            else:
+                self._add_piece(piece)
         self.message.add(delta, "tool_calls")
         if legacy := delta.get("function_call"):
             self.legacy_names.add(name_of(legacy))
         if "delta" in choice and choice.get("message"):
             self.snapshot = pruned(choice["message"])
-        if (reason or pieces) and not is_final(_ending(self.fields["finish_reason"])):
-            self.fields["finish_reason"] = reason or None
-        for key in ("error", "native_finish_reason"):
-            if choice.get(key):
-                self.fields[key] = choice[key]
+        self._take_ending(choice, goes_on=bool(pieces))
         return bool(pieces or legacy or delta.get("content"))
+
+    def _take_ending(self, choice: Json, goes_on: bool) -> None:
+        """A fault stands whatever follows. A normal end is taken back if more of a call comes."""
+        reason, native = choice.get("finish_reason"), native_reason(choice)
+        if (reason or goes_on) and not is_final(ending_of(self.fields["finish_reason"])):
+            self.fields["finish_reason"] = reason or None
+        earlier = self.fields.pop("native_finish_reason", None)
+        if is_final(ending_of(earlier)) or not (native or goes_on):
+            native = earlier
+        self.fields |= pruned(
+            {"native_finish_reason": native, "error": choice.get("error") or None}
+        )
 
     def _add_piece(self, piece: Json) -> None:
         kind, key = ("custom", "input") if piece.get("custom") else ("function", "arguments")
@@ -378,23 +446,34 @@ class _StreamedChoice:
 
     def whole(self, closed: bool) -> tuple[Json, Json]:
         """The choice's fields, and the notes on its calls."""
+        settled = self.calls.settled()
+        ours = {call: why for call, why in settled.items() if self.answered.isdisjoint(call.ids)}
         message: Json = {"role": "assistant", "content": None} | self.message.whole()
-        settled, notes = self.calls.settled(), {}
-        for call in settled:
-            kind, text = call.head["type"], call.arguments.text
-            fields = {"name": call.name, "input" if kind == "custom" else "arguments": text}
-            record = {"id": next(iter(call.ids), None), "type": kind, kind: fields}
-            message.setdefault("tool_calls", []).append(record | self.extras[call].whole())
+        if ours:
+            message["tool_calls"] = list(map(self._record, ours))
         message |= {key: value for key, value in self.snapshot.items() if not message.get(key)}
-        # No event marks the end of a single call.
-        cut = None if self.fields["finish_reason"] or closed else ENDED_EARLY
-        mixed = GARBLED if len(self.legacy_names - {""}) > 1 else None
-        for position, failure in enumerate(settled.values() or [mixed] * len(_calls(message))):
-            if failure or cut:
-                notes[str(position)] = {"failure": failure or cut}
+        notes = self._notes(list(ours.values()), message, closed)
+        if self.served:
+            message["tool_calls"] = [*message.get("tool_calls", ()), *self.served]
         if self.calls.has_lost_a_call(settled):
             notes["lost"] = {"failure": GARBLED}
         return {"message": message} | self.fields, notes
+
+    def _record(self, call: StreamedCall) -> Json:
+        kind, text = call.head["type"], call.arguments.text
+        fields = {"name": call.name, "input" if kind == "custom" else "arguments": text}
+        record = {"id": next(iter(call.ids), None), "type": kind, kind: fields}
+        return record | self.extras[call].whole()
+
+    def _notes(self, failures: list[str | None], message: Json, closed: bool) -> Json:
+        if not failures:  # a legacy call, or those of a snapshot
+            is_mixed = len(self.legacy_names - {""}) > 1
+            failures = [GARBLED if is_mixed else None] * len(_calls(message))
+        # No event marks the end of a single call.
+        has_ended = closed or self.fields["finish_reason"] or native_reason(self.fields)
+        if not has_ended:
+            failures = [failure or ENDED_EARLY for failure in failures]
+        return {str(n): {"failure": failure} for n, failure in enumerate(failures) if failure}
 
 
 def _continues(call: StreamedCall, id: Any, name: str, fragment: Any) -> bool:

@@ -18,10 +18,12 @@ from schemalint.wire.replies import (
     Reading,
     is_blank,
     is_empty,
+    is_final,
     name_of,
     noted,
 )
 from schemalint.wire.results import File, Result
+from schemalint.wire.stop_reasons import Stop, ending_of, read_stop
 from schemalint.wire.streams import GARBLED, Assembler, Calls, StreamedCall
 from schemalint.wire.tools import ABSENT, BuiltIn, Declaration, Request
 
@@ -37,14 +39,8 @@ _CLIENTS = {
     "computer_call": ("computer", ("action", "actions", "pending_safety_checks")),
     "mcp_approval_request": ("mcp", ("server_label", "name", "arguments")),
 }
-_ENDINGS: dict[Any, Ending] = {
-    "completed": "normal",
-    "max_output_tokens": "cut-off",
-    "content_filter": "refused",
-    None: "unknown",
-    "in_progress": "unknown",
-    "queued": "unknown",
-}
+_UNFINISHED = (None, "in_progress", "queued")
+_X_SEARCHES = words("x_keyword_search x_semantic_search x_user_search x_thread_fetch")
 _LAST_EVENTS = words("completed incomplete failed cancelled done")
 _PARTS = {"output_text.delta": ("output_text", "text"), "refusal.delta": ("refusal", "refusal")}
 _OUTPUT_ONLY = words("created_by parsed parsed_arguments")
@@ -63,7 +59,6 @@ class OpenAIResponses(base.Wire):
     result_roles = (None,)
     arguments_type = str
     results_follow_calls = False
-    event_key = "type"
     media_types = f"{base.PICTURES}|application/(pdf|msword|vnd.ms-.*|vnd.openxmlformats-.*)"
 
     def write_tool(self, tool: Declaration) -> Json:
@@ -110,7 +105,7 @@ class OpenAIResponses(base.Wire):
         if kind in _OUTPUTS:
             if call_id is not None or kind != "function_call_output":  # which may answer no call
                 yield MessagePart("result", path, call_id)
-        elif kind in ("function_call", "custom_tool_call") and not message.get("async"):
+        elif str(kind) in _ARGUMENTS_KEY and not (message.get("async") or _is_x_search(message)):
             arguments_path = f"{path}/arguments" if "arguments" in message else None
             name, arguments = message.get("name"), message.get("arguments")
             yield MessagePart("call", path, call_id, name, arguments, arguments_path)
@@ -151,28 +146,14 @@ class OpenAIResponses(base.Wire):
         return type(value.get("output")) is list or value.get("object") == "response"
 
     def read(self, reply: Json) -> Reading:
-        reason = section(reply, "incomplete_details").get("reason") or reply.get("status")
-        reading = Reading(_ENDINGS.get(reason, "error"), reason)
-        items = objects(reply.get("output"))
-        served = {i.get("call_id") for _, i in items if str(i.get("type")).endswith("_output")}
-        item_ids: set[Any] = set()
-        for position, item in items:
-            record = _as_input(item, item_ids)
-            if item.get("type") == "message":
-                _read_message(item, reading)
-            elif item.get("type") == "reasoning":
-                thoughts = (part.get("text") or "" for _, part in objects(item.get("content")))
-                reading.reasoning = "".join(thoughts)
-            elif (item.get("call_id") or object()) not in served and (call := _call(record)):
-                if _is_unfinished(item, reading.ending):
-                    call.failure = ENDED_EARLY
-                reading.calls.append(noted(call, reply, position))
-            if record.get("content") or item.get("type") != "message":
-                reading.messages.append(record)
+        stop = _stop(reply)
+        reading = Reading(stop.ending, stop.reason)
+        _read_items(reply, reading)
+        reading.ending = stop.given_calls(bool(reading.calls))
         if reading.refusal is not None:
             reading.ending = "refused"
         elif reading.ending == "normal" and not reading.calls:
-            reading.ending = _ending_of(reply, reading.messages)
+            reading.ending = _completed_ending(reply, reading.messages)
         while reading.messages and reading.messages[-1].get("type") == "reasoning":
             reading.messages.pop()  # it is refused without the item that it led to
         return reading
@@ -206,6 +187,9 @@ class OpenAIResponses(base.Wire):
         kind = str(event.get("type"))
         return kind.startswith("response.") or kind == "keepalive"
 
+    def is_bookkeeping(self, event: Json) -> bool:
+        return event.get("type") == "keepalive"
+
     def is_first_event(self, event: Json) -> bool:
         return event.get("type") == "response.created"
 
@@ -238,7 +222,60 @@ def choice_flaws(choice: Any, path: str) -> Iterator[Mark]:
         yield Mark("choice", path, choice)
 
 
-def _ending_of(reply: Json, items: list[Json]) -> Ending:
+def _stop(reply: Json) -> Stop:
+    reason = section(reply, "incomplete_details").get("reason") or reply.get("status")
+    ending = ending_of(reason)
+    if reason == "completed" or reason in _UNFINISHED or is_final(ending):
+        return read_stop(reason, reply)
+    return read_stop(reason, reply, "error")
+
+
+def _read_items(reply: Json, reading: Reading) -> None:
+    items = objects(reply.get("output"))
+    served, item_ids = _served(items), set[Any]()
+    for position, item in items:
+        record = _as_input(item, item_ids)
+        if item.get("type") == "message":
+            _read_message(item, reading)
+        elif item.get("type") == "reasoning":
+            reading.reasoning = _thoughts(item)
+        elif position not in served and (call := _call(record)):
+            if _is_unfinished(item, reading.ending):
+                call.failure = ENDED_EARLY
+            reading.calls.append(noted(call, reply, position))
+        if record.get("content") or item.get("type") != "message":
+            reading.messages.append(record)
+
+
+def _thoughts(item: Json) -> str:
+    parts = objects(item.get("content") or item.get("summary"))
+    return "".join(part.get("text") or "" for _, part in parts)
+
+
+def _served(items: list[tuple[int, Json]]) -> set[int]:
+    """The positions of the calls that the server has run itself."""
+    answered = {i.get("call_id") for _, i in items if str(i.get("type")).endswith("_output")}
+    last_message = max((n for n, item in items if item.get("type") == "message"), default=-1)
+    return {
+        position
+        for position, item in items
+        if (item.get("call_id") and item["call_id"] in answered)
+        or _is_x_search(item, is_answered=position < last_message)
+    }
+
+
+def _is_x_search(item: Json, is_answered: bool = False) -> bool:
+    """xAI reports a search that it ran as a custom tool's call, with no output.
+
+    A gateway may replace the id. Then the name counts, if the model's answer follows.
+    """
+    if item.get("type") != "custom_tool_call":
+        return False
+    has_its_id = str(item.get("call_id")).startswith("xs_call")
+    return has_its_id or (is_answered and name_of(item) in _X_SEARCHES)
+
+
+def _completed_ending(reply: Json, items: list[Json]) -> Ending:
     """How a completed response with no call for us has really ended."""
     last = next((item for item in reversed(items) if item.get("type") != "reasoning"), {})
     kind = str(last.get("type"))
@@ -385,6 +422,10 @@ class _Assembler(Assembler):
         self.confirmed: set[StreamedCall] = set()  # an event has said their arguments whole
         self.parts: dict[StreamedCall, tuple[str, str]] = {}  # a message's kind of text, and key
 
+    @property
+    def has_content(self) -> bool:
+        return bool(self.items) or self.response["status"] not in _UNFINISHED
+
     def feed(self, event: Json) -> None:
         kind, index = event["type"].removeprefix("response."), event.get("output_index")
         if kind in ("function_call_arguments.delta", "custom_tool_call_input.delta"):
@@ -402,7 +443,7 @@ class _Assembler(Assembler):
             self._open(event["item"], index)
         elif kind == "output_item.done":
             self._finish(event["item"], index)
-        elif "response" in event and _ENDINGS.get(self.response["status"]) == "unknown":
+        elif "response" in event and self.response["status"] in _UNFINISHED:
             # The kind of event outranks the status in it, which gateways fill in carelessly.
             status = kind if kind in _LAST_EVENTS else "in_progress"
             if kind in ("completed", "done"):

@@ -5,7 +5,7 @@ from typing import Any
 from schemalint.errors import InputError, NotToolsError
 from schemalint.jsondata import Json, objects, section
 from schemalint.schema.keywords import words
-from schemalint.text import show
+from schemalint.text import outline
 from schemalint.wire import bodies
 from schemalint.wire.apis import APIS, HISTORY_KEYS, PORTABLE_TARGETS, TOOL_HOLDERS
 from schemalint.wire.envelopes import (
@@ -31,7 +31,7 @@ def read_request(value: Any, name: str | None = None) -> Request:
     if type(value) is list:
         _read_unknown_list(value, request)
     elif type(value) is not dict:
-        raise NotToolsError(f"expected tools, but found {show(value, 30)}", path="")
+        raise NotToolsError(f"expected tools, but found {outline(value)}", path="")
     elif not TOOL_KEYS.isdisjoint(value) and read_entry(value, "", request):
         pass
     elif _is_body(value):

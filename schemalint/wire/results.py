@@ -14,6 +14,18 @@ from schemalint.wire.tools import ABSENT
 _PICTURE = re.compile(
     rb"(?s)(?P<png>\x89PNG)|(?P<jpeg>\xff\xd8\xff)|(?P<gif>GIF8)|(?P<webp>RIFF....WEBP)"
 )
+# Python's `mimetypes`, among others, gives some types under older names.
+_USUAL_NAMES = {
+    "image/jpg": "image/jpeg",
+    "image/x-ms-bmp": "image/bmp",
+    "audio/x-wav": "audio/wav",
+    "audio/wave": "audio/wav",
+    "audio/vnd.wave": "audio/wav",
+    "audio/mp3": "audio/mpeg",
+    "audio/x-aac": "audio/aac",
+    "audio/x-aiff": "audio/aiff",
+    "audio/x-flac": "audio/flac",
+}
 
 
 class File(msgspec.Struct, frozen=True):
@@ -36,7 +48,7 @@ class File(msgspec.Struct, frozen=True):
         essence = self.media_type.partition(";")[0].strip().lower()
         if essence.startswith("image/") and (picture := _PICTURE.match(self.data)):
             return f"image/{picture.lastgroup}"
-        return "image/jpeg" if essence == "image/jpg" else essence
+        return _USUAL_NAMES.get(essence, essence)
 
     @property
     def kind(self) -> str:

@@ -22,6 +22,11 @@ class Assembler:
     def feed(self, event: Json) -> None:
         raise NotImplementedError
 
+    @property
+    def has_content(self) -> bool:
+        """Whether some of the reply has come. Asked only where an event marks a reply's start."""
+        return False
+
     def reply(self) -> Json:
         raise NotImplementedError
 

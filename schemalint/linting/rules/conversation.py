@@ -202,6 +202,7 @@ _FLAWS = {
     "result-type": ("a result that is neither text nor a list of parts", "send JSON text"),
     "json-result": ("a JSON result that is no object", "wrap it in an object, or send it as text"),
     "no-content": ("a message or result without content", "give it some text"),
+    "nested-file": ("a file in OpenAI's form", 'give its data in "document_url" or "input_audio"'),
     "no-calls": ("an empty list of calls", _REMOVE),
     "no-type": ("a call without a type", 'add "type": "function"'),
     "no-arguments": ("a call without arguments", 'send "{}" as its arguments'),

@@ -1,0 +1,226 @@
+"""Edits a request's own list of tools: only what the target needs, and each edit is listed."""
+
+from itertools import groupby
+from typing import Any, NamedTuple
+
+import msgspec
+
+from schemalint import jsondata
+from schemalint.downgrade.changes import Change
+from schemalint.jsondata import Json, lookup, to_steps, without
+from schemalint.sources.objects import fingerprint, read_objects
+from schemalint.targets import Situation
+from schemalint.toolset.catalogue import Catalogue
+from schemalint.toolset.listed_tool import ListedTool
+from schemalint.wire.envelopes import read_listed
+from schemalint.wire.tools import ABSENT, Declaration, Request
+
+_UNSET_STRICT = 'added "strict": false, or the server would make optional properties required'
+
+
+class Edits(NamedTuple):
+    replaced: dict[int, bytes]  # by an item's index, the JSON list of entries to put in its place
+    changes: list[Change]  # those that the catalogue does not list itself
+
+
+class _Item(NamedTuple):
+    """One member of the list. It may hold several tools."""
+
+    position: int
+    plain: Any  # as JSON; None if it is written in Python
+    held: Request
+
+
+class ListEditor:
+    def __init__(self, catalogue: Catalogue, is_legacy: bool) -> None:
+        self._catalogue, self._api, self._is_legacy = catalogue, catalogue.wire.api, is_legacy
+        self._entries = {(e.tool.namespace, e.tool.name): e for e in catalogue.entries}
+        self._built_ins = [built_in.entry for built_in in catalogue.built_ins]
+        self._changes: list[Change] = []
+
+    def edits(self, listed: list[Any]) -> Edits:
+        """`listed` is what the catalogue was made from."""
+        replaced: dict[int, list[Json]] = {}
+        items = map(_read_item, range(len(listed)), listed)
+        for is_own, group in groupby(items, self._is_in_own_form):
+            run = list(group)
+            if not is_own:
+                replaced |= {item.position: [] for item in run}
+                replaced[run[0].position] = self._rewritten(run)
+                continue
+            for item in run:
+                before = jsondata.encode([item.plain])
+                if jsondata.encode(edited := self._edited(item)) != before:
+                    replaced[item.position] = edited
+        return Edits({n: jsondata.encode(new) for n, new in replaced.items()}, self._changes)
+
+    def _is_in_own_form(self, item: _Item) -> bool:
+        if item.plain is None:
+            return False
+        if self._is_legacy:
+            return all(tool.api is None and tool.named for tool in item.held.tools)
+        return all(self._is_own(tool) for tool in item.held.tools) and all(
+            built_in.entry in self._built_ins for built_in in item.held.built_ins
+        )
+
+    def _is_own(self, tool: Declaration) -> bool:
+        is_placed = tool.group is None or self._api.group_type is not None
+        return is_placed and self._api.shares_envelope_with(tool.api)
+
+    def _take_entry(self, tool: Declaration) -> ListedTool | None:
+        """What became of a tool. None if it was skipped, as one of two with a name may be."""
+        key = (tool.namespace, tool.name if type(tool.name) is str else None)
+        entry = self._entries.get(key)
+        written = b"" if tool.schema is ABSENT else msgspec.json.encode(tool.schema)
+        if entry is None or bytes(entry.tool.schema) != written:
+            return None
+        return self._entries.pop(key)
+
+    def _note(self, tool: Declaration, message: str) -> None:
+        self._changes.append(Change(tool.name, None, "equivalent", message))
+
+    def _rewritten(self, items: list[_Item]) -> list[Json]:
+        """The entries for tools that are in Python, or in another API's form."""
+        listed: list[tuple[Json, Json | None]] = []
+        for item in items:
+            for tool in item.held.tools:
+                if entry := self._take_entry(tool):
+                    listed.append((entry.entry, entry.group))
+                    if tool.binding is None:
+                        self._note(tool, f"written in the form of {self._api.name}")
+            kept = (own for own in item.held.built_ins if own.entry in self._built_ins)
+            listed += [(built_in.entry, built_in.group) for built_in in kept]
+        entries = self._catalogue.wire.write_list(listed)
+        return [entry["function"] for entry in entries] if self._is_legacy else entries
+
+    def _edited(self, item: _Item) -> list[Json]:
+        """The item with its tools edited, or nothing if they were all skipped."""
+        holder = [item.plain]
+        entries = [(tool, self._take_entry(tool)) for tool in item.held.tools]
+        for tool, entry in entries:
+            if entry:
+                self._edit_tool(holder, tool, entry)
+        for tool, entry in reversed(entries):
+            if not entry:
+                _remove(holder, to_steps(tool.path))
+        return holder if item.held.built_ins or not entries or any(e for _, e in entries) else []
+
+    def _edit_tool(self, holder: list[Json], tool: Declaration, entry: ListedTool) -> None:
+        steps = to_steps(tool.path)
+        fields = lookup(holder, steps)
+        sent, sent_fields = _as_sent(entry)
+        for key in without(tool.extras, *sent.extras):
+            del fields[key]
+        fields |= sent.extras | {"name": sent.name}
+        self._edit_description(fields, tool, sent)
+        self._edit_schema(fields, tool, entry, sent_fields, _schema_key(sent))
+        self._edit_strict(fields, tool, entry, sent.strict)
+        if tool.wrapper is not None:
+            self._edit_wrapper(lookup(holder, steps[:-1]), tool, entry)
+
+    def _edit_description(self, fields: Json, tool: Declaration, sent: Declaration) -> None:
+        if sent.description:
+            fields["description"] = sent.description
+        elif tool.description is not None and (
+            tool.description != ""
+            or self._catalogue.ordinary.avoids("invalid-description", "empty")
+        ):
+            del fields["description"]
+            self._note(tool, "dropped the empty description")
+
+    def _edit_schema(
+        self, fields: Json, tool: Declaration, entry: ListedTool, sent: Json, key: str
+    ) -> None:
+        if tool.schema is ABSENT:
+            if entry.is_strict or self._catalogue.ordinary.avoids("missing-schema"):
+                fields[key] = sent[key]
+                self._note(tool, "added a schema with no parameters")
+            return
+        old_key = _schema_key(tool)
+        if spelling(old_key) == spelling(key):
+            fields[old_key] = sent[key]
+        else:
+            del fields[old_key]
+            fields[key] = sent[key]
+            self._note(tool, f'moved the schema from "{old_key}" to "{key}"')
+        if not (entry.keeps_schema or entry.conversion.changes) and tool.schema != sent[key]:
+            self._note(tool, "respelt the schema")
+
+    def _edit_strict(
+        self, fields: Json, tool: Declaration, entry: ListedTool, strict: bool | None
+    ) -> None:
+        is_listed = any(kind == "not-strict" for _, kind, _ in entry.changes)
+        if strict == tool.strict:
+            return
+        if tool.strict is None and not (strict or is_listed):
+            if self._would_require_optional(entry):
+                fields["strict"] = False
+                self._note(tool, _UNSET_STRICT)
+            return
+        if strict is None:
+            del fields["strict"]
+        else:
+            fields["strict"] = strict
+        if not is_listed:
+            self._note(tool, describe_edit("strict", tool.strict, strict))
+
+    def _would_require_optional(self, entry: ListedTool) -> bool:
+        """Whether, with "strict" unsaid, the server would make up a strict schema of its own."""
+        situation = Situation(self._api.name, self._catalogue.options.model, "unset")
+        targets = self._catalogue.options.targets
+        optional, _ = entry.conversion.parameter_counts
+        return optional > 0 and any(t.compile(situation).about("strict-unset") for t in targets)
+
+    def _edit_wrapper(self, wrapper: Json, tool: Declaration, entry: ListedTool) -> None:
+        for key in entry.dropped_beside:
+            del wrapper[key]
+        old, due = wrapper.get("type"), self._api.wrapper_type
+        if old == due or not (old or self._catalogue.ordinary.avoids("invalid-field", "type")):
+            return
+        wrapper["type"] = due
+        if due is None:
+            del wrapper["type"]
+        self._note(tool, describe_edit("type", old, due))
+
+
+def spelling(key: str) -> str:
+    """The same for a key in camel case and in snake case, and for an SDK's "schema_"."""
+    return key.replace("_", "").lower()
+
+
+def describe_edit(key: str, old: Any, new: Any) -> str:
+    def text(value: Any) -> str:
+        return jsondata.encode(value).decode()
+
+    if new is None:
+        return f'dropped "{key}": {text(old)}'
+    if old is None:
+        return f'added "{key}": {text(new)}'
+    return f'changed "{key}" from {text(old)} to {text(new)}'
+
+
+def _read_item(position: int, item: Any) -> _Item:
+    encoded, parts = fingerprint([item])
+    plain = None if parts else jsondata.parse(encoded)[0]
+    if type(plain) is not dict:
+        return _Item(position, None, read_objects(item))
+    read_listed(plain, "/0", held := Request())
+    return _Item(position, plain, held)
+
+
+def _as_sent(entry: ListedTool) -> tuple[Declaration, Json]:
+    """A converted tool, read back from its entry, and the object that holds its fields."""
+    plain, read = msgspec.json.decode(msgspec.json.encode(entry.entry)), Request()
+    read_listed(plain, "", read)
+    return read.tools[0], lookup(plain, to_steps(read.tools[0].path))
+
+
+def _schema_key(tool: Declaration) -> str:
+    return to_steps(tool.schema_path.removeprefix(tool.path))[0]
+
+
+def _remove(holder: list[Json], steps: list[str]) -> None:
+    """Takes a tool's entry out of the list that it stands in."""
+    while not isinstance(members := lookup(holder, steps[:-1]), list):
+        steps = steps[:-1]
+    del members[int(steps[-1])]
