@@ -59,6 +59,8 @@ def remember_parts(text: str) -> None:
     """For a URL or an argument, which is no secret itself but may hold some."""
     for secret in _secrets_inside(text):
         remember(secret)
+    if re.fullmatch(r"\w[\w+=-]+", text) and _looks_random(text):
+        remember_setting("", text)
     if "://" in text:  # any parameter, or any long step of the path, could be a key
         for part in re.findall(r"(?<==)[^&#]+|(?<=[^/]/)[\w.~%-]{12,}", text):
             remember_setting("", part)
@@ -153,6 +155,11 @@ def _secrets_inside(value: str) -> Iterator[str]:
         yield from filter(_looks_random, re.findall(r"(?<=[^/]/)[\w.~%-]{12,}", value))
 
 
+def _lines_of(value: str) -> list[str]:
+    """Without those of mere punctuation, which any JSON has."""
+    return [line.strip() for line in value.splitlines() if any(map(str.isalnum, line))]
+
+
 def _spellings(value: str) -> set[str]:
     """As JSON, a URL or a JSON Pointer would write it."""
     if value.isascii() and value.replace("-", "").replace("_", "").isalnum():
@@ -217,7 +224,7 @@ class _Known:
     def add_secret(self, secret: str) -> None:
         # "Bearer TOKEN" may be quoted without its first word, and a private key line by line.
         last_word = re.sub(r"(?i)^(bearer|basic|token) +", "", secret.strip())
-        for value in {last_word, *last_word.splitlines(), *_secrets_inside(secret)}:
+        for value in {last_word, *_lines_of(last_word), *_secrets_inside(secret)}:
             self.in_logs.add(value)
             if not (_is_ordinary(value) or _is_place(value)):
                 self.in_reports.add(value)
@@ -228,7 +235,7 @@ class _Known:
         if is_secret_name(name):
             self.add_secret(value)
             return
-        for line in (value, *value.splitlines()):
+        for line in (value, *_lines_of(value)):
             self.in_logs.add(line)
         for secret in _secrets_inside(value):
             self.add_secret(secret)

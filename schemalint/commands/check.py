@@ -68,17 +68,9 @@ def check(scope: Scope, task: CheckTask, progress: Progress) -> Outcome:
     if task.fix or task.diff:
         edits = list(fix.fix_files(scope, progress, write=not task.diff))
     runs = [ProjectRun(project, scope, progress, task.excerpts) for project in scope.projects]
-    whole = Batch()
-    for run in runs:
-        whole.add(run.batch)
-    outcome = Outcome(unreadable=whole.unreadable, skipped=whole.skipped, targets=whole.targets)
-    outcome.excerpts, outcome.edits = whole.excerpts, edits
-    # To other commands, what went unchecked is worth only a remark.
-    outcome.remarks = [each for each in scope.remarks if each not in map(str, scope.unchecked)]
-    outcome.unreadable += scope.unchecked + [edit.failure for edit in edits if edit.failure]
-    outcome.blank = all(each.blank and not each.findings for each in whole.checked)
-    for each in whole.checked:
-        outcome.files[each.name] = outcome.files.get(each.name, 0) + each.tools
+    outcome = _gathered(runs, edits)
+    outcome.unreadable += scope.unchecked
+    outcome.remarks += scope.left_out
     narrowed = scope.names_inputs or any(map(scope.flags.get, _NARROWING_FLAGS))
     if not (narrowed or outcome.unreadable):
         outcome.remarks += [remark for run in runs for remark in run.unused_ignores()]
@@ -87,6 +79,20 @@ def check(scope: Scope, task: CheckTask, progress: Progress) -> Outcome:
         findings, failing = _promising_no_more(run.findings, task), ("error", run.config.fail_on)
         outcome.findings += findings
         outcome.failing += [finding for finding in findings if finding.severity in failing]
+    return outcome
+
+
+def _gathered(runs: "list[ProjectRun]", edits: "list[fix.Edit]") -> Outcome:
+    """All but the findings, which the baselines have yet to sift."""
+    whole = Batch()
+    for run in runs:
+        whole.add(run.batch)
+    outcome = Outcome(unreadable=whole.unreadable, skipped=whole.skipped, targets=whole.targets)
+    outcome.excerpts, outcome.edits = whole.excerpts, edits
+    outcome.unreadable += [edit.failure for edit in edits if edit.failure]
+    outcome.blank = all(each.blank and not each.findings for each in whole.checked)
+    for each in whole.checked:
+        outcome.files[each.name] = outcome.files.get(each.name, 0) + each.tools
     return outcome
 
 

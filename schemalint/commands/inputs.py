@@ -70,8 +70,13 @@ class Scope:
     ) -> None:
         self.paths, self.servers, self.flags = list(paths), servers, flags
         self.configs = Configs(config, flags)
-        self.remarks: list[str] = []
+        self.left_out: list[str] = []  # remarks on what the user chose not to read
         self.unchecked: list[InputError] = []  # the servers and code of projects in subfolders
+
+    @property
+    def remarks(self) -> list[str]:
+        """For the commands that do not pass or fail. To `check`, what is unchecked is an error."""
+        return [*self.left_out, *map(str, self.unchecked)]
 
     @property
     def names_inputs(self) -> bool:
@@ -84,8 +89,10 @@ class Scope:
         inputs = self._named(paths) if paths or self.servers else self._unnamed()
         if self.servers is not None:
             inputs += self.servers.resolve(
-                current.servers, current.root, not self.paths, self.remarks.append
+                current.servers, current.root, not self.paths, self.left_out.append
             )
+        if current.servers and "." in self.paths and not self.servers:
+            self.left_out.append(f"left out the servers in {current.file}, since a path was given")
         by_config: dict[Config, list[Input]] = {}
         for each in inputs:
             by_config.setdefault(self._config_for(each), []).append(each)
@@ -98,8 +105,7 @@ class Scope:
         if self.servers is None:  # the command takes none
             return
         current = self.configs.current
-        searched = named if named or self.servers else [current.root]
-        folders = [p for p in searched if not p.lower().endswith(SUFFIXES) and os.path.isdir(p)]
+        folders = _folders_among(named if named or self.servers else [current.root])
         for config in subprojects.configs_under(folders, self.configs):
             code = self._in_code([path for path in config.paths if path not in named])
             if not (code or config.servers):
@@ -108,8 +114,7 @@ class Scope:
                 timeout = self.servers.mcp_timeout
                 yield config, [*code.values(), *subprojects.servers_of(config, current, timeout)]
             else:
-                self.unchecked.append(error := subprojects.unchecked(config, list(code), current))
-                self.remarks.append(str(error))
+                self.unchecked.append(subprojects.unchecked(config, list(code), current))
 
     def _config_for(self, each: Input) -> Config:
         if isinstance(each, ON_DISK):
@@ -192,3 +197,8 @@ class Scope:
         if not whole.tools:
             raise InputError(NO_TOOLS)
         return whole
+
+
+def _folders_among(paths: list[str]) -> list[str]:
+    """Without asking the disk about each of a thousand tool files."""
+    return [path for path in paths if not path.lower().endswith(SUFFIXES) and os.path.isdir(path)]

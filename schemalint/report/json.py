@@ -30,9 +30,10 @@ def encoded(value: Any) -> bytes:
 
 
 def _redacted_lines(values: list[Any]) -> bytes:
-    """One search of the whole text is quick, and nearly always finds nothing."""
+    """One search of the distinct members is quick, and nearly always finds nothing."""
     lines = _encode_lines(values)
-    if redact(text := lines.decode()) == text:
+    distinct = b"\n".join(set(lines.split(b'","'))).decode()
+    if redact(distinct) == distinct:
         return lines
     return _encode_lines([redact_json(msgspec.json.decode(line)) for line in lines.splitlines()])
 

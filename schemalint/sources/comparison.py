@@ -10,8 +10,8 @@ from schemalint import jsondata
 from schemalint.secrets import MASK, redact
 from schemalint.sources.document import Document
 from schemalint.sources.files import Source
+from schemalint.wire.tools import Declaration
 
-_PUBLIC_FIELDS = ("name", "description", "outputSchema")  # a tool's, which every model reads
 _CONTENT = r"""[^\s{}\[\],:"'-](?:[^\n]*[^\s{}\[\],:"'])?"""  # of a line, without punctuation
 _NO_SECRETS = ("function", "true", "false", "null")
 
@@ -65,15 +65,26 @@ def _listing(source: Source) -> Listing:
     document, text = source.document, source.document.text
     tools = [(r.prefix, tool) for r in source.requests for tool in r.declarations()]
     schemas = [prefix + tool.schema_path for prefix, tool in tools]
-    public = {f"{prefix}{tool.path}/{field}" for prefix, tool in tools for field in _PUBLIC_FIELDS}
+    public = {prefix + path for prefix, tool in tools for path in _public_paths(tool)}
     parts, done = [], 0
-    for start, end in sorted(_public_spans(document, "", public.union(schemas))):
+    for start, end in sorted(_public_spans(document, "", public)):
         if start >= done:  # an alias in YAML repeats a span
             parts += [_masked(text[done:start]), text[start:end]]
             done = end
     shown = _lines("".join(parts) + _masked(text[done:]))
     offsets = sorted(max(document.span(path).key_start, 0) for path in schemas)
     return Listing(_lines(text), list(map(redact, shown)), list(_line_indexes(text, offsets)))
+
+
+def _public_paths(tool: Declaration) -> list[str]:
+    """What every model reads of a tool. A malformed field may hold anything."""
+    fields = [
+        (tool.schema_path, tool.schema, dict),
+        (f"{tool.path}/outputSchema", tool.extras.get("outputSchema"), dict),
+        (f"{tool.path}/name", tool.name, str),
+        (f"{tool.path}/description", tool.description, str),
+    ]
+    return [path for path, value, due in fields if type(value) is due]
 
 
 def _public_spans(document: Document, pointer: str, public: set[str]) -> Iterator[tuple[int, int]]:

@@ -175,6 +175,13 @@ def test_a_part_that_a_server_prints(write, cli, monkeypatch, name, value, inher
     assert "Refused ***." in cli("check", *server_command(*given, sys.executable, "dies.py")).stderr
 
 
+def test_a_key_among_a_servers_arguments(write, cli):
+    write("dies.py", "import sys; sys.exit(' '.join(sys.argv[1:]))")
+    arguments = [KEY, f"postgres://me:{MARKER}@db", "--verbose"]
+    shown = cli("check", *server_command(sys.executable, "dies.py", *arguments)).stderr
+    assert "said: *** postgres://***@db --verbose" in shown
+
+
 def test_ordinary_values_do_not_garble_findings(write, cli):
     schema = obj(password={"type": "int"}, region={"type": "us-east-1"}, token="string")
     write("listed", [mcp_tool("test.production", schema)])
