@@ -70,7 +70,8 @@ def check(scope: Scope, task: CheckTask, progress: Progress) -> Outcome:
     runs = [ProjectRun(project, scope, progress, task.excerpts) for project in scope.projects]
     outcome = _gathered(runs, edits)
     outcome.unreadable += scope.unchecked
-    outcome.remarks += scope.left_out
+    errors = set(map(str, scope.unchecked))  # which are mere remarks to the other commands
+    outcome.remarks += [remark for remark in scope.remarks if remark not in errors]
     narrowed = scope.names_inputs or any(map(scope.flags.get, _NARROWING_FLAGS))
     if not (narrowed or outcome.unreadable):
         outcome.remarks += [remark for run in runs for remark in run.unused_ignores()]

@@ -70,13 +70,8 @@ class Scope:
     ) -> None:
         self.paths, self.servers, self.flags = list(paths), servers, flags
         self.configs = Configs(config, flags)
-        self.left_out: list[str] = []  # remarks on what the user chose not to read
+        self.remarks: list[str] = []
         self.unchecked: list[InputError] = []  # the servers and code of projects in subfolders
-
-    @property
-    def remarks(self) -> list[str]:
-        """For the commands that do not pass or fail. To `check`, what is unchecked is an error."""
-        return [*self.left_out, *map(str, self.unchecked)]
 
     @property
     def names_inputs(self) -> bool:
@@ -89,10 +84,10 @@ class Scope:
         inputs = self._named(paths) if paths or self.servers else self._unnamed()
         if self.servers is not None:
             inputs += self.servers.resolve(
-                current.servers, current.root, not self.paths, self.left_out.append
+                current.servers, current.root, not self.paths, self.remarks.append
             )
         if current.servers and "." in self.paths and not self.servers:
-            self.left_out.append(f"left out the servers in {current.file}, since a path was given")
+            self.remarks.append(f"left out the servers in {current.file}, since a path was given")
         by_config: dict[Config, list[Input]] = {}
         for each in inputs:
             by_config.setdefault(self._config_for(each), []).append(each)
@@ -114,7 +109,8 @@ class Scope:
                 timeout = self.servers.mcp_timeout
                 yield config, [*code.values(), *subprojects.servers_of(config, current, timeout)]
             else:
-                self.unchecked.append(subprojects.unchecked(config, list(code), current))
+                self.unchecked.append(error := subprojects.unchecked(config, list(code), current))
+                self.remarks.append(str(error))
 
     def _config_for(self, each: Input) -> Config:
         if isinstance(each, ON_DISK):

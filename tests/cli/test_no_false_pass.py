@@ -87,6 +87,12 @@ def test_what_is_not_searched_is_not_missed(monorepo, write, cli):
     assert done.exit_code == 0 and "did not check the server main" in done.stderr
 
 
+def test_naming_the_root_says_that_its_servers_are_left_out(write, cli):
+    write("schemalint.toml", 'servers.main.command = "never-run"')
+    write("a.json", tool(obj()))
+    assert "left out the servers in schemalint.toml" in cli("check", ".").stderr
+
+
 def test_only_the_root_config_can_opt_in(monorepo, write, cli):
     write("packages/schemalint.toml", "run-subprojects = true")
     assert cli("check").exit_code == 2
