@@ -9,7 +9,7 @@ import msgspec
 from schemalint.commands.check import Outcome
 from schemalint.errors import InputError
 from schemalint.jsondata import Json
-from schemalint.linting.findings import Finding
+from schemalint.linting.findings import Finding, as_json
 from schemalint.report import Style
 from schemalint.secrets import redact, redact_json
 from schemalint.text import encodable
@@ -41,7 +41,7 @@ def _redacted_lines(values: list[Any]) -> bytes:
 def findings_member(findings: list[Finding], errors: list[InputError]) -> Iterator[bytes]:
     """The findings, and what could not be read, as members of an object."""
     yield b'"findings": ['
-    yield from members(findings)
+    yield from members(map(as_json, findings))
     if errors:
         yield b'\n], "unreadable": ['
         yield from members(map(_unreadable, errors))
