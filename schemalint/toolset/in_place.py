@@ -1,5 +1,7 @@
 """Edits a request's own list of tools: only what the target needs, and each edit is listed."""
 
+from collections.abc import Sequence
+from copy import copy
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -11,6 +13,7 @@ from schemalint.jsondata import Json, lookup, to_steps, without
 from schemalint.sources.objects import fingerprint, read_objects
 from schemalint.targets import Situation
 from schemalint.toolset.catalogue import Catalogue
+from schemalint.toolset.conversion import packed
 from schemalint.toolset.listed_tool import ListedTool
 from schemalint.wire.envelopes import read_listed
 from schemalint.wire.tools import ABSENT, Declaration, Request
@@ -50,7 +53,9 @@ class ListEditor:
                 continue
             for item in run:
                 before = jsondata.encode([item.plain])
-                if jsondata.encode(edited := self._edited(item)) != before:
+                edited = self._edited(item)
+                is_sdk_object = type(listed[item.position]) is not dict
+                if is_sdk_object or jsondata.encode(edited) != before:
                     replaced[item.position] = edited
         return Edits({n: jsondata.encode(new) for n, new in replaced.items()}, self._changes)
 
@@ -70,9 +75,10 @@ class ListEditor:
     def _take_entry(self, tool: Declaration) -> ListedTool | None:
         """What became of a tool. None if it was skipped, as one of two with a name may be."""
         key = (tool.namespace, tool.name if type(tool.name) is str else None)
-        entry = self._entries.get(key)
-        written = b"" if tool.schema is ABSENT else msgspec.json.encode(tool.schema)
-        if entry is None or bytes(entry.tool.schema) != written:
+        if key not in self._entries:
+            return None
+        has_twin = any(skipped.tool == tool.name for skipped in self._catalogue.skipped)
+        if has_twin and packed(tool).schema != self._entries[key].tool.schema:
             return None
         return self._entries.pop(key)
 
@@ -103,7 +109,8 @@ class ListEditor:
         for tool, entry in reversed(entries):
             if not entry:
                 _remove(holder, to_steps(tool.path))
-        return holder if item.held.built_ins or not entries or any(e for _, e in entries) else []
+        are_all_skipped = bool(entries) and not any(entry for _, entry in entries)
+        return [] if are_all_skipped and not item.held.built_ins else holder
 
     def _edit_tool(self, holder: list[Json], tool: Declaration, entry: ListedTool) -> None:
         steps = to_steps(tool.path)
@@ -181,6 +188,16 @@ class ListEditor:
         if due is None:
             del wrapper["type"]
         self._note(tool, describe_edit("type", old, due))
+
+
+def replaced_at(holder: Any, steps: Sequence[str], value: Any) -> Any:
+    """A copy with `value` at the end of `steps`, which shares all else."""
+    if not steps:
+        return value
+    copied = copy(holder)
+    key = int(steps[0]) if isinstance(holder, list) else steps[0]
+    copied[key] = replaced_at(holder[key], steps[1:], value)
+    return copied
 
 
 def spelling(key: str) -> str:

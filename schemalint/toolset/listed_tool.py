@@ -1,5 +1,7 @@
 """One tool as an entry of the API's list. None of it depends on the other tools of a request."""
 
+from typing import Any
+
 import msgspec
 from msgspec.structs import replace
 
@@ -23,11 +25,7 @@ class ListedTool(ConvertedTool):
     def __init__(
         self, tool: Declaration, policy: Policy | None, options: Options, setting: Setting
     ) -> None:
-        if type(tool.name) is not str or not tool.name:
-            raise ConversionError("it has no name")
-        text, longest = tool.description or "", setting.longest_description
-        if type(text) is not str or (longest and len(text) > longest):
-            raise ConversionError("its description is not a string that the target takes")
+        _check_fields(tool, setting)
         super().__init__(tool, policy, options)
         self.is_strict = policy is not None and policy is setting.strict
         # Whether the schema that was written is the one to send.
@@ -90,7 +88,7 @@ class ListedTool(ConvertedTool):
             if is_read(key) and key != "strict" and not key.startswith("parameters")
         }
         if type(examples := kept.get("input_examples")) is list:
-            kept["input_examples"] = [self.encode(example) for example in examples]
+            kept["input_examples"] = list(map(self._example, range(len(examples)), examples))
         self.dropped_beside = [
             key
             for key in without(tool.wrapper or {}, "type")
@@ -100,6 +98,20 @@ class ListedTool(ConvertedTool):
             message = f"dropped {quoted(dropped)}, which {api.name} does not read as written"
             self.changes += ((None, "equivalent", message),)
         return kept
+
+    def _example(self, index: int, example: Any) -> Any:
+        try:
+            return self.encode(example)
+        except ConversionError:  # its text quotes values, which may be secret
+            raise ConversionError(f"input_examples[{index}] does not fit the schema") from None
+
+
+def _check_fields(tool: Declaration, setting: Setting) -> None:
+    if type(tool.name) is not str or not tool.name:
+        raise ConversionError("it has no name")
+    text, longest = tool.description or "", setting.longest_description
+    if type(text) is not str or (longest and len(text) > longest):
+        raise ConversionError("its description is not a string that the target takes")
 
 
 class ToolSource:

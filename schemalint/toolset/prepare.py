@@ -1,37 +1,34 @@
 """`schemalint.prepare`: a request with its tools, tool choice and output schema converted."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from copy import copy
 from typing import Any, get_origin
 from weakref import WeakKeyDictionary
 
 import msgspec
 from msgspec.structs import replace
 
-from schemalint import jsondata
 from schemalint.cache import cached_property
 from schemalint.downgrade.changes import Change
-from schemalint.errors import ConversionError, InputError, UsageError
+from schemalint.errors import InputError, UsageError
 from schemalint.jsondata import Json, lookup, section, to_steps
 from schemalint.targets import Target, TargetName, get_targets
 from schemalint.text import show, unknown
-from schemalint.toolset.as_written import is_taken_as_written
-from schemalint.toolset.budgets import Budgets
 from schemalint.toolset.catalogue import Catalogue
-from schemalint.toolset.in_place import Edits, ListEditor, describe_edit, spelling
-from schemalint.toolset.options import Options, setting
+from schemalint.toolset.in_place import Edits, ListEditor, replaced_at
+from schemalint.toolset.options import Options
 from schemalint.toolset.output import Output
+from schemalint.toolset.request_output import output_of, with_output
 from schemalint.toolset.toolset import Toolset
 from schemalint.wire.apis import PORTABLE_TARGETS, TOOL_HOLDERS, Api, all_wires, get_api, get_wire
 from schemalint.wire.base import Choice, Wire
 from schemalint.wire.bodies import likely_api, listed_in, outline, read_body
 from schemalint.wire.envelopes import TOOL_KEYS, read_listed
-from schemalint.wire.tools import BuiltIn, Declaration, Request
+from schemalint.wire.tools import BuiltIn, Request
 
 _OPTIONS = {"extra", "formats", "inline_refs", "lossless", "on_error", "null_is_omitted"}
 # A catalogue stands for the content of a list, so the same list is edited only once.
-_edits: WeakKeyDictionary[Catalogue, dict[bool, Edits]] = WeakKeyDictionary()
+_edits: WeakKeyDictionary[Catalogue, dict[tuple[bool, ...], Edits]] = WeakKeyDictionary()
 
 
 class Prepared:
@@ -67,9 +64,9 @@ def prepare(
     seen = read_body(outline(body))
     settings = _options(seen, listed_in(body)[0], target, api, model or seen.model, options)
     changes: list[Change] = []
-    output = _output(seen, settings)
+    output = output_of(seen, settings)
     if output:
-        body = _with_output(body, seen.outputs[0], output, changes)
+        body = with_output(body, seen.outputs[0], output, changes)
         if output._is_strict:
             settings = replace(settings, reserved=output._converted.conversion.parameter_counts)
     # With no target, any host may be behind a format, and each has built-in tools of its own.
@@ -112,23 +109,26 @@ def _refuse_types(body: Json) -> None:
 
 
 def _wire_for(request: Request, targets: tuple[Target, ...], listed: Any) -> Wire:
-    body, api = request.body or {}, likely_api(request)
+    api = likely_api(request)
     if not targets:
-        if api is None and listed and not all(map(_as_built_in, _items(listed) or [None])):
+        if api is None and listed and not _are_built_ins(_items(listed)):
             raise UsageError("this request does not show which API it is for; pass a target")
         return get_wire(api or get_targets(PORTABLE_TARGETS)[0].api)
-    default = get_wire(targets[0].api)
-    if api is None:
-        return default
-    wire = get_wire(api)
-    if wire.is_request(body) or wire.api.target == default.api.target:
-        return wire
-    # Tools in another provider's form say less about a request than its target does, unless
-    # the history is in that form too, as for Gemini's endpoint that imitates OpenAI's.
-    if wire.api.history_key in body and default.api.history_key not in body:
-        return wire
-    has_tools = request.tools or request.built_ins
-    return wire if has_tools and not _owns_its_api(targets[0]) else default
+    if api and _outranks(get_wire(api), request, targets[0]):
+        return get_wire(api)
+    return get_wire(targets[0].api)
+
+
+def _outranks(wire: Wire, request: Request, target: Target) -> bool:
+    """Whether the API that a request looks like counts for more than its target's default."""
+    body, default = request.body or {}, get_api(target.api)
+    if wire.is_request(body) or wire.api.target == default.target:
+        return True
+    # Gemini, for one, has an endpoint that takes OpenAI's "messages" in place of "contents".
+    if wire.api.history_key in body and default.history_key not in body:
+        return True
+    # Tools in another provider's form are there to be converted, unless the host takes many forms.
+    return bool(request.tools or request.built_ins) and not _owns_its_api(target)
 
 
 def _owns_its_api(target: Target) -> bool:
@@ -142,21 +142,26 @@ def _with_tools(
     is_legacy, items = path == "/functions", _items(listed)
     if not items:
         toolset = Toolset._of(listed or [], options)
-        return _replaced(body, to_steps(path), toolset.tools) if listed else body, toolset
+        return replaced_at(body, to_steps(path), toolset.tools) if listed else body, toolset
     api = get_api(options.api or "")
     positions = [n for n, item in enumerate(items) if not _is_the_hosts(item, api, is_owner)]
     toolset = Toolset._of(read := [items[n] for n in positions], options)
-    known = _edits.setdefault(toolset._catalogue, {})
-    if is_legacy not in known:
-        known[is_legacy] = ListEditor(toolset._catalogue, is_legacy).edits(read)
-    edits = known[is_legacy]
+    edits = _edits_for(toolset._catalogue, read, is_legacy)
     changes += edits.changes
     if not edits.replaced:
         return body, toolset
     new = {positions[index]: msgspec.json.decode(text) for index, text in edits.replaced.items()}
     tools = [entry for n, item in enumerate(items) for entry in new.get(n, [item])]
     is_single = type(listed) is dict and len(tools) == 1
-    return _replaced(body, to_steps(path), tools[0] if is_single else tools), toolset
+    return replaced_at(body, to_steps(path), tools[0] if is_single else tools), toolset
+
+
+def _edits_for(catalogue: Catalogue, listed: list[Any], is_legacy: bool) -> Edits:
+    # An SDK's object and its JSON make the same catalogue, but only the object is replaced.
+    known, key = _edits.setdefault(catalogue, {}), (is_legacy, *(type(i) is dict for i in listed))
+    if key not in known:
+        known[key] = ListEditor(catalogue, is_legacy).edits(listed)
+    return known[key]
 
 
 def _items(listed: Any) -> list[Any]:
@@ -164,6 +169,10 @@ def _items(listed: Any) -> list[Any]:
     if type(listed) is dict and "tools" not in listed:
         return [listed]
     return listed if type(listed) is list else []
+
+
+def _are_built_ins(items: list[Any]) -> bool:
+    return bool(items) and all(map(_as_built_in, items))
 
 
 def _as_built_in(item: Any) -> BuiltIn | None:
@@ -183,76 +192,6 @@ def _is_the_hosts(item: Any, api: Api, is_owner: bool) -> bool:
     return not (owner.is_built_in(item) and (is_owner or owner.target != api.target))
 
 
-def _output(request: Request, options: Options) -> Output | None:
-    if not request.outputs:
-        return None
-    first, *others = request.outputs
-    if others:
-        raise InputError("a request can have only one output schema", path=others[0].schema_path)
-    if first.api != options.api:
-        reason = f"this output schema is in the form of {first.api}, not of {options.api}"
-        raise InputError(reason, path=first.schema_path)
-    try:
-        declared = replace(first, schema=jsondata.copy(first.schema))
-        output = Output._of(declared, options)
-    except InputError as error:
-        raise InputError(error.reason, path=first.schema_path) from None
-    if output._is_strict != bool(declared.strict):
-        return output
-    written = Output._of(declared, replace(options, as_written=True))
-    return written if _is_taken(declared, written, options) else output
-
-
-def _is_taken(declared: Declaration, written: Output, options: Options) -> bool:
-    """Whether the targets take an output schema as its author wrote it."""
-    own = setting(options, options.model, output=True)
-    policy = own.strict if declared.strict and own.strict else own.ordinary
-    try:
-        Budgets(policy, aims=False).spend(written._converted.conversion)
-    except ConversionError:
-        return False
-    return is_taken_as_written(declared, policy, options, own)
-
-
-def _with_output(body: Json, old: Declaration, output: Output, changes: list[Change]) -> Json:
-    """The body with the new schema where the old one stood, and what goes with it."""
-    new = next(output._wire.outputs(output.request))
-    *place, old_key = to_steps(old.schema_path)
-    *new_place, new_key = to_steps(new.schema_path)
-    fields, sent = dict(lookup(body, place)), dict(lookup(output.request, new_place))
-    schema, messages = sent.pop(new_key), []
-    if not output._converted.options.as_written:
-        if spelling(old_key) != spelling(new_key):
-            del fields[old_key]
-            messages.append(f'moved the schema from "{old_key}" to "{new_key}"')
-        elif not output.changes and new.schema != old.schema:
-            messages.append("respelt the schema")
-        fields[old_key if old_key in fields else new_key] = schema
-    is_listed = {"name": new.name != old.name and old.named, "description": True}
-    is_listed["strict"] = any(change.kind == "not-strict" for change in output.changes)
-    spelt = {spelling(key): key for key in fields}
-    for key, value in sent.items():
-        own = spelt.get(spelling(key), key)
-        if _is_needless(key, fields.get(own), value, output):
-            continue
-        if not is_listed.get(key):
-            messages.append(describe_edit(own, fields.get(own), value))
-        fields[own] = value
-    name = output._converted.tool.name
-    changes += [Change(name, None, "equivalent", message) for message in messages]
-    changed: Json = _replaced(body, place, fields)
-    return changed
-
-
-def _is_needless(key: str, old: Any, new: Any, output: Output) -> bool:
-    """Whether a field that `Output` writes beside its schema can stay as the request has it."""
-    if old is not None:
-        return bool(old == new)
-    if key == "name":
-        return output._wire.output_name_is_optional
-    return new is None or (new is False and not output.changes)
-
-
 def _with_choice(body: Json, toolset: Toolset, changes: list[Change]) -> Json:
     """The body with its tool choice in the API's form, and with names as they are sent."""
     wire = toolset._catalogue.wire
@@ -260,12 +199,12 @@ def _with_choice(body: Json, toolset: Toolset, changes: list[Change]) -> Json:
         steps = to_steps(choice.path)
         names = {name: _sent_name(toolset, name) for name in choice.names if type(name) is str}
         toolset._check_choice(choice.mode)
-        renamed: Json = _replaced(body, steps, _renamed(lookup(body, steps), names))
+        renamed: Json = replaced_at(body, steps, _renamed(lookup(body, steps), names))
         return renamed
     choice = next(filter(None, (other.choice(body) for other in all_wires())), None)
     if choice is None:
         return body
-    changed: Json = _replaced(body, to_steps(choice.path), _translated(body, choice, toolset))
+    changed: Json = replaced_at(body, to_steps(choice.path), _translated(body, choice, toolset))
     if wire.choice(changed) is None:
         raise InputError(f"{wire.name} does not read a tool choice here", path=choice.path)
     changes.append(Change("tool_choice", None, "equivalent", f"written in the form of {wire.name}"))
@@ -297,13 +236,3 @@ def _renamed(value: Any, names: dict[str, str], key: str = "") -> Any:
     if type(value) is list:
         return [_renamed(item, names, "name") for item in value]
     return names.get(value, value) if key == "name" and type(value) is str else value
-
-
-def _replaced(holder: Any, steps: Sequence[str], value: Any) -> Any:
-    """A copy with `value` at the end of `steps`, which shares all else."""
-    if not steps:
-        return value
-    copied = copy(holder)
-    key = int(steps[0]) if isinstance(holder, list) else steps[0]
-    copied[key] = _replaced(holder[key], steps[1:], value)
-    return copied

@@ -72,8 +72,8 @@ def _is_anthropics(entry: Json) -> bool:
     return kind[-8:].isdecimal() or kind.startswith("tool_search_tool") or kind == "mcp_toolset"
 
 
-# A tool that several would take is read as the first one's, and a request as the last one's,
-# since a later API borrows from the earlier ones and adds marks of its own.
+# The order matters. A tool that fits several APIs is read as the first of them. A request is read
+# as the last, since later APIs reuse the fields of earlier ones and add their own.
 _APIS = [
     Api(
         "openai-chat",

@@ -10,7 +10,7 @@ from schemalint.wire.streams import GARBLED, Assembler, Calls, StreamedCall
 
 
 class Block(NamedTuple):
-    """Any block but a call."""
+    """A streamed block that is no call, such as text or reasoning."""
 
     head: Json
     kind: Any  # of the deltas that it takes

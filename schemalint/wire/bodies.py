@@ -26,6 +26,10 @@ def is_body(value: Json) -> bool:
         return True
     if any(next(wire.outputs(value), None) for wire in all_wires()):
         return True
+    return _has_history(value)
+
+
+def _has_history(value: Json) -> bool:
     histories = [value[key] for key in HISTORY_KEYS if key in value]
     return (bool(histories) and "model" in value) or any(
         "role" in turn or "parts" in turn or "call_id" in turn

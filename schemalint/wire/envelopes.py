@@ -82,16 +82,8 @@ def read_listed(entry: Any, path: str, request: Request) -> None:
 def read_entry(entry: Json, path: str, request: Request) -> bool:
     """Reads what is plainly a tool, or an entry that holds some. False if it is neither."""
     kind = entry.get("type") if type(entry.get("type")) is str else None
-    for key in () if _HOLDERS.isdisjoint(entry) else entry:
-        if key in _WRAPPERS and type(entry[key]) is dict:
-            tool = _function(entry[key], f"{path}/{key}", api := _WRAPPERS[key])
-            if kind != api.wrapper_type or len(entry) > 1 + bool(kind):
-                _note_wrapper(tool, entry, key, path)
-            request.tools.append(tool)
-            return True
-        if key in _LISTS:
-            _read_declarations(entry, _LISTS[key], path, request)
-            return True
+    if not _HOLDERS.isdisjoint(entry) and _read_holder(entry, kind, path, request):
+        return True
     if kind in _FLAT_TYPES:
         request.tools.append(_function(entry, path, _FLAT_TYPES[kind]))
     elif kind in _GROUP_TYPES and type(entry.get("name")) is str:
@@ -103,6 +95,21 @@ def read_entry(entry: Json, path: str, request: Request) -> bool:
     else:
         return False
     return True
+
+
+def _read_holder(entry: Json, kind: str | None, path: str, request: Request) -> bool:
+    """Reads an entry that has its tools under a key, such as "function". False if it has none."""
+    for key in entry:
+        if key in _WRAPPERS and type(entry[key]) is dict:
+            tool = _function(entry[key], f"{path}/{key}", api := _WRAPPERS[key])
+            if kind != api.wrapper_type or len(entry) > 1 + bool(kind):
+                _note_wrapper(tool, entry, key, path)
+            request.tools.append(tool)
+            return True
+        if key in _LISTS:
+            _read_declarations(entry, _LISTS[key], path, request)
+            return True
+    return False
 
 
 def _note_wrapper(tool: Declaration, entry: Json, holder: str, path: str) -> None:

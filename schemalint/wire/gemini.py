@@ -131,6 +131,9 @@ class Gemini(base.Wire):
             for built_in in request.built_ins:
                 if any(_field(built_in.entry, name) is not None for name in _GROUNDING):
                     yield Mark("conflict", built_in.path, "built-in-functions")
+        yield from self._output_marks(request, body)
+
+    def _output_marks(self, request: Request, body: Json) -> Iterator[Mark]:
         key = _generation_key(body)
         mime_type = _field(section(body, key), "responseMimeType")
         if request.tools and mime_type == "application/json":
@@ -424,25 +427,34 @@ class _PartialCall:
 
 def _value(pieces: list[Json]) -> Any:
     """The one value that the pieces at a path make up, or ABSENT."""
-    texts = [_field(piece, "stringValue") for piece in pieces]
-    if any(text is not None for text in texts):
-        goes_on = [bool(_field(piece, "willContinue")) for piece in pieces]
-        if any(goes_on) and goes_on != [True] * (len(pieces) - 1) + [False]:
-            return ABSENT
-        return whole_characters("".join(text or "" for text in texts))
+    if any(_field(piece, "stringValue") is not None for piece in pieces):
+        return _text_of(pieces)
     values = [_field(piece, kind) for piece in pieces for kind in ("numberValue", "boolValue")]
     if given := [value for value in values if value is not None]:
         return given[0] if len(given) == 1 else ABSENT
     return None if _key_of(pieces[0], "nullValue") in pieces[0] else ABSENT
 
 
-def _place(call: Json, path: Any, pieces: list[Json]) -> bool:
-    """Puts a streamed value at its JSONPath, such as `$.stops[0].name`. False if that fails."""
+def _text_of(pieces: list[Json]) -> Any:
+    """The joined text, or ABSENT if "willContinue" is used and does not mark all but the last."""
+    goes_on = [bool(_field(piece, "willContinue")) for piece in pieces]
+    if any(goes_on) and (goes_on[-1] or not all(goes_on[:-1])):
+        return ABSENT
+    return whole_characters("".join(_field(piece, "stringValue") or "" for piece in pieces))
+
+
+def _steps(path: Any) -> list[Any]:
+    """The keys and indexes of a JSONPath such as `$.stops[0].name`. Empty if it is no such path."""
     step = r"""\.([^.\[]+)|\[(\d{1,9})\]|\['([^'\\]*)'\]|\["([^"\\]*)"\]"""
     if type(path) is not str or not re.fullmatch(rf"\$(?:{step})+", path):
-        return False
-    steps = [int(n) if n else a or b or c for a, n, b, c in re.findall(step, path)]
-    if (value := _value(pieces)) is ABSENT:
+        return []
+    return [int(n) if n else a or b or c for a, n, b, c in re.findall(step, path)]
+
+
+def _place(call: Json, path: Any, pieces: list[Json]) -> bool:
+    """Puts a streamed value at its JSONPath. False if that fails."""
+    steps, value = _steps(path), _value(pieces)
+    if not steps or value is ABSENT:
         return False
     call["args"] = call.get("args") or {}
     holder: Any = call
@@ -451,7 +463,8 @@ def _place(call: Json, path: Any, pieces: list[Json]) -> bool:
         if type(holder) is dict and type(key) is str:
             holder = holder.setdefault(key, fresh)
         elif type(holder) is list and type(key) is int and key <= len(holder):
-            holder += [fresh] * (key == len(holder))
+            if key == len(holder):
+                holder.append(fresh)
             holder = holder[key]
         else:
             return False

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
-from schemalint.jsondata import Json, objects, section
+from schemalint.jsondata import Json, objects, section, without
 from schemalint.schema.keywords import words
 from schemalint.wire import base, gemini
 from schemalint.wire.base import Choice, Mark, MessagePart
@@ -253,14 +253,12 @@ class _Assembler(BlockAssembler):
             elif kind in ("image", "audio", "video", "document"):
                 content += pieces
             elif kind == "thought_summary":
-                summary += [piece["content"] for piece in pieces if "content" in piece]
+                summary += filter(None, (piece.get("content") for piece in pieces))
             elif kind == "text_annotation_delta" and content:
-                marks = [mark for piece in pieces for mark in piece.get("annotations", ())]
-                content[-1] = content[-1] | {
-                    "annotations": content[-1].get("annotations", []) + marks
-                }
+                content[-1] = _annotated(content[-1], pieces)
             else:  # a signature, or the fields of a call that the provider runs
-                step |= {k: v for piece in pieces for k, v in piece.items() if k != "type"}
+                for piece in pieces:
+                    step |= without(piece, "type")
         return step | pruned({"content": content or None, "summary": summary or None})
 
     def reply(self) -> Json:
@@ -270,6 +268,11 @@ class _Assembler(BlockAssembler):
         if _calls_said(reply.get("steps")) > _calls_said(steps) or not (steps or notes):
             return reply
         return reply | {"steps": steps} | notes
+
+
+def _annotated(part: Json, deltas: list[Json]) -> Json:
+    added = [annotation for delta in deltas for annotation in delta.get("annotations", ())]
+    return part | {"annotations": part.get("annotations", []) + added}
 
 
 def _calls_said(steps: Any) -> int:

@@ -168,7 +168,9 @@ class OpenAIChat(base.Wire):
         messages, files = list(map(_result, results)), list[str | File]()
         for result in (result for result in results if result.files):
             files += [f"From the result of {result.call.name} ({result.call.id}):", *result.files]
-        return messages + [{"role": "user", "content": list(map(_block, files))}] * bool(files)
+        if files:
+            messages.append({"role": "user", "content": list(map(_block, files))})
+        return messages
 
     def bridged(self, messages: list[Json]) -> list[Json]:
         answers = [message for message in messages if message["role"] != "user"]
@@ -293,11 +295,7 @@ def _text(content: Any) -> str:
 def _turn(message: Json, calls: list[RawCall]) -> list[Json]:
     kept = pruned(message, _OUTPUT_ONLY | {"tool_calls", "function_call"})
     turn = {"role": "assistant", "content": None} | {k: v for k, v in kept.items() if v != []}
-    if type(turn["content"]) is list:
-        turn["content"] = [part for part in turn["content"] if section(part).get("text") != ""]
-    elif is_blank(turn["content"]):  # behind a gateway, some models refuse white space alone
-        turn["content"] = None
-    turn["content"] = turn["content"] or turn.get("refusal") or None
+    turn["content"] = _without_blanks(turn["content"]) or turn.get("refusal") or None
     if audio := section(turn, "audio"):
         turn["audio"] = {"id": audio.get("id")}
     if calls and calls[0].kind == "legacy":
@@ -307,8 +305,17 @@ def _turn(message: Json, calls: list[RawCall]) -> list[Json]:
     return [turn] if turn["content"] or calls or audio else []
 
 
+def _without_blanks(content: Any) -> Any:
+    """Behind a gateway, some models refuse an empty part, or white space alone."""
+    if type(content) is list:
+        return [part for part in content if section(part).get("text") != ""]
+    return None if is_blank(content) else content
+
+
 def _result(result: Result) -> Json:
-    call, text = result.call, result.marked_text or "See the next message." * bool(result.files)
+    call, text = result.call, result.marked_text
+    if result.files and not text:
+        text = "See the next message."
     if call.kind == "text":
         return {"role": "user", "content": result.text}
     if call.id is None:

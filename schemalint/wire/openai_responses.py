@@ -279,7 +279,7 @@ def _completed_ending(reply: Json, items: list[Json]) -> Ending:
     """How a completed response with no call for us has really ended."""
     last = next((item for item in reversed(items) if item.get("type") != "reasoning"), {})
     kind = str(last.get("type"))
-    # The model has yet to read what its program gave, or has only said what it will do.
+    # After a program, the model has yet to read its output. Commentary only announces a step.
     waits = kind in ("program", "program_output") or last.get("phase") == "commentary"
     if waits or reply.get("end_turn") is False:
         return "pause"
@@ -360,7 +360,7 @@ def _result(result: Result) -> Json:
 def _plain_fields(result: Result) -> Json:
     if not result.files:
         return {"output": result.marked_text}
-    parts = ["Error:"] * result.failed + result.blocks
+    parts = ["Error:", *result.blocks] if result.failed else result.blocks
     return {"output": list(map(_block, parts))}
 
 

@@ -78,7 +78,7 @@ def rule_out(reading: Reading) -> None:
     """Marks the calls that the reply leaves in doubt."""
     _rule_out_by_ending(reading)
     _rule_out_repeats(reading.calls)
-    # The arguments that a call lacks may stand beside it.
+    # A call with no arguments may have them in another field, or in a call that has no name.
     is_adrift = any(c.record and not (c.name or is_empty(c.arguments)) for c in reading.calls)
     for call in reading.calls:
         if call.is_the_users and not call.failure and is_empty(call.arguments):
@@ -91,7 +91,7 @@ def holds_arguments(fields: Json, but: str = "") -> bool:
 
 
 def _rule_out_repeats(calls: list[RawCall]) -> None:
-    """An id alone proves nothing. With the same tool and arguments too, it may be one call."""
+    """Stops a call with the id, tool and arguments of an earlier one. Servers reuse mere ids."""
     uses, seen = Counter(str(call.id) for call in calls if call.id), set()
     for call in calls:
         if uses[str(call.id)] > 1 and not call.failure:

@@ -63,7 +63,7 @@ class Calls:
         self, head: Json, index: Any, id: Any, name: str, free_text: bool = False
     ) -> StreamedCall:
         if drifted := self._drifted.pop(index, None):
-            self._lose(drifted)  # what they took from this index may be the new call's
+            self._lose(drifted)  # the fragments that they took may belong to the new call
         call = StreamedCall(head, index, name, free_text)
         self.all[call] = call.indexes[index] = None
         self._anywhere.append(call)
@@ -102,11 +102,7 @@ class Calls:
     def place(self, fragment: Any, index: Any, id: Any = None) -> StreamedCall | None:
         """Gives a fragment to the one call that can take it. If there is none, returns None."""
         marked = self.marked(index, id)
-        takers = [call for call in marked or self.unmarked() if not call.closed]
-        if len(takers) > 1 or not marked:
-            takers = [call for call in takers if not call.arguments.is_complete]
-        if len(takers) > 1 and not begins_object(fragment):
-            takers = [call for call in takers if call.arguments] or takers
+        takers = self._takers(fragment, marked)
         # An index may drift, but one that comes back belongs to a call whose start was lost.
         if len(takers) != 1 or (marked and not self.knows(id) and index != takers[0].index):
             if fragment:
@@ -114,6 +110,15 @@ class Calls:
             return None
         self.extend(takers[0], fragment, index, id)
         return takers[0]
+
+    def _takers(self, fragment: Any, marked: list[StreamedCall]) -> list[StreamedCall]:
+        """The open calls that a fragment may be more of."""
+        takers = [call for call in marked or self.unmarked() if not call.closed]
+        if len(takers) > 1 or not marked:
+            takers = [call for call in takers if not call.arguments.is_complete]
+        if len(takers) > 1 and not begins_object(fragment):
+            takers = [call for call in takers if call.arguments] or takers
+        return takers
 
     def extend(self, call: StreamedCall, fragment: Any, index: Any, id: Any) -> None:
         if index is not None:
@@ -150,7 +155,7 @@ class Calls:
             _settle_pair(earlier, later, calls)
         empty = {call for call in calls if is_empty(call.arguments.text)}
         odd = {call for call in calls.keys() - empty if not _parses(call)} if empty else set()
-        # What one call lacks may be in another that does not parse.
+        # A call with no arguments may have lost them to another call whose text does not parse.
         adrift = odd or self._lost_a_fragment or not all(call.name for call in calls)
         doubted = calls.keys() if self._lost_track else empty | odd if adrift else set()
         return {call: GARBLED if call.spoiled or call in doubted else None for call in calls}

@@ -5,6 +5,7 @@ import json
 import random
 
 import pytest
+from google.genai import types
 
 import schemalint
 from schemalint import Output, prepare
@@ -285,3 +286,18 @@ def test_an_edited_tool_is_not_shared_between_results():
     body = request("openai-chat", entry("openai-chat", PLAIN, "a b"))
     prepare(body).request["tools"][0]["function"].clear()
     assert prepare(body).request["tools"] == [entry("openai-chat", PLAIN, "a_b")]
+
+
+def test_an_sdks_tool_object_is_sent_as_json():
+    declared = types.FunctionDeclaration(name="act", parameters=types.Schema(**OPENAPI))
+    tool = types.Tool(function_declarations=[declared])
+    prepared = prepare(request("gemini-generate-content", tool))
+    assert types.Tool(**json.loads(as_text(prepared.request["tools"][0]))) == tool
+    assert prepared.changes == []
+
+
+def test_an_example_that_does_not_fit_is_named_and_not_quoted():
+    tool = entry("anthropic-messages", PLAIN, input_examples=[{"city": "Oban"}, "hunter2"])
+    with pytest.raises(schemalint.ConversionError, match=r"input_examples\[1\]") as raised:
+        prepare(request("anthropic-messages", tool))
+    assert "hunter2" not in str(raised.value)
