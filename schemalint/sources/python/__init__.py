@@ -14,6 +14,7 @@ from schemalint import jsondata
 from schemalint.arguments.binding import Binding, OwnHandler
 from schemalint.errors import InputError, SchemalintError, UsageError
 from schemalint.jsondata import Json
+from schemalint.sources.python.foreign import INSTEAD, why_not_a_function
 from schemalint.wire.tools import Declaration
 
 ADVICE = (
@@ -28,6 +29,7 @@ _READERS = {
     ("anthropic", "BetaBuiltinFunctionTool"): "frameworks:read_anthropic_built_in",
     ("anthropic", "BetaAsyncBuiltinFunctionTool"): "frameworks:read_anthropic_built_in",
     ("langchain_core", "BaseTool"): "frameworks:read_langchain_tool",
+    ("strands", "AgentTool"): "frameworks:read_strands_tool",
     ("pydantic_ai", "Tool"): "pydantic_ai:read_tool",
     ("pydantic_ai", "ToolDefinition"): "pydantic_ai:read_definition",
     ("pydantic_ai", "AbstractToolset"): "pydantic_ai:read_toolset",
@@ -35,11 +37,6 @@ _READERS = {
     ("fastmcp", "Tool"): "mcp_servers:read_fastmcp_tool",
     ("mcp", "MCPServer"): "mcp_servers:read_sdk_server",
     ("mcp", "Server"): "mcp_servers:read_low_level_server",
-}
-_INSTEAD = {
-    ("agents", "AgentBase"): "its .tools",
-    ("pydantic_ai", "AbstractAgent"): "its .toolsets",
-    ("langchain_core", "BaseToolkit"): "its .get_tools()",
 }
 _EXTRA = ("griffe", "pydantic", "pydantic_core")
 _SCHEMA_FIELDS = frozenset(["parameters", "input_schema", "inputSchema", "function", "toolSpec"])
@@ -79,10 +76,14 @@ def _lookup(table: Mapping[tuple[str, str], str], kind: type) -> str | None:
     return next((table[known] for known in lineage(kind) if known in table), None)
 
 
+def _is_frameworks(kind: type) -> bool:
+    return bool(_lookup(_READERS, kind) or _lookup(INSTEAD, kind))
+
+
 @lru_cache(maxsize=256)
 def is_data(kind: type) -> bool:
     """Whether values of this type stand for their JSON, as SDKs' objects do."""
-    if _lookup(_READERS, kind) or _lookup(_INSTEAD, kind) or "__call__" in dir(kind):
+    if _is_frameworks(kind) or "__call__" in dir(kind):
         return False
     if kind is PythonTool:  # as an integration has read it
         return False
@@ -97,7 +98,7 @@ def read_python(value: Any) -> list[PythonTool]:
     kind: type = type(value)
     if kind is PythonTool:
         return [value]
-    if isinstance(value, type) and _lookup(_READERS, value):  # its fields are settings and keys
+    if isinstance(value, type) and _is_frameworks(value):  # its fields are settings and keys
         raise InputError(f"{value.__name__} is a class of tools; pass an instance of it")
     with _reading(value):
         return _reader(kind)(value)
@@ -137,16 +138,27 @@ def _reading(value: Any) -> Iterator[None]:
 
 @lru_cache(maxsize=256)
 def _reader(kind: type) -> Callable[[Any], list[PythonTool]]:
-    if instead := _lookup(_INSTEAD, kind):
-        raise InputError(f"{kind.__name__} is not a tool; pass {instead}")
+    if instead := _lookup(INSTEAD, kind):
+        raise InputError(f"{kind.__name__} cannot be read as it is; pass {instead}")
     if issubclass(kind, type) or kind.__module__ == "typing" or kind.__name__ == "GenericAlias":
         home = "hints:read_type"
     elif known := _lookup(_READERS, kind):
         home = known
     elif "__call__" in dir(kind):
-        home = "functions:read_function"
+        return _read_callable
     else:
         raise InputError(f"an object of type {kind.__name__} is not a tool; {ADVICE}")
+    return _imported(home)
+
+
+def _read_callable(value: Any) -> list[PythonTool]:
+    if reason := why_not_a_function(value):
+        raise InputError(f"{label(value)} {reason}")
+    return _imported("functions:read_function")(value)
+
+
+@lru_cache
+def _imported(home: str) -> Callable[[Any], list[PythonTool]]:
     module, _, name = home.partition(":")
     reader: Callable[[Any], list[PythonTool]] = getattr(import_module(f"{__name__}.{module}"), name)
     return reader

@@ -51,6 +51,16 @@ def read_anthropic_built_in(tool: Any) -> list[PythonTool]:
     return [PythonTool(jsondata.encode(tool.to_dict()))]
 
 
+def read_strands_tool(tool: Any) -> list[PythonTool]:
+    spec, function = tool.tool_spec, getattr(tool, "__wrapped__", None)
+    schema = spec["inputSchema"].get("json", spec["inputSchema"])
+    entry = entry_for(spec["name"], spec.get("description"), schema)
+    if written := read_like(function, schema):
+        return [replace(written, entry=entry, is_named=True)]
+    own = OwnHandler(obstacle="it is called with the context of a run")
+    return [PythonTool(entry, own=own, origin=function)]
+
+
 def read_langchain_tool(tool: Any) -> list[PythonTool]:
     from langchain_core.tools import ToolException
     from langchain_core.utils.function_calling import convert_to_openai_tool

@@ -6,16 +6,20 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any, TypeVar
 
-from mcp import Client
 from mcp.types import CallToolResult
 from msgspec.structs import replace
 
-from schemalint import jsondata
+from schemalint import jsondata, versions
 from schemalint.arguments.binding import OwnHandler
 from schemalint.errors import InputError, ToolError
 from schemalint.jsondata import Json
 from schemalint.sources.python import PythonTool
 from schemalint.sources.python.functions import binding_like
+
+if advice := versions.missing("mcp", "2.3"):
+    raise InputError(f"reading an MCP server object {advice}; or pass the tools that it lists")
+
+from mcp import Client
 
 Value = TypeVar("Value")
 
