@@ -1,14 +1,12 @@
 """One module for each agent framework. Importing it needs that framework."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from schemalint import versions
+
+# The oldest release of each framework that passes the tests of its integration. An older one may
+# import, and then run a call that was cut off.
+OLDEST = {"langchain": "1.7", "openai-agents": "0.30", "pydantic-ai-slim": "2.54"}
 
 
-@contextmanager
-def needing(distribution: str) -> Iterator[None]:
-    """Goes round a framework's imports, since its package is not always named as its module."""
-    try:
-        yield
-    except ModuleNotFoundError as error:
-        advice = f"this integration needs a current {distribution}: pip install -U {distribution}"
-        raise ModuleNotFoundError(f"{error}; {advice}", name=error.name) from None
+def require(distribution: str) -> None:
+    if advice := versions.missing(distribution, OLDEST[distribution]):
+        raise ModuleNotFoundError(f"this integration {advice}")

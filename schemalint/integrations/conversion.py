@@ -4,8 +4,10 @@ import logging
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from schemalint.arguments.call import Call
 from schemalint.arguments.feedback import for_failure
 from schemalint.errors import ConversionError, UsageError
+from schemalint.library.validation import validate
 from schemalint.schema.keywords import HOLD_SCHEMAS
 from schemalint.schema.walk import members_of
 from schemalint.targets import TargetName
@@ -46,6 +48,8 @@ class Converter:
         names = [name for name, _ in tools if name not in skipped]
         declarations = read_request(self.toolset.tools).tools
         self.sent: dict[str, Declaration] = dict(zip(names, declarations, strict=True))
+        self._written = {self.sent[name].name: tool for name, tool in tools if name in self.sent}
+        self._extra, self._formats = options.get("extra", "forbid"), options.get("formats", True)
         taken = set(other_names)
         for name, tool in self.sent.items():
             if tool.dialect == "openapi":
@@ -54,3 +58,15 @@ class Converter:
                 raise ConversionError(f"another tool has the name {tool.name!r}", name)
             if tool.schema is ABSENT:
                 tool.schema = {"type": "object", "properties": {}}
+
+    def check(self, sent_name: str, arguments: Any, is_approved: bool = False) -> Call:
+        """An approved call may be in the original shape, which counts if the other does not fit.
+
+        It may have been stored before the app's tools were converted, or edited by the app.
+        """
+        call = self.toolset.validate(sent_name, arguments)
+        if call.ok or not is_approved:
+            return call
+        tool = self._written[sent_name]
+        original = validate(tool, arguments, repair=False, formats=self._formats, extra=self._extra)
+        return original if original.ok else call

@@ -10,19 +10,21 @@ from dataclasses import replace
 from typing import Any
 
 from schemalint.errors import ConversionError
-from schemalint.integrations import needing
+from schemalint.integrations import require
 from schemalint.integrations.conversion import CUT_OFF_FEEDBACK, Converter, TargetNames
 from schemalint.sources.python import lineage
 
-with needing("langchain"):
-    from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse
-    from langchain_core.messages import AIMessage, ToolCall, ToolMessage
-    from langchain_core.tools import BaseTool
-    from langgraph.prebuilt.tool_node import ToolCallRequest
+require("langchain")
 
-    from schemalint.integrations.langchain_streams import StreamedCalls, listening
+from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse
+from langchain_core.messages import AIMessage, ToolCall, ToolMessage
+from langchain_core.tools import BaseTool
+from langgraph.prebuilt.tool_node import ToolCallRequest
+
+from schemalint.integrations.langchain_streams import StreamedCalls, listening
 
 _FEEDBACK = "schemalint_feedback"  # in a message's metadata: by id, for each call that cannot run
+_HELD = "Nothing was run, since another call in the same reply was invalid. Make this call again."
 _STOP_KEYS = ("finish_reason", "stop_reason", "stopReason", "status")
 _OPENAI_EXTRAS = ("defer_loading", "async")  # those that langchain-openai sends
 _LIMITS = ("length", "max_tokens", "MAX_TOKENS", "model_context_window_exceeded", "incomplete")
@@ -71,8 +73,29 @@ def _refusal(request: ToolCallRequest) -> ToolMessage | None:
         if any(made["id"] == call["id"] for made in getattr(message, "tool_calls", ()))
     )
     if (message := next(asking, None)) and (feedback := _feedback(message, call)):
-        return ToolMessage(feedback, tool_call_id=call["id"], name=call["name"], status="error")
+        return _answer(call, feedback)
     return None
+
+
+def _answer(call: ToolCall, feedback: str) -> ToolMessage:
+    return ToolMessage(feedback, tool_call_id=call["id"], name=call["name"], status="error")
+
+
+def _answered_once(messages: list[Any]) -> list[Any]:
+    """Without a second answer to a refused call, as when a person goes on to reject it."""
+    kept: list[Any] = []
+    refused: dict[str, str] = {}
+    places: dict[str, int] = {}
+    for message in messages:
+        if isinstance(message, AIMessage):
+            refused, places = message.response_metadata.get(_FEEDBACK, {}), {}
+        elif isinstance(message, ToolMessage) and refused:
+            place = places.setdefault(message.tool_call_id, len(kept))
+            if place < len(kept):
+                kept[place] = message
+                continue
+        kept.append(message)
+    return kept
 
 
 def _feedback(message: AIMessage, call: ToolCall) -> str | None:
@@ -113,7 +136,7 @@ class _Exchange:
                 for tool in tools
                 if not _is_ours(tool) or tool.name in self.sent
             ],
-            messages=list(map(self._message, self.request.messages)),
+            messages=list(map(self._message, _answered_once(self.request.messages))),
             tool_choice=self._name(self.request.tool_choice),
         )
 
@@ -156,7 +179,21 @@ class _Exchange:
 
     def restored(self, response: ModelResponse) -> ModelResponse:
         result = [self._restore(m) if isinstance(m, AIMessage) else m for m in response.result]
-        return replace(response, result=result)
+        answers = [a for m in result if isinstance(m, AIMessage) for a in self._early_answers(m)]
+        return replace(response, result=result + answers)
+
+    def _early_answers(self, message: AIMessage) -> list[ToolMessage]:
+        """Answers to all calls, if one is refused and the run would end with their results.
+
+        LangChain ends it after `return_direct` tools whether they failed or not. With no call left
+        to run, it asks the model again.
+        """
+        tools = {tool.name: tool for tool in self.request.tools if isinstance(tool, BaseTool)}
+        calls = [call for call in message.tool_calls if call["name"] in tools]
+        would_end = all(tools[call["name"]].return_direct for call in calls)
+        if not (would_end and any(_feedback(message, call) for call in calls)):
+            return []
+        return [_answer(call, _feedback(message, call) or _HELD) for call in calls]
 
     def _restore(self, message: AIMessage) -> AIMessage:
         # What LangChain could not parse may be repaired, and otherwise needs feedback too.

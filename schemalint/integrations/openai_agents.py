@@ -9,7 +9,7 @@ from typing import Any
 from schemalint import jsondata
 from schemalint.arguments.binding import Binding
 from schemalint.arguments.call import Call
-from schemalint.integrations import needing
+from schemalint.integrations import require
 from schemalint.integrations.conversion import (
     NO_TEXT_FEEDBACK,
     Converter,
@@ -18,12 +18,14 @@ from schemalint.integrations.conversion import (
 )
 from schemalint.sources.python import PythonTool, entry_for
 
-with needing("openai-agents"):
-    from agents import Agent, FunctionTool, RunContextWrapper, TContext, Tool
-    from agents.tool_context import ToolContext
-    from agents.util._approvals import evaluate_function_tool_approval
+require("openai-agents")
 
-    from schemalint.sources.python.functions import read_like
+from agents import Agent, FunctionTool, RunContextWrapper, TContext, Tool
+from agents.tool_context import ToolContext
+from agents.util._approvals import evaluate_function_tool_approval
+
+from schemalint.integrations.agents_endings import keep_from_ending_on_feedback
+from schemalint.sources.python.functions import read_like
 
 
 @dataclasses.dataclass(kw_only=True)
@@ -38,6 +40,7 @@ class ConvertedAgent(Agent[TContext]):
         Converter([], self.target, self.options)  # a wrong option shows now, not in the first run
         # The SDK's own rewrite would hide the server's schema, which calls are checked against.
         self.mcp_config = self.mcp_config | {"convert_schemas_to_strict": False}
+        keep_from_ending_on_feedback(self)
 
     async def get_all_tools(self, run_context: RunContextWrapper[TContext]) -> list[Tool]:
         return convert_tools(await super().get_all_tools(run_context), self.target, **self.options)
@@ -85,7 +88,7 @@ class _Restorer:
     """Stands between the runner and each of a tool's callbacks that is given its arguments."""
 
     def __init__(self, tool: FunctionTool, conversion: Converter) -> None:
-        self.tool, self.toolset, self.sent = tool, conversion.toolset, conversion.sent[tool.name]
+        self.tool, self.conversion, self.sent = tool, conversion, conversion.sent[tool.name]
 
     def converted(self) -> FunctionTool:
         # Set afterwards, since the constructor would rewrite a strict schema in its own way.
@@ -102,16 +105,16 @@ class _Restorer:
         # Only the Responses API's own items say that they are whole.
         is_whole = context.tool_call and context.tool_call.status == "completed"
         if may_be_unstarted(arguments, self.sent.schema) and not is_whole:
-            return NO_TEXT_FEEDBACK
+            return _refused(context, NO_TEXT_FEEDBACK)
         with self._restored(context, arguments) as call:
             if not call.ok:
-                return call.feedback
+                return _refused(context, call.feedback)
             return await self.tool.on_invoke_tool(context, context.tool_arguments)
 
     async def needs_approval(
         self, context: RunContextWrapper[Any], arguments: dict[str, Any], call_id: str
     ) -> bool:
-        call = self.toolset.validate(self.sent.name, arguments)
+        call = self.conversion.check(self.sent.name, arguments)
         if not call.ok:  # as the SDK does with arguments that it cannot show to the policy
             return True
         # Unlike the policy alone, this also asks where validation would change a value.
@@ -132,7 +135,8 @@ class _Restorer:
 
     @contextmanager
     def _restored(self, context: ToolContext[Any], arguments: str) -> Iterator[Call]:
-        call = self.toolset.validate(self.sent.name, arguments)
+        # With any policy, a call that does not fit the converted tool runs only once approved.
+        call = self.conversion.check(self.sent.name, arguments, bool(self.tool.needs_approval))
         as_sent = context.tool_name, context.tool_arguments
         context.tool_name = self.tool.name
         context.tool_arguments = _text(call) if call.ok else arguments
@@ -140,6 +144,11 @@ class _Restorer:
             yield call
         finally:
             context.tool_name, context.tool_arguments = as_sent
+
+
+def _refused(context: ToolContext[Any], feedback: str) -> str:
+    keep_from_ending_on_feedback(context.agent)  # which `convert_tools` sees only here
+    return feedback
 
 
 def _text(call: Call) -> str:

@@ -1,11 +1,12 @@
 """For Pydantic AI: `Agent(model, capabilities=[ConvertTools("openai-strict")])`."""
 
+from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from schemalint import jsondata
 from schemalint.arguments.binding import Binding
-from schemalint.integrations import needing
+from schemalint.integrations import require
 from schemalint.integrations.conversion import (
     CUT_OFF_FEEDBACK,
     NO_TEXT_FEEDBACK,
@@ -13,14 +14,22 @@ from schemalint.integrations.conversion import (
     TargetNames,
     may_be_unstarted,
 )
+from schemalint.jsondata import Json
+from schemalint.schema.keywords import FOR_TYPE, TYPED
+from schemalint.schema.walk import map_children
 from schemalint.sources.python import PythonTool, entry_for
+from schemalint.targets import get_targets
+from schemalint.wire.tools import Declaration
 
-with needing("pydantic-ai-slim"):
-    from pydantic_ai import ModelResponse, ModelRetry, RunContext
-    from pydantic_ai.capabilities import AbstractCapability
-    from pydantic_ai.toolsets import AbstractToolset, ToolsetTool, WrapperToolset
+require("pydantic-ai-slim")
 
-    from schemalint.sources.python.functions import null_defaults
+from pydantic_ai import ModelResponse, ModelRetry, RunContext
+from pydantic_ai.capabilities import AbstractCapability
+from pydantic_ai.toolsets import AbstractToolset, ToolsetTool, WrapperToolset
+
+from schemalint.sources.python.functions import null_defaults
+
+_is_approved = ContextVar("schemalint_is_approved", default=False)  # a validator gets no context
 
 
 class ConvertTools(AbstractCapability[Any]):
@@ -32,6 +41,15 @@ class ConvertTools(AbstractCapability[Any]):
 
     def get_wrapper_toolset(self, toolset: AbstractToolset[Any]) -> AbstractToolset[Any]:
         return ConvertedToolset(toolset, self.target, self.options)
+
+    async def wrap_tool_validate(
+        self, ctx: RunContext[Any], *, call: Any, tool_def: Any, args: Any, handler: Any
+    ) -> Any:
+        token = _is_approved.set(ctx.tool_call_approved)
+        try:
+            return await handler(args)
+        finally:
+            _is_approved.reset(token)
 
 
 @dataclass
@@ -46,13 +64,15 @@ class ConvertedToolset(WrapperToolset[Any]):
         ours = [(name, _as_written(tool)) for name, tool in tools.items() if _is_ours(tool)]
         others = [name for name, tool in tools.items() if not _is_ours(tool)]
         conversion = Converter(ours, self.target, self.options, others)
+        if ctx.model.system == "test":  # TestModel makes up calls, and reads no descriptions
+            return {n: tool for n, tool in tools.items() if n in conversion.sent or n in others}
         converted: dict[str, ToolsetTool[Any]] = {}
         for name, tool in tools.items():
             if sent := conversion.sent.get(name):
                 definition = replace(
                     tool.tool_def,
                     name=sent.name,
-                    parameters_json_schema=sent.schema,
+                    parameters_json_schema=self._schema(sent),
                     strict=sent.strict if tool.tool_def.strict is None else bool(sent.strict),
                 )
                 converted[sent.name] = _ConvertedTool(
@@ -66,6 +86,12 @@ class ConvertedToolset(WrapperToolset[Any]):
             elif name in others:
                 converted[name] = tool
         return converted
+
+    def _schema(self, sent: Declaration) -> Any:
+        """A strict one passes through Anthropic's SDK, whose 1.11 fails on a list of types."""
+        apis = {target.api for target in get_targets(self.target)}
+        is_rewritten = sent.strict and "anthropic-messages" in apis
+        return _with_single_types(sent.schema) if is_rewritten else sent.schema
 
     async def call_tool(
         self, name: str, tool_args: dict[str, Any], ctx: RunContext[Any], tool: ToolsetTool[Any]
@@ -100,10 +126,26 @@ class _Restorer:
         return self.validator.validate_python(self._restored(input), **options)
 
     def _restored(self, arguments: Any) -> Any:
-        call = self.conversion.toolset.validate(self.name, arguments)
+        call = self.conversion.check(self.name, arguments, _is_approved.get())
         if not call.ok:
             raise ModelRetry(call.feedback)
         return call.arguments
+
+
+def _with_single_types(schema: Any) -> Any:
+    """The same schema, with a union in place of each list of types, as Pydantic writes it."""
+    if type(schema) is not dict:
+        return schema
+    node = map_children(schema, _with_single_types)
+    if type(node.get("type")) is not list or "anyOf" in node:
+        return node
+    shared = {key: value for key, value in node.items() if key not in {*TYPED, "type", "format"}}
+    return shared | {"anyOf": [_branch(node, kind) for kind in node["type"]]}
+
+
+def _branch(node: Json, kind: str) -> Json:
+    keywords = FOR_TYPE[kind] | {"format"} if kind == "string" else FOR_TYPE[kind]
+    return {"type": kind} | {key: value for key, value in node.items() if key in keywords}
 
 
 def _why_unfinished(ctx: RunContext[Any], schema: Any) -> str | None:

@@ -27,6 +27,11 @@ class Chat:
         return {"object": "chat.completion", "created": 1, "choices": [choice]}
 
     @staticmethod
+    def add_call(reply, call):
+        added = Chat.whole(call, False)["choices"][0]["message"]["tool_calls"]
+        reply["choices"][0]["message"]["tool_calls"] += added
+
+    @staticmethod
     def events(reply):
         def chunk(delta, reason=None):
             choice = {"index": 0, "delta": delta, "finish_reason": reason}

@@ -9,7 +9,7 @@ import pytest
 
 from tests.integrations import apis
 
-pytest.register_assert_rewrite("tests.integrations.scenario")
+pytest.register_assert_rewrite("tests.integrations.scenario", "tests.integrations.same_app")
 # Before any framework is imported.
 os.environ |= {
     "DO_NOT_TRACK": "1",
@@ -35,11 +35,13 @@ class Provider(BaseHTTPRequestHandler):
         request = json.loads(self.rfile.read(int(self.headers["content-length"])))
         server.requests.append(request)
         api = _APIS[self.path.partition("?")[0].rpartition("/")[2]]
-        call = (f"c{len(server.requests)}", *server.script.pop(0)) if server.script else None
-        reply = api.whole(call, server.is_cut_off) | {
-            "id": f"r{len(server.requests)}",
-            "model": "m",
-        }
+        turn = server.script.pop(0) if server.script else None
+        first, *others = turn if type(turn) is list else [turn]
+        id = f"c{len(server.requests)}"
+        reply = api.whole(first and (id, *first), server.is_cut_off)
+        reply |= {"id": f"r{len(server.requests)}", "model": "m"}
+        for index, call in enumerate(others):
+            api.add_call(reply, (f"{id}_{index}", *call))
         kind, body = "application/json", json.dumps(reply)
         if request.get("stream"):
             kind, body = "text/event-stream", "".join(map(_framed, api.events(reply)))
@@ -54,7 +56,10 @@ class Provider(BaseHTTPRequestHandler):
 
 @pytest.fixture
 def provider(monkeypatch):
-    """Its `script` is a (name, arguments) for each turn, and its `requests` are what it was sent."""
+    """Its `script` has a (name, arguments), or for Chat a list of them, for each turn.
+
+    Its `requests` are what it was sent.
+    """
     with ThreadingHTTPServer(("127.0.0.1", 0), Provider) as server:
         server.requests, server.script, server.is_cut_off = [], [], False
         url = f"http://127.0.0.1:{server.server_port}"
