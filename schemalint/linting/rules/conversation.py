@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from schemalint.jsondata import TYPE_NAMES
 from schemalint.linting.rule import Hit, Hits, Rule
 from schemalint.linting.target_set import TargetSet
-from schemalint.text import quoted, show
+from schemalint.text import outline, quoted, show
 
 if TYPE_CHECKING:
     from schemalint.linting.conversation import Conversation
@@ -39,7 +39,8 @@ def wrong_role(conversation: Conversation, targets: TargetSet) -> Hits:
             named = [name for name in due if name]
             help = f"use the role {quoted(named, 'or')}" if named else "remove the role"
             path = conversation.path(index, "/role")
-            yield Hit(f"{what} with the role {show(turn.role)}", help, path=path)
+            role = show(turn.role) if type(turn.role) is str else outline(turn.role)
+            yield Hit(f"{what} with the role {role}", help, path=path)
 
 
 ARGUMENTS_TYPE = Rule("arguments-type")

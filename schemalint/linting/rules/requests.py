@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from schemalint.linting import rewrites
 from schemalint.linting.rule import Hit, Hits, Rule
 from schemalint.linting.target_set import TargetSet
-from schemalint.text import nearest, show
+from schemalint.text import nearest, outline, show
 from schemalint.wire.apis import all_wires, get_wire
 from schemalint.wire.tools import Request, all_deferred
 
@@ -128,4 +128,4 @@ def invalid_tool_choice(conversation: Conversation, targets: TargetSet) -> Hits:
         if not _foreign_choice(conversation.request):  # which has a finding of its own
             forms = [wire.write_choice("required", None), wire.write_choice("named", "NAME")]
             help = f"write it as {wire.name} does, as in {' or '.join(show(f, 99) for f in forms)}"
-            yield Hit(f"the tool choice {show(mark.value, 60)}", help, path=mark.path)
+            yield Hit(f"{outline(mark.value)} as the tool choice", help, path=mark.path)

@@ -11,7 +11,7 @@ from schemalint.linting.spelling import KEYWORDS
 from schemalint.linting.target_set import TargetSet
 from schemalint.schema.keywords import DEFINITIONS, UNIONS
 from schemalint.schema.references import Schema
-from schemalint.text import quoted, show
+from schemalint.text import outline, quoted
 from schemalint.wire.tools import ABSENT, Declaration
 
 _DECLARE = "declare every property in the root itself"
@@ -25,7 +25,7 @@ ROOT_NOT_OBJECT = Rule(
 @ROOT_NOT_OBJECT.on_fields
 def root_is_no_schema(tool: Declaration, targets: TargetSet) -> Hits:
     if type(tool.schema) is not dict and tool.schema is not ABSENT:
-        subject = f"{show(tool.schema, 30)} as the schema"
+        subject = f"{outline(tool.schema)} as the schema"
         help = 'write an object schema: {"type": "object", "properties": {...}}'
         yield Hit(subject, help, value="other", convert=None, pointer="")
 
