@@ -14,6 +14,9 @@ from schemalint.errors import UsageError
 @click.option(
     "--name-prefix", metavar="TEXT", default="", help="What the client adds to each tool's name."
 )
+@click.option("--include", metavar="GLOB", multiple=True, help="Serve only these tools.")
+@click.option("--exclude", metavar="GLOB", multiple=True, help="Leave these tools out.")
+@click.option("--validate", is_flag=True, help="Refuse an invalid call in place of the server.")
 @click.option("--mcp-url", metavar="URL", help="Stand in front of this server, not a command.")
 @header_option
 @click.argument("command", nargs=-1, metavar="[-- COMMAND ...]")
@@ -21,16 +24,19 @@ def proxy(
     targets: tuple[str, ...],
     model: str | None,
     name_prefix: str,
+    include: tuple[str, ...],
+    exclude: tuple[str, ...],
+    validate: bool,
     mcp_url: str | None,
     header: tuple[str, ...],
     command: tuple[str, ...],
 ) -> None:
     """Serve another MCP server's tools, converted, on standard input and output.
 
-    Calls are restored and validated on their way back. All else passes through.
+    Calls are restored on their way back, and the server judges them. All else passes through.
     """
     from schemalint.commands.proxy.session import serve
-    from schemalint.commands.proxy.tools import ProxiedTools
+    from schemalint.commands.proxy.tools import ProxiedTools, Selection
     from schemalint.sources.servers.resolve import command_server, url_server
 
     if bool(command) == bool(mcp_url):
@@ -38,5 +44,9 @@ def proxy(
     if header and not mcp_url:
         raise UsageError("--header goes with --mcp-url")
     server = url_server(mcp_url, header) if mcp_url else command_server(command)
-    tools = ProxiedTools([*targets], model, name_prefix, lambda text: remark(f"schemalint: {text}"))
-    serve(server, tools)
+    tools = ProxiedTools([*targets], model, name_prefix, _warn, Selection(include, exclude))
+    serve(server, tools, validate)
+
+
+def _warn(text: str) -> None:
+    remark(f"schemalint: {text}")

@@ -118,24 +118,32 @@ def test_a_client_that_sends_everything_at_once_is_answered_from_a_url():
             assert process.returncode == 0 and b"labels" in said.splitlines()[1]
 
 
-def test_a_server_at_a_url_that_refuses_or_goes_away_ends_it():
+def test_a_server_at_a_url_that_refuses_or_is_not_there_ends_it():
     with web_server() as (address, server):
         with proxy("--mcp-url", f"{address}/mcp") as process:
             process.stdin.write(line("initialize", 1, **HELLO))
             assert "HTTP 401" in json.loads(process.stdout.readline())["error"]["message"]
             status, said = ending(process)
             assert status == 2 and "HTTP 401" in said
-        with (
-            proxy("--mcp-url", f"{address}/mcp", "--header", KEY) as streamable,
-            proxy("--mcp-url", f"{address}/sse", "--header", KEY) as older,
-        ):
-            for process in (streamable, older):
-                process.stdin.write(line("initialize", 1, **HELLO))
-                assert "result" in json.loads(process.stdout.readline())
-                process.stdin.write(line("notifications/initialized") + line("ping", 2))
-                assert "result" in json.loads(process.stdout.readline())
-            server.kill()
-            assert ending(streamable)[0] == ending(older)[0] == 2
+        server.kill()
+        server.wait()
+        with proxy("--mcp-url", f"{address}/mcp") as process:
+            process.stdin.write(line("initialize", 1, **HELLO))
+            status, said = ending(process)
+            assert status == 2 and "cannot connect" in said
+
+
+@pytest.mark.slow
+def test_a_client_that_reads_late_gets_all_that_was_answered():
+    echo = "import sys\nfor line in sys.stdin: print(line, end='', flush=True)"
+    sent = line("ping", 1, padding="x" * 1_000_000) * 3
+    with proxy("--", sys.executable, "-c", echo) as process:
+        with open(os.dup(process.stdin.fileno()), "wb") as buffered:
+            buffered.write(sent)
+        process.stdin.close()
+        with pytest.raises(subprocess.TimeoutExpired):
+            process.wait(5)
+        assert process.stdout.read() == sent and ending(process) == (0, "")
 
 
 @pytest.mark.parametrize(

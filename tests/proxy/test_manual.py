@@ -49,8 +49,9 @@ def test_from_the_providers_error_to_a_working_call(write, cli):
         async with Client(StdioServerParameters(**entry), read_timeout_seconds=60) as client:
             return [await client.call_tool("find_issue", arguments) for arguments in each]
 
-    found, refused = anyio.run(call, {"id": 7}, {"id": 7, "title": "Both"})
-    assert json.loads(found.content[0].text)["arguments"] == {"id": 7} and refused.is_error
+    found, both = anyio.run(call, {"id": 7}, {"id": 7, "title": "Both"})
+    assert json.loads(found.content[0].text)["arguments"] == {"id": 7}
+    assert json.loads(both.content[0].text)["arguments"] == {"id": 7, "title": "Both"}
 
 
 def test_the_servers_at_a_url(write, cli):

@@ -29,7 +29,7 @@ async def converse(client, has_handshake):
     assert json.loads(text.text) == [{"Rome": 3}, "süd", 2]
     assert (image.mime_type, len(image.data)) == ("image/png", 2_000_000)
     refused = await client.call_tool("map_draw", arguments | {"zoom": 0})
-    assert refused.is_error and "zoom: expected at least 1" in refused.content[0].text
+    assert refused.is_error and "zoom: expected at least 1" in refused.content[-1].text
 
     assert (await client.read_resource("note://one")).contents[0].text == "A note."
     prompt = await client.get_prompt("hello", {"name": "Ada"})

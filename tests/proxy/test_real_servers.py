@@ -68,6 +68,7 @@ def test_a_typescript_client_sees_the_same_through_the_proxy(major):
     assert [i for i, seen in enumerate(through) if "code" in seen or seen.get("isError")] == [8]
     for tool in direct[-1]["tools"] + through[-1]["tools"]:
         del tool["inputSchema"]
+        tool.get("outputSchema", {}).pop("$schema", None)
     assert through == direct
 
 
@@ -78,7 +79,7 @@ def test_a_typescript_client_calls_a_converted_tool(major):
     requests = [call("map_draw", labels=labels, region="x", zoom=zoom) for zoom in (2, 0)]
     drawn, refused = typescript(major, proxied(SDK_SERVER, ["openai-strict"]), requests)
     assert json.loads(drawn["content"][0]["text"]) == [{"Rome": 3}, "x", 2]
-    assert refused["isError"] and "at least 1" in refused["content"][0]["text"]
+    assert refused["isError"] and "at least 1" in refused["content"][-1]["text"]
 
 
 THOUGHT = {"thought": "Hm.", "nextThoughtNeeded": False, "thoughtNumber": 1, "totalThoughts": 1}

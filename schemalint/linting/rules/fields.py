@@ -6,7 +6,7 @@ from schemalint.linting.rule import Hit, Hits, Rule, Shape, Subject
 from schemalint.linting.target_set import TargetSet
 from schemalint.schema import autocorrect, measure, validators
 from schemalint.schema.keywords import DEFINITIONS, STANDARD, words
-from schemalint.text import clip, quoted, show
+from schemalint.text import outline, quoted, show
 from schemalint.wire.apis import APIS
 from schemalint.wire.tools import ABSENT, Declaration
 
@@ -72,11 +72,11 @@ INVALID_FIELD = Rule("invalid-field", values=("strict", "type", *_FIELD_TYPES))
 @INVALID_FIELD.on_fields
 def invalid_field(tool: Declaration, targets: TargetSet) -> Hits:
     if "strict" in tool.extras:
-        subject, path = f'"strict": {show(tool.extras["strict"], 30)}', f"{tool.path}/strict"
+        subject, path = f'"strict": {outline(tool.extras["strict"])}', f"{tool.path}/strict"
         yield Hit(subject, "write true or false, without quotes", "strict", "strict", path=path)
     for field, due in _FIELD_TYPES.items():
         if field in tool.extras and type(value := tool.extras[field]) is not due:
-            subject, help = f'"{field}": {show(value, 30)}', f"give it the type {TYPE_NAMES[due]}"
+            subject, help = f'"{field}": {outline(value)}', f"give it the type {TYPE_NAMES[due]}"
             yield Hit(subject, help, field, field, path=f"{tool.path}/{field}")
     kind = APIS[tool.api].wrapper_type if tool.api else None
     if kind and tool.wrapper is not None and tool.wrapper.get("type") != kind:
@@ -149,7 +149,7 @@ def invalid_example(tool: Declaration, targets: TargetSet) -> Hits:
     for index, example in objects(tool.extras["input_examples"]):
         if not validator.is_valid(example):
             path = f"{tool.path}/input_examples/{index}"
-            subject = f"the example {clip(show(example), 40)}, which the schema does not allow"
+            subject = f"the example {outline(example)}, which the schema does not allow"
             yield Hit(subject, "correct the example", path=path)
 
 

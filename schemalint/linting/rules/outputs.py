@@ -3,16 +3,18 @@
 from collections.abc import Iterator
 
 from schemalint.jsondata import escape, section
-from schemalint.linting.rule import Hit, Hits, Rule
+from schemalint.linting.rule import Fix, Hit, Hits, Rule
 from schemalint.linting.target_set import TargetSet
 from schemalint.schema import autocorrect, validity
+from schemalint.schema.output_schemas import in_latest_draft
 from schemalint.schema.references import Schema
-from schemalint.text import clip, nearest, show
+from schemalint.text import clip, nearest, outline, show
 from schemalint.wire.tools import Declaration
 
 INVALID_OUTPUT_SCHEMA = Rule(
     "invalid-output-schema", values=("invalid", "reference", "not-object", "dialect")
 )
+_RESTATE = Fix(lambda schema, *_: in_latest_draft(schema.root) or schema.root, harmless=True)
 
 
 @INVALID_OUTPUT_SCHEMA.on_fields
@@ -21,7 +23,7 @@ def invalid_output_schema(tool: Declaration, targets: TargetSet) -> Hits:
         return
     root, path = tool.extras["outputSchema"], f"{tool.path}/outputSchema"
     if type(root) is not dict:
-        subject = f"{show(root, 30)} as the output schema"
+        subject = f"{outline(root)} as the output schema"
         yield Hit(subject, "write a schema, or leave the field out", None, "invalid", path=path)
         return
     hits = list(_output_faults(Schema(root), path))
@@ -31,7 +33,9 @@ def invalid_output_schema(tool: Declaration, targets: TargetSet) -> Hits:
         yield Hit(subject, "wrap the result in an object", None, "not-object", path=path)
     if type(dialect := root.get("$schema")) is str and "2020-12" not in dialect:
         subject, help = f"an output schema in {show(dialect, 60)}", "write it in draft 2020-12"
-        yield Hit(subject, help, "$schema", "dialect", path=f"{path}/$schema")
+        if fix := _RESTATE if in_latest_draft(root) else None:
+            help += ", or let `schemalint proxy` do it"
+        yield Hit(subject, help, "$schema", "dialect", fix=fix, path=f"{path}/$schema")
 
 
 def _output_faults(schema: Schema, base: str) -> Iterator[Hit]:
@@ -68,7 +72,7 @@ INVALID_ANNOTATION = Rule("invalid-annotation", values=("type", "misspelt", "con
 def invalid_annotation(tool: Declaration, targets: TargetSet) -> Hits:
     written, path = tool.extras.get("annotations", {}), f"{tool.path}/annotations"
     if type(written) is not dict:
-        subject, help = f"{show(written, 30)} as the annotations", "write an object"
+        subject, help = f"{outline(written)} as the annotations", "write an object"
         yield Hit(subject, help, "annotations", "type", path=path)
     notes = section(written)
     for key, value in notes.items():
@@ -79,7 +83,7 @@ def invalid_annotation(tool: Declaration, targets: TargetSet) -> Hits:
                 yield Hit(subject, help, key, "misspelt", path=f"{path}/{escape(key)}")
         elif value is not None and type(value) is not _ANNOTATIONS[key]:
             help = "write a string" if key == "title" else "write true or false, without quotes"
-            yield Hit(f'"{key}": {show(value, 30)}', help, key, "type", path=f"{path}/{key}")
+            yield Hit(f'"{key}": {outline(value)}', help, key, "type", path=f"{path}/{key}")
     if notes.get("readOnlyHint") is True and notes.get("destructiveHint") is True:
         subject, key = "a tool marked both read-only and destructive", "destructiveHint"
         yield Hit(subject, "set the wrong one to false", key, "contradiction", path=f"{path}/{key}")

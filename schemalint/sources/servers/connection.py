@@ -1,12 +1,14 @@
 """A channel to a server that carries JSON-RPC messages as lines of bytes."""
 
 import json
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from typing import Any, Protocol
 
 from schemalint import jsondata
 from schemalint.errors import InputError
+from schemalint.jsondata import Json, section
 from schemalint.sources.servers.server import Server
 
 BUFFER_BYTES = 2**16  # what a pipe holds
@@ -16,6 +18,7 @@ INVALID_REQUEST = -32600
 METHOD_NOT_FOUND = -32601
 INVALID_PARAMS = -32602
 INTERNAL_ERROR = -32603
+UNSUPPORTED_VERSION = -32022
 
 OnMessage = Callable[[bytes], None]
 OnLog = Callable[[str], None]  # with a line of a command's standard error, secrets and all
@@ -41,7 +44,7 @@ def connect(server: Server, on_message: OnMessage, on_end: OnEnd, on_log: OnLog)
     try:
         from schemalint.sources.servers.http import HttpConnection
     except ImportError:
-        reason = "a server at a URL needs the MCP SDK: pip install mcp"
+        reason = "a server at a URL needs the MCP SDK, 2.4 or later: pip install --upgrade mcp"
         raise InputError(reason, file=server.name) from None
     return HttpConnection(server, on_message, on_end)
 
@@ -57,6 +60,28 @@ def from_line(line: bytes) -> Any:
     with suppress(ValueError, RecursionError):
         return json.loads(line.decode("utf-8-sig", "replace"), strict=False)
     return None
+
+
+def is_stateless(request: Json) -> bool:
+    """Whether it is in a revision with no handshake, where each request says who is asking."""
+    return VERSION_KEY in section(request, "params", "_meta")
+
+
+def own_id() -> str:
+    """For a request of ours among a client's."""
+    return f"schemalint-{os.urandom(8).hex()}"
+
+
+def id_key(id: Any) -> Any:
+    """The id as a key. 5 and "5" are different ids, and a list is no valid one."""
+    return repr(id) if type(id) in (dict, list) else id
+
+
+def answered(id: Any, keys: Collection[Any]) -> Any:
+    """The key of the request that an answer is for. Some servers answer the id 1 as "1"."""
+    if (key := id_key(id)) in keys:
+        return key
+    return next((each for each in keys if str(each) == str(id)), key)
 
 
 def error_line(id: Any, code: int, message: str) -> bytes:

@@ -9,21 +9,41 @@ from typing import Any
 from schemalint import jsondata, limits
 from schemalint.errors import InputError
 from schemalint.jsondata import Json, section
+from schemalint.secrets import redact_log
 from schemalint.sources.files import Source
 from schemalint.sources.servers import connection
-from schemalint.sources.servers.connection import connect, error_line, from_line, to_line
+from schemalint.sources.servers.connection import connect, from_line, to_line
 from schemalint.sources.servers.server import Server
 from schemalint.text import clip
 from schemalint.wire.envelopes import read_listed
 from schemalint.wire.tools import ABSENT, Declaration, Request
 
 _US = {"name": "schemalint", "version": "1"}
-_HANDSHAKE = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": _US}
+# A server may list a tool only to clients that can do what the tool needs.
+_APPS = {"io.modelcontextprotocol/ui": {"mimeTypes": ["text/html;profile=mcp-app"]}}
+_CAPABILITIES = {
+    "roots": {"listChanged": True},
+    "sampling": {"tools": {}},
+    "elicitation": {"form": {}, "url": {}},
+    "extensions": _APPS | {"io.modelcontextprotocol/tasks": {}},
+}
+_AS_TASKS: Json = {"sampling": {"createMessage": {}}, "elicitation": {"create": {}}}
+_TASKS = {"tasks": {"requests": _AS_TASKS}}  # before they became an extension
+_PLAIN_CAPABILITIES: Json = {"roots": {}, "sampling": {}, "elicitation": {}}
+_HANDSHAKE = {"protocolVersion": "2025-11-25", "clientInfo": _US}
+# What such a client says when it has no folder open, and its user agrees to nothing.
+_ANSWERS: dict[str, Json] = {
+    "ping": {"result": {}},
+    "roots/list": {"result": {"roots": []}},
+    "elicitation/create": {"result": {"action": "cancel"}},
+    "sampling/createMessage": {"error": {"code": -1, "message": "Sampling was declined"}},
+}
+_UNKNOWN = {"error": {"code": connection.METHOD_NOT_FOUND, "message": "Method not found"}}
 _STATELESS = "2026-07-28"  # from this revision on there is no handshake
 _META = {
     connection.VERSION_KEY: _STATELESS,
     "io.modelcontextprotocol/clientInfo": _US,
-    "io.modelcontextprotocol/clientCapabilities": {},
+    "io.modelcontextprotocol/clientCapabilities": _CAPABILITIES,
 }
 _DISCOVERY_SECONDS = 2  # some older servers never answer a method that they do not know
 _GRACE_SECONDS = 0.5
@@ -61,7 +81,7 @@ def read_server(server: Server) -> Source:
     try:
         request = _as_request(jsondata.copy(tools))
     except InputError as error:
-        raise InputError(server.redact(str(error)), file=server.name) from None
+        raise InputError(redact_log(str(error)), file=server.name) from None
     for tool in request.tools:
         tool.file = server.name
     return Source(server.name, [request])
@@ -81,26 +101,30 @@ def _as_request(tools: list[Any]) -> Request:
     return request
 
 
-def _list_tools(server: Server, discover: bool = True) -> list[Any]:
-    session = _Session(server)
+def _list_tools(server: Server, discover: bool = True, plain: bool = False) -> list[Any]:
+    session = _Session(server, _PLAIN_CAPABILITIES if plain else _CAPABILITIES | _TASKS)
     try:
         with closing(session):
             return session.list_tools(discover)
     except InputError as error:
         if discover and server.command and session.ended_in_silence:
             # Older releases of the Python SDK crash on a method that they do not know.
-            return _list_tools(server, discover=False)
+            return _list_tools(server, discover=False, plain=plain)
+        if session.refused_handshake and not plain:
+            # Some older servers refuse a capability that has a field which they do not know.
+            return _list_tools(server, discover=False, plain=True)
         reason = f"cannot list its tools: {error.reason}{_last_words(list(session.log))}"
-        raise InputError(clip(server.redact(reason), 600), file=server.name) from None
+        raise InputError(clip(redact_log(reason), 600), file=server.name) from None
 
 
 class _Session:
-    def __init__(self, server: Server) -> None:
+    def __init__(self, server: Server, capabilities: Json) -> None:
+        self._handshake = _HANDSHAKE | {"capabilities": capabilities}
         self._timeout, self._deadline = server.timeout, monotonic() + server.timeout
         self._inbox: SimpleQueue[bytes | str | None] = SimpleQueue()
         self._answers: dict[str, Json] = {}
         self._asked = self._bytes_read = 0
-        self.ended_in_silence = False
+        self.ended_in_silence = self.refused_handshake = False
         self.log: deque[str] = deque(maxlen=_LOG_LINES)
         self._connection = connect(server, self._inbox.put, self._inbox.put, self.log.append)
 
@@ -126,8 +150,11 @@ class _Session:
             discovery = self._ask("server/discover", {"_meta": _META})
             self._wait(discovery, min(monotonic() + _DISCOVERY_SECONDS, self._deadline))
         if not self._is_stateless(discovery):
-            answer = self._answer(self._ask("initialize", _HANDSHAKE))
-            if "result" in answer or not self._is_stateless(discovery):  # it may have been slow
+            answer = self._answer(self._ask("initialize", self._handshake))
+            if _asks_for_stateless(answer):  # so it was only slow to answer the first request
+                return {}, {"_meta": _META}
+            if "result" in answer or not self._is_stateless(discovery):
+                self.refused_handshake = "error" in answer
                 greeting = _result_of(answer)
                 self._send({"method": "notifications/initialized"})
                 return greeting, {}
@@ -169,11 +196,15 @@ class _Session:
     def _take(self, message: Json) -> None:
         if "method" not in message:
             self._answers[str(message["id"])] = message
-        elif message["method"] == "ping":
-            self._send({"id": message["id"], "result": {}})
         else:
-            refusal = error_line(message["id"], connection.METHOD_NOT_FOUND, "Method not found")
-            self._connection.send(refusal)
+            self._send({"id": message["id"]} | _ANSWERS.get(str(message["method"]), _UNKNOWN))
+
+
+def _asks_for_stateless(answer: Json) -> bool:
+    if section(answer, "error").get("code") != connection.UNSUPPORTED_VERSION:
+        return False
+    versions = section(answer, "error", "data").get("supported")
+    return type(versions) is not list or _STATELESS in versions
 
 
 def _result_of(answer: Json) -> Json:

@@ -12,6 +12,7 @@ from time import monotonic, sleep
 
 from schemalint import limits
 from schemalint.errors import InputError
+from schemalint.secrets import redact
 from schemalint.sources.servers.connection import BUFFER_BYTES, OnEnd, OnLog, OnMessage
 from schemalint.sources.servers.server import Server, without_options
 
@@ -99,9 +100,7 @@ def _start(server: Server) -> subprocess.Popen[bytes]:
         in_folder = server.cwd and not os.path.isdir(server.cwd)
         what = f"it in {server.cwd}" if in_folder else without_options(program)
         reason = error.strerror if isinstance(error, OSError) else error
-        raise InputError(
-            server.redact(f"cannot start {what}: {reason}"), file=server.name
-        ) from None
+        raise InputError(redact(f"cannot start {what}: {reason}"), file=server.name) from None
 
 
 class _Family:
