@@ -98,3 +98,13 @@ def test_convert_restates_it_and_says_so(write, cli):
     assert json.loads(done.stdout)[0]["outputSchema"] == in_latest_draft(older(7, PAIR))
     assert "2020-12" in done.stderr
     assert "2020-12" not in cli("convert", "tools.json", "-t", "anthropic").output
+
+
+def test_fix_restates_it_in_the_file(write, cli):
+    tools = [mcp_tool(name, outputSchema=older(7, PAIR)) for name in "ab"]
+    path = write("tools.json", tools)
+    assert "outputSchema" in cli("check", "tools.json", "-t", "mcp", "--format", "json").stdout
+    assert cli("check", "tools.json", "-t", "mcp", "--fix").exit_code == 0
+    restated = in_latest_draft(older(7, PAIR))
+    assert json.loads(path.read_text()) == [tool | {"outputSchema": restated} for tool in tools]
+    assert "outputSchema" not in cli("check", "tools.json", "-t", "mcp", "--format", "json").stdout
