@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from schemalint.linting.target_set import EFFECTS
+from schemalint.linting.findings import EFFECTS
 from schemalint.schema.keywords import STANDARD
 from schemalint.targets import Situation, get_target, target_names
 from schemalint.targets.pages import rule_pages
@@ -40,7 +40,7 @@ def _severities(target, rule):
     found = set()
     for fact in reversed(target.facts.get(rule, [])):
         if fact.effect != "accepted":
-            found.add(EFFECTS[fact.effect][0])
+            found.add(EFFECTS[fact.effect].severity)
         elif fact.values is None:
             break
     return found

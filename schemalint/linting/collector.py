@@ -1,103 +1,119 @@
-"""Turns what checks saw into findings, with their places and their wording."""
+"""Turns hits into findings: gives each its place, its targets' verdicts, and last its text."""
 
 from functools import lru_cache
 from operator import attrgetter
-from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from msgspec.structs import replace
-
 from schemalint.jsondata import escape
-from schemalint.linting.findings import SEVERITIES, Finding
+from schemalint.linting.findings import EFFECTS, SEVERITIES, Finding, narrowed
 from schemalint.linting.generators import Hints, generator_of
 from schemalint.linting.rule import Fix, Hit, Hits, Rule
-from schemalint.linting.target_set import TargetSet, Verdict
+from schemalint.linting.target_set import TargetSet, VerdictGroup
 from schemalint.schema.references import split_foreign
 from schemalint.wire.tools import Declaration
 
-_PLACE = attrgetter("path", "keyword")
+_PATH_AND_KEYWORD = attrgetter("path", "keyword")
 
 
 class Collector:
     """The findings for one tool, or for a request as a whole."""
 
-    __slots__ = ("findings", "fixes", "generator", "nameless", "tool")
+    __slots__ = ("findings", "fixes", "generator", "tool")
 
     def __init__(self, tool: Declaration | None = None) -> None:
         self.tool = tool
-        self.generator: str | None = None  # of its schema, once that was needed
+        self.generator: str | None = None  # the library that wrote its schema, once a hint asks
         self.findings: list[Finding] = []
         self.fixes: dict[tuple[str, str], Fix] = {}  # by a finding's rule and path
-        self.nameless: set[int] = set()  # the ids of findings whose message names no target
 
     def judge(self, rule: Rule, hits: Hits, targets: TargetSet, pointer: str | None = None) -> None:
+        """Asks the targets about each hit, and adds the findings."""
         for hit in hits:
             self.add(rule, hit, targets.verdicts(rule, hit.value, hit.amount, hit.only), pointer)
 
-    def add(self, rule: Rule, hit: Hit, verdicts: tuple[Verdict, ...], pointer: str | None) -> None:
-        tool, keyword, path, fix = hit.tool or self.tool, hit.keyword, hit.path, hit.fix
+    def add(
+        self, rule: Rule, hit: Hit, groups: tuple[VerdictGroup, ...], pointer: str | None
+    ) -> None:
+        """Adds a finding for each group. `pointer` is that of the node that was checked."""
+        tool = hit.tool or self.tool
+        file, pointer, path, in_other_file = _locate(hit, tool, pointer)
+        name, fixable = None, False
         if tool:
-            name, file, base = tool.name, tool.file, tool.schema_path
-        else:
-            name, file, base = None, hit.file, ""
-        if hit.pointer is not None:
-            pointer = hit.pointer
-        elif hit.below:
-            pointer = f"{pointer}{hit.below}"
-        if pointer and pointer[0] != "/":
-            uri, pointer = split_foreign(pointer)
-            file, base, fix = unquote(urlsplit(uri).path), "", None
-        if path is None:
-            path = f"{base}{pointer}"
-            if keyword and not hit.absent:
-                path = f"{path}/{escape(keyword)}"
-        # A tool written in code has no text to edit.
-        fixable = False
-        if fix and tool and tool.binding is None:
-            self.fixes[rule.name, path], fixable = fix, True
-        if hit.hints and tool and self.generator is None:
-            self.generator = generator_of(tool.schema)
-        for severity, targets, lead, converts in verdicts:
-            self.findings.append(
-                Finding(
-                    rule.name,
-                    severity,
-                    targets,
-                    name if type(name) is str else None,
-                    pointer,
-                    path,
-                    keyword,
-                    f"{lead or 'found'} {hit.subject}",
-                    _help(hit.help, hit.hints, self.generator, hit.convert if converts else None),
-                    fixable,
-                    file,
-                    hit.names,
-                    None,
-                    None,
-                    hit.subject,
-                    hit.value,
-                    converts and hit.convert is not None,
-                )
+            name = tool.name if type(tool.name) is str else None
+            # `--fix` edits only the tool's own file, and never a tool written in Python.
+            if hit.fix and tool.binding is None and not in_other_file:
+                self.fixes[rule.name, path], fixable = hit.fix, True
+            if hit.hints and self.generator is None:
+                self.generator = generator_of(tool.schema)
+        for group in groups:
+            convert = hit.convert if group.converts else None
+            # By position, which is faster than by keyword.
+            finding = Finding(
+                rule.name,
+                group.severity,
+                group.targets,
+                name,
+                pointer,
+                path,
+                hit.keyword,
+                f"{group.message_start or 'found'} {hit.subject}",
+                _help(hit.help, hit.hints, self.generator, convert),
+                fixable,
+                file,
+                hit.names,
+                None,  # line and column, which sources/ fills in
+                None,
+                hit.subject,
+                hit.value,
+                convert is not None,
+                group.verdicts,
             )
-            if lead is None:
-                self.nameless.add(id(self.findings[-1]))
+            self.findings.append(finding)
 
     def keep_gravest(self) -> None:
-        """Drops a finding if a graver or earlier one is about the same keyword and targets."""
-        findings = self.findings
-        if len(set(map(_PLACE, findings))) == len(findings):
+        """Drops a finding if graver or earlier ones cover its keyword for all of its targets."""
+        if len(set(map(_PATH_AND_KEYWORD, self.findings))) == len(self.findings):
             return
-        reported: dict[tuple[Any, ...], set[str]] = {}
-        kept = {}
-        for finding in sorted(findings, key=lambda finding: SEVERITIES.index(finding.severity)):
+        covered: dict[tuple[str | None, str, str], set[str]] = {}  # the targets, for each place
+        kept: dict[int, Finding] = {}
+        for finding in sorted(self.findings, key=lambda each: SEVERITIES.index(each.severity)):
             place = (finding.file, finding.path, finding.keyword or finding.message)
-            already = reported.setdefault(place, set())
-            if fresh := tuple(target for target in finding.targets if target not in already):
-                # A message that names its targets keeps them all.
-                nameless = id(finding) in self.nameless
-                kept[id(finding)] = replace(finding, targets=fresh) if nameless else finding
-            already.update(fresh)
-        self.findings = [kept[id(finding)] for finding in findings if id(finding) in kept]
+            reported = covered.setdefault(place, set())
+            if reported.isdisjoint(finding.targets):
+                kept[id(finding)] = finding
+            elif not reported.issuperset(finding.targets):
+                kept[id(finding)] = _without_targets(finding, reported)
+            reported.update(finding.targets)
+        self.findings = [kept[id(finding)] for finding in self.findings if id(finding) in kept]
+
+
+def _without_targets(finding: Finding, reported: set[str]) -> Finding:
+    """Takes out the targets that are reported already, unless the message names its targets."""
+    if any(EFFECTS[verdict.effect].singular for verdict in finding.verdicts):
+        return finding
+    return narrowed(finding, set(finding.targets) - reported)
+
+
+def _locate(
+    hit: Hit, tool: Declaration | None, pointer: str | None
+) -> tuple[str | None, str | None, str, bool]:
+    """A finding's file, pointer and path, and whether it is in a file that the tool refers to."""
+    file, schema_path = (tool.file, tool.schema_path) if tool else (hit.file, "")
+    if hit.pointer is not None:
+        pointer = hit.pointer
+    elif hit.below:
+        pointer = f"{pointer}{hit.below}"
+    in_other_file = False
+    if pointer and pointer[0] != "/":  # then it starts with the file's URI
+        uri, pointer = split_foreign(pointer)
+        file, schema_path, in_other_file = unquote(urlsplit(uri).path), "", True
+    if hit.path is not None:
+        path = hit.path
+    elif hit.keyword and not hit.absent:
+        path = f"{schema_path}{pointer}/{escape(hit.keyword)}"
+    else:
+        path = f"{schema_path}{pointer}"
+    return file, pointer, path, in_other_file
 
 
 @lru_cache(maxsize=1024)  # most findings share a few texts

@@ -1,12 +1,16 @@
-"""Runs the checks over one tool."""
+"""Runs the checks over one tool: its fields, its schema as a whole, and then each node."""
+
+from collections.abc import Iterator
 
 from schemalint.jsondata import Json
-from schemalint.linting import unused
+from schemalint.linting.checklist import Checklist, Plan, checklist_for
 from schemalint.linting.collector import Collector
-from schemalint.linting.rule import Hit, Rule, Shape, Subject
+from schemalint.linting.findings import Finding
+from schemalint.linting.rule import Check, Hit, Rule, Shape, Subject
 from schemalint.linting.rules.validity import INVALID_SCHEMA
 from schemalint.linting.spelling import KEYWORDS
-from schemalint.linting.target_set import TargetSet, Verdict
+from schemalint.linting.target_set import TargetSet, VerdictGroup
+from schemalint.linting.unused import unused_in
 from schemalint.schema.keywords import HOLD_NAMED, HOLD_SCHEMAS
 from schemalint.schema.references import Schema
 from schemalint.wire.tools import Declaration
@@ -14,82 +18,106 @@ from schemalint.wire.tools import Declaration
 
 def examine(tool: Declaration, targets: TargetSet) -> tuple[Collector, Subject | None]:
     """The tool's findings, and the tool with its parsed schema if it has one."""
-    found, checks, subject = Collector(tool), targets.checks, None
-    unusual = tool.extras or tool.wrapper is not None or type(tool.schema) is not dict
-    for check in checks("tool") + checks("fields") if unusual else checks("tool"):
-        for hit in check.run(tool, targets):
-            found.judge(check.rule, (hit,), targets)
+    found, checklist = Collector(tool), checklist_for(targets)
+    for check in _tool_checks(tool, checklist):
+        if hits := check.run(tool, targets):
+            found.judge(check.rule, hits, targets)
+    subject = None
     if type(tool.schema) is dict:
         schema = Schema(tool.schema, tool.home, "openapi" in targets.dialects)
         subject = Subject(tool, schema, targets)
-        _examine_schema(subject, found)
+        _examine_schema(subject, checklist, found)
     if len(found.findings) > 1:
         found.keep_gravest()
     return found, subject
 
 
-def _examine_schema(subject: Subject, found: Collector) -> None:
-    schema, targets, checks = subject.schema, subject.targets, subject.targets.checks
-    whole = checks("schema") + checks("references") if schema.references else checks("schema")
-    for check, limit in targets.node_limits:
-        if len(schema.nodes) > limit or schema.with_booleans:  # which are not among the nodes
-            whole = [*whole, check]
-    for check, limit in targets.byte_limits:
-        if subject.tool.size > limit or schema.files:
-            whole = [*whole, check]
-    for check in whole:
-        for hit in check.run(subject):
-            found.judge(check.rule, (hit,), targets, "")
-    _examine_nodes(subject, found)
-    if inside := subject.misplaced:
-        found.findings = [
-            finding
-            for finding in found.findings
-            if finding.rule == INVALID_SCHEMA.name or not (finding.pointer or "").startswith(inside)
-        ]
+def _tool_checks(tool: Declaration, checklist: Checklist) -> list[Check]:
+    if tool.extras or tool.wrapper is not None or type(tool.schema) is not dict:
+        return checklist.checks["tool"] + checklist.checks["fields"]
+    return checklist.checks["tool"]
 
 
-def _examine_nodes(subject: Subject, found: Collector) -> None:
-    targets = subject.targets
-    plans, local, with_booleans = targets.plans, targets.local, subject.schema.with_booleans
+def _examine_schema(subject: Subject, checklist: Checklist, found: Collector) -> None:
+    for check in _schema_checks(subject, checklist):
+        if hits := check.run(subject):
+            found.judge(check.rule, hits, subject.targets, "")
+    _examine_nodes(subject, checklist, found)
+    if subject.misplaced:
+        found.findings = [f for f in found.findings if not _is_side_effect(f, subject.misplaced)]
+
+
+def _schema_checks(subject: Subject, checklist: Checklist) -> Iterator[Check]:
+    """The checks of a whole schema, without those of limits that it is too small to pass."""
+    schema = subject.schema
+    yield from checklist.checks["schema"]
+    if schema.references:
+        yield from checklist.checks["references"]
+    for check, limit in checklist.node_limits:
+        if len(schema.nodes) > limit or schema.with_booleans:  # `nodes` lacks boolean schemas
+            yield check
+    for check, limit in checklist.byte_limits:
+        if subject.tool.size > limit or schema.files:  # `size` lacks the other files
+            yield check
+
+
+def _is_side_effect(finding: Finding, misplaced: tuple[str, ...]) -> bool:
+    """Whether a finding arises only because its node is part of a misplaced schema."""
+    return finding.rule != INVALID_SCHEMA.name and (finding.pointer or "").startswith(misplaced)
+
+
+def _examine_nodes(subject: Subject, checklist: Checklist, found: Collector) -> None:
+    plans, with_booleans = checklist.plans, subject.schema.with_booleans
     for node, pointer, role in subject.schema.nodes:
-        declared, closed = node.get("type"), node.get("additionalProperties") is False
+        # The key holds all that a Shape is made from, and is much quicker to build than one.
+        declared = node.get("type")
+        closed = node.get("additionalProperties") is False
         booleans = id(node) in with_booleans if with_booleans else False
         key = (closed, booleans, role, declared if type(declared) is str else repr(declared), *node)
         try:
             plan = plans[key]
         except KeyError:
-            plan = targets.plan(key, Shape.of(node, role, closed, booleans))
-        if plan is None:
-            continue
-        shape, settled, checks = plan
-        for rule, hit, verdicts in settled:
-            if rule not in local or (verdicts := _verdicts_at(node, pointer, rule, hit, subject)):
-                found.add(rule, hit, verdicts, pointer)
-        for check in checks:
-            for hit in check.run(node, shape, subject):
-                verdicts = targets.verdicts(rule := check.rule, hit.value, hit.amount, hit.only)
-                if verdicts and rule in local:
-                    verdicts = _verdicts_at(node, pointer, rule, hit, subject)
-                if verdicts:
-                    found.add(rule, hit, verdicts, pointer)
+            plan = checklist.plan(key, Shape.of(node, role, closed, booleans))
+        if plan is not None:
+            _follow_plan(plan, node, pointer, subject, checklist, found)
+
+
+def _follow_plan(
+    plan: Plan, node: Json, pointer: str, subject: Subject, checklist: Checklist, found: Collector
+) -> None:
+    shape, hits, checks = plan
+    for rule, hit, groups in hits:
+        if rule in checklist.node_dependent:
+            groups = _verdicts_at(node, pointer, rule, hit, subject, checklist)
+        if groups:
+            found.add(rule, hit, groups, pointer)
+    for check in checks:
+        for hit in check.run(node, shape, subject):
+            rule = check.rule
+            groups = subject.targets.verdicts(rule, hit.value, hit.amount, hit.only)
+            if groups and rule in checklist.node_dependent:
+                groups = _verdicts_at(node, pointer, rule, hit, subject, checklist)
+            if groups:
+                found.add(rule, hit, groups, pointer)
 
 
 def _verdicts_at(
-    node: Json, pointer: str, rule: Rule, hit: Hit, subject: Subject
-) -> tuple[Verdict, ...]:
-    """For a rule whose verdicts depend on where the node is."""
-    targets, is_unused = subject.targets, id(node) in unused.unused_in(subject.schema).nodes
-    around = (
-        (_keywords_above(pointer), KEYWORDS.intersection(node)) if rule in targets.placed else ()
-    )
-    return targets.verdicts(rule, hit.value, hit.amount, hit.only, is_unused, *around)
+    node: Json, pointer: str, rule: Rule, hit: Hit, subject: Subject, checklist: Checklist
+) -> tuple[VerdictGroup, ...]:
+    """The verdicts on a hit, for a rule whose verdicts depend on where the node is."""
+    verdicts = subject.targets.verdicts
+    is_unused = id(node) in unused_in(subject.schema).nodes
+    if rule not in checklist.keyword_dependent:
+        return verdicts(rule, hit.value, hit.amount, hit.only, is_unused)
+    under, beside = _keywords_above(pointer), KEYWORDS.intersection(node)
+    return verdicts(rule, hit.value, hit.amount, hit.only, is_unused, under, beside)
 
 
 def _keywords_above(pointer: str) -> frozenset[str]:
+    """The keywords in a pointer: "properties" and "items" in "/properties/not/items"."""
     above, steps = set(), iter(pointer.split("/")[1:])
     for step in steps:
         above.add(step)
         if step in HOLD_NAMED:
-            next(steps, None)  # the name of a property or definition is no keyword
+            next(steps, None)  # skips the name of the property or definition
     return HOLD_SCHEMAS & above

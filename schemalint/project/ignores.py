@@ -1,26 +1,27 @@
-"""Sifts findings by a project's selection, ignores and severities."""
+"""Applies a project's `select`, its ignores and its severities to findings."""
 
-import re
 from fnmatch import fnmatchcase
 from functools import cache
 
 import msgspec
 from msgspec.structs import replace
 
-from schemalint.linting.findings import Finding
-from schemalint.linting.target_set import EFFECTS
-from schemalint.project import selectors
+from schemalint.linting.findings import Finding, narrowed
 from schemalint.project.config import Config, path_matches
-from schemalint.text import series
+from schemalint.project.selectors import selector
 
 
 class Ignore(msgspec.Struct, frozen=True):
+    """One entry of `ignore`, `per-path-ignores` or `per-tool-ignores`."""
+
     selector: str
-    kind: str | None = None  # "path" or "tool", where it holds only for those that match
+    kind: str | None = None  # "path" or "tool", if it holds only for those that match `pattern`
     pattern: str = ""
 
 
 class IgnoreFilter:
+    """Filters findings, and notes which ignores were used."""
+
     def __init__(self, config: Config) -> None:
         self.config = config
         scoped = {"path": config.per_path_ignores, "tool": config.per_tool_ignores}
@@ -34,36 +35,31 @@ class IgnoreFilter:
         self._covering = cache(self._ignores_for)
 
     def sift(self, findings: list[Finding]) -> list[Finding]:
-        """A finding stays for as long as one of its targets does."""
+        """Takes the ignored targets out of each finding, and drops a finding with none left."""
         if self.ignores or self.config.select:
-            findings = [
-                f if targets == f.targets else _narrowed(f, targets)
-                for f in findings
-                if (targets := self._remaining(f))
-            ]
+            findings = [narrowed(f, left) for f in findings if (left := self._targets_left(f))]
         if severities := self.config.severity:
             findings = [replace(f, severity=severities.get(f.rule, f.severity)) for f in findings]
         return findings
 
     def selected(self, rule: str, keyword: str | None, targets: tuple[str, ...]) -> set[str]:
-        chosen = [
-            selectors.selector(text).targets_in(rule, keyword, targets)
-            for text in self.config.select
-        ]
-        return set[str]().union(*chosen) if chosen else set(targets)
+        """Those of a finding's targets that `select` keeps. An empty `select` keeps all."""
+        if not self.config.select:
+            return set(targets)
+        chosen = (selector(text).targets_in(rule, keyword, targets) for text in self.config.select)
+        return set[str]().union(*chosen)
 
     def unused(self) -> list[Ignore]:
         return [ignore for ignore in self.ignores if ignore not in self._used]
 
-    def _remaining(self, f: Finding) -> tuple[str, ...]:
-        left = self.selected(f.rule, f.keyword, f.targets)
-        for ignore in self._covering(f.file or ".", f.tool or ""):
-            if named := selectors.selector(ignore.selector).targets_in(
-                f.rule, f.keyword, f.targets
-            ):
+    def _targets_left(self, finding: Finding) -> set[str]:
+        rule, keyword, targets = finding.rule, finding.keyword, finding.targets
+        left = self.selected(rule, keyword, targets)
+        for ignore in self._covering(finding.file or ".", finding.tool or ""):
+            if ignored := selector(ignore.selector).targets_in(rule, keyword, targets):
                 self._used.add(ignore)
-                left -= named
-        return tuple(target for target in f.targets if target in left)
+                left -= ignored
+        return left
 
     def _ignores_for(self, file: str, tool: str) -> list[Ignore]:
         relative = self.config.relative(file)
@@ -74,17 +70,3 @@ class IgnoreFilter:
             or (ignore.kind == "path" and path_matches(relative, ignore.pattern))
             or (ignore.kind == "tool" and fnmatchcase(tool, ignore.pattern))
         ]
-
-
-def _narrowed(finding: Finding, targets: tuple[str, ...]) -> Finding:
-    """The finding for fewer targets. Its message starts with a clause for each effect."""
-    lead, clauses = finding.message.removesuffix(f" {finding.subject}").rstrip(","), []
-    for clause in lead.split(", and "):
-        for _, one, several in EFFECTS.values():
-            if one and (found := re.fullmatch(f"(.+?) (?<!may )(?:{one}|{several})", clause)):
-                if names := [name for name in re.split(", | and ", found[1]) if name in targets]:
-                    clauses.append(f"{series(names, most=99)} {several if names[1:] else one}")
-                break
-    lead = ", and ".join(clauses) + "," * (len(clauses) > 1)
-    message = f"{lead} {finding.subject}" if clauses else finding.message
-    return replace(finding, targets=targets, message=message)

@@ -1,4 +1,7 @@
-"""Names some findings, as `RULE`, `RULE:KEYWORD`, `RULE@TARGET` or `RULE:KEYWORD@TARGET`."""
+"""The selectors of `--select` and `--ignore`.
+
+A selector is `RULE`, `RULE:KEYWORD`, `RULE@TARGET` or `RULE:KEYWORD@TARGET`.
+"""
 
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
@@ -12,14 +15,14 @@ from schemalint.text import unknown
 
 
 class Selector(msgspec.Struct, frozen=True):
-    """`*` is any rule, and a target may be a pattern."""
+    """The rule may be `*`, and the target a pattern such as `openai*`. None matches anything."""
 
     rule: str
     keyword: str | None
     target: str | None
 
     def targets_in(self, rule: str, keyword: str | None, targets: Iterable[str]) -> set[str]:
-        """Those of a finding's targets that this names."""
+        """Those of a finding's targets that this selector matches."""
         if self.rule not in ("*", rule) or self.keyword not in (None, keyword):
             return set()
         return {name for name in targets if self.target is None or fnmatchcase(name, self.target)}

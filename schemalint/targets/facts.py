@@ -118,6 +118,10 @@ class Fact(msgspec.Struct, frozen=True, forbid_unknown_fields=True, rename="keba
             return value in self.values
         return self.all_but is None or value not in self.all_but
 
+    def spares(self, under: frozenset[str], beside: frozenset[str]) -> bool:
+        """Whether it makes an exception for a node that stands under and beside these keywords."""
+        return not (under.isdisjoint(self.unless_under) and beside.isdisjoint(self.unless_beside))
+
     def is_broken_by(self, amount: int | str | None) -> bool:
         """Whether `amount` passes the fact's limit or fails its pattern, if it has either."""
         if self.limit is not None:

@@ -8,7 +8,6 @@ import sys
 import pytest
 
 import schemalint
-from schemalint.linting import rules
 from tests.support import INTEGER, ROOT, STRING, obj, tool
 
 PROGRAM = """
@@ -18,17 +17,14 @@ atexit.register(lambda: print(*sys.modules, file=sys.stderr))
 run()
 """
 NEVER = {"jsonschema", "referencing", "yaml", "schemalint.downgrade", "schemalint.targets.pages"}
-OF_PATTERNS = {"schemalint.schema.patterns"}
-OF_REFERENCES = {"schemalint.schema.graph"}
 OF_REQUESTS = {"schemalint.wire.base", "schemalint.linting.conversation"}
-OF_LISTS = {"schemalint.linting.rules.requests"}
 PLAIN = tool(obj(name=STRING) | {"properties": {"name": STRING, "count": INTEGER}})
 CASES = [
     (PLAIN, set()),
-    ([PLAIN, PLAIN | {"name": "other"}], OF_LISTS),
-    (tool(obj(a=STRING | {"pattern": "^a$"})), OF_PATTERNS),
-    (tool(obj(a={"$ref": "#/$defs/a"}) | {"$defs": {"a": STRING}}), OF_REFERENCES),
-    ({"model": "m", "messages": [], "tools": [PLAIN]}, OF_LISTS | OF_REQUESTS),
+    ([PLAIN, PLAIN | {"name": "other"}], set()),
+    (tool(obj(a=STRING | {"pattern": "^a$"})), set()),
+    (tool(obj(a={"$ref": "#/$defs/a"}) | {"$defs": {"a": STRING}}), set()),
+    ({"model": "m", "messages": [], "tools": [PLAIN]}, OF_REQUESTS),
 ]
 
 
@@ -42,13 +38,8 @@ def test_what_a_check_imports(write, value, needed):
         text=True,
     )
     assert done.returncode in (0, 1) and "Traceback" not in done.stderr
-    optional = NEVER | OF_PATTERNS | OF_REFERENCES | OF_LISTS | OF_REQUESTS
+    optional = NEVER | OF_REQUESTS
     assert optional.intersection(done.stderr.split()) == needed
-
-
-def test_a_topic_that_is_imported_late_has_no_check_that_is_due_earlier():
-    scopes = {check.scope for check in rules._checks_in(rules._LATE_TOPICS)}
-    assert scopes == set(rules._LATE_SCOPES)
 
 
 THREADS = """

@@ -42,6 +42,20 @@ def test_a_message_names_only_the_targets_that_are_left(write, findings):
     assert two >= told("-t", "anthropic-strict,openai")
 
 
+@pytest.mark.parametrize("name", ["acme and co", "acme, inc", "who may refuse", "acme may"])
+def test_a_targets_name_may_read_like_part_of_a_message(write, findings, name):
+    write(f"{name}.toml", 'extends = "anthropic-strict"')
+    targets = ("-t", f"{name}.toml", *TARGETS, "--select", "*:multipleOf")
+
+    def told(ignored):
+        [finding] = findings(*targets, "--ignore", ignored)
+        return finding["message"].removesuffix(' "multipleOf"')
+
+    assert told("*@gemini-openapi") == f"{name} and anthropic-strict refuse"
+    assert told("*@*-*") == f"{name} refuses"
+    assert told(f"*@{name[:3]}*") == "anthropic-strict and gemini-openapi refuse"
+
+
 def test_the_config_takes_the_same_selectors_and_reports_unused_ones(write, cli, findings):
     write(
         "schemalint.toml",

@@ -1,29 +1,26 @@
-"""The rules, by topic. Where two report the same keyword equally gravely, the earlier is heard."""
+"""The rules, in one module for each topic."""
 
 from functools import cache
 from importlib import import_module
 
 from schemalint.linting.rule import CHECKS, RULES, Check, Rule, Scope
 
-_TOPICS = """validity roots tools fields references parsers sense keywords patterns literals
-    siblings objects sizes"""
-# A plain tool never comes to these scopes, so the topics that have no others are imported late.
-_LATE_SCOPES = ("fields", "request", "conversation")
-_LATE_TOPICS = "outputs requests settings conversation"
+# Checks run in this order. If two report one keyword with the same severity, the first is kept.
+_TOPICS = """validity roots tools fields references parsers contradictions keywords patterns
+    literals siblings objects sizes outputs requests settings conversation"""
 
 
 @cache
-def _checks_in(topics: str) -> list[Check]:
-    modules = [import_module(f"{__name__}.{topic}") for topic in topics.split()]
+def _all_checks() -> list[Check]:
+    modules = [import_module(f"{__name__}.{topic}") for topic in _TOPICS.split()]
     return [check for module in modules for check in CHECKS[module.__name__]]
 
 
 def checks_of(scope: Scope) -> list[Check]:
-    late = _checks_in(_LATE_TOPICS) if scope in _LATE_SCOPES else []
-    return [check for check in _checks_in(_TOPICS) + late if check.scope == scope]
+    return [check for check in _all_checks() if check.scope == scope]
 
 
-@cache
 def all_rules() -> dict[str, Rule]:
-    _checks_in(f"{_TOPICS} {_LATE_TOPICS}")
+    """Every rule by its name. Code that means one rule imports that rule's object instead."""
+    _all_checks()  # importing a topic registers its rules
     return RULES
