@@ -22,11 +22,12 @@ from schemalint.wire.bodies import late_tools
 from schemalint.wire.tools import Request
 
 _linter = lru_cache(maxsize=256)(Linter)
-_inputs: Cache[tuple[Finding, ...]] = Cache()
-_tools: Cache[ToolResult] = Cache()
+_inputs: Cache[tuple[Finding, ...]] = Cache()  # for a whole input that is linted again
+_tools: Cache[ToolResult] = Cache()  # for a tool that comes again in another list
+# A head is a request with only the first message of its history. It stays the same on each turn.
 _heads: Cache[tuple[Request, list[Finding]]] = Cache(size=16 * 2**20)
 _messages: Cache[Message] = Cache(entries=16384, size=24 * 2**20)
-_PARSED = 6  # about how many times its JSON a parsed value takes up
+_PARSED = 6  # a parsed value takes about this many times the memory of its JSON
 
 
 def lint(
@@ -36,13 +37,27 @@ def lint(
     api: str | None = None,
     model: str | None = None,
 ) -> list[Finding]:
-    """What each target will refuse or handle poorly in `tools`.
+    """Finds what each target will refuse or handle poorly in some tools or a request.
 
-    With no target, each tool is checked for those that its envelope implies.
+    Args:
+        tools: One tool, a list of them or a request body, in any provider's format. A bare schema,
+            a `pathlib.Path`, SDK objects and Python functions are taken too.
+        target: A target's name such as "openai-strict", the path of a target file, or a list of
+            those. With none, each tool is checked for the provider whose format it is in.
+        api: The API that the tools are sent to, such as "openai-responses".
+        model: The model's id, for the rules that depend on it.
+
+    Returns:
+        The findings. A project's ignores and baseline are not applied.
+
+    Raises:
+        InputError: `tools` holds no tools, or cannot be read.
+        UsageError: The target or the API is unknown.
     """
     linter = _linter(() if target is None else get_targets(target), api, model, "", _tools)
     if type(tools) is dict and not HISTORY_KEYS.isdisjoint(tools) and (keys := history_keys(tools)):
-        with suppress(NotToolsError):  # its first message alone may not show that it is a request
+        # With only its first message, it may not be recognised as a request. Then read it whole.
+        with suppress(NotToolsError):
             return _lint_turn(tools, keys, linter)
     return _lint_input(tools, linter)
 
@@ -60,7 +75,7 @@ def _lint_input(tools: Any, linter: Linter) -> list[Finding]:
 
 def _lint_turn(body: Json, keys: list[str], linter: Linter) -> list[Finding]:
     """Lints a request whose history grows from call to call, and reads only what is new."""
-    head = body | {key: body[key][:1] for key in keys}  # the first message may tell the API
+    head = body | {key: body[key][:1] for key in keys}  # the first message may show the API
     content = encoded, parts = fingerprint(head)
     if reads_files(parts):
         return _lint_input(body, linter)
@@ -83,7 +98,7 @@ def _message(value: Any) -> Message:
     encoded = jsondata.encode(value)
     if (message := _messages.get(encoded)) is None:
         message = Message(jsondata.copy(value, encoded))
-        _messages.put(encoded, message, 2 * len(encoded) + 1500)  # long ones are mostly text
+        _messages.put(encoded, message, 2 * len(encoded) + 1500)  # an estimate of its memory
     return message
 
 

@@ -70,6 +70,9 @@ class Collector:
             )
             self.findings.append(finding)
 
+    def fix_for(self, finding: Finding) -> Fix:
+        return self.fixes[finding.rule, finding.path]
+
     def keep_gravest(self) -> None:
         """Drops a finding if graver or earlier ones cover its keyword for all of its targets."""
         if len(set(map(_PATH_AND_KEYWORD, self.findings))) == len(self.findings):

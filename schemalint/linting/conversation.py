@@ -17,16 +17,16 @@ from schemalint.wire.tools import Request
 class MessageReading(msgspec.Struct, frozen=True, gc=False):
     """One message, as one API reads it."""
 
-    role: Any
+    role: object  # as written, so it may be no string
     parts: tuple[MessagePart, ...]  # their paths start at the message
     calls: tuple[MessagePart, ...]
     results: tuple[MessagePart, ...]
-    foreign: Wire | None  # the other API whose format it is in
+    foreign: Wire | None  # the API whose format it is in, if that is another one
     marks: tuple[Mark, ...]
 
 
 class Message(dict[Wire, MessageReading]):
-    """A message's reading by each API, made when first asked for. Requests may share it."""
+    """A message, as each API reads it. A reading is made at first use and kept for later turns."""
 
     __slots__ = ("value",)
 
@@ -38,21 +38,25 @@ class Message(dict[Wire, MessageReading]):
         calls = tuple([part for part in parts if part.kind == "call"])
         results = tuple([part for part in parts if part.kind == "result"])
         foreign = None if calls or results else _foreign(wire, self.value)
-        role, marks = self.value.get("role"), () if foreign else tuple(wire.marks(self.value))
+        role = self.value.get("role")
+        marks = () if foreign else tuple(wire.marks(self.value))
         reading = self[wire] = MessageReading(role, parts, calls, results, foreign, marks)
         return reading
 
 
 History = Mapping[str, list[Message]]  # by the key of the body that holds it
-Placed = tuple[int, MessagePart]  # with the index of its message
+Placed = tuple[int, MessagePart]  # a part, after the index of its message
 
 
 def _foreign(wire: Wire, message: Json) -> Wire | None:
+    """Another API in whose format a message is, judged by its calls, results or content key."""
     others = [other for other in all_wires() if other is not wire]
-    speaking = [o for o in others if any(part.kind != "text" for part in o.entries(message, ""))]
-    if not speaking and wire.content_key not in message:
-        speaking = [other for other in others if other.content_key in message]
-    return speaking[0] if speaking else None
+    for other in others:
+        if any(part.kind != "text" for part in other.entries(message, "")):
+            return other
+    if wire.content_key in message:
+        return None
+    return next((other for other in others if other.content_key in message), None)
 
 
 def history_keys(body: Json) -> list[str]:
@@ -79,7 +83,7 @@ class Conversation:
 
     @cached_property
     def marks(self) -> defaultdict[str, list[tuple[int, Mark]]]:
-        """Those of the messages, by kind."""
+        """The marks of all messages by kind, each after the index of its message."""
         found = defaultdict[str, list[tuple[int, Mark]]](list)
         for index, turn in self.turns:
             for mark in turn.marks:
@@ -95,9 +99,12 @@ class Conversation:
 
     @cached_property
     def is_partial(self) -> bool:
-        """Turns that the provider keeps are out of sight, and a foreign one has its own finding."""
+        """Whether some calls or results may be out of sight, so that they cannot be paired.
+
+        The provider may hold the earlier turns, or a message may be in another API's format.
+        """
         is_continued = self.wire.is_continued(self.body) or self.marks["open-ended"]
-        return bool(is_continued or [index for index, turn in self.turns if turn.foreign])
+        return bool(is_continued or any(turn.foreign for _, turn in self.turns))
 
     @cached_property
     def unpaired(self) -> tuple[list[Placed], list[Placed]]:
@@ -119,10 +126,13 @@ class Conversation:
 
 
 class _Pairing:
+    """Matches results with calls, by the attribute of a part that `pairs_by` names."""
+
     def __init__(self, pairs_by: str) -> None:
         self.pairs_by = pairs_by
         self.waiting: dict[str, deque[Placed]] = {}
-        self.overdue: dict[str, deque[Placed]] = {}  # a late result is no orphan as well
+        # Calls already reported as unanswered. A late result for one is not reported as well.
+        self.overdue: dict[str, deque[Placed]] = {}
         self.unanswered: list[Placed] = []
         self.orphans: list[Placed] = []
 
@@ -140,6 +150,7 @@ class _Pairing:
             self.orphans.append((index, part))
 
     def give_up(self) -> None:
+        """Counts the calls that are still waiting as unanswered."""
         self.unanswered += [call for calls in self.waiting.values() for call in calls]
         self.overdue |= self.waiting
         self.waiting = {}
@@ -153,7 +164,7 @@ def _turns(wire: Wire, history: History) -> list[tuple[int, MessageReading]]:
 def read_conversation(
     request: Request, targets: TargetSet, history: History | None = None
 ) -> Conversation | None:
-    """None if the body is of no API."""
+    """The request's conversation, or None if its body fits no API."""
     body = request.body or {}
     if history is None:
         history = {key: list(map(Message, body[key])) for key in history_keys(body)}
@@ -162,11 +173,13 @@ def read_conversation(
 
 
 def _likeliest(body: Json, targets: TargetSet, history: History) -> Wire | None:
-    def spoken(wire: Wire) -> int:
+    """The API that finds calls or results in the most messages. The user's targets come first."""
+
+    def messages_with_calls(wire: Wire) -> int:
         return sum([bool(turn.calls or turn.results) for _, turn in _turns(wire, history)])
 
     wires = [wire for wire in all_wires() if wire.api.history_key in body]
     if targets.chosen:
         own = {member.target.api for member in targets.members}
         wires = [wire for wire in wires if wire.name in own] or wires
-    return max(wires, key=spoken, default=None)
+    return max(wires, key=messages_with_calls, default=None)

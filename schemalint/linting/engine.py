@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Sized
 from functools import lru_cache
+from itertools import zip_longest
 from typing import TYPE_CHECKING
 
 import msgspec
@@ -13,14 +14,15 @@ from schemalint import jsondata
 from schemalint.cache import Cache
 from schemalint.linting.checklist import checklist_for
 from schemalint.linting.collector import Collector
-from schemalint.linting.examination import examine
 from schemalint.linting.findings import Finding
-from schemalint.linting.fixing import offered
+from schemalint.linting.fixer import with_fixes_tried
 from schemalint.linting.hosts import targets_for_tool
 from schemalint.linting.rule import Check, Hit, Rule
 from schemalint.linting.rules import all_rules
 from schemalint.linting.target_set import TargetSet
+from schemalint.linting.tool_checks import check_tool
 from schemalint.linting.vocabulary import check_vocabulary
+from schemalint.schema.walk import enclosing
 from schemalint.targets import Target
 from schemalint.wire.apis import get_api
 from schemalint.wire.tools import Declaration, Request
@@ -42,7 +44,7 @@ def is_request_wide(finding: Finding) -> bool:
 
 
 class ToolResult(msgspec.Struct, frozen=True, gc=False):
-    """What is remembered of a tool, so that it is not examined again in the next request."""
+    """What is remembered of a tool, so that it is not checked again in the next request."""
 
     path: str  # where the tool stood in its input
     findings: list[Finding]
@@ -58,9 +60,10 @@ class ToolResult(msgspec.Struct, frozen=True, gc=False):
 def _moved(path: str, old: str, new: str) -> str:
     """A finding's path after its tool has moved from `old` to `new`."""
     # A finding can lie outside the tool's own object: "/0/strict" for a tool at "/0/function".
-    while not f"{path}/".startswith(f"{old}/"):
-        old, new = old.rpartition("/")[0], new.rpartition("/")[0]
-    return new + path.removeprefix(old)
+    for old_holder, new_holder in zip_longest(enclosing(old), enclosing(new), fillvalue=""):
+        if f"{path}/".startswith(f"{old_holder}/"):
+            return new_holder + path.removeprefix(old_holder)
+    return path
 
 
 class Linter:
@@ -91,7 +94,7 @@ class Linter:
         tools = request.declarations()
         if len(tools) == 1:
             targets = self.targets_for(tools[0], request)
-            return _findings(examine(tools[0], targets)[0], targets)
+            return _findings(check_tool(tools[0], targets)[0], targets)
         found = Collector()
         budgets: dict[Check, tuple[TargetSet, list[tuple[Declaration, int]]]] = {}
         for tool in tools:
@@ -150,7 +153,7 @@ class Linter:
         return _target_set(members, api, self.prefix, bool(self.targets))
 
     def _recall(self, tool: Declaration, targets: TargetSet) -> ToolResult:
-        """Examines a tool, unless one with the same content was examined for these targets."""
+        """Checks a tool, unless one with the same content was checked for these targets."""
         if self.memory is None or tool.home or tool.binding:
             return _result(tool, targets)
         within = tool.schema_path.removeprefix(tool.path)
@@ -162,14 +165,14 @@ class Linter:
 
 
 def _result(tool: Declaration, targets: TargetSet) -> ToolResult:
-    found, subject = examine(tool, targets)
+    found, subject = check_tool(tool, targets)
     checks = checklist_for(targets).checks["budget"]
     uses = [(check, check.use(subject)) for check in checks] if subject else []
     return ToolResult(tool.path, _findings(found, targets), uses)
 
 
 def _findings(found: Collector, targets: TargetSet) -> list[Finding]:
-    return offered(found, targets) if found.fixes else found.findings
+    return with_fixes_tried(found, targets) if found.fixes else found.findings
 
 
 def weight(findings: Sized) -> int:

@@ -8,12 +8,12 @@ _ZOD_DRAFTS = (
     "http://json-schema.org/draft-07/schema#",
     "https://json-schema.org/draft/2020-12/schema",
 )
-# People and other libraries that name a draft tend to write these in the root. Zod does not.
+# Zod writes "$schema" and none of these. Others who write "$schema" tend to add one of them.
 _NOT_FROM_ZOD = frozenset({"title", "$id", "id", "$comment", "name"})
 
 
 class Hints(msgspec.Struct, frozen=True):
-    """What to write instead, by generator. The tests try each one on the real library."""
+    """What to write instead, in each library. The tests try each one on the real library."""
 
     zod: str | None = None
     pydantic: str | None = None
@@ -24,16 +24,21 @@ class Hints(msgspec.Struct, frozen=True):
 
 
 def generator_of(root: Json) -> str:
-    """ "Zod" or "Pydantic", or "" where the schema does not show it."""
+    """The library that wrote a schema: "Zod", "Pydantic", or "" if nothing shows it."""
     if "$schema" in root:
         return "Zod" if root["$schema"] in _ZOD_DRAFTS and _NOT_FROM_ZOD.isdisjoint(root) else ""
-    # Pydantic titles a field with its key in title case, and a definition with its name.
+    return "Pydantic" if _has_pydantic_titles(root) else ""
+
+
+def _has_pydantic_titles(root: Json) -> bool:
+    """Pydantic titles the field "user_id" as "User Id", and a definition with its own name."""
     for key, field in section(root, "properties").items():
-        if type(field) is dict and "title" in field:
-            if field["title"] == key.title().replace("_", " ").strip():
-                return "Pydantic"
-        elif type(field) is dict and "type" in field:
-            return ""  # it would have had a title
-    for name, held in section(root, "$defs").items():
-        return "Pydantic" if section(held).get("title") == name else ""
-    return ""
+        if type(field) is not dict:
+            continue
+        if field.get("title") == key.title().replace("_", " ").strip():
+            return True
+        if "type" in field and "title" not in field:
+            return False
+    for name, definition in section(root, "$defs").items():
+        return section(definition).get("title") == name  # the first one is enough
+    return False

@@ -1,4 +1,4 @@
-"""The fix that several rules share: a reference gives way to what it names."""
+"""The fix that several rules share: it replaces a reference with the schema that it names."""
 
 from collections.abc import Collection
 from typing import Any
@@ -11,11 +11,12 @@ from schemalint.linting.unused import unused_in
 from schemalint.schema import graph, validity
 from schemalint.schema.keywords import CONSTRAINTS, IN_PLACE, words
 from schemalint.schema.merge import merge
-from schemalint.schema.references import Reference, Schema, is_foreign
+from schemalint.schema.references import Reference, Schema, is_foreign, once_per_schema
 from schemalint.schema.values import possible_types
 from schemalint.schema.walk import children, map_children
 
 ROOT_DEFINITIONS = ("$defs", "definitions")
+# If a reference's node and its target both have one of these, their subschemas are merged.
 _MERGED_BELOW = words("properties patternProperties additionalProperties items")
 
 
@@ -28,76 +29,86 @@ def can_inline(schema: Schema, reference: Reference) -> bool:
         return False
     if constrains and schema.draft > 7 and not possible_types(site, schema.target_of):
         return False
-    if "description" in schema.keywords and not _MERGED_BELOW.isdisjoint(site):
-        shared = _MERGED_BELOW.intersection(site, section(reference.target))
-        if any(b'"description"' in jsondata.encode(site[keyword]) for keyword in shared):
-            return False
+    if "description" in schema.keywords and _may_lose_description(reference):
+        return False
     return graph.can_inline(schema, reference)
 
 
+def _may_lose_description(reference: Reference) -> bool:
+    """Merging two subschemas keeps only one of their descriptions."""
+    shared = _MERGED_BELOW.intersection(reference.node, section(reference.target))
+    return any(b'"description"' in jsondata.encode(reference.node[keyword]) for keyword in shared)
+
+
+@once_per_schema
 def can_inline_all(schema: Schema) -> bool:
-    if can_inline_all not in schema.derived:
-        references = schema.references.values()
-        schema.derived[can_inline_all] = all(can_inline(schema, each) for each in references)
-    return bool(schema.derived[can_inline_all])
+    return all(can_inline(schema, reference) for reference in schema.references.values())
 
 
 def _inline(schema: Schema, findings: list[Finding], referred: Collection[str]) -> Json:
     if not validity.is_valid_throughout(schema, schema.draft):
         return schema.root
-    # Another file may be all that uses a definition which this schema never did.
-    kept = {
-        _home(p) for p in (*referred, *(at for _, at, _ in unused_in(schema).definitions.values()))
-    }
-    used = {_home(pointer) for pointer in _targets(schema)} - kept
+    # Definitions that this schema never used stay, since another file may use them.
+    never_used = [pointer for _, pointer, _ in unused_in(schema).definitions.values()]
+    kept = set(map(_definition_at, [*referred, *never_used]))
+    removable = _definitions_in_use(schema) - kept
     sites = {finding.pointer for finding in findings}
-    return _without_orphans(_inlined(schema.root, schema, sites), used, schema)
+    return _without_orphans(_inlined(schema.root, schema, sites), removable, schema)
 
 
 INLINE = Fix(_inline, harmless=True)
 
 
 def _inlined(node: Any, schema: Schema, sites: set[str | None] | None) -> Any:
-    """The node with the references at `sites` inlined, or with None, all that can be."""
+    """The node with the references at the pointers in `sites` inlined. None stands for all."""
     if type(node) is not dict:
         return node
     out = map_children(node, lambda child: _inlined(child, schema, sites))
-    if "mapping" in section(out, "discriminator") and _refers(node) and not _refers(out):
-        # It names definitions, which inlining takes away.
+    if (
+        "mapping" in section(out, "discriminator")
+        and _has_branch_with_reference(node)
+        and not _has_branch_with_reference(out)
+    ):
+        # The mapping names the definitions that were just inlined.
         out["discriminator"] = without(out["discriminator"], "mapping")
     reference = schema.references.get(id(node))
     if not (reference and (sites is None or reference.pointer in sites)):
         return out
     if not can_inline(schema, reference):
         return out
-    # Up to draft 7, constraints beside a reference have no effect, and must not gain one.
-    siblings = without(out, "$ref", *(CONSTRAINTS if schema.draft <= 7 else ()))
-    definition = _inlined(reference.target, schema, None)
-    own, its = siblings.get("description"), section(definition).get("description")
-    if own is not None and its and its not in own:
-        siblings["description"] = its if own in its else f"{own}\n\n{its}"
-    merged = merge(siblings, definition)
+    merged = _merged_with_target(out, reference, schema)
     return jsondata.copy(merged) if merged is not False else out
 
 
-def _refers(node: Json) -> bool:
+def _merged_with_target(node: Json, reference: Reference, schema: Schema) -> Any:
+    # Up to draft 7, constraints beside a reference have no effect, and must not gain one.
+    siblings = without(node, "$ref", *(CONSTRAINTS if schema.draft <= 7 else ()))
+    target = _inlined(reference.target, schema, None)
+    ours, theirs = siblings.get("description"), section(target).get("description")
+    if ours is not None and theirs and theirs not in ours:
+        siblings["description"] = theirs if ours in theirs else f"{ours}\n\n{theirs}"
+    return merge(siblings, target)
+
+
+def _has_branch_with_reference(node: Json) -> bool:
     return any("$ref" in part for part in children(node, IN_PLACE))
 
 
 def _without_orphans(root: Json, removable: set[tuple[str, ...]], before: Schema) -> Json:
     """Drops those of the removable definitions that nothing refers to any more."""
-    while orphans := removable - set(map(_home, _targets(Schema(root, before.home)))):
-        for home in orphans:
-            if len(home) == 2 and home[0] in ROOT_DEFINITIONS:
-                del root[home[0]][home[1]]
+    while orphans := removable - _definitions_in_use(Schema(root, before.home)):
+        for steps in orphans:
+            if len(steps) == 2 and steps[0] in ROOT_DEFINITIONS:
+                del root[steps[0]][steps[1]]
         removable -= orphans
     return {key: value for key, value in root.items() if value or key not in ROOT_DEFINITIONS}
 
 
-def _targets(schema: Schema) -> list[str]:
+def _definitions_in_use(schema: Schema) -> set[tuple[str, ...]]:
     pointers = (reference.target_pointer for reference in schema.references.values())
-    return [pointer for pointer in pointers if not is_foreign(pointer)]
+    return {_definition_at(pointer) for pointer in pointers if not is_foreign(pointer)}
 
 
-def _home(pointer: str) -> tuple[str, ...]:
+def _definition_at(pointer: str) -> tuple[str, ...]:
+    """The definition that a pointer leads into: ("$defs", "a") for "/$defs/a/items"."""
     return tuple(to_steps(pointer)[:2])

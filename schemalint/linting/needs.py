@@ -1,4 +1,4 @@
-"""The rewrites that the facts of some targets call for."""
+"""Tells a downgrade which rewrites its targets need, and which limits it has to keep to."""
 
 from collections.abc import Callable
 
@@ -8,23 +8,35 @@ from schemalint.linting.rules import all_rules
 from schemalint.linting.vocabulary import check_vocabulary
 from schemalint.targets import CompiledTarget, Fact, pattern_test
 
+# One target's facts about one rule, by value. The key None stands for every other value.
+_Row = dict[str | None, list[Fact]]
+
 
 class Needs:
-    """Ask by a rewrite, or by a rule that has none. Values and amounts are the rule's."""
+    """The facts that a downgrade has to avoid for some targets.
+
+    Each method takes a rewrite, which stands for all the rules that name it, or else one rule. A
+    `value` or `amount` is what a `Hit` of that rule would have.
+    """
 
     def __init__(self, members: tuple[CompiledTarget, ...]) -> None:
         self.members = members
         self.dialects = frozenset(member.target.dialect for member in members)
-        # The facts to keep clear of: for each target and rule, by value, with None for any other.
-        self._rows: dict[Rewrite | Rule, list[dict[str | None, list[Fact]]]] = {}
+        self._rows: dict[Rewrite | Rule, list[_Row]] = {}
         for member in members:
             check_vocabulary(member.target)
-            for rule in map(all_rules().__getitem__, member.by_rule):
-                row = member.row(rule.name)
-                avoided = {value: [f for f in row[value] if _counts(f, rule)] for value in row}
-                for key in (rule, rule.rewrite) if any(avoided.values()) else ():
-                    if key is not None:
-                        self._rows.setdefault(key, []).append(avoided)
+            for name in member.by_rule:
+                self._add(member, all_rules()[name])
+
+    def _add(self, member: CompiledTarget, rule: Rule) -> None:
+        row = {
+            value: [fact for fact in facts if _is_avoided(fact, rule)]
+            for value, facts in member.row(rule.name).items()
+        }
+        if any(row.values()):
+            self._rows.setdefault(rule, []).append(row)
+            if rule.rewrite is not None:
+                self._rows.setdefault(rule.rewrite, []).append(row)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Needs) and self.members == other.members
@@ -41,6 +53,7 @@ class Needs:
     def calls_for(
         self, what: Rewrite | Rule, value: str | None = None, amount: int | str | None = None
     ) -> bool:
+        """Whether some target needs this case rewritten."""
         for row in self._rows.get(what, ()):
             for fact in row.get(value, row[None]):
                 if fact.is_broken_by(amount):
@@ -48,7 +61,7 @@ class Needs:
         return False
 
     def rewrites(self) -> frozenset[Rewrite]:
-        """Those that some value or amount calls for."""
+        """The rewrites that are needed for at least one value or amount."""
         return frozenset(key for key in self._rows if isinstance(key, Rewrite))
 
     def allowance(self, what: Rewrite | Rule, value: str | None = None) -> int | None:
@@ -57,11 +70,14 @@ class Needs:
         return min((bound for bound in bounds if bound is not None), default=None)
 
     def test(self, what: Rewrite | Rule, value: str | None = None) -> Callable[[str], object]:
-        """Whether a text matches every pattern that a downgrade has to keep to."""
+        """A function that tells whether a text matches the pattern of every target."""
         return pattern_test(self.facts(what, value))
 
 
-def _counts(fact: Fact, rule: Rule) -> bool:
-    """A team's fact may have a limit or pattern that its rule lacks. Nothing ever breaks that."""
-    measure = "limit" if fact.limit is not None else "pattern" if fact.pattern is not None else None
-    return fact.avoided and measure in (None, rule.measure)
+def _is_avoided(fact: Fact, rule: Rule) -> bool:
+    # A team's fact may set a limit or pattern on a rule that measures none. It never applies.
+    if fact.limit is not None:
+        return fact.avoided and rule.measure == "limit"
+    if fact.pattern is not None:
+        return fact.avoided and rule.measure == "pattern"
+    return fact.avoided

@@ -1,4 +1,4 @@
-"""The keywords that people write, and those that they meant."""
+"""The known keywords, and guesses at what a misspelt one was meant to be."""
 
 from functools import lru_cache
 
@@ -6,7 +6,7 @@ from schemalint.schema.keywords import OPENAPI_SPELLINGS, STANDARD, words
 from schemalint.text import nearest
 
 _KNOWN = STANDARD | words("example nullable discriminator propertyOrdering optional strict name")
-# The values that a rule about keywords knows.
+# The `values` of the rules whose facts name keywords.
 KEYWORDS = _KNOWN | frozenset(OPENAPI_SPELLINGS)
 
 

@@ -1,53 +1,61 @@
-"""The definitions that nothing uses."""
-
-from collections.abc import Iterator
+"""Finds the definitions that nothing uses."""
 
 import msgspec
 
 from schemalint.schema import graph
 from schemalint.schema.keywords import DEFINITIONS
-from schemalint.schema.references import Schema, is_foreign
-from schemalint.schema.walk import Node
+from schemalint.schema.references import Schema, is_foreign, once_per_schema
+from schemalint.schema.walk import Node, ancestors
 
 _DYNAMIC = frozenset({"$dynamicRef", "$recursiveRef"})
 
 
 class Unused(msgspec.Struct, frozen=True):
     nodes: set[int]  # the ids of the subschemas that apply to no value
-    definitions: dict[int, Node]  # by id: the outermost of its own of which no part is used
+    # By id, the definitions of which no part is used. Those inside another such one, and those in
+    # other files, are left out.
+    definitions: dict[int, Node]
 
 
 _NOTHING = Unused(set(), {})
 
 
+@once_per_schema
 def unused_in(schema: Schema) -> Unused:
-    # Which definition a dynamic reference reaches is known only with the value at hand.
-    if DEFINITIONS.isdisjoint(schema.keywords) or not _DYNAMIC.isdisjoint(schema.keywords):
+    if DEFINITIONS.isdisjoint(schema.keywords):
         return _NOTHING
-    if unused_in not in schema.derived:
-        schema.derived[unused_in] = _find(schema)
-    unused: Unused = schema.derived[unused_in]
-    return unused
-
-
-def _find(schema: Schema) -> Unused:
-    defined = [entry for entry in schema.nodes if entry[2] in DEFINITIONS]
-    targets = {id(reference.target) for reference in schema.references.values()}
-    # With no loop, a chain of references to each definition can only start at the root.
-    if all(id(node) in targets for node, _, _ in defined) and not graph.cycles(schema):
+    # Which definition a dynamic reference reaches depends on the value being validated.
+    if not _DYNAMIC.isdisjoint(schema.keywords):
+        return _NOTHING
+    definitions = [(node, at, role) for node, at, role in schema.nodes if role in DEFINITIONS]
+    if _are_plainly_used(definitions, schema):
         return _NOTHING
     used = graph.used_nodes(schema)
-    reached = [r.target_pointer for r in schema.references.values() if id(r.node) in used]
-    entered = {above for pointer in reached for above in _enclosing(pointer)}
-    idle = {
-        pointer: (node, pointer, role)
-        for node, pointer, role in defined
-        if id(node) not in used and pointer not in entered and not is_foreign(pointer)
+    unused = {id(node) for node, _, _ in schema.nodes} - used
+    return Unused(unused, _outermost(_wholly_unused(definitions, used, schema)))
+
+
+def _are_plainly_used(definitions: list[Node], schema: Schema) -> bool:
+    """A quick test. If each is referred to and there is no loop, the root reaches them all."""
+    targets = {id(reference.target) for reference in schema.references.values()}
+    return all(id(node) in targets for node, _, _ in definitions) and not graph.cycles(schema)
+
+
+def _wholly_unused(definitions: list[Node], used: set[int], schema: Schema) -> list[Node]:
+    """A reference into a definition, as to "#/$defs/a/properties/b", uses a part of it."""
+    reached = [ref.target_pointer for ref in schema.references.values() if id(ref.node) in used]
+    partly_used = {above for pointer in reached for above in ancestors(pointer)}
+    return [
+        (node, pointer, role)
+        for node, pointer, role in definitions
+        if id(node) not in used and pointer not in partly_used and not is_foreign(pointer)
+    ]
+
+
+def _outermost(nodes: list[Node]) -> dict[int, Node]:
+    pointers = {pointer for _, pointer, _ in nodes}
+    return {
+        id(node): (node, pointer, role)
+        for node, pointer, role in nodes
+        if pointers.isdisjoint(ancestors(pointer))
     }
-    outermost = {id(e[0]): e for at, e in idle.items() if idle.keys().isdisjoint(_enclosing(at))}
-    return Unused({id(node) for node, _, _ in schema.nodes} - used, outermost)
-
-
-def _enclosing(pointer: str) -> Iterator[str]:
-    while pointer := pointer.rpartition("/")[0]:
-        yield pointer

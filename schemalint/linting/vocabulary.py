@@ -1,4 +1,4 @@
-"""Holds a team's target file to the rules, values and APIs that exist."""
+"""Checks that a team's target file names only rules, values and APIs that exist."""
 
 from collections.abc import Iterator
 from functools import lru_cache
@@ -14,33 +14,39 @@ from schemalint.wire.apis import APIS
 
 @lru_cache(maxsize=64)
 def check_vocabulary(target: Target) -> None:
-    """Raises for a name that means nothing, since its fact would silently never apply."""
-    for complaint in complaints(target) if target.path else ():
+    """Raises for an unknown name, since a fact with a typing error would silently never apply."""
+    if target.path and (complaint := next(complaints(target), None)):
         raise UsageError(f"{target.path}: {complaint}")
 
 
 def complaints(target: Target) -> Iterator[str]:
     if target.api and target.api not in APIS:
         yield unknown("api", target.api, APIS)
+    rules = all_rules()
     for name, facts in target.own_facts.items():
-        if name not in all_rules():
-            yield unknown("rule", name, all_rules())
-        else:
-            yield from (
-                f"{name}: {text}" for fact in facts for text in _about(fact, all_rules()[name])
-            )
+        if name not in rules:
+            yield unknown("rule", name, rules)
+            continue
+        for fact in facts:
+            yield from (f"{name}: {text}" for text in _unknown_names(fact, rules[name]))
 
 
-def _about(fact: Fact, rule: Rule) -> Iterator[str]:
-    yield from (unknown("api", api, APIS) for api in fact.apis or () if api not in APIS)
-    for value in (*(fact.values or ()), *(fact.all_but or ())):
+def _unknown_names(fact: Fact, rule: Rule) -> Iterator[str]:
+    for api in fact.apis or ():
+        if api not in APIS:
+            yield unknown("api", api, APIS)
+    yield from _unknown_values([*(fact.values or ()), *(fact.all_but or ())], rule)
+    for keyword in (*fact.unless_under, *fact.unless_beside):
+        if keyword not in KEYWORDS:
+            yield unknown("keyword", keyword, KEYWORDS)
+
+
+def _unknown_values(values: list[str], rule: Rule) -> Iterator[str]:
+    for value in values:
         if not rule.values:
             yield f"unknown value {show(value)}; this rule has no values"
         elif value not in rule.values and (not rule.open_values or _is_misspelt(value, rule)):
             yield unknown("value", value, rule.values)
-    for keyword in (*fact.unless_under, *fact.unless_beside):
-        if keyword not in KEYWORDS:
-            yield unknown("keyword", keyword, KEYWORDS)
 
 
 def _is_misspelt(value: str, rule: Rule) -> bool:

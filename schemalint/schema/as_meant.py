@@ -10,14 +10,15 @@ from schemalint.jsondata import Json
 from schemalint.schema import formats, patterns
 from schemalint.schema.references import Schema
 from schemalint.schema.values import possible_types
-from schemalint.schema.walk import children
+from schemalint.schema.walk import children, reachable
 
+# A schema whose JSON has none of these needs no respelling.
 _SIGNS = (b'"pattern', b'"format"', b'"base64"')
 _CONDITIONS = frozenset(("not", "if"))
 
 
 def as_meant(root: Any, draft: int, python: bool) -> Any:
-    """A schema with the same subschemas in the same order, for the validator alone."""
+    """The schema to compile a validator from. Its subschemas keep their places and order."""
     encoded = jsondata.encode(root)
     if type(root) is not dict or not any(sign in encoded for sign in _SIGNS):
         return root
@@ -25,7 +26,8 @@ def as_meant(root: Any, draft: int, python: bool) -> Any:
     for node, _, _ in schema.nodes:
         _respell_formats(node, draft)
         _respell_patterns(node, python)
-    # There a wider format would let fewer values through, as in a date or else a date-time.
+    # Formats are checked loosely, except where that would reject more. Under "oneOf", a looser
+    # "date" would also match date-times, so both branches would fit and the value would fail.
     for node in _telling_strings_apart(schema):
         if type(name := node.get("format")) is str:
             node["format"] = formats.STANDARD_NAMES.get(name, name)
@@ -35,10 +37,10 @@ def as_meant(root: Any, draft: int, python: bool) -> Any:
 def _respell_formats(node: Json, draft: int) -> None:
     if draft in (6, 7) and node.get("contentEncoding") == "base64":
         del node["contentEncoding"]
-        node.pop("contentMediaType", None)  # it speaks of the decoded text
+        node.pop("contentMediaType", None)  # it describes the decoded text, not this string
         node["format"] = formats.BASE64
     if node.get("format") == "email" and "@" in str(node.get("pattern")):
-        del node["format"]  # Zod 4 goes by the pattern alone, which its user may choose
+        del node["format"]  # Zod 4 checks only the pattern, and lets its user choose that
 
 
 def _respell_patterns(node: Json, python: bool) -> None:
@@ -48,22 +50,18 @@ def _respell_patterns(node: Json, python: bool) -> None:
         respelt = node["patternProperties"] = {}
         for pattern, schema in named.items():
             spelling = patterns.for_validator(pattern, python)
-            while spelling in respelt:  # two ways to write one pattern
+            while spelling in respelt:  # another key means the same, and both must stay
                 spelling += "(?:)"
             respelt[spelling] = schema
 
 
 def _telling_strings_apart(schema: Schema) -> Iterator[Json]:
-    """The subschemas in a condition, and the branches of a `oneOf` that has several for strings."""
-    pending: list[Any] = []
+    """All that is under `not` or `if`, or under a `oneOf` with several branches for strings."""
+    starts: list[Json] = []
     for node, _, _ in schema.nodes:
-        pending += children(node, _CONDITIONS)
+        starts += children(node, _CONDITIONS)
         branches = children(node, frozenset({"oneOf"}))
         for_strings = [b for b in branches if "string" in possible_types(b, schema.target_of)]
-        pending += for_strings if len(for_strings) > 1 else ()
-    seen = set()
-    for node in pending:
-        if type(node) is dict and id(node) not in seen:
-            seen.add(id(node))
-            pending += [*children(node), schema.target_of(node)]
-            yield node
+        if len(for_strings) > 1:
+            starts += for_strings
+    return reachable(starts, schema.successors)

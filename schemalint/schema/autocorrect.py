@@ -1,4 +1,4 @@
-"""Mistakes that have only one reading, and their corrections."""
+"""Obvious mistakes in a schema, such as `"type": "int"`, and their corrections."""
 
 import re
 from collections.abc import Callable, Container, Iterator
@@ -17,10 +17,11 @@ from schemalint.schema.keywords import (
     TYPES,
     types_of,
 )
-from schemalint.schema.references import Schema, is_foreign
+from schemalint.schema.references import Reference, Schema, split_foreign
 from schemalint.text import show
 
-_REMOVE: Any = object()
+_REMOVE = object()
+# A root with any of these says what its parameters are in some other way than "properties".
 _DECLARING = CONSTRAINTS - {"type", "properties", "required", "additionalProperties"}
 
 
@@ -29,21 +30,21 @@ class Mistake(msgspec.Struct, frozen=True):
     keyword: str
     subject: str
     help: str
-    edits: Json  # keywords to set, or to remove
+    edits: Json  # the new value of each keyword, or _REMOVE
 
 
 def mistakes_in(node: Json, draft: int) -> Iterator[Mistake]:
     """The mistakes among a node's own keywords, when it is read in `draft`."""
     for keyword, value in node.items():
         if value is None and keyword in STANDARD and keyword not in ("const", "default"):
-            if keyword != "type":  # which may have meant "null"
+            if keyword != "type":  # that may have meant "null", so it is not obvious
                 yield _mistake("null", keyword, value, "remove it", {keyword: _REMOVE})
         elif (find := _FINDERS.get(keyword)) and (mistake := find(node, keyword, value, draft)):
             yield mistake
 
 
 def stray_properties(root: Json) -> list[str]:
-    """Parameters written straight into a root that declares none. They count for nothing."""
+    """Parameters written directly in the root instead of in "properties", where they are lost."""
     if root.get("properties") or not _DECLARING.isdisjoint(root):
         return []
     return [
@@ -161,53 +162,71 @@ def apply(node: Json, edits: Json) -> None:
 
 
 def can_upgrade(schema: Schema) -> bool:
-    """Whether a schema means the same under the latest draft, once it is corrected for that."""
+    """Whether a schema would keep its meaning if it were corrected for the latest draft."""
     if schema.draft == drafts.LATEST:
         return True
     changed = drafts.IGNORED_IN[schema.draft] | {"dependencies", "$recursiveRef"}
-    return not (schema.files or changed & schema.keywords) and all(
-        reference.node[reference.keyword].startswith("#/")
-        and (schema.draft > 7 or CONSTRAINTS.intersection(reference.node) == {"$ref"})
-        for reference in schema.references.values()
-        if reference.node[reference.keyword] != "#" or len(reference.node) > 1
-    )
+    if schema.files or changed & schema.keywords:
+        return False
+    return all(_keeps_meaning(reference, schema.draft) for reference in schema.references.values())
+
+
+def _keeps_meaning(reference: Reference, draft: int) -> bool:
+    """Whether a reference that was written for `draft` means the same in the latest one."""
+    text = reference.node[reference.keyword]
+    if text == "#" and len(reference.node) == 1:
+        return True
+    # Up to draft 7, the constraints beside a reference are ignored.
+    is_alone = CONSTRAINTS.intersection(reference.node) == {"$ref"}
+    return text.startswith("#/") and (draft > 7 or is_alone)
 
 
 def correct(
     schema: Schema, draft: int, only: Container[tuple[str | None, str | None]] | None = None
 ) -> list[tuple[str, Mistake]]:
-    """Corrects mistakes in place, all or those at some pointers and keywords, and returns them."""
-    corrected = [
-        (node, pointer, role, mistake)
-        for node, pointer, role in schema.nodes
-        for mistake in mistakes_in(node, draft)
-        if only is None or (pointer, mistake.keyword) in only
+    """Corrects mistakes in place, and returns each with its pointer.
+
+    `only` limits it to some pairs of a pointer and a keyword.
+    """
+    found = [
+        (entry, mistake)
+        for entry in schema.nodes
+        for mistake in mistakes_in(entry[0], draft)
+        if only is None or (entry[1], mistake.keyword) in only
     ]
-    wanted = [
-        pointer
-        for node, pointer, role, mistake in corrected
+    # Look these up first, since the edits may move the nodes on the way to them.
+    to_require = [
+        (_holder(schema, pointer), to_steps(pointer)[-1])
+        for (node, pointer, role), mistake in found
         if mistake.keyword == "required" and node["required"] is True and role == "properties"
     ]
-    parents = [_holder(schema, pointer) for pointer in wanted]
-    for node, _, _, mistake in corrected:
+    for (node, _, _), mistake in found:
         apply(node, mistake.edits)
-    for parent, pointer in zip(parents, wanted, strict=True):
-        name, listed = to_steps(pointer)[-1], parent.setdefault("required", [])
-        if type(listed) is list and name not in listed:
-            listed.append(name)
-    for _, pointer, _, mistake in reversed(corrected):
+    for holder, name in to_require:
+        _require(holder, name)
+    corrected = [(pointer, mistake) for (_, pointer, _), mistake in found]
+    _retarget_tuples(schema, corrected)
+    return corrected
+
+
+def _require(node: Json, name: str) -> None:
+    listed = node.setdefault("required", [])
+    if type(listed) is list and name not in listed:
+        listed.append(name)
+
+
+def _retarget_tuples(schema: Schema, corrected: list[tuple[str, Mistake]]) -> None:
+    """Mends the references into tuples that were rewritten as "prefixItems", innermost first."""
+    for pointer, mistake in reversed(corrected):
         if mistake.kind == "tuple":
             _retarget(schema, f"#{pointer}/items", f"#{pointer}/prefixItems")
             _retarget(schema, f"#{pointer}/additionalItems", f"#{pointer}/items")
-    return [(pointer, mistake) for _, pointer, _, mistake in corrected]
 
 
 def _holder(schema: Schema, property_pointer: str) -> Json:
-    uri, _, within = property_pointer.partition("#")
-    if is_foreign(property_pointer):
-        holder: Json = lookup(schema.files[uri], to_steps(within)[:-2])
-    else:
-        holder = lookup(schema.root, to_steps(property_pointer)[:-2])
+    """The object schema that declares the property at a pointer."""
+    uri, within = split_foreign(property_pointer)
+    holder: Json = lookup(schema.files[uri] if uri else schema.root, to_steps(within)[:-2])
     return holder
 
 

@@ -1,17 +1,20 @@
 """Cycles and sizes in the graph that references make of a schema."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 
 from schemalint import limits
 from schemalint.errors import LimitError
 from schemalint.jsondata import Json, section
 from schemalint.schema.keywords import IN_PLACE, UNIONS, is_null, names_in
-from schemalint.schema.references import Reference, Schema, is_foreign
-from schemalint.schema.walk import children
+from schemalint.schema.references import Edges, Reference, Schema, is_foreign, once_per_schema
+from schemalint.schema.walk import children, reachable
 
-Edges = Callable[[Json], Iterable[Json]]
-DEEPEST_INLINING = 60  # subschemas; at up to three levels of JSON each, near the nesting limit
+# In subschemas. Each takes up to three levels of JSON, so this is near the limit on nesting.
+DEEPEST_INLINING = 60
+_MOST_QUICKLY_COUNTED = 100  # references; counting them by their pointers takes quadratic time
+# With any of these, what a subschema means depends on where it stands.
+_POSITIONAL = {"$anchor", "$dynamicAnchor", "$recursiveAnchor", "$dynamicRef", "$recursiveRef"}
 
 
 def in_place(node: Json) -> Iterable[Json]:
@@ -20,7 +23,10 @@ def in_place(node: Json) -> Iterable[Json]:
 
 
 def unavoidable(node: Json) -> Iterator[Json]:
-    """The subschemas that no optional property, empty array or null branch leads out of."""
+    """The subschemas that a value cannot skip by leaving out a property, or by being [] or null.
+
+    A loop along these edges describes a value that never ends.
+    """
     if node.get("nullable") is True:
         return
     properties = section(node, "properties")
@@ -35,54 +41,66 @@ def unavoidable(node: Json) -> Iterator[Json]:
 
 
 class Graph:
-    """The subschemas, joined by `edges` and by references, in strongly connected groups."""
+    """A schema's subschemas, joined by `edges` and by references.
+
+    Nodes that can all reach one another form a group (a strongly connected component).
+    """
 
     def __init__(self, schema: Schema, edges: Edges = children) -> None:
         self.schema = schema
-        self._next: dict[int, list[Json]] = {}
-        for node, _, _ in schema.nodes:
-            target = schema.target_of(node)
-            self._next[id(node)] = [*edges(node), *([target] if type(target) is dict else ())]
-        self.group: dict[int, int] = {}  # by node id; a group comes after all that it reaches
-        self._order: list[Json] = []
-        self._find_groups()
+        self._next = {id(node): schema.successors(node, edges) for node, _, _ in schema.nodes}
+        self.group: dict[int, int] = {}  # by a node's id, the number of its group
+        self._order: list[Json] = []  # each group's nodes come after all that the group reaches
+        lowest: dict[int, int] = {}
+        for start, _, _ in schema.nodes:
+            if id(start) not in lowest:
+                self._find_groups(start, lowest)
 
-    def _find_groups(self) -> None:
-        # Tarjan's algorithm, without recursion.
-        low: dict[int, int] = {}
-        open_nodes: list[Json] = []
-        for start, _, _ in self.schema.nodes:
-            trail: list[tuple[Json, int, Iterator[Json]]] = []
-            node: Json | None = None if id(start) in low else start
-            while node is not None or trail:
-                if node is not None:
-                    low[id(node)] = len(low)
-                    trail.append((node, low[id(node)], iter(self._next.get(id(node), ()))))
-                    open_nodes.append(node)
-                current, number, rest = trail[-1]
-                node = next((child for child in rest if id(child) not in low), None)
-                if node is None:
-                    trail.pop()
-                    for child in self._next.get(id(current), ()):
-                        if id(child) not in self.group:
-                            low[id(current)] = min(low[id(current)], low[id(child)])
-                    while low[id(current)] == number and id(current) not in self.group:
-                        self._order.append(open_nodes.pop())
-                        self.group[id(self._order[-1])] = number
+    def _find_groups(self, start: Json, lowest: dict[int, int]) -> None:
+        """Tarjan's algorithm, with a list in place of recursion.
+
+        Nodes are numbered as they are entered. `lowest` has, by the id of each node entered, the
+        lowest number that it is known to reach among the nodes that have no group yet.
+        """
+        ungrouped: list[Json] = []
+        trail: list[tuple[Json, int, Iterator[Json]]] = []  # node, number, successors left
+
+        def enter(node: Json) -> None:
+            number = lowest[id(node)] = len(lowest)
+            trail.append((node, number, iter(self._next.get(id(node), ()))))
+            ungrouped.append(node)
+
+        enter(start)
+        while trail:
+            node, number, left = trail[-1]
+            unseen = next((child for child in left if id(child) not in lowest), None)
+            if unseen is not None:
+                enter(unseen)
+                continue
+            trail.pop()
+            for child in self._next.get(id(node), ()):
+                if id(child) not in self.group:
+                    lowest[id(node)] = min(lowest[id(node)], lowest[id(child)])
+            # If it reaches no earlier node, it forms a group with the ungrouped ones after it.
+            while lowest[id(node)] == number and id(node) not in self.group:
+                member = ungrouped.pop()
+                self._order.append(member)
+                self.group[id(member)] = number
 
     def together(self, a: Json, b: object) -> bool:
+        """Whether two nodes are in one group."""
         return self.group.get(id(a)) == self.group.get(id(b), -1)
 
     def cycles(self) -> list[list[Reference]]:
-        """For each knot of mutual recursion, the references that close it."""
-        knots: dict[int, list[Reference]] = {}
+        """For each group of mutually recursive nodes, the references within it."""
+        by_group: dict[int, list[Reference]] = {}
         for reference in self.schema.references.values():
             if self.together(reference.node, reference.target):
-                knots.setdefault(self.group[id(reference.node)], []).append(reference)
-        return list(knots.values())
+                by_group.setdefault(self.group[id(reference.node)], []).append(reference)
+        return list(by_group.values())
 
     def sizes(self) -> dict[int, int]:
-        """By node id, how many subschemas it holds once references are expanded, cycles aside."""
+        """By a node's id, its number of subschemas with all but recursive references inlined."""
         sizes: dict[int, int] = {}
         for node in self._order:
             below = self._next.get(id(node), ())
@@ -101,40 +119,47 @@ class Graph:
         return max(depths.values())
 
 
+@once_per_schema
+def _graphs(schema: Schema) -> dict[Edges, Graph]:
+    """The graphs made of a schema so far."""
+    return {}
+
+
 def graph_of(schema: Schema, edges: Edges = children) -> Graph:
-    if edges not in schema.derived:
-        schema.derived[edges] = Graph(schema, edges)
-    found: Graph = schema.derived[edges]
-    return found
+    graphs = _graphs(schema)
+    if edges not in graphs:
+        graphs[edges] = Graph(schema, edges)
+    return graphs[edges]
 
 
 def cycles(schema: Schema, edges: Edges = children) -> list[list[Reference]]:
+    """For each group of mutually recursive nodes, the references within it."""
     return graph_of(schema, edges).cycles() if _expansions(schema) is None else []
 
 
+@once_per_schema
 def _expansions(schema: Schema) -> int | None:
-    """At most how many references inlining follows, or None if that takes a graph to tell.
+    """An upper bound on the references that inlining follows. None for a loop, or too many.
 
-    Most schemas have a few references and no loop, which their pointers alone show.
+    This looks only at pointers, and so spares most schemas the cost of building a graph.
     """
-    if _expansions not in schema.derived:
-        sites = [
-            (f"{r.pointer}/", f"{r.target_pointer}/")
-            for r in schema.references.values()
-            if not r.failure
-        ]
-        counts: dict[str, float] = {}
+    sites = [
+        (f"{reference.pointer}/", f"{reference.target_pointer}/")
+        for reference in schema.references.values()
+        if not reference.failure
+    ]
+    if len(sites) > _MOST_QUICKLY_COUNTED:
+        return None
+    counts: dict[str, float] = {}
 
-        def count(target: str) -> float:
-            if target not in counts:
-                counts[target] = math.inf  # for a loop to find
-                counts[target] = 1 + sum([count(to) for at, to in sites if at.startswith(target)])
-            return counts[target]
+    def count(target: str) -> float:
+        if target not in counts:
+            counts[target] = math.inf  # a loop comes back here, and makes the total infinite
+            counts[target] = 1 + sum([count(to) for at, to in sites if at.startswith(target)])
+        return counts[target]
 
-        total = sum([count(to) for _, to in sites]) if len(sites) <= 100 else math.inf
-        schema.derived[_expansions] = None if total == math.inf else int(total)
-    found: int | None = schema.derived[_expansions]
-    return found
+    total = sum([count(to) for _, to in sites])
+    return None if total == math.inf else int(total)
 
 
 def inlines_small(schema: Schema) -> bool:
@@ -148,21 +173,17 @@ def inlines_small(schema: Schema) -> bool:
 
 def is_recursive(schema: Schema, reference: Reference) -> bool:
     """Whether a reference leads to a definition that lies on a cycle."""
-    if is_recursive not in schema.derived:
-        knots = cycles(schema)
-        schema.derived[is_recursive] = {id(ref.target) for knot in knots for ref in knot}
-    return id(reference.target) in schema.derived[is_recursive]
+    return id(reference.target) in _recursive_targets(schema)
+
+
+@once_per_schema
+def _recursive_targets(schema: Schema) -> set[int]:
+    return {id(reference.target) for cycle in cycles(schema) for reference in cycle}
 
 
 def used_nodes(schema: Schema) -> set[int]:
     """The ids of the subschemas that can apply to some value."""
-    used, pending = set[int](), [schema.root]
-    for node in pending:
-        if id(node) not in used:
-            used.add(id(node))
-            target = schema.target_of(node)
-            pending += [*children(node), *([target] if type(target) is dict else ())]
-    return used
+    return set(map(id, reachable([schema.root], schema.successors)))
 
 
 def inlining_allowance(schema: Schema) -> int:
@@ -171,36 +192,28 @@ def inlining_allowance(schema: Schema) -> int:
 
 
 def can_inline(schema: Schema, reference: Reference) -> bool:
-    """Whether a reference can give way to its target, with the same meaning and a sane size."""
-    if can_inline not in schema.derived:
-        # These keywords make a subschema's meaning depend on where it stands.
-        placed = {"$anchor", "$dynamicAnchor", "$recursiveAnchor", "$dynamicRef", "$recursiveRef"}
-        scoped = any(
-            type(node.get("$id", node.get("id"))) is str for node, _, _ in schema.nodes[1:]
-        )
-        plain = not (scoped or placed & schema.keywords)
-        schema.derived[can_inline] = plain and inlines_small(schema)
-    whole = reference.target is schema.root
-    local = not (reference.failure or whole or is_foreign(reference.target_pointer))
-    return bool(schema.derived[can_inline]) and local and not is_recursive(schema, reference)
+    """Whether a reference can be replaced by its target, with the same meaning and a sane size."""
+    if not _allows_inlining(schema) or reference.failure:
+        return False
+    if reference.target is schema.root or is_foreign(reference.target_pointer):
+        return False
+    return not is_recursive(schema, reference)
+
+
+@once_per_schema
+def _allows_inlining(schema: Schema) -> bool:
+    has_ids = any(type(node.get("$id", node.get("id"))) is str for node, _, _ in schema.nodes[1:])
+    return not has_ids and _POSITIONAL.isdisjoint(schema.keywords) and inlines_small(schema)
 
 
 def check_limits(schema: Schema) -> None:
     """Refuses references that would exhaust a validator's stack or time."""
-    # Fewer references than this cannot multiply or chain up to either limit.
-    if len(schema.references) < 8:
+    if len(schema.references) < 8:  # too few to chain or multiply up to either limit
         return
-    if (
-        len(schema.nodes) > limits.REFERENCE_DEPTH
-        and graph_of(schema).depth() > limits.REFERENCE_DEPTH
-    ):
+    deepest, widest = limits.REFERENCE_DEPTH, limits.REFERENCE_FAN_OUT
+    if len(schema.nodes) > deepest and graph_of(schema).depth() > deepest:
+        raise LimitError(f"references chain more than {deepest:,} subschemas, which is the limit")
+    if max(graph_of(schema, in_place).sizes().values()) > widest + len(schema.nodes):
         raise LimitError(
-            f"references chain more than {limits.REFERENCE_DEPTH:,} subschemas, which is the limit"
-        )
-    if max(graph_of(schema, in_place).sizes().values()) > limits.REFERENCE_FAN_OUT + len(
-        schema.nodes
-    ):
-        raise LimitError(
-            f"references apply more than {limits.REFERENCE_FAN_OUT:,} subschemas to one value, "
-            "which is the limit"
+            f"references apply more than {widest:,} subschemas to one value, which is the limit"
         )

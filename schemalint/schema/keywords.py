@@ -11,7 +11,7 @@ def words(text: str) -> frozenset[str]:
 
 TYPES = ("string", "number", "integer", "boolean", "null", "object", "array")
 SCALARS, CONTAINERS = frozenset(TYPES[:5]), TYPES[5:]
-# What people write for a type, in lower case.
+# What people write for a type, in lower case, and the type that they mean.
 TYPE_ALIASES = {
     **{name: name for name in TYPES},
     **dict.fromkeys(("int", "long", "int32", "int64"), "integer"),
@@ -29,8 +29,9 @@ REFERENCES = ("$ref", "$dynamicRef", "$recursiveRef")
 IDENTIFIERS = words("$schema $id id $anchor $dynamicAnchor $recursiveAnchor $vocabulary")
 UNIONS = ("anyOf", "oneOf")
 
-# Where subschemas are held: by name, or else as one schema or a list of them.
+# The keywords that hold an object of subschemas, each under a name.
 HOLD_NAMED = words("$defs definitions properties patternProperties dependentSchemas dependencies")
+# Those, and the keywords that hold one subschema or a list of them.
 HOLD_SCHEMAS = HOLD_NAMED | words(
     """items prefixItems additionalItems unevaluatedItems contains additionalProperties
     unevaluatedProperties propertyNames contentSchema allOf anyOf oneOf not if then else"""
@@ -38,7 +39,7 @@ HOLD_SCHEMAS = HOLD_NAMED | words(
 OPENAPI_HOLD_SCHEMAS = HOLD_SCHEMAS | {"any_of", "defs"}
 # Their subschemas apply to the same value as the node that holds them.
 IN_PLACE = words("allOf anyOf any_of oneOf not if then else dependentSchemas dependencies")
-# The keywords of a group read one another, so they move together. The first one leads.
+# Keywords that only make sense together. Findings about a group are reported at its first one.
 GROUPS = (("if", "then", "else"), ("contains", "minContains", "maxContains"))
 
 ANNOTATIONS = words(
@@ -47,6 +48,7 @@ ANNOTATIONS = words(
 BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum")
 COUNTS = words("minLength maxLength minItems maxItems minProperties maxProperties")
 _NUMERIC = frozenset(BOUNDS) | {"multipleOf"}
+# The keywords that constrain only values of one type.
 FOR_TYPE = {
     "string": words("minLength maxLength pattern contentEncoding contentMediaType contentSchema"),
     "number": _NUMERIC,
@@ -85,15 +87,15 @@ OPENAPI_SPELLINGS = {
 
 
 def types_of(node: Json) -> tuple[str, ...]:
-    """The type names that a node declares, however badly, in lower case."""
+    """The names in a node's "type", in lower case. They may not be valid types."""
     declared = node.get("type")
     if type(declared) is str:
         return (declared.lower(),)
     if type(declared) is list:
         return tuple(name.lower() for name in declared if type(name) is str)
-    return (
-        (NUMBERED_TYPES[declared],) if type(declared) is int and declared in NUMBERED_TYPES else ()
-    )
+    if type(declared) is int and declared in NUMBERED_TYPES:
+        return (NUMBERED_TYPES[declared],)
+    return ()
 
 
 def literals_of(node: Json) -> list[Any] | None:

@@ -13,23 +13,28 @@ LONG_ENUM = 250  # members
 
 
 def _with_levels(nodes: list[Node], objects_only: bool) -> Iterator[tuple[Node, int, str]]:
-    """Each node with its level and its definition. References are not followed."""
+    """Each node, its level, and the pointer of the definition or root that it is in.
+
+    Levels start again in each definition, and references are not followed.
+    """
     trail: list[tuple[str, int, str]] = []
     for entry in nodes:
         node, pointer, role = entry
         while trail and not pointer.startswith(trail[-1][0] + "/"):
             trail.pop()
         above, unit = (0, pointer) if role in DEFINITIONS or not trail else trail[-1][1:]
-        level = above + (not objects_only or bool(node.get("properties")))
+        counts = not objects_only or node.get("properties")
+        level = above + 1 if counts else above
         trail.append((pointer, level, unit))
         yield entry, level, unit
 
 
 def depth_beyond(nodes: list[Node], limit: int, objects_only: bool) -> tuple[int, str]:
-    """The greatest depth and the first node at it, or 0 if that is within the limit."""
-    # Each level takes at least one step of a pointer, and each object two.
+    """The greatest depth, and the pointer of the first node at it. 0 if it is within the limit."""
+    # A quick test first: each level takes at least one step of a pointer, and each object two.
+    steps_per_level = 2 if objects_only else 1
     steps = map(str.count, map(itemgetter(1), nodes), repeat("/"))
-    if len(nodes) <= limit or max(steps) < limit * (1 + objects_only):
+    if len(nodes) <= limit or max(steps) < limit * steps_per_level:
         return 0, ""
     entry, level, _ = max(_with_levels(nodes, objects_only), key=itemgetter(1))
     return (level, entry[1]) if level > limit else (0, "")
@@ -40,7 +45,7 @@ def property_total(nodes: list[Node]) -> int:
 
 
 def property_counts(nodes: list[Node]) -> Counter[str]:
-    """The properties of the root and of each definition, nested ones included."""
+    """By pointer, how many properties the root and each definition have, nested ones too."""
     counts: Counter[str] = Counter()
     for (node, _, _), _, unit in _with_levels(nodes, True):
         counts[unit] += len(section(node, "properties"))
@@ -52,7 +57,7 @@ def enum_values(nodes: list[Node]) -> int:
 
 
 def long_enum_text(node: Json) -> int:
-    """The characters in a node's enum, if it has so many members that they are counted."""
+    """The characters in a node's enum if that has over LONG_ENUM members, and otherwise 0."""
     members = node.get("enum")
     if type(members) is not list or len(members) <= LONG_ENUM:
         return 0
@@ -61,13 +66,14 @@ def long_enum_text(node: Json) -> int:
 
 def text_size(nodes: list[Node]) -> int:
     """The characters in names of properties and definitions, and in literals."""
-    texts = [
-        text
-        for node, _, _ in nodes
-        for key in ("properties", "$defs", "definitions", "enum", "const")
-        if key in node
-        for text in (literals_of(node) or () if key in ("enum", "const") else section(node, key))
-    ]
+    texts: list[object] = []
+    for node, _, _ in nodes:
+        for keyword in ("properties", "$defs", "definitions"):
+            if keyword in node:
+                texts += section(node, keyword)
+        for keyword in ("enum", "const"):
+            if keyword in node:
+                texts += literals_of(node) or ()
     return sum([len(text) for text in texts if type(text) is str])
 
 
@@ -89,9 +95,9 @@ def misplaced_optional(node: Json) -> str | None:
 
 
 def parameter_counts(nodes: list[Node], definitions: bool) -> tuple[int, int]:
-    """How many properties are optional, and how many are unions."""
+    """How many properties are optional, and how many are unions. `definitions` counts theirs."""
     optional = unions = 0
-    skipped = None
+    skipped = None  # the start of the pointers in the definition being passed over
     for node, pointer, role in nodes:
         if skipped and pointer.startswith(skipped):
             continue

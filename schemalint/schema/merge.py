@@ -2,58 +2,73 @@
 
 import operator
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Literal
 
 from schemalint.jsondata import Json, same, without
 from schemalint.schema import patterns
 from schemalint.schema.keywords import CONSTRAINTS, GROUPS, IN_PLACE, TYPES
 from schemalint.schema.values import Follow, declared_types, fewest_types
 
-# Schemas that may also apply. They constrain nothing, but the keys that they name are declared.
+# A keyword of our own, for schemas that may or may not apply to a value. They constrain nothing,
+# but their properties count as declared.
 MAYBE = "\0maybe"
 
 _KEYS = ("properties", "patternProperties", "additionalProperties")
 _ITEMS = ("prefixItems", "items")
 _GROUPS = (_KEYS, _ITEMS, *GROUPS)
+# The keywords whose results "unevaluatedProperties" and "unevaluatedItems" depend on.
 _EVALUATING = IN_PLACE | {*_KEYS, *_ITEMS, "contains", "$ref"}
 
 
 def merge(outer: Any, inner: Any) -> Any:
-    """The outer one's annotations win. What cannot be joined is left in `allOf`."""
+    """One schema for both. `outer`'s annotations win, and what cannot be joined goes in `allOf`."""
     if outer is False or inner is False:
         return False
-    if inner is True or outer is True or not inner:
-        return inner if outer is True else outer
-    if _reads_evaluated(inner) and not _EVALUATING.isdisjoint(outer):
+    if outer is True:
+        return inner
+    if inner is True or not inner:
+        return outer
+    if _has_unevaluated(inner) and not _EVALUATING.isdisjoint(outer):
         return _with_leftover(outer, inner)
+    return _merge_objects(outer, inner)
+
+
+def _merge_objects(outer: Json, inner: Json) -> Json | Literal[False]:
     out, leftover, shared = _with_groups_joined(outer, inner)
     for keyword in shared:
         ours, theirs = outer[keyword], inner[keyword]
         if keyword in _JOINS:
             out[keyword] = _JOINS[keyword](ours, theirs)
+            if keyword in ("type", "enum") and not out[keyword]:
+                return False
         elif keyword in CONSTRAINTS and not same(ours, theirs):
             if keyword == "const":
                 return False
             leftover[keyword] = theirs
-    if any(keyword in shared and not out[keyword] for keyword in ("type", "enum")):
-        return False
     return _with_leftover(out, leftover) if leftover else out
 
 
 def _with_groups_joined(outer: Json, inner: Json) -> tuple[Json, Json, list[str]]:
-    """Both in one node, the groups of `inner` that do not fit, and the other keywords of both."""
+    """Joins the keywords that only make sense together, such as "if", "then" and "else".
+
+    Returns a node with the keywords of both, the groups of `inner` that could not be joined, and
+    the other keywords that both have, which are still to be joined.
+    """
     out, leftover = inner | outer, Json()
     shared = [keyword for keyword in inner if keyword in outer]
     for group in _GROUPS:
-        if not (outer.keys().isdisjoint(group) or inner.keys().isdisjoint(group)):
-            shared = [keyword for keyword in shared if keyword not in group]
-            if (joined := _join_group(group, outer, inner)) is None:
-                joined, leftover = _only(outer, group), leftover | _only(inner, group)
-            out = {k: v for k, v in out.items() if k not in group or k in joined} | joined
+        if outer.keys().isdisjoint(group) or inner.keys().isdisjoint(group):
+            continue
+        shared = [keyword for keyword in shared if keyword not in group]
+        joined = _join_group(group, outer, inner)
+        if joined is None:
+            joined = _only(outer, group)
+            leftover |= _only(inner, group)
+        out = without(out, *set(group).difference(joined)) | joined
     return out, leftover, shared
 
 
-def _reads_evaluated(node: Any) -> bool:
+def _has_unevaluated(node: Any) -> bool:
     return type(node) is dict and ("unevaluatedProperties" in node or "unevaluatedItems" in node)
 
 
@@ -90,26 +105,33 @@ def _join_group(group: tuple[str, ...], outer: Json, inner: Json) -> Json | None
 
 
 def _join_keys(outer: Json, inner: Json) -> Json | None:
-    for a, b in ((outer, inner), (inner, outer)):
-        if "patternProperties" in a and b.get("additionalProperties", True) not in (True, {}):
-            return None
+    if _limits_other_keys(outer, inner) or _limits_other_keys(inner, outer):
+        return None
     joined: Json = {}
-    if "additionalProperties" in outer or "additionalProperties" in inner:
-        joined["additionalProperties"] = merge(*(n.get(_KEYS[2], True) for n in (outer, inner)))
-    if "patternProperties" in outer or "patternProperties" in inner:
-        ours, theirs = (node.get("patternProperties", {}) for node in (outer, inner))
+    present = outer.keys() | inner.keys()
+    if "additionalProperties" in present:
+        ours, theirs = (node.get("additionalProperties", True) for node in (outer, inner))
+        joined["additionalProperties"] = merge(ours, theirs)
+    if "patternProperties" in present:
+        ours, theirs = outer.get("patternProperties", {}), inner.get("patternProperties", {})
         joined["patternProperties"] = {
             pattern: merge(ours.get(pattern, True), theirs.get(pattern, True))
             for pattern in theirs | ours
         }
-    if "properties" in outer or "properties" in inner:
+    if "properties" in present:
         names = inner.get("properties", {}) | outer.get("properties", {})
         both = {name: merge(_own_schema(outer, name), _own_schema(inner, name)) for name in names}
         joined["properties"] = both
     return joined
 
 
+def _limits_other_keys(node: Json, other: Json) -> bool:
+    """Whether `node` limits keys that it would no longer see if it took on `other`'s patterns."""
+    return "patternProperties" in other and node.get("additionalProperties", True) not in (True, {})
+
+
 def _own_schema(node: Json, name: str) -> Any:
+    """The schema that `properties` or `additionalProperties` gives a key."""
     if name in node.get("properties", ()):
         return node["properties"][name]
     return True if pattern_schemas(node, name) else node.get("additionalProperties", True)
@@ -129,19 +151,25 @@ def schema_for_key(node: Json, name: str) -> Any:
 
 
 def flatten(node: Any, follow: Follow, opened: list[str] | None = None) -> Any:
-    """A node with its `$ref` and `allOf` merged in. `opened` gains each reference followed."""
+    """A node with its `$ref` and `allOf` merged in. Adds each `$ref` followed to `opened`."""
     if type(node) is not dict or ("$ref" not in node and "allOf" not in node):
         return node
     parts = list(node.get("allOf", ()))
-    out: Any = without(node, "$ref", "allOf")
+    out = without(node, "$ref", "allOf")
     if "$ref" in node:
         parts.insert(0, follow(node))
         if opened is not None:
             opened.append(node["$ref"])
-    parts = [flatten(part, follow, opened) for part in parts]
-    # A part that speaks of unevaluated members must not come to see those of another part.
-    readers = list(filter(_reads_evaluated, parts))
-    for part in sorted(parts, key=_reads_evaluated) if readers else parts:
-        apart = len(readers) > 1 and _reads_evaluated(part) and out is not False
-        out = _with_leftover(out, part) if apart else merge(out, part)
+    return _merge_all(out, [flatten(part, follow, opened) for part in parts])
+
+
+def _merge_all(out: Any, parts: list[Any]) -> Any:
+    # Parts with an "unevaluated" keyword go last. If there are several, they stay apart in "allOf",
+    # since each would otherwise take the other's properties and items as evaluated.
+    several = sum(map(_has_unevaluated, parts)) > 1
+    for part in sorted(parts, key=_has_unevaluated):
+        if several and _has_unevaluated(part) and out is not False:
+            out = _with_leftover(out, part)
+        else:
+            out = merge(out, part)
     return out

@@ -7,7 +7,7 @@ from schemalint.schema.keywords import COUNTS, NUMBERED_TYPES, OPENAPI_SPELLINGS
 
 
 def metaschema() -> Json:
-    """What a protocol-buffer parser takes: any field may be null, and a number may be text."""
+    """The metaschema of what a protocol-buffer parser takes. Any field may be null."""
     schema = {"$ref": "#"}
     names = [*TYPES, *map(str.upper, TYPES), *map(str.title, TYPES), "TYPE_UNSPECIFIED", None]
     fields: Json = {
@@ -26,6 +26,7 @@ def metaschema() -> Json:
     }
     for keyword in ("title", "description", "format", "pattern"):
         fields[keyword] = {"type": ["string", "null"]}
+    # A number may be written as text.
     for keyword in ("minimum", "maximum", *sorted(COUNTS)):
         fields[keyword] = {"type": ["number", "string", "null"], "pattern": r"^-?[\d.]+$"}
     fields |= {old: fields[new] for old, new in OPENAPI_SPELLINGS.items() if new in fields}
@@ -33,7 +34,7 @@ def metaschema() -> Json:
 
 
 def read_spellings(node: Json) -> None:
-    """Respells in place the protocol-buffer forms of one node."""
+    """Rewrites a node's protocol-buffer spellings in place, such as "any_of" to "anyOf"."""
     for old in [keyword for keyword in node if keyword in OPENAPI_SPELLINGS]:
         value = node.pop(old)
         if old == "ref" and type(value) is str:
@@ -45,11 +46,16 @@ def read_spellings(node: Json) -> None:
         del node["format"]
     members = node.get("enum")
     if types_of(node) == ("integer",) and type(members) is list:
-        node["enum"] = [int(m) if re.fullmatch(r"-?[0-9]{1,30}", str(m)) else m for m in members]
+        node["enum"] = list(map(_as_integer, members))
+
+
+def _as_integer(member: object) -> object:
+    """The dialect writes the members of an integer's enum as text."""
+    return int(str(member)) if re.fullmatch(r"-?[0-9]{1,30}", str(member)) else member
 
 
 def read_nullable(node: Json) -> None:
-    """Respells `nullable` in place, on a node that is otherwise valid."""
+    """Rewrites `nullable` in place as JSON Schema. The node must be otherwise valid."""
     if node.pop("nullable") is not True:
         return
     if not node.keys().isdisjoint(("$ref", "allOf", "oneOf", "const", "not")):

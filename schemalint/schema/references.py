@@ -1,7 +1,9 @@
 """Resolves references, within a schema and to neighbouring files. Nothing is ever fetched."""
 
+from collections.abc import Callable, Iterable
+from functools import wraps
 from operator import itemgetter
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeVar, cast
 from urllib.parse import unquote
 
 import msgspec
@@ -12,12 +14,14 @@ from schemalint.errors import InputError
 from schemalint.jsondata import Json, copy, escape, lookup, section, to_steps
 from schemalint.schema import drafts
 from schemalint.schema.keywords import HOLD_SCHEMAS, OPENAPI_HOLD_SCHEMAS, REFERENCES
-from schemalint.schema.walk import walk
+from schemalint.schema.walk import children, is_schema, walk
 
 if TYPE_CHECKING:
     from referencing._core import Resolver
 
-IN_MEMORY = "urn:schemalint:tool"
+Edges = Callable[[Json], Iterable[Json]]  # gives the subschemas that a node leads to
+Result = TypeVar("Result")
+IN_MEMORY = "urn:schemalint:tool"  # the base URI of a schema that came from no file
 _NODE = itemgetter(0)
 _REFERRING = frozenset(REFERENCES)
 
@@ -33,13 +37,15 @@ class Home(Protocol):
 
 
 class Reference(msgspec.Struct, frozen=True, gc=False):
-    node: Json
-    pointer: str
+    """A `$ref`, `$dynamicRef` or `$recursiveRef`, and where it leads."""
+
+    node: Json  # that holds the keyword
+    pointer: str  # of that node
     keyword: str
-    target: Any = None
+    target: Json | bool | None = None  # None if there is a failure
     target_pointer: str = ""
-    failure: str | None = None  # "dangling", "remote" or "unreadable"
-    reason: str = ""
+    failure: Literal["dangling", "remote", "unreadable"] | None = None
+    reason: str = ""  # why the file is unreadable
 
 
 class Schema:
@@ -54,12 +60,13 @@ class Schema:
         holders = OPENAPI_HOLD_SCHEMAS if openapi else HOLD_SCHEMAS
         self.root, self.home = root, home
         self.draft = drafts.draft_of(root) if "$schema" in root else drafts.LATEST
-        self.with_booleans: set[int] = set()
+        self.with_booleans: set[int] = set()  # the ids of the nodes that hold a boolean schema
         self.nodes = walk(root, "", "", holders, self.with_booleans)
-        self.keywords: set[str] = set().union(*map(_NODE, self.nodes))
+        self.keywords: set[str] = set().union(*map(_NODE, self.nodes))  # of all the nodes
         self.references: dict[int, Reference] = {}  # by the id of the node that refers
-        self.derived: dict[Any, Any] = {}  # what other modules work out from it
-        self.outlying: list[Json] = []  # the targets that lie outside the walked positions
+        self.derived: dict[object, object] = {}  # the results that `once_per_schema` keeps
+        # The targets that only a reference leads to: in another file, or under an unknown keyword.
+        self.outlying: list[Json] = []
         self.files: Json = files or {}  # the other files read, by URI
         if not _REFERRING.isdisjoint(self.keywords):
             _Resolution(self, holders).run()
@@ -69,15 +76,36 @@ class Schema:
         return {name for node, _, _ in self.nodes for name in section(node, "properties")}
 
     def target_of(self, node: Json) -> Any:
+        """The schema that a node refers to. None if it has no reference, or that leads nowhere."""
         reference = self.references.get(id(node))
         return reference.target if reference else None
 
+    def successors(self, node: Json, edges: Edges = children) -> list[Json]:
+        """The object subschemas along a node's edges, and the one that it refers to."""
+        target = self.target_of(node)
+        return [*edges(node), target] if type(target) is dict else list(edges(node))
+
+
+def once_per_schema(compute: Callable[[Schema], Result]) -> Callable[[Schema], Result]:
+    """Decorates a function of a schema, so that its result is kept with that schema."""
+
+    @wraps(compute)
+    def remembered(schema: Schema) -> Result:
+        if compute not in schema.derived:
+            schema.derived[compute] = compute(schema)
+        return cast(Result, schema.derived[compute])
+
+    return remembered
+
 
 class _Resolution:
+    """Fills in a schema's `references`, and adds the nodes that only they lead to."""
+
     def __init__(self, schema: Schema, holders: frozenset[str]) -> None:
         self.schema, self.holders = schema, holders
         self.pointers = {id(node): pointer for node, pointer, _ in schema.nodes}
         self.id_keyword = "id" if schema.draft == 4 else "$id"
+        # Below the root, an "$id" changes what the references under it are relative to.
         self.scoped = self.id_keyword in schema.keywords and any(
             type(name := node.get(self.id_keyword)) is str and not name.startswith("#")
             for node, _, _ in schema.nodes[1:]
@@ -85,7 +113,7 @@ class _Resolution:
         self.resolver: Resolver[Any] | None = None
 
     def run(self) -> None:
-        # A target outside the walked positions adds nodes, which this loop then reaches.
+        # An outlying target adds to `nodes` during the loop, so its references are resolved too.
         for node, pointer, _ in self.schema.nodes:
             for keyword in () if _REFERRING.isdisjoint(node) else REFERENCES:
                 if type(node.get(keyword)) is str:
@@ -108,13 +136,13 @@ class _Resolution:
         local = text == "#" or text.startswith("#/")
         if not local or self.scoped or is_foreign(site.pointer):
             return self._resolve_by_uri(site, text)
-        # The everyday case needs no URIs, which spares importing `referencing`.
+        # A plain pointer is looked up directly, since `referencing` is slow to import.
         pointer = unquote(text[1:])
         try:
             target = lookup(self.schema.root, to_steps(pointer))
         except LookupError:
             target = None
-        if type(target) not in (dict, bool):
+        if not is_schema(target):
             return replace(site, failure="dangling")
         return Reference(site.node, site.pointer, site.keyword, target, pointer)
 
@@ -132,7 +160,7 @@ class _Resolution:
             return replace(site, failure="remote")
         except (AttributeError, TypeError, ValueError):  # `referencing` expects a valid schema
             return replace(site, failure="dangling")
-        if type(target) not in (dict, bool):
+        if not is_schema(target):
             return replace(site, failure="dangling")
         return replace(site, target=target, target_pointer=self._pointer_to(target))
 
@@ -175,6 +203,7 @@ class _Resolution:
 
 
 def is_foreign(pointer: str) -> bool:
+    """Whether a pointer is into another file."""
     return pointer.startswith("file:")
 
 

@@ -14,7 +14,7 @@ from schemalint.schema.keywords import HOLD_NAMED
 from schemalint.schema.references import Schema
 from schemalint.text import show
 
-OPENAPI = 0  # stands beside the draft numbers
+OPENAPI = 0  # a dialect is the number of a draft, or this
 VALIDATORS: dict[int, Any] = {
     4: jsonschema_rs.Draft4Validator,
     6: jsonschema_rs.Draft6Validator,
@@ -36,7 +36,7 @@ def is_valid_throughout(schema: Schema, dialect: int) -> bool:
     # A reference may lead where the metaschema does not look: another file, an unknown keyword.
     unseen = schema.outlying
     if OPENAPI < dialect <= 7 and "$defs" in schema.keywords:
-        # These drafts have no "$defs". The outlying targets have this role too.
+        # Their metaschemas do not look into "$defs". Outlying targets also have this role.
         unseen = [node for node, _, role in schema.nodes if role == "$defs"]
     if unseen and not all(map(is_valid_node, unseen, repeat(dialect))):
         return False
@@ -47,7 +47,7 @@ def is_valid_node(node: Json, dialect: int) -> bool:
     declared = node.get("$schema", drafts.URIS[drafts.LATEST])
     if dialect == OPENAPI or type(declared) is not str:
         return _metaschema(dialect).is_valid(node)
-    # This one comes compiled. It goes by "$schema", so that is set to one that it has at hand.
+    # The library's own metaschemas need no compiling. It picks one by "$schema", so set that.
     uri = drafts.URIS[dialect]
     return jsonschema_rs.meta.is_valid(node if declared == uri else node | {"$schema": uri})
 
@@ -62,7 +62,11 @@ class InvalidKeyword(msgspec.Struct, frozen=True):
 
 
 def faults(schema: Schema, dialect: int) -> Iterator[InvalidKeyword]:
-    """Each keyword that fails, judged on its own node so that no union hides the place."""
+    """Each keyword that fails the metaschema.
+
+    Each node is validated alone, with `{}` for its subschemas. Otherwise a fault deep inside would
+    be reported at the outermost keyword whose metaschema is a union.
+    """
     metaschema = _metaschema(dialect)
     subschemas = {id(node) for node, _, _ in schema.nodes}
 

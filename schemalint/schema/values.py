@@ -6,11 +6,12 @@ from typing import Any
 
 from schemalint.jsondata import TYPE_NAMES, Json, same, section, type_of
 from schemalint.schema.keywords import TYPES, UNIONS, literals_of, names_in, types_of
+from schemalint.schema.tags import index_by_tag
 from schemalint.schema.walk import members_of
 
 ANY_TYPE = frozenset(TYPES)
 _TRAITS = TYPE_NAMES | {int: "number", dict: "complex", list: "complex"}
-MOST_COMPARED = 64  # branches of a union, each with each
+MOST_COMPARED = 64  # the most branches of a union that are compared in pairs
 Follow = Callable[[Json], Any]  # gives the target of a node's reference, or None
 
 
@@ -23,12 +24,12 @@ def declared_types(node: Json) -> frozenset[str]:
 
 
 def fewest_types(types: list[str]) -> list[str]:
-    """The same types, without "integer" where "number" covers it."""
+    """The same types, without "integer" if "number" is among them."""
     return [name for name in types if name != "integer" or "number" not in types]
 
 
 def type_of_members(members: list[Any]) -> str | list[str]:
-    """The `type` for an enum of these."""
+    """The `type` for an enum with these members."""
     types = fewest_types(list(dict.fromkeys(TYPE_NAMES[type(member)] for member in members)))
     return types[0] if len(types) == 1 else types
 
@@ -44,31 +45,37 @@ def is_never(node: Json) -> bool:
 
 
 def possible_types(
-    node: Any, follow: Follow, known: dict[int, Any] | None = None, depth: int = 100
+    node: Any, follow: Follow, known: dict[int, frozenset[str]] | None = None, depth: int = 100
 ) -> frozenset[str]:
-    """The types that a valid value can have. It may err only towards too many."""
+    """The types that a valid value can have. It may list too many, but never too few.
+
+    `known` keeps the results by the id of their node, and can be shared between calls.
+    """
     if type(node) is not dict or not depth:
         return frozenset() if node is False else ANY_TYPE
     known = {} if known is None else known
     if id(node) not in known:
-        known[id(node)] = ANY_TYPE  # for a cycle to find
-        types = frozenset() if is_never(node) else declared_types(node)
-        if (literals := literals_of(node)) is not None:
-            types &= set(map(type_of, literals))
+        known[id(node)] = ANY_TYPE  # the answer for a loop that comes back to this node
+        types = _own_types(node)
         for part in (follow(node), *members_of("allOf", node.get("allOf", []))):
             types &= possible_types(part, follow, known, depth - 1)
         for union in UNIONS:
             if type(branches := node.get(union)) is list:
-                types &= frozenset().union(
-                    *(possible_types(b, follow, known, depth - 1) for b in branches)
-                )
+                of_each = [possible_types(b, follow, known, depth - 1) for b in branches]
+                types &= frozenset().union(*of_each)
         known[id(node)] = types
-    found: frozenset[str] = known[id(node)]
-    return found
+    return known[id(node)]
+
+
+def _own_types(node: Json) -> frozenset[str]:
+    """The types that a node allows, leaving aside its reference, `allOf` and unions."""
+    types = frozenset() if is_never(node) else declared_types(node)
+    literals = literals_of(node)
+    return types if literals is None else types.intersection(map(type_of, literals))
 
 
 def resolved(node: Any, follow: Follow) -> Json:
-    """A node with the keywords of what it refers to laid under its own."""
+    """A node's keywords, plus those of the schemas along its `$ref` chain. The nearest win."""
     merged: Json = {}
     for _ in range(32):
         if type(node) is not dict:
@@ -78,7 +85,7 @@ def resolved(node: Any, follow: Follow) -> Json:
 
 
 def are_disjoint(a: Any, b: Any, follow: Follow, depth: int = 3) -> bool:
-    """Whether no value fits both, as far as types, literals and tags show."""
+    """Whether types, literals or tags prove that no value fits both schemas."""
     shared = possible_types(a, follow) & possible_types(b, follow)
     if not shared:
         return True
@@ -100,16 +107,23 @@ def _schema_of(node: Json, name: str) -> Any:
 
 
 def are_tagged(branches: list[Any], follow: Follow) -> bool:
-    """Whether all are objects that require one key, each with strings of its own for it."""
+    """Whether all are objects with a required tag, and no two share a string for it."""
     nodes = [resolved(branch, follow) for branch in branches]
     if not nodes or any(node.get("type") != "object" for node in nodes):
         return False
-    for name in set.intersection(*(set(names_in(node.get("required"))) for node in nodes)):
-        own = [literals_of(resolved(_schema_of(node, name), follow)) or [None] for node in nodes]
-        tags = [tag for literals in own for tag in literals]
-        if all(type(tag) is str for tag in tags) and len(set(tags)) == len(tags):
-            return True
-    return False
+    required = set.intersection(*(set(names_in(node.get("required"))) for node in nodes))
+    literals = [_listed_values(node, required, follow) for node in nodes]
+    # If the index has an entry for every literal, they are all strings and all different.
+    return any(
+        len(index) == sum(len(own[name]) for own in literals)
+        for name, index in index_by_tag(literals, lambda own: own).items()
+    )
+
+
+def _listed_values(node: Json, names: set[str], follow: Follow) -> dict[str, list[Any]]:
+    """Those of the properties in `names` that have an `enum` or `const`, with its values."""
+    listed = {name: literals_of(resolved(_schema_of(node, name), follow)) for name in names}
+    return {name: values for name, values in listed.items() if values}
 
 
 def all_disjoint(branches: list[Any], follow: Follow) -> bool:
@@ -120,7 +134,10 @@ def all_disjoint(branches: list[Any], follow: Follow) -> bool:
 
 
 def literal_traits(members: list[Any]) -> dict[str, Any]:
-    """What about an enum's members a provider might object to, each with the first that has it."""
+    """The traits of an enum's members that a provider may refuse, such as "newline" or "number".
+
+    Each trait comes with the first member that has it.
+    """
     traits = {}
     for member in reversed(members):
         if type(member) is not str:

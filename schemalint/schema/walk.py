@@ -1,14 +1,20 @@
 """Finds the subschemas of a schema, and never mistakes data or a property's name for one."""
 
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from typing import Any, TypeGuard, TypeVar
 
 from schemalint.jsondata import Json, escape
 from schemalint.schema.keywords import DEFINITIONS, HOLD_NAMED, HOLD_SCHEMAS
 
 # A subschema, its pointer, and the keyword that holds it ("" for a root).
 Node = tuple[Json, str, str]
+Item = TypeVar("Item")
 _NAMED = HOLD_NAMED | DEFINITIONS
+
+
+def is_schema(value: object) -> TypeGuard[Json | bool]:
+    """Whether a JSON value has the form of a schema: an object, true or false."""
+    return isinstance(value, dict | bool)
 
 
 def walk(
@@ -20,7 +26,8 @@ def walk(
 ) -> list[Node]:
     """Every object subschema as written, in document order, without following references.
 
-    `with_booleans` gains the id of each that has no object for one of its properties or branches.
+    Boolean subschemas are not listed. The id of each node that holds one, or anything else where
+    a subschema is due, is added to `with_booleans`.
     """
     found: list[Node] = [(root, pointer, role)]
     _descend(root, pointer, holders, found, set() if with_booleans is None else with_booleans)
@@ -30,13 +37,13 @@ def walk(
 def _descend(
     node: Json, pointer: str, holders: frozenset[str], found: list[Node], with_booleans: set[int]
 ) -> None:
-    # The hottest loop in the package, hence no generator and no call for a leaf.
+    # This is the hottest loop in the package, so it uses no generator and makes no call for a leaf.
     is_leaf = holders.isdisjoint
     for keyword in node:
         if keyword not in holders:
             continue
         held = node[keyword]
-        members: Any
+        members: Iterable[tuple[str | int, object]]
         if type(held) is dict:
             if keyword in _NAMED:
                 prefix, members, names = f"{pointer}/{keyword}/", held.items(), "".join(held)
@@ -86,3 +93,33 @@ def map_held(keyword: str, held: Any, change: Callable[[Any], Any]) -> Any:
     if keyword in _NAMED:
         return {name: change(child) for name, child in held.items()}
     return [change(child) for child in held] if type(held) is list else change(held)
+
+
+def reachable(
+    starts: Iterable[Item],
+    next_of: Callable[[Item], Iterable[Item]],
+    key: Callable[[Item], Hashable] = id,
+) -> Iterator[Item]:
+    """`starts`, and all that `next_of` leads to from them, breadth first.
+
+    Each item comes once, so loops are safe. Two items are the same if they have the same `key`.
+    """
+    pending, seen = list(starts), set()
+    for item in pending:  # which grows on the way
+        if (identity := key(item)) not in seen:
+            seen.add(identity)
+            yield item
+            pending += next_of(item)
+
+
+def ancestors(pointer: str) -> Iterator[str]:
+    """The pointers above one, the nearest first: "/a/b", "/a" and "" for "/a/b/c"."""
+    while pointer:
+        pointer = pointer.rpartition("/")[0]
+        yield pointer
+
+
+def enclosing(pointer: str) -> Iterator[str]:
+    """A pointer itself, and then its ancestors."""
+    yield pointer
+    yield from ancestors(pointer)

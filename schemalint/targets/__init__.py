@@ -1,6 +1,5 @@
 """The files in rules/ as typed objects."""
 
-from schemalint.targets.compiled import CompiledTarget
 from schemalint.targets.facts import GRADES, Fact, Situation, pattern_test
 from schemalint.targets.names import (
     TargetName,
@@ -10,7 +9,7 @@ from schemalint.targets.names import (
     target_from_text,
     target_names,
 )
-from schemalint.targets.target import Target
+from schemalint.targets.target import CompiledTarget, Target
 
 __all__ = [
     "GRADES",

@@ -38,7 +38,7 @@ GRADES = {
 
 
 class Situation(msgspec.Struct, frozen=True):
-    """What, beside the target, decides which facts apply."""
+    """The details of a request that decide which of a target's facts apply."""
 
     api: str | None = None
     model: str | None = None
@@ -77,12 +77,12 @@ class Fact(msgspec.Struct, frozen=True, forbid_unknown_fields=True, rename="keba
 
     @property
     def avoided(self) -> bool:
-        """Whether a downgrade keeps clear of it."""
+        """Whether a downgrade rewrites a schema so that this fact does not object to it."""
         return self.effect in _AVOIDED if self.avoid is None else self.avoid
 
     @property
     def wordings(self) -> tuple[str, ...]:
-        """The provider's own errors."""
+        """The error messages that the provider answers with."""
         return (self.says,) if isinstance(self.says, str) else self.says
 
     @property
@@ -90,28 +90,36 @@ class Fact(msgspec.Struct, frozen=True, forbid_unknown_fields=True, rename="keba
         return self.effect == "accepted" and self.values is None and self.all_but is None
 
     def holds_in(self, situation: Situation, matching: frozenset[str]) -> bool:
-        """`matching` has those of the target's model patterns that the model matches."""
+        """Whether it applies. `matching` has the target's patterns that the model's id matches."""
         return not (
             (self.apis and situation.api not in self.apis)
             or (self.strict and situation.strict not in self.strict)
             or (self.output is not None and situation.output != self.output)
             or (self.models and self.models not in matching)
-            or (self.unless_models in matching and _recognises(matching))
+            or (self.unless_models in matching and _is_known_model(matching))
         )
 
     def for_models(self, models: str | None) -> tuple["Fact", ...]:
-        """The fact where it is about only some models. An id that tells nothing may be theirs."""
+        """This fact about a family of models, for a provider whose ids for them match `models`.
+
+        An id that matches no pattern, such as an ARN, may still be one of the family. For such ids
+        there is a second fact, in which an error is only a warning.
+        """
         if models is None:
             return (self,)
 
-        def among(pattern: str | None) -> str | None:
+        def within_family(pattern: str | None) -> str | None:
             return pattern and f"^(?=.*(?:{models})).*(?:{pattern})"
 
-        sure = replace(
-            self, models=among(self.models) or models, unless_models=among(self.unless_models)
+        for_known_ids = replace(
+            self,
+            models=within_family(self.models) or models,
+            unless_models=within_family(self.unless_models),
         )
+        if self.models:
+            return (for_known_ids,)
         effect = "disputed" if self.effect in ("refused", "breaks") else self.effect
-        return (sure,) if self.models else (replace(self, effect=effect, unless_models="."), sure)
+        return replace(self, effect=effect, unless_models="."), for_known_ids
 
     def covers(self, value: str | None) -> bool:
         if self.values is not None:
@@ -123,7 +131,7 @@ class Fact(msgspec.Struct, frozen=True, forbid_unknown_fields=True, rename="keba
         return not (under.isdisjoint(self.unless_under) and beside.isdisjoint(self.unless_beside))
 
     def is_broken_by(self, amount: int | str | None) -> bool:
-        """Whether `amount` passes the fact's limit or fails its pattern, if it has either."""
+        """Whether `amount` exceeds the limit or fails the pattern. True if it has neither."""
         if self.limit is not None:
             return isinstance(amount, int) and amount > self.limit
         if self.pattern is not None:
@@ -131,13 +139,13 @@ class Fact(msgspec.Struct, frozen=True, forbid_unknown_fields=True, rename="keba
         return True
 
 
-def _recognises(patterns: frozenset[str]) -> bool:
-    """Whether some pattern names particular models. One that fits any text tells nothing."""
+def _is_known_model(patterns: frozenset[str]) -> bool:
+    """Whether the patterns that an id matches include a specific one, not only such as "."."""
     return not all(re.search(pattern, "\0") for pattern in patterns)
 
 
 def pattern_test(facts: Iterable[Fact]) -> Test:
-    """Whether a text matches every fact's pattern."""
+    """A function that tells whether a text matches every fact's pattern."""
     patterns = {fact.pattern for fact in facts}
     tests: list[Test] = [re.compile(p).fullmatch for p in patterns if p is not None]
     return reduce(_both, tests) if tests else lambda text: True

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator
-from typing import Any, Literal, get_args
+from typing import Literal, get_args
 
 import msgspec
 import rtoml
@@ -63,7 +63,7 @@ def check_patterns(file: TargetFile, origin: str) -> None:
 
 
 def _unknown_names(table: Json) -> Iterator[str]:
-    """A complaint with a suggestion for each key or choice that the format lacks."""
+    """A complaint with a suggestion for each unknown key or choice in a target file."""
     yield from _not_among("key", list(table), TargetFile.__struct_encode_fields__)
     yield from _not_among("dialect", table.get("dialect"), get_args(Dialect))
     yield from _not_among("variant", list(section(table, "variants")), get_args(Variant))
@@ -77,7 +77,7 @@ def _unknown_names(table: Json) -> Iterator[str]:
             yield from (f"{rule}: {complaint}" for complaint in complaints)
 
 
-def _not_among(what: str, written: Any, choices: Collection[str]) -> Iterator[str]:
+def _not_among(what: str, written: object, choices: Collection[str]) -> Iterator[str]:
     for word in written if type(written) is list else [written]:
         if type(word) is str and word not in choices:
             yield unknown(what, word, choices)

@@ -26,9 +26,7 @@ def target_names() -> list[str]:
 
 def get_target(name: TargetName) -> Target:
     """A built-in target by name, or a team's own by the path of its file."""
-    if not isinstance(name, str | os.PathLike):
-        raise UsageError(f"a target is a name or a path, not {name!r}")
-    path = os.fspath(name)
+    path = _as_text(name)
     if not _is_file(path):
         return _built_in(path.lstrip("_"))
     try:
@@ -44,7 +42,7 @@ def get_target(name: TargetName) -> Target:
 def get_targets(names: TargetName | Iterable[TargetName]) -> tuple[Target, ...]:
     """The targets that one name or several stand for, each once."""
     if type(names) is str and names in _file_names() and names[0] != "_":
-        return (_built_in(names),)  # asked on every call of the library
+        return (_built_in(names),)  # a shortcut, since every call of the library comes here
     return tuple(dict.fromkeys(map(get_target, expand_names(names))))
 
 
@@ -54,13 +52,22 @@ def expand_names(names: TargetName | Iterable[TargetName]) -> list[str]:
         names = [names]
     expanded = []
     for given in names:
-        if not isinstance(given, str | os.PathLike):
-            raise UsageError(f"a target is a name or a path, not {given!r}")
-        text = os.fspath(given)
-        whole = "," not in text or (_is_file(text) and os.path.isfile(text))
-        for name in [text] if whole else [part.strip() for part in text.split(",")]:
+        for name in _split(_as_text(given)):
             expanded += target_names() if name == "all" else [name]
     return expanded
+
+
+def _as_text(name: TargetName) -> str:
+    if not isinstance(name, str | os.PathLike):
+        raise UsageError(f"a target is a name or a path, not {name!r}")
+    return os.fspath(name)
+
+
+def _split(text: str) -> list[str]:
+    """The names in `a,b`. A file that exists may have a comma in its own name."""
+    if "," not in text or (_is_file(text) and os.path.isfile(text)):
+        return [text]
+    return [part.strip() for part in text.split(",")]
 
 
 def _is_file(name: str) -> bool:
@@ -76,7 +83,7 @@ def _built_in(name: str) -> Target:
 
 @lru_cache(maxsize=64)
 def target_from_text(path: str, text: str) -> Target:
-    """A team's own target. The path only gives it its name."""
+    """A team's own target. `path` is not read: it gives the name, and goes in errors."""
     file = parse(text, path)
     if not file.extends:
         raise UsageError(f'{path}: name the target that it builds on, as in extends = "openai"')
@@ -94,13 +101,21 @@ def target_from_text(path: str, text: str) -> Target:
 
 
 def _unknown_target(name: str) -> str:
-    """The complaint, with the target meant by a company's, a product's or a model's name."""
+    """The error for an unknown name. For one such as "claude", it suggests the targets meant."""
     if name == "all" or "," in name:
         return f"{show(name)} names several targets, where only one can be used"
     words = re.findall("[a-z]+", name.lower())
-    targets = [_built_in(known) for known in target_names()]
-    meant = next(filter(None, ([t for t in targets if w in t.known_as] for w in words)), [])
+    meant = _known_as(words)
     if not meant or nearest(name, target_names(), 0.85):
         return unknown("target", name, target_names())
     names = [(target.variant("strict") if "strict" in words else target).name for target in meant]
     return f"unknown target {show(name)}; did you mean {quoted(names, 'or')}?"
+
+
+def _known_as(words: list[str]) -> list[Target]:
+    """The targets whose `known-as` has the first of the words that any has."""
+    targets = [_built_in(name) for name in target_names()]
+    for word in words:
+        if known := [target for target in targets if word in target.known_as]:
+            return known
+    return []

@@ -1,4 +1,4 @@
-"""Each rule's page and cases. Only what explains a rule reads them."""
+"""The files in rules/pages/: each rule's explanation and examples. Linting does not read them."""
 
 from functools import cache
 

@@ -63,7 +63,7 @@ def test_a_conversation_that_grows_and_is_trimmed():
 def test_a_turn_examines_no_tool_again(monkeypatch):
     body = {"model": "gpt-5", "tools": [chat_tool(f"t{n}", obj(a=STRING)) for n in range(3)]}
     schemalint.lint(body | {"messages": [call("a"), result("a")]})
-    monkeypatch.setattr(engine, "examine", None)
+    monkeypatch.setattr(engine, "check_tool", None)
     found = schemalint.lint(body | {"messages": [call("a"), result("a"), call("b")]})
     assert [(f.rule, f.path) for f in found] == [("unanswered-call", "/messages/2/tool_calls/0")]
     assert schemalint.lint(body | {"tools": body["tools"][1:], "messages": []}) == []

@@ -1,4 +1,4 @@
-"""Schemas that are valid but cannot mean what their author meant."""
+"""Valid schemas that contradict themselves, or have a keyword that does nothing."""
 
 import math
 from typing import Any
@@ -20,6 +20,7 @@ from schemalint.schema.keywords import (
 from schemalint.schema.values import declared_types, possible_types, resolved
 from schemalint.text import quoted, show
 
+# Each lower bound, with each upper bound that it can cross.
 _PAIRS = [(f"min{what}", f"max{what}") for what in ("Length", "Items", "Properties", "Contains")]
 _PAIRS += [(low, high) for low in BOUNDS[::2] for high in BOUNDS[1::2]]
 _JSON_SCHEMA_DIALECTS = frozenset({"2020-12", "declared"})
@@ -72,6 +73,10 @@ def crossed_types(node: Json, shape: Shape, subject: Subject) -> Hits:
         yield _impossible(
             keyword, "its types exclude each other", f'make the types in "{keyword}" agree'
         )
+    yield from _required_but_closed(node, keyword)
+
+
+def _required_but_closed(node: Json, keyword: str) -> Hits:
     members = [node, *(member for _, member in objects(node.get("allOf")))]
     required = {name for member in members[1:] for name in names_in(member.get("required"))}
     for member in members:
@@ -98,16 +103,21 @@ def required_but_false(node: Json, shape: Shape, subject: Subject) -> Hits:
 
 
 def _misfits(values: list[Any], node: Json, shape: Shape, subject: Subject) -> list[Any]:
-    """The values that fail the node's own keywords, literals aside."""
-    if shape.types and not {TYPE_NAMES[type(value)] for value in values}.issubset(shape.types):
-        allowed = declared_types(node)
-        if wrong := [value for value in values if type_of(value) not in allowed]:
-            return wrong
+    """The values that fail the node's own keywords, other than "enum" and "const"."""
+    if wrong := _of_wrong_type(values, node, shape):
+        return wrong
     if shape.bare:
         return []
     own = {key: node[key] for key in shape.keywords if key in BEYOND_LITERALS}
     accepts = validators.acceptor(own, subject.schema.draft)
     return [v for v in values if not accepts(v) and v is not None] if accepts else []
+
+
+def _of_wrong_type(values: list[Any], node: Json, shape: Shape) -> list[Any]:
+    if not shape.types or {TYPE_NAMES[type(value)] for value in values}.issubset(shape.types):
+        return []  # the usual case, told quickly
+    allowed = declared_types(node)
+    return [value for value in values if type_of(value) not in allowed]
 
 
 @UNSATISFIABLE.on_node(having("enum"))
@@ -124,9 +134,8 @@ def invalid_enum_member(node: Json, shape: Shape, subject: Subject) -> Hits:
     if wrong := _misfits(literals_of(node) or [], node, shape, subject):
         keyword = "const" if "const" in node else "enum"
         # The OpenAPI dialect writes an integer's members as text.
-        only = (
-            _JSON_SCHEMA_DIALECTS if shape.types == ("integer",) and type(wrong[0]) is str else None
-        )
+        is_openapi_form = shape.types == ("integer",) and type(wrong[0]) is str
+        only = _JSON_SCHEMA_DIALECTS if is_openapi_form else None
         text = (
             f'{quoted(wrong, most=3)} in "{keyword}", which the rest of its schema does not allow'
         )
@@ -160,10 +169,14 @@ def _allows_null(node: Json, subject: Subject) -> bool:
 def _allows(value: Any, node: Json, shape: Shape, subject: Subject) -> bool:
     follow = subject.schema.target_of
     literals = literals_of(resolved(node, follow) if "$ref" in node else node)
-    if literals and not (
-        value in literals if type(value) is str else any(same(value, each) for each in literals)
-    ):
+    if literals and not _is_among(value, literals):
         return False
     if shape.has("$ref", *UNIONS) and type_of(value) not in possible_types(node, follow):
         return False
     return not _misfits([value], node, shape, subject)
+
+
+def _is_among(value: Any, literals: list[Any]) -> bool:
+    if type(value) is str:
+        return value in literals
+    return any(same(value, literal) for literal in literals)  # `in` would take true for 1

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from itertools import pairwise, takewhile
 from typing import TYPE_CHECKING
 
@@ -11,7 +12,7 @@ from schemalint.linting.target_set import TargetSet
 from schemalint.text import outline, quoted, show
 
 if TYPE_CHECKING:
-    from schemalint.linting.conversation import Conversation
+    from schemalint.linting.conversation import Conversation, Placed
 
 FOREIGN_MESSAGE = Rule("foreign-message")
 
@@ -31,10 +32,14 @@ WRONG_ROLE = Rule("wrong-role")
 @WRONG_ROLE.on_conversation
 def wrong_role(conversation: Conversation, targets: TargetSet) -> Hits:
     wire = conversation.wire
-    of_call, of_result = ((wire.call_role,), "a call"), (wire.result_roles, "a result")
-    of_other = (wire.roles, "a message")
+    due: Collection[str | None]
     for index, turn in conversation.turns:
-        due, what = of_call if turn.calls else of_result if turn.results else of_other
+        if turn.calls:
+            due, what = (wire.call_role,), "a call"
+        elif turn.results:
+            due, what = wire.result_roles, "a result"
+        else:
+            due, what = wire.roles, "a message"
         if turn.role not in due and not turn.foreign:
             named = [name for name in due if name]
             help = f"use the role {quoted(named, 'or')}" if named else "remove the role"
@@ -124,17 +129,23 @@ INVALID_CALL_ID = Rule("invalid-call-id", measure="pattern")
 def invalid_call_id(conversation: Conversation, targets: TargetSet) -> Hits:
     if conversation.wire.pairs_by != "id":
         return
-    allows, parts = targets.test(INVALID_CALL_ID), conversation.calls
-    if conversation.is_partial:  # a result may be all that shows of a call
-        known = {str(call.id) for _, call in parts}
-        results = ((index, part) for index, turn in conversation.turns for part in turn.results)
-        parts = parts + [placed for placed in results if str(placed[1].id) not in known]
-    for index, part in parts:
+    allows = targets.test(INVALID_CALL_ID)
+    for index, part in conversation.calls + _results_of_unseen_calls(conversation):
         if not allows(text := str(part.id or "")):
             help = "give the call and its result a short id of letters and digits"
             subject = f"the call id {show(part.id, 40)}"
-            subject += f", of {len(text):,} characters" * (len(text) > 40)
+            if len(text) > 40:
+                subject += f", of {len(text):,} characters"
             yield Hit(subject, help, amount=text, path=conversation.path(index, part.path))
+
+
+def _results_of_unseen_calls(conversation: Conversation) -> list[Placed]:
+    """Where the provider holds the earlier turns, a result is all that shows a call's id."""
+    if not conversation.is_partial:
+        return []
+    seen = {str(call.id) for _, call in conversation.calls}
+    results = ((index, part) for index, turn in conversation.turns for part in turn.results)
+    return [(index, result) for index, result in results if str(result.id) not in seen]
 
 
 INVALID_CALL_NAME = Rule("invalid-call-name", measure="pattern")
@@ -160,7 +171,8 @@ def invalid_item_id(conversation: Conversation, targets: TargetSet) -> Hits:
     for index, item in conversation.marks["item"]:
         if not allows[item.value](text := str(item.id or "")):
             help = "send the id that this provider gave the item"
-            help += "" if item.path else ', or leave "id" out'
+            if not item.path:
+                help += ', or leave "id" out'
             path = conversation.path(index, f"{item.path}/id")
             yield Hit(f"the item id {show(item.id, 80)}", help, None, item.value, text, path=path)
 
@@ -186,7 +198,9 @@ TOO_MANY_CALLS = Rule("too-many-calls", measure="limit")
 @TOO_MANY_CALLS.on_conversation
 def too_many_calls(conversation: Conversation, targets: TargetSet) -> Hits:
     limit = targets.limit(TOO_MANY_CALLS)
-    for index, turn in conversation.turns if len(conversation.calls) > limit else ():
+    if len(conversation.calls) <= limit:
+        return
+    for index, turn in conversation.turns:
         if (count := len(turn.calls)) > limit:
             subject, help = f"{count:,} calls in one message", f"split it into turns of {limit:,}"
             yield Hit(subject, help, amount=count, path=conversation.path(index))
@@ -243,11 +257,11 @@ def first_turn(conversation: Conversation, targets: TargetSet) -> Hits:
 @MISPLACED_TURN.on_conversation
 def split_results(conversation: Conversation, targets: TargetSet) -> Hits:
     if not (conversation.wire.joins_turns and conversation.wire.results_follow_calls):
-        return  # there each result is a message of its own
-    waiting, answering = 0, False
-    for index, turn in (
-        conversation.turns if targets.verdicts(MISPLACED_TURN, "split-results") else ()
-    ):
+        return  # in the other APIs, each result is a message of its own
+    if not targets.verdicts(MISPLACED_TURN, "split-results"):
+        return
+    waiting, answering = 0, False  # the calls not yet answered; whether the last turn had results
+    for index, turn in conversation.turns:
         if turn.results and answering and waiting > 0:
             subject = "the results of one turn's calls in several messages"
             yield Hit(
@@ -260,8 +274,9 @@ def split_results(conversation: Conversation, targets: TargetSet) -> Hits:
 @MISPLACED_TURN.on_conversation
 def user_after_result(conversation: Conversation, targets: TargetSet) -> Hits:
     value = "user-after-result"
-    turns = conversation.turns if targets.verdicts(MISPLACED_TURN, value) else ()
-    for (_, before), (index, turn) in pairwise(turns):
+    if not targets.verdicts(MISPLACED_TURN, value):
+        return
+    for (_, before), (index, turn) in pairwise(conversation.turns):
         if before.results and before.role != "user" and turn.role == "user":
             subject, help = "a user's message right after a result", "let the model answer first"
             yield Hit(subject, help, value=value, path=conversation.path(index))

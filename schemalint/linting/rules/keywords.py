@@ -29,9 +29,10 @@ NO_MAP = Hints(
     "use a list of models with a key and a value in place of the dict",
 )
 _INLINED = ("$ref", *DEFINITIONS)
+# "then" and "else" are not reported beside "if", whose finding covers them. So for each group.
 _LEADERS = {keyword: leader for leader, *others in GROUPS for keyword in others}
 _VALIDATE = "validate the arguments on return, or send the tool in strict mode"
-# By keyword: what to write instead, and what a conversion does.
+# By keyword: the `help` and the `convert` of its hit.
 _INSTEAD = {
     "oneOf": ('use "anyOf"', "do it"),
     "allOf": ("merge its members into one schema", "do it"),
@@ -61,22 +62,21 @@ def _keyword_hit(keyword: str, shape: Shape, otherwise: tuple[str, str | None]) 
 def _const_as_enum(schema: Schema, findings: list[Finding], referred: Collection[str]) -> Json:
     for finding in findings:
         node = lookup(schema.root, to_steps(finding.pointer or ""))
-        if "const" in node:  # or else another finding was about it too
+        if "const" in node:  # two findings can be about one node
             node["enum"] = [node.pop("const")]
     return schema.root
 
 
 def _reference_hit(keyword: str, node: Json, shape: Shape, schema: Schema) -> Hits:
-    own = schema.references.get(id(node)) if keyword == "$ref" else None
-    if own and own.failure:
+    """The hit for "$ref", or for a keyword that holds definitions."""
+    reference = schema.references.get(id(node)) if keyword == "$ref" else None
+    if reference is None:
+        inlines = inlining.can_inline_all(schema)
+        fixable = inlines and _inlining_removes(keyword, shape, schema)
+    elif reference.failure:  # the rules about references report it
         return
-    inlines = inlining.can_inline(schema, own) if own else inlining.can_inline_all(schema)
-    # The fix empties only the root's definitions, and leaves those that the schema never used.
-    clears = own or (
-        keyword in inlining.ROOT_DEFINITIONS
-        and not shape.role
-        and not unused.unused_in(schema).definitions
-    )
+    else:
+        inlines = fixable = inlining.can_inline(schema, reference)
     help = "inline the definitions, so that the model sees each one where it applies"
     yield Hit(
         show(keyword),
@@ -84,8 +84,14 @@ def _reference_hit(keyword: str, node: Json, shape: Shape, schema: Schema) -> Hi
         keyword,
         keyword,
         convert="do it" if inlines else "inline what it can",
-        fix=inlining.INLINE if inlines and clears else None,
+        fix=inlining.INLINE if fixable else None,
     )
+
+
+def _inlining_removes(keyword: str, shape: Shape, schema: Schema) -> bool:
+    """The fix removes only the root's definitions, and leaves those that were never used."""
+    is_at_root = keyword in inlining.ROOT_DEFINITIONS and not shape.role
+    return is_at_root and not unused.unused_in(schema).definitions
 
 
 UNSUPPORTED_KEYWORD = Rule(
@@ -169,7 +175,8 @@ OVERLAPPING_ONE_OF = Rule("overlapping-one-of", rewrites.ONE_OF_AS_ANY_OF)
 
 @OVERLAPPING_ONE_OF.on_node(having("oneOf"))
 def overlapping_one_of(node: Json, shape: Shape, subject: Subject) -> Hits:
-    branches = node["oneOf"]  # a grammar is built without looking through references
+    branches = node["oneOf"]
+    # References are not followed, since the grammar engines do not follow them here either.
     if type(branches) is list and not all_disjoint(branches, lambda _: None):
         yield Hit('a "oneOf" whose branches may overlap', 'use "anyOf"', "oneOf")
 
@@ -206,9 +213,8 @@ def large_bound(node: Json, shape: Shape, subject: Subject) -> Hits:
         if keyword in LARGE_BOUND.values and type(bound := node[keyword]) in (int, float):
             size = int(min(abs(bound), sys.maxsize))
             if size > subject.targets.limit(LARGE_BOUND, keyword):
-                help = (
-                    f"keep it within {subject.targets.limit_passed(LARGE_BOUND, size, keyword):,}"
-                )
+                limit = subject.targets.limit_passed(LARGE_BOUND, size, keyword)
+                help = f"keep it within {limit:,}"
                 yield Hit(f'"{keyword}": {show(bound)}', help, keyword, keyword, size, DESCRIBE)
 
 

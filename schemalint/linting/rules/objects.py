@@ -11,11 +11,12 @@ from schemalint.linting.rule import Fix, Hit, Hits, Rule, Shape, Subject, having
 from schemalint.linting.rules.keywords import NO_MAP
 from schemalint.linting.rules.validity import NO_TUPLE
 from schemalint.schema import measure, patterns
-from schemalint.schema.keywords import IN_PLACE, REFERENCES, words
-from schemalint.schema.references import Schema
+from schemalint.schema.keywords import IN_PLACE, REFERENCES, names_in, words
+from schemalint.schema.references import Schema, once_per_schema
 from schemalint.text import nearest, quoted, show
 
-# A node in one of these places only refines another, and its keyword has a finding of its own.
+# A node under one of these keywords needs no type: it only adds to another node, and a target that
+# objects does so to the keyword itself.
 _REFINING = words(
     """not if then else allOf dependentSchemas dependencies propertyNames contains
     additionalProperties patternProperties unevaluatedProperties unevaluatedItems contentSchema"""
@@ -39,7 +40,7 @@ ARRAY_WITHOUT_ITEMS = Rule("array-without-items", rewrites.ADD_ITEMS)
 @ARRAY_WITHOUT_ITEMS.on_node(lambda shape: "array" in shape.types and not shape.has("items"))
 def array_without_items(node: Json, shape: Shape, subject: Subject) -> Hits:
     help = 'add "items" with the schema of the elements'
-    # With "items", no element would be left for "unevaluatedItems".
+    # Adding "items" would leave no element for an "unevaluatedItems" to judge.
     shadows = "unevaluatedItems" in subject.schema.keywords
     fix = None if shadows or subject.targets.refuses(MISSING_TYPE, "none") else Fix(_add_items)
     hints = NO_TUPLE if shape.has("prefixItems") else None
@@ -81,11 +82,11 @@ def unclosed_object(shape: Shape) -> Hits:
             yield Hit(subject, f'add "{keyword}": false', keyword, hints=_CLOSE, absent=True)
 
 
-def _may_invite(shape: Shape) -> bool:
+def _may_allow_other_keys(shape: Shape) -> bool:
     return _is_object(shape) and shape.has("additionalProperties") and not shape.closed
 
 
-@OPEN_OBJECT.on_node(_may_invite)
+@OPEN_OBJECT.on_node(_may_allow_other_keys)
 def open_object(node: Json, shape: Shape, subject: Subject) -> Hits:
     if node["additionalProperties"] not in (True, {}):
         return ()
@@ -97,7 +98,7 @@ def open_object(node: Json, shape: Shape, subject: Subject) -> Hits:
 MAP_OBJECT = Rule("map-object", rewrites.MAP_AS_ENTRIES, values=("nullable",))
 
 
-@MAP_OBJECT.on_node(_may_invite)
+@MAP_OBJECT.on_node(_may_allow_other_keys)
 def map_object(node: Json, shape: Shape, subject: Subject) -> Hits:
     if type(values := node["additionalProperties"]) is not dict or not values:
         return ()
@@ -144,12 +145,11 @@ def optional_property(node: Json, shape: Shape, subject: Subject) -> Hits:
     if not (names := tuple(measure.optional_names(node))):
         return ()
     if len(names) > 1:
-        text, help = (
-            f"the optional properties {quoted(names, 'and', 4)}",
-            "require them and allow null",
-        )
+        text = f"the optional properties {quoted(names, 'and', 4)}"
+        help = "require them and allow null"
     else:
-        text, help = f"the optional property {show(names[0])}", "require it and allow null"
+        text = f"the optional property {show(names[0])}"
+        help = "require it and allow null"
     convert, absent = "do it and map null back", "required" not in node
     return [
         Hit(text, help, "required", convert=convert, hints=_REQUIRE, absent=absent, names=names)
@@ -174,26 +174,27 @@ UNDECLARED_REQUIRED = Rule(
 @UNDECLARED_REQUIRED.on_node(having("required"))
 def undeclared_required(node: Json, shape: Shape, subject: Subject) -> Hits:
     declared = section(node, "properties")
-    listed = node["required"] if type(node["required"]) is list else ()
-    names = [name for name in listed if type(name) is str and name not in declared]
+    names = [name for name in names_in(node["required"]) if name not in declared]
     if not names:
         return ()
-    keyed = section(node, "patternProperties")
-    explained = shape.role in ("not", "if") or all(
-        any(patterns.matches(pattern, name) for pattern in keyed) for name in names
-    )
-    if not (explained or shape.closed):
-        combined = shape.role in IN_PLACE or shape.has(*IN_PLACE, *REFERENCES)
-        explained = combined and subject.schema.property_names.issuperset(names)
-    near = nearest(names[0], [name for name in declared if name not in node["required"]])
-    help = (
-        f"did you mean {show(near)}?"
-        if near
-        else 'declare it in "properties" unless it should not be required'
-    )
+    if near := nearest(names[0], [name for name in declared if name not in node["required"]]):
+        help, convert = f"did you mean {show(near)}?", None
+    else:
+        help, convert = 'declare it in "properties" unless it should not be required', "do it"
     text = f'{quoted(names, most=4)} in "required" but not in "properties"'
-    value, convert = "nearby" if explained else "nowhere", None if near else "do it"
+    value = "nearby" if _are_declared_nearby(names, node, shape, subject.schema) else "nowhere"
     return [Hit(text, help, "required", value, convert=convert, names=tuple(names))]
+
+
+def _are_declared_nearby(names: list[str], node: Json, shape: Shape, schema: Schema) -> bool:
+    """Whether the names may belong to a pattern, or to another schema for the same object."""
+    if shape.role in ("not", "if"):
+        return True
+    key_patterns = section(node, "patternProperties")
+    if all(any(patterns.matches(pattern, name) for pattern in key_patterns) for name in names):
+        return True
+    is_combined = shape.role in IN_PLACE or shape.has(*IN_PLACE, *REFERENCES)
+    return is_combined and not shape.closed and schema.property_names.issuperset(names)
 
 
 PROPERTY_KEY = Rule(
@@ -206,7 +207,9 @@ def property_key(node: Json, shape: Shape, subject: Subject) -> Hits:
     return _refused_keys(node, "nested" if shape.role else "root", subject)
 
 
-@PROPERTY_KEY.on_node(lambda shape: shape.has("properties") and _may_invite(shape), "open")
+@PROPERTY_KEY.on_node(
+    lambda shape: shape.has("properties") and _may_allow_other_keys(shape), "open"
+)
 def key_of_open_object(node: Json, shape: Shape, subject: Subject) -> Hits:
     return _refused_keys(node, "open", subject)
 
@@ -229,11 +232,7 @@ INVALID_HEADER = Rule("invalid-header")
 @INVALID_HEADER.on_node(having("x-mcp-header"))
 def invalid_header(node: Json, shape: Shape, subject: Subject) -> Hits:
     header = node["x-mcp-header"]
-    if invalid_header not in (derived := subject.schema.derived):
-        marked = [(n, at) for n, at, _ in reversed(subject.schema.nodes) if "x-mcp-header" in n]
-        first_with = {str(n["x-mcp-header"]).lower(): n for n, _ in marked}
-        derived[invalid_header] = first_with, {id(n): at for n, at in marked}
-    first_with, pointers = derived[invalid_header]
+    first_with, pointers = _header_nodes(subject.schema)
     if type(header) is not str or not re.fullmatch(r"[\w!#$%&'*+.^`|~-]+", header, re.ASCII):
         help = "name it with an HTTP token"
     elif not shape.types or not {"string", "integer", "boolean", "null"}.issuperset(shape.types):
@@ -245,3 +244,15 @@ def invalid_header(node: Json, shape: Shape, subject: Subject) -> Hits:
     else:
         return
     yield Hit(f'"x-mcp-header": {show(header)}', help, "x-mcp-header")
+
+
+@once_per_schema
+def _header_nodes(schema: Schema) -> tuple[dict[str, Json], dict[int, str]]:
+    """The first node with each header name in lower case, and by id the pointer of each node."""
+    first_with: dict[str, Json] = {}
+    pointers: dict[int, str] = {}
+    for node, pointer, _ in schema.nodes:
+        if "x-mcp-header" in node:
+            first_with.setdefault(str(node["x-mcp-header"]).lower(), node)
+            pointers.setdefault(id(node), pointer)
+    return first_with, pointers

@@ -79,7 +79,7 @@ def wrong_envelope(request: Request, targets: TargetSet) -> Hits:
 
 
 def _foreign_choice(request: Request) -> tuple[str, str] | None:
-    """The other API that alone reads the request's tool choice, and the choice's path."""
+    """If the tool choice is in another API's format: that API, and the choice's path."""
     if request.api is None or request.body is None or get_wire(request.api).choice(request.body):
         return None
     choices = ((wire.name, wire.choice(request.body)) for wire in all_wires())
@@ -125,7 +125,7 @@ INVALID_TOOL_CHOICE = Rule("invalid-tool-choice")
 def invalid_tool_choice(conversation: Conversation, targets: TargetSet) -> Hits:
     wire = conversation.wire
     for mark in conversation.settings("choice"):
-        if not _foreign_choice(conversation.request):  # which has a finding of its own
+        if not _foreign_choice(conversation.request):  # wrong-envelope reports that
             forms = [wire.write_choice("required", None), wire.write_choice("named", "NAME")]
             help = f"write it as {wire.name} does, as in {' or '.join(show(f, 99) for f in forms)}"
             yield Hit(f"{outline(mark.value)} as the tool choice", help, path=mark.path)

@@ -64,8 +64,9 @@ ROOT_KEYWORD = Rule("root-keyword", rewrites.FOLD_ROOT, values=KEYWORDS, open_va
 
 @ROOT_KEYWORD.on_shape
 def root_keyword(shape: Shape) -> Hits:
-    # A root with no type has its own finding.
-    for keyword in shape.keywords if not shape.role and shape.has("type") else ():
+    if shape.role or not shape.has("type"):  # root-not-object reports a root with no type
+        return
+    for keyword in shape.keywords:
         subject = f'"{keyword}" at the root'
         if keyword in ("allOf", *UNIONS):
             yield Hit(subject, _DECLARE, keyword, keyword)

@@ -77,7 +77,7 @@ def _point_of(tool: Declaration) -> Mark | None:
 
 
 def _tool_points(request: Request) -> list[Mark]:
-    """In the order of the list, where a built-in stands before the tool that it precedes."""
+    """The cache points on tools and built-in tools, in the order of the request's list."""
     placed = [
         (entry.after, get_wire(entry.api).cache_point(entry.entry, entry.path))
         for entry in request.built_ins
@@ -105,6 +105,7 @@ def cache_points_of_tools(request: Request, targets: TargetSet) -> Hits:
 @TOO_MANY_CACHE_POINTS.on_conversation
 def cache_points_in_all(conversation: Conversation, targets: TargetSet) -> Hits:
     hits = _too_many(list(_all_points(conversation)), targets)
+    # If the tools alone have too many, the check above has reported it.
     return () if hits and cache_points_of_tools(conversation.request, targets) else hits
 
 
@@ -126,7 +127,9 @@ TOOLS_WITH_REASONING = Rule("tools-with-reasoning", values=_REASONING)
 
 @TOOLS_WITH_REASONING.on_conversation
 def tools_with_reasoning(conversation: Conversation, targets: TargetSet) -> Hits:
-    for mark in conversation.settings("reasoning") if conversation.request.tools else ():
+    if not conversation.request.tools:
+        return
+    for mark in conversation.settings("reasoning"):
         always_reasons = targets.verdicts(TOOLS_WITH_REASONING, "none")
         wording = _REASONING["none" if always_reasons else mark.value]
         yield Hit(*wording, value=mark.value, path=mark.path)

@@ -7,7 +7,7 @@ from schemalint.linting.spelling import KEYWORDS
 from schemalint.schema.keywords import DEFINITIONS, IDENTIFIERS, SCALARS
 from schemalint.text import quoted, series, show
 
-# The root holds the definitions and its dialect whatever else it is.
+# These say nothing about a value, so they may stand beside anything.
 _ALWAYS_ALLOWED = DEFINITIONS | IDENTIFIERS
 
 
@@ -21,12 +21,7 @@ def misplaced_keyword(shape: Shape) -> Hits:
     for keyword, owner in (("properties", "object"), ("items", "array")):
         if shape.has(keyword) and shape.types and owner not in shape.types:
             help = f'remove it unless the type should be "{owner}"'
-            yield Hit(
-                f'"{keyword}" on type {quoted(shape.types)}',
-                help,
-                keyword,
-                keyword,
-            )
+            yield Hit(f'"{keyword}" on type {quoted(shape.types)}', help, keyword, keyword)
 
 
 def _beside(
@@ -38,16 +33,14 @@ def _beside(
     fix: Fix | None = None,
     what: str = "",
 ) -> Hits:
+    """A hit for each keyword that some target does not take beside `keyword`, below the root."""
+    if not shape.role:
+        return
     siblings = [k for k in shape.keywords if k != keyword and k not in _ALWAYS_ALLOWED]
     objected = [sibling for sibling in siblings if subject.targets.verdicts(rule, sibling)]
-    for sibling in objected if shape.role else ():
-        yield Hit(
-            f"{series([show(k) for k in objected])} beside {what or show(keyword)}",
-            help,
-            keyword,
-            sibling,
-            fix=fix,
-        )
+    for sibling in objected:
+        text = f"{series([show(k) for k in objected])} beside {what or show(keyword)}"
+        yield Hit(text, help, keyword, sibling, fix=fix)
 
 
 BESIDE_REF = Rule("beside-ref", rewrites.ISOLATE_REFERENCE, values=KEYWORDS, open_values=True)

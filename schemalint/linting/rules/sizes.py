@@ -7,6 +7,7 @@ from schemalint.linting import rewrites
 from schemalint.linting.rule import Hit, Hits, Rule, Shape, Subject, having
 from schemalint.linting.target_set import TargetSet
 from schemalint.schema import measure
+from schemalint.schema.references import Schema, once_per_schema
 from schemalint.text import series
 from schemalint.wire.tools import Declaration
 
@@ -23,6 +24,7 @@ def _over(
     convert: str | None = "make it fit",
     **place: Any,
 ) -> Hits:
+    """A hit if `amount` is over some target's limit. `place` has further fields of the hit."""
     if amount <= targets.limit(rule, value):
         return ()
     help = f"keep within {targets.limit_passed(rule, amount, value):,}"
@@ -105,18 +107,15 @@ TOO_COMPLEX = Rule("too-complex", rewrites.BUDGET_ONE_TOOL, values=_PARAMETERS, 
 @TOO_COMPLEX.on_many
 def too_complex(subject: Subject) -> Hits:
     convert = "send the tool without strict mode"
-    for value, count in _parameter_counts(subject).items():
+    for value, count in _parameter_counts(subject.schema).items():
         what = f"{_PARAMETERS[value]} in one tool"
         yield from _over(subject.targets, TOO_COMPLEX, count, what, value, convert)
 
 
-def _parameter_counts(subject: Subject) -> dict[str, int]:
-    derived = subject.schema.derived
-    if _parameter_counts not in derived:
-        optional, unions = measure.parameter_counts(subject.schema.nodes, definitions=False)
-        derived[_parameter_counts] = {"optional": optional, "unions": unions}
-    counts: dict[str, int] = derived[_parameter_counts]
-    return counts
+@once_per_schema
+def _parameter_counts(schema: Schema) -> dict[str, int]:
+    optional, unions = measure.parameter_counts(schema.nodes, definitions=False)
+    return {"optional": optional, "unions": unions}
 
 
 TOO_MANY_STRICT_TOOLS = Rule(
@@ -139,7 +138,7 @@ TOO_MANY_OPTIONAL = Rule(
 )
 
 
-@TOO_MANY_OPTIONAL.on_budget(lambda subject: _parameter_counts(subject)["optional"])
+@TOO_MANY_OPTIONAL.on_budget(lambda subject: _parameter_counts(subject.schema)["optional"])
 def too_many_optional(uses: Uses, targets: TargetSet) -> Hits:
     return _over_budget(TOO_MANY_OPTIONAL, "optional", uses, targets)
 
@@ -149,7 +148,7 @@ TOO_MANY_UNIONS = Rule(
 )
 
 
-@TOO_MANY_UNIONS.on_budget(lambda subject: _parameter_counts(subject)["unions"])
+@TOO_MANY_UNIONS.on_budget(lambda subject: _parameter_counts(subject.schema)["unions"])
 def too_many_unions(uses: Uses, targets: TargetSet) -> Hits:
     return _over_budget(TOO_MANY_UNIONS, "unions", uses, targets)
 
@@ -157,10 +156,11 @@ def too_many_unions(uses: Uses, targets: TargetSet) -> Hits:
 def _over_budget(rule: Rule, kind: str, uses: Uses, targets: TargetSet) -> Hits:
     users = sorted((entry for entry in uses if entry[1]), key=lambda entry: -entry[1])
     total = sum(use for _, use in users)
-    reported_alone = total > targets.limit(TOO_COMPLEX, kind)
+    reported_alone = total > targets.limit(TOO_COMPLEX, kind)  # if it is all from one tool
     if not users or (len(users) == 1 and reported_alone):
         return ()
     names = series([f"{tool.name} ({use})" for tool, use in users], most=5)
-    what, (first, _) = f"{_PARAMETERS[kind]} in one request, from {names}", users[0]
+    what = f"{_PARAMETERS[kind]} in one request, from {names}"
+    first, _ = users[0]
     convert = "send some tools without strict mode"
     return _over(targets, rule, total, what, None, convert, path=first.path, file=first.file)

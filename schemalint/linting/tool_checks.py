@@ -16,7 +16,7 @@ from schemalint.schema.references import Schema
 from schemalint.wire.tools import Declaration
 
 
-def examine(tool: Declaration, targets: TargetSet) -> tuple[Collector, Subject | None]:
+def check_tool(tool: Declaration, targets: TargetSet) -> tuple[Collector, Subject | None]:
     """The tool's findings, and the tool with its parsed schema if it has one."""
     found, checklist = Collector(tool), checklist_for(targets)
     for check in _tool_checks(tool, checklist):
@@ -26,7 +26,7 @@ def examine(tool: Declaration, targets: TargetSet) -> tuple[Collector, Subject |
     if type(tool.schema) is dict:
         schema = Schema(tool.schema, tool.home, "openapi" in targets.dialects)
         subject = Subject(tool, schema, targets)
-        _examine_schema(subject, checklist, found)
+        _check_schema(subject, checklist, found)
     if len(found.findings) > 1:
         found.keep_gravest()
     return found, subject
@@ -38,11 +38,11 @@ def _tool_checks(tool: Declaration, checklist: Checklist) -> list[Check]:
     return checklist.checks["tool"]
 
 
-def _examine_schema(subject: Subject, checklist: Checklist, found: Collector) -> None:
+def _check_schema(subject: Subject, checklist: Checklist, found: Collector) -> None:
     for check in _schema_checks(subject, checklist):
         if hits := check.run(subject):
             found.judge(check.rule, hits, subject.targets, "")
-    _examine_nodes(subject, checklist, found)
+    _check_nodes(subject, checklist, found)
     if subject.misplaced:
         found.findings = [f for f in found.findings if not _is_side_effect(f, subject.misplaced)]
 
@@ -66,7 +66,7 @@ def _is_side_effect(finding: Finding, misplaced: tuple[str, ...]) -> bool:
     return finding.rule != INVALID_SCHEMA.name and (finding.pointer or "").startswith(misplaced)
 
 
-def _examine_nodes(subject: Subject, checklist: Checklist, found: Collector) -> None:
+def _check_nodes(subject: Subject, checklist: Checklist, found: Collector) -> None:
     plans, with_booleans = checklist.plans, subject.schema.with_booleans
     for node, pointer, role in subject.schema.nodes:
         # The key holds all that a Shape is made from, and is much quicker to build than one.
