@@ -32,6 +32,9 @@ class _Group(click.Group):
         except SchemalintError as error:
             complain(str(error))
             ctx.exit(1 if isinstance(error, ConversionError) else 2)
+        except click.UsageError as error:  # click prints it, with the argument at fault
+            error.message = secrets.redact(error.message)
+            raise
         except KeyboardInterrupt:
             ctx.exit(130)
         except OSError as error:

@@ -182,6 +182,11 @@ def test_a_key_among_a_servers_arguments(write, cli):
     assert "said: *** postgres://***@db --verbose" in shown
 
 
+def test_a_misplaced_argument(cli):
+    shown = cli("validate", "a", "b", f"https://me:{MARKER}@example.test").stderr
+    assert "https://***@example.test" in shown
+
+
 def test_ordinary_values_do_not_garble_findings(write, cli):
     schema = obj(password={"type": "int"}, region={"type": "us-east-1"}, token="string")
     write("listed", [mcp_tool("test.production", schema)])
