@@ -13,10 +13,11 @@ from schemalint.downgrade.changes import LOSSY
 from schemalint.errors import SchemalintError
 from schemalint.linting.engine import Linter
 from schemalint.targets import Target, get_targets, target_names
+from schemalint.text import outline
 from schemalint.toolset.catalogue import Catalogue
 from schemalint.toolset.listed_tool import ToolSource
 from schemalint.toolset.options import Options
-from schemalint.wire.tools import Request
+from schemalint.wire.tools import Declaration, Request
 
 Status = Literal["as-is", "converted", "local-checks", "cannot"]
 # Whatever a provider makes of these, the model does not get the schema that was meant.
@@ -53,12 +54,16 @@ def compare(scope: Scope, progress: Progress) -> Table:
     )
     columns = dict(column for share in shares for column in share)
     rows = [
-        Row(str(tool.name), tool.file, {name: own.tools[index] for name, own in columns.items()})
+        Row(_name(tool), tool.file, {name: own.tools[index] for name, own in columns.items()})
         for index, tool in enumerate(request.tools)
     ]
     whole = {name: own.whole for name, own in columns.items()}
     sizes = {name: own.size for name, own in columns.items()}
     return Table(list(columns), rows, whole, sizes, scope.remarks)
+
+
+def _name(tool: Declaration) -> str:
+    return tool.name if type(tool.name) is str else outline(tool.name)
 
 
 class _Column(NamedTuple):

@@ -50,7 +50,7 @@ INPUTS = {
     "settings": {"agent": {"login": "me", "tools": [tool(FAULTY)]}},
 }
 SCHEMAS = ("input_schema", "parameters", "parametersJsonSchema", "inputSchema", "outputSchema")
-NAMES = ("name", "description", "role", "model", "tool_choice")  # as a string, each is public
+NAMES = ("name", "description", "role", "model", "type", "tool_choice")  # public, as strings
 
 
 def planted(value, key=None):

@@ -45,9 +45,6 @@ class Server(msgspec.Struct, frozen=True, kw_only=True):
 
         return read_server(self)
 
-    def redact(self, text: str) -> str:
-        return secrets.redact_log(text)
-
 
 def without_options(program: str) -> str:
     """For a whole command line that was taken for a program, since it may hold a key."""
