@@ -2,9 +2,9 @@
 
 from schemalint import versions
 
-# The oldest release of each framework that passes the tests of its integration. An older one may
+# The oldest release of each framework that its integration's tests were run with. An older one may
 # import, and then run a call that was cut off.
-OLDEST = {"langchain": "1.7", "openai-agents": "0.30", "pydantic-ai-slim": "2.54"}
+OLDEST = {"langchain": "1.5", "openai-agents": "0.28", "pydantic-ai-slim": "2.54"}
 
 
 def require(distribution: str) -> None:

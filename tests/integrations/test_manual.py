@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from schemalint.integrations import OLDEST
 from tests.integrations.scenario import INVALID, SCRIPT, SENT_NAME, VALID, check_requests
 from tests.support import ROOT, errors
 
@@ -47,3 +48,19 @@ def test_the_agent_loop(provider, capsys):
     history = str(provider.requests[-1]["messages"])
     assert "was not run" in history and "Sunny in Oslo on 17 May" in history
     assert errors(provider.requests[-1], "anthropic-strict") == []
+
+
+def test_the_readmes_loop(provider, monkeypatch):
+    monkeypatch.setattr("openai._client", None)  # the module keeps one, with its address
+    provider.script += [("assign", {"key": key, "user": None}) for key in (["OPS-7", 7], "OPS-7")]
+    page, app = (ROOT / "README.md").read_text(encoding="utf-8"), {"__name__": "app"}
+    exec(re.search(r"(?ms)^```python\n(.*?)^```", page)[1], app)
+    assert (app["turn"].status, app["turn"].text) == ("done", "Done.")
+    items = provider.requests[-1]["input"]
+    refusal, result = [item["output"] for item in items if "output" in item]
+    assert "assign was not run" in refusal and result == "OPS-7 is now unassigned."
+    assert [errors(request, "openai-strict") for request in provider.requests] == [[], [], []]
+
+
+def test_the_oldest_versions_are_the_manuals():
+    assert all(f"| {name} {version} and" in PAGE for name, version in OLDEST.items())
