@@ -111,18 +111,25 @@ class Conversation:
         """The calls that get no result in time, and the results that answer no call."""
         if self.is_partial:
             return [], []
-        pairing, wire, after_call = _Pairing(self.wire.pairs_by), self.wire, False
+        pairing, previous = _Pairing(self.wire.pairs_by), None
         for index, turn in self.turns:
-            calling = turn.role == wire.call_role
-            answers_or_continues = turn.results or (after_call and calling and wire.joins_turns)
-            if pairing.waiting and wire.results_follow_calls and not answers_or_continues:
+            if pairing.waiting and self._ends_the_wait(turn, previous):
                 pairing.give_up()
-            after_call = calling
+            previous = turn
             for part in turn.parts:
                 if part.kind != "text":
                     pairing.see(index, part)
         pairing.give_up()
         return pairing.unanswered, pairing.orphans
+
+    def _ends_the_wait(self, turn: MessageReading, previous: MessageReading | None) -> bool:
+        """Whether it is too late for results from this message on, where they must follow calls."""
+        wire = self.wire
+        if turn.results or not wire.results_follow_calls:
+            return False
+        # Some APIs take several messages of the model's in a row as one turn.
+        continues = previous is not None and previous.role == turn.role == wire.call_role
+        return not (continues and wire.joins_turns)
 
 
 class _Pairing:

@@ -27,7 +27,9 @@ def unused_in(schema: Schema) -> Unused:
     # Which definition a dynamic reference reaches depends on the value being validated.
     if not _DYNAMIC.isdisjoint(schema.keywords):
         return _NOTHING
-    definitions = [(node, at, role) for node, at, role in schema.nodes if role in DEFINITIONS]
+    definitions = [
+        (node, pointer, role) for node, pointer, role in schema.nodes if role in DEFINITIONS
+    ]
     if _are_plainly_used(definitions, schema):
         return _NOTHING
     used = graph.used_nodes(schema)

@@ -155,7 +155,8 @@ def _expansions(schema: Schema) -> int | None:
     def count(target: str) -> float:
         if target not in counts:
             counts[target] = math.inf  # a loop comes back here, and makes the total infinite
-            counts[target] = 1 + sum([count(to) for at, to in sites if at.startswith(target)])
+            within = [count(to) for source, to in sites if source.startswith(target)]
+            counts[target] = 1 + sum(within)
         return counts[target]
 
     total = sum([count(to) for _, to in sites])

@@ -29,7 +29,7 @@ NO_MAP = Hints(
     "use a list of models with a key and a value in place of the dict",
 )
 _INLINED = ("$ref", *DEFINITIONS)
-# "then" and "else" are not reported beside "if", whose finding covers them. So for each group.
+# The first keyword of each group. Its finding covers the others, as that of "if" covers "then".
 _LEADERS = {keyword: leader for leader, *others in GROUPS for keyword in others}
 _VALIDATE = "validate the arguments on return, or send the tool in strict mode"
 # By keyword: the `help` and the `convert` of its hit.

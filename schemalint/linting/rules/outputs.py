@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from schemalint.jsondata import escape, section
+from schemalint.jsondata import Json, escape
 from schemalint.linting.rule import Fix, Hit, Hits, Rule
 from schemalint.linting.target_set import TargetSet
 from schemalint.schema import autocorrect, validity
@@ -26,33 +26,37 @@ def invalid_output_schema(tool: Declaration, targets: TargetSet) -> Hits:
         subject = f"{outline(root)} as the output schema"
         yield Hit(subject, "write a schema, or leave the field out", None, "invalid", path=path)
         return
-    hits = list(_output_faults(Schema(root), path))
+    schema = Schema(root)
+    hits = [*_invalid_keywords(schema, path), *_broken_references(schema, path)]
     yield from hits
     if root.get("type") != "object" and not hits:
         subject = 'an output schema without "type": "object"'
         yield Hit(subject, "wrap the result in an object", None, "not-object", path=path)
     if type(dialect := root.get("$schema")) is str and "2020-12" not in dialect:
         subject, help = f"an output schema in {show(dialect, 60)}", "write it in draft 2020-12"
-        if fix := _RESTATE if in_latest_draft(root) else None:
+        fix = _RESTATE if in_latest_draft(root) else None
+        if fix:
             help += ", or let `schemalint proxy` do it"
         yield Hit(subject, help, "$schema", "dialect", fix=fix, path=f"{path}/$schema")
 
 
-def _output_faults(schema: Schema, base: str) -> Iterator[Hit]:
-    valid = validity.is_valid_throughout(schema, schema.draft)
-    for fault in () if valid else validity.faults(schema, schema.draft):
+def _invalid_keywords(schema: Schema, base: str) -> Iterator[Hit]:
+    if validity.is_valid_throughout(schema, schema.draft):
+        return
+    for fault in validity.faults(schema, schema.draft):
         keyword, path = fault.keyword, f"{base}{fault.pointer}/{escape(fault.keyword)}"
         subject = f"{show(keyword)}: {show(fault.node[keyword], 40)} in the output schema"
-        mistakes = (
-            mistake.help
-            for mistake in autocorrect.mistakes_in(fault.node, schema.draft)
-            if mistake.keyword == keyword
-        )
-        help = (
-            next(mistakes, None)
-            or f"correct it: {clip(validity.explain(fault, schema.draft), 120)}"
-        )
-        yield Hit(subject, help, keyword, "invalid", path=path)
+        yield Hit(subject, _help_for(fault, schema.draft), keyword, "invalid", path=path)
+
+
+def _help_for(fault: validity.InvalidKeyword, draft: int) -> str:
+    for mistake in autocorrect.mistakes_in(fault.node, draft):
+        if mistake.keyword == fault.keyword:
+            return mistake.help
+    return f"correct it: {clip(validity.explain(fault, draft), 120)}"
+
+
+def _broken_references(schema: Schema, base: str) -> Iterator[Hit]:
     for reference in schema.references.values():
         if reference.failure:
             keyword, path = reference.keyword, f"{base}{reference.pointer}/{reference.keyword}"
@@ -70,20 +74,24 @@ INVALID_ANNOTATION = Rule("invalid-annotation", values=("type", "misspelt", "con
 
 @INVALID_ANNOTATION.on_fields
 def invalid_annotation(tool: Declaration, targets: TargetSet) -> Hits:
-    written, path = tool.extras.get("annotations", {}), f"{tool.path}/annotations"
-    if type(written) is not dict:
-        subject, help = f"{outline(written)} as the annotations", "write an object"
+    annotations, path = tool.extras.get("annotations", {}), f"{tool.path}/annotations"
+    if type(annotations) is not dict:
+        subject, help = f"{outline(annotations)} as the annotations", "write an object"
         yield Hit(subject, help, "annotations", "type", path=path)
-    notes = section(written)
-    for key, value in notes.items():
+        return
+    yield from _malformed_annotations(annotations, path)
+    if annotations.get("readOnlyHint") is True and annotations.get("destructiveHint") is True:
+        subject, key = "a tool marked both read-only and destructive", "destructiveHint"
+        yield Hit(subject, "set the wrong one to false", key, "contradiction", path=f"{path}/{key}")
+
+
+def _malformed_annotations(annotations: Json, path: str) -> Hits:
+    for key, value in annotations.items():
         if key not in _ANNOTATIONS:
-            if (meant := nearest(key, _HINTS, 0.75)) and meant not in notes:
+            if (meant := nearest(key, _HINTS, 0.75)) and meant not in annotations:
                 subject = f"the unknown annotation {show(key)}, which has no effect"
                 help = f'did you mean "{meant}"?'
                 yield Hit(subject, help, key, "misspelt", path=f"{path}/{escape(key)}")
         elif value is not None and type(value) is not _ANNOTATIONS[key]:
             help = "write a string" if key == "title" else "write true or false, without quotes"
             yield Hit(f'"{key}": {outline(value)}', help, key, "type", path=f"{path}/{key}")
-    if notes.get("readOnlyHint") is True and notes.get("destructiveHint") is True:
-        subject, key = "a tool marked both read-only and destructive", "destructiveHint"
-        yield Hit(subject, "set the wrong one to false", key, "contradiction", path=f"{path}/{key}")

@@ -9,7 +9,7 @@ from schemalint.linting.rule import Hit, Hits, Rule
 from schemalint.linting.target_set import TargetSet
 from schemalint.text import nearest, outline, show
 from schemalint.wire.apis import all_wires, get_wire
-from schemalint.wire.tools import Request, all_deferred
+from schemalint.wire.tools import BuiltIn, Declaration, Request, all_deferred
 
 if TYPE_CHECKING:
     from schemalint.linting.conversation import Conversation
@@ -95,8 +95,8 @@ def unknown_tool_choice(conversation: Conversation, targets: TargetSet) -> Hits:
     choice = wire.choice(body)
     if choice is None or (not request.tools and conversation.is_partial):
         return
-    known = [tool.name for tool in (*request.tools, *request.late_tools)]
-    known += [entry.name for entry in request.built_ins]
+    entries: list[Declaration | BuiltIn] = [*request.tools, *request.late_tools, *request.built_ins]
+    known = [entry.name for entry in entries]
     for name in choice.names:
         if name not in known:
             near = nearest(str(name), [name for name in known if type(name) is str])

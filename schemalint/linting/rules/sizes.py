@@ -38,8 +38,10 @@ TOO_DEEP = Rule("too-deep", rewrites.LIMIT_DEPTH, values=("objects", "schemas"),
 def too_deep(subject: Subject) -> Hits:
     nodes, targets = subject.schema.nodes, subject.targets
     for value in TOO_DEEP.values:
-        depth, at = measure.depth_beyond(nodes, targets.limit(TOO_DEEP, value), value == "objects")
-        yield from _over(targets, TOO_DEEP, depth, f"levels of nested {value}", value, pointer=at)
+        limit = targets.limit(TOO_DEEP, value)
+        depth, pointer = measure.depth_beyond(nodes, limit, objects_only=value == "objects")
+        what = f"levels of nested {value}"
+        yield from _over(targets, TOO_DEEP, depth, what, value, pointer=pointer)
 
 
 TOO_MANY_PROPERTIES = Rule("too-many-properties", rewrites.LIMIT_PROPERTIES, measure="limit")
