@@ -77,3 +77,9 @@ def test_the_official_example_server_hides_no_tool(cli):
     listed = json.loads(cli("convert", "-t", "mcp", "--mcp", shlex.quote(program)).stdout)
     hidden = {"get-roots-list", "trigger-sampling-request", "trigger-elicitation-request"}
     assert {tool["name"] for tool in listed} >= hidden
+
+
+def test_an_old_sdk_is_named_as_the_cause(cli, monkeypatch):
+    monkeypatch.setattr("schemalint.versions.version", lambda name: "1.28.0")
+    done = cli("check", "--mcp-url", "http://127.0.0.1:1/mcp")
+    assert done.exit_code == 2 and "mcp 2.4 or later" in done.stderr and "1.28.0" in done.stderr

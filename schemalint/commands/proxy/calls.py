@@ -32,8 +32,11 @@ def restored(tool: ConvertedTool | None, sent: Any) -> Forward | Refuse:
     if tool is None:
         return Forward(sent)
     try:
-        if type(sent) is str and (whole := tool.checker.check(sent, may_repair=False)).ok:
-            return Forward(whole.arguments)  # they came as JSON text
+        is_text = type(sent) is str  # the arguments as a whole may come as JSON text too
+        if is_text or tool.conversion.codec is None:  # a valid call then needs no restoring
+            checked = tool.checker.check(sent, may_repair=False)
+            if checked.ok:
+                return Forward(checked.arguments if is_text else sent)
         call = tool.checker.restore_unjudged(sent)
     except ConversionError as error:  # no validator can be made for it
         return _decoded(tool, sent) or Refuse(error.reason)

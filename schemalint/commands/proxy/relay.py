@@ -57,9 +57,10 @@ class Relay:
             self._take_request(message, line, flaw)
 
     def _take_request(self, message: Any, line: bytes, flaw: str | None) -> None:
+        if flaw:  # with "method" given twice, the server has to read the one that we did
+            line = exact_json.to_line(exact_json.read(line))
         if not _is_about_tools(message):
-            # With "method" given twice, the server has to read the one that we did.
-            self._to_server(exact_json.to_line(exact_json.read(line)) if flaw else line)
+            self._to_server(line)
             return
         method, params = message["method"], section(message, "params")
         with self._lock:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection
 from contextlib import suppress
 from typing import Any, Protocol
 
-from schemalint import jsondata
+from schemalint import jsondata, versions
 from schemalint.errors import InputError
 from schemalint.jsondata import Json, section
 from schemalint.sources.servers.server import Server
@@ -41,11 +41,10 @@ def connect(server: Server, on_message: OnMessage, on_end: OnEnd, on_log: OnLog)
         from schemalint.sources.servers.stdio import StdioConnection
 
         return StdioConnection(server, on_message, on_end, on_log)
-    try:
-        from schemalint.sources.servers.http import HttpConnection
-    except ImportError:
-        reason = "a server at a URL needs the MCP SDK, 2.4 or later: pip install --upgrade mcp"
-        raise InputError(reason, file=server.name) from None
+    if advice := versions.missing("mcp", "2.4"):
+        raise InputError(f"a server at a URL {advice}", file=server.name)
+    from schemalint.sources.servers.http import HttpConnection
+
     return HttpConnection(server, on_message, on_end)
 
 
