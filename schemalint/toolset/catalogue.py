@@ -11,6 +11,7 @@ from schemalint.downgrade.changes import Change, not_strict, require_lossless
 from schemalint.downgrade.names import rename
 from schemalint.errors import ConversionError, InputError
 from schemalint.jsondata import Json, without
+from schemalint.text import outline
 from schemalint.toolset.budgets import Budgets
 from schemalint.toolset.listed_tool import ListedTool, ToolSource
 from schemalint.toolset.options import Options, setting
@@ -119,7 +120,8 @@ class Catalogue:
             self.built_ins.append(built_in)
         else:
             name = built_in.name or built_in.entry.get("type") or next(iter(built_in.entry))
-            self._leave_out(str(name), f"it is built into {built_in.api}")
+            label = name if type(name) is str else outline(name)
+            self._leave_out(label, f"it is built into {built_in.api}")
 
     def _leave_out(self, name: str, why: str) -> None:
         if self.options.lossless:

@@ -12,6 +12,7 @@ from schemalint.downgrade.changes import Change
 from schemalint.jsondata import Json, lookup, to_steps, without
 from schemalint.sources.objects import fingerprint, read_objects
 from schemalint.targets import Situation
+from schemalint.text import outline
 from schemalint.toolset.catalogue import Catalogue
 from schemalint.toolset.conversion import packed
 from schemalint.toolset.listed_tool import ListedTool
@@ -207,7 +208,7 @@ def spelling(key: str) -> str:
 
 def describe_edit(key: str, old: Any, new: Any) -> str:
     def text(value: Any) -> str:
-        return jsondata.encode(value).decode()
+        return outline(value) if type(value) in (dict, list) else jsondata.encode(value).decode()
 
     if new is None:
         return f'dropped "{key}": {text(old)}'

@@ -86,6 +86,8 @@ def read_stop(reason: Any, holder: Json, ending: Ending | None = None) -> Stop:
     if not native:
         return Stop(ending, reason)
     theirs = ending_of(native)
-    if is_final(theirs) or not reason or (ending == "normal" and theirs != "normal"):
+    is_hidden = ending == "normal" and theirs != "normal"
+    is_pause = ending == "cut-off" and theirs == "pause"  # LiteLLM calls a pause "length"
+    if is_final(theirs) or not reason or is_hidden or is_pause:
         return Stop(theirs, native)
     return Stop(ending, reason, native)

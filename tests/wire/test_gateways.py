@@ -97,6 +97,8 @@ def test_a_native_fault_stands_whatever_follows():
     cut = ending("openai-chat", "length")
     holder_of(cut)["native_finish_reason"] = "stop"
     assert CHAT.read(cut).status == "failed"
+    holder_of(cut)["native_finish_reason"] = "pause_turn"
+    assert CHAT.read(cut).status == "continue"
 
 
 @pytest.mark.parametrize("api", ["openai-chat", "anthropic-messages", "bedrock-converse"])
