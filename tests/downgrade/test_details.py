@@ -165,3 +165,8 @@ def test_what_a_long_union_remembers_never_changes_the_branch_that_it_picks(seed
 def test_a_list_or_null_is_not_worded_like_a_list_of_nulls():
     schema = obj(a={"anyOf": [{"type": "array", "items": INTEGER}, NULL]})
     assert "a list (each item an integer) or null" in validate(schema, '{"a": 1}').feedback
+
+
+def test_a_const_that_its_enum_rules_out_leaves_no_empty_enum():
+    schema = obj(a=STRING | {"const": "a", "enum": ["b"]})
+    assert "enum" not in str(Toolset(tool(schema), ["xai", "gemini-openapi"]).tools)

@@ -68,8 +68,14 @@ def can_stay(rewriter: Rewriter, node: Json, root: bool) -> bool:
         return False
     if rewrites.LABEL_MEMBERS in policy.rewrites and _objections(policy, members, types_of(node)):
         return False
-    sifts = rewrites.DROP_INVALID_MEMBERS in policy.rewrites or policy.is_strict
-    return not sifts or len(_possible_members(rewriter, node)) == len(members)
+    return not _sifts(policy, node) or len(_possible_members(rewriter, node)) == len(members)
+
+
+def _sifts(policy: Policy, node: Json) -> bool:
+    """Whether members that the node's other keywords rule out have to go."""
+    if "const" in node and "enum" in node and policy.drops("const"):
+        return True  # or joining the two could leave an empty enum
+    return rewrites.DROP_INVALID_MEMBERS in policy.rewrites or policy.is_strict
 
 
 def _takes_other_keywords(rewriter: Rewriter, node: Json) -> bool:
