@@ -1,65 +1,65 @@
 """What a tool written in Python brings beside its schema."""
 
-import dataclasses
-import logging
 from collections.abc import Callable, Mapping
-from typing import Any
+from contextvars import ContextVar
+from enum import Enum
+from typing import Any, Protocol
 
 import msgspec
 
-from schemalint import jsondata
 from schemalint.arguments.call import Issue
-from schemalint.jsondata import Steps, lookup
+from schemalint.jsondata import Json
+from schemalint.schema.draft2020 import Draft2020
+
+# Set while an integration checks a call: the keywords that its framework validates with, such as
+# `context`. A validator's exception, such as ModelRetry, is then left for the framework to handle.
+framework_options: ContextVar[Json | None] = ContextVar("framework_options", default=None)
 
 
-class Parser:
-    """Makes Python values of arguments that fit the schema, by way of Pydantic."""
+class Passed(Enum):
+    """Which handlers get a field."""
 
-    def __init__(
-        self,
-        validate_json: Callable[[bytes], Any],
-        keys: Mapping[str, tuple[str, ...]],
-        kind: Any = None,
-    ) -> None:
-        self.validate_json = validate_json
-        self.keys = keys  # by a field's Python name, the keys that it is read from
-        self.kind = kind  # the class that it makes, or None for a function's parameters
-        self.reserved = frozenset[str]()  # hidden names, which an unknown key must not set
+    ALWAYS = "every handler"
+    IF_TAKEN = "one that names it, or takes any keyword"
+    IF_NAMED = "one that names it"
+    IF_REQUIRED = "one that has no default for it"
+
+
+class Field(msgspec.Struct, frozen=True):
+    value: Any
+    passed: Passed
+
+
+class Judge(Protocol):
+    """Gives the verdict on the arguments of one Python tool, and makes Python values of them."""
+
+    def beyond_limits(self, value: Any) -> list[Issue]:
+        """Why a value would take too long to check at all."""
 
     def parse(self, value: Any) -> tuple[Any, list[Issue]]:
-        from pydantic import ValidationError
+        """The Python value of what fits the JSON Schema, or else why there is none."""
 
-        if self.reserved and (taken := sorted(self.reserved.intersection(value))):
-            return None, [Issue((key,), "validator", "is a reserved name") for key in taken]
-        try:
-            return self.validate_json(jsondata.encode(value)), []
-        except ValidationError as error:
-            details = error.errors(include_url=False, include_input=False)
-            return None, [
-                Issue(_present(value, entry["loc"]), "validator", entry["msg"]) for entry in details
-            ]
-        except Exception:
-            logging.getLogger("schemalint").exception("a validator failed")
-            return None, [Issue((), "validator", "they could not be checked")]
+    def parse_despite_schema(self, value: Any) -> tuple[bool, Any]:
+        """Whether the type takes a value that fails the JSON Schema, and its Python value.
 
-    def fields(self, parsed: Any, arguments: Any) -> tuple[Any, set[str]]:
-        """The values by their Python names, and the names of those that the model left out.
-
-        What has no fields, such as a list, comes back as it is.
+        A type can be wider than its schema, as when a validator turns "OPEN" into "open".
         """
-        kind = type(parsed)
-        if getattr(kind, "__pydantic_root_model__", False):
-            return self.fields(parsed.root, arguments)
-        if type(arguments) is not dict:
-            return parsed, set()
-        if hasattr(kind, "model_fields"):
-            declared = {name: vars(parsed)[name] for name in kind.model_fields}
-            return (parsed.model_extra or {}) | declared, declared.keys() - parsed.model_fields_set
-        if dataclasses.is_dataclass(kind):
-            parsed = {f.name: getattr(parsed, f.name) for f in dataclasses.fields(kind) if f.init}
-        return parsed, {
-            name for name, keys in self.keys.items() if arguments.keys().isdisjoint(keys)
-        }
+
+
+class Parser(Protocol):
+    """The Python type of a tool's arguments."""
+
+    keys: Mapping[str, tuple[str, ...]]  # by a field's Python name, the keys that it is read from
+    kind: Any  # the class that it makes, or None for a function's parameters
+
+    def judge(self, schema: Draft2020, forbid: bool) -> Judge:
+        """`schema` is the tool's own, and `forbid` refuses keys that it does not know."""
+
+    def fields(self, parsed: Any, arguments: Any) -> dict[str, Field] | None:
+        """The fields by their Python names, or None for a value that has none, such as a list."""
+
+    def before_validators(self, arguments: Json) -> Json:
+        """The arguments for a function that runs its validators by itself."""
 
 
 class Binding(msgspec.Struct, frozen=True):
@@ -78,14 +78,3 @@ class OwnHandler(msgspec.Struct, frozen=True):
     visible_errors: tuple[type[Exception], ...] = ()  # its framework's kinds of ToolError
     obstacle: str | None = None  # why only its framework can run it
     read_output: Callable[[Any], Any] | None = None  # for its framework's kinds of result
-
-
-def _present(value: Any, location: tuple[int | str, ...]) -> Steps:
-    """A Pydantic error's location, without the labels that it adds for unions."""
-    steps: Steps = ()
-    for step in location:
-        try:
-            value, steps = lookup(value, [step]), (*steps, step)
-        except LookupError:
-            continue
-    return steps

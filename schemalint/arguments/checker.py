@@ -33,6 +33,8 @@ from schemalint.wire.tools import Declaration
 
 _MOST_ROUNDS = 5  # of repair; each can uncover another, as with a string inside a string
 _LARGE = 100_000  # bytes
+# The causes of issues that stand whatever a tool's Python type would take.
+_BEYOND_THE_TYPE = frozenset(["restore", "json"])
 _NOTHING = "took nothing for no arguments"
 
 
@@ -66,9 +68,10 @@ class Checker:
         self.name, self.namespace = str(tool.name), tool.namespace
         self.sent_name, self.codec, self._is_answer = sent_name or self.name, codec, answer
         self._whole = "the answer" if answer else "the arguments"
-        self._parser: Parser | None = tool.binding and tool.binding.parser
+        parser: Parser | None = tool.binding and tool.binding.parser
+        self._judge = parser.judge(original.modern, forbid) if parser else None
         # A tool with a parser of its own leaves formats to it, and has Python's patterns.
-        python = self._parser is not None
+        python = parser is not None
         formats = formats and not python
         self._is_valid = _compile(original, self.name, formats, python).is_valid
         self._subschemas = Subschemas(original.modern, formats, python)
@@ -94,13 +97,15 @@ class Checker:
             if self.codec:
                 value = self.codec.decode(sent, decoding := Decoding())
                 value = None if decoding.faulty else value
+            if self._judge and (too_much := self._judge.beyond_limits(value)):
+                return self._refusal(raw, too_much, [], None)
             is_valid = type(value) is dict and self._is_valid(value)
             if (
                 is_valid
                 and not check_members(self._root, value, None, True)
                 and not (may_hold_tags(text) and self._leaks(sent, value))
             ):
-                if self._parser:
+                if self._judge:
                     return self._parsed(sent, value, Inquiry(raw, text, may_repair))
                 return Call(self.name, True, value, raw, self.namespace, self.sent_name)
         except (RecursionError, InputError) as error:
@@ -175,15 +180,16 @@ class Checker:
     def _check_closely(self, sent: Any, inquiry: Inquiry) -> Call:
         raw = inquiry.raw
         try:
-            value, issues = self._examined(sent, inquiry)
-            for _ in range(_MOST_ROUNDS * inquiry.may_repair):
-                if not issues or inquiry.is_past_limits(issues):
+            for rounds_left in range(_MOST_ROUNDS if inquiry.may_repair else 0, -1, -1):
+                value, issues = self._examined(sent, inquiry)
+                if issues and (call := self._taken_by_type(sent, value, issues, inquiry)):
+                    return call
+                if not (rounds_left and issues) or inquiry.is_past_limits(issues):
                     break
                 sent, made = self._repaired(sent, value, issues, inquiry.deadline)
                 if not made:
                     break
                 inquiry.repairs += made
-                value, issues = self._examined(sent, inquiry)
             if type(value) is dict and may_hold_tags(inquiry.text):
                 issues = self._leaks(sent, value) + issues
         except (RecursionError, InputError) as error:
@@ -192,6 +198,24 @@ class Checker:
             return self._parsed(sent, value, inquiry)
         self._suggest_keys(issues, value, inquiry.deadline)
         return self._refusal(raw, issues, inquiry.repairs, sent)
+
+    def _taken_by_type(
+        self, sent: Any, value: Any, issues: list[Issue], inquiry: Inquiry
+    ) -> Call | None:
+        """The call, if the tool's Python type takes a value that fails its JSON Schema."""
+        if self._judge is None or any(issue.cause in _BEYOND_THE_TYPE for issue in issues):
+            return None
+        if type(value) is dict and may_hold_tags(inquiry.text) and self._leaks(sent, value):
+            return None
+        if self._own_issues(value, inquiry, is_valid=False)[1]:
+            return None  # a validator may read an unknown key, but the model was not offered it
+        is_taken, parsed = self._judge.parse_despite_schema(value)
+        return self._accepted(value, parsed, inquiry) if is_taken else None
+
+    def _accepted(self, value: Any, parsed: Any, inquiry: Inquiry) -> Call:
+        call = Call(self.name, True, value, inquiry.raw, self.namespace, self.sent_name, parsed)
+        call.repairs = list(dict.fromkeys(inquiry.repairs))
+        return call
 
     def _repaired(
         self, sent: Any, value: Any, issues: list[Issue], deadline: Deadline
@@ -220,6 +244,8 @@ class Checker:
         return value, _without_repeats(faults, issues)
 
     def _judged(self, value: Any, inquiry: Inquiry) -> tuple[Any, list[Issue]]:
+        if self._judge and (too_much := self._judge.beyond_limits(value)):
+            return value, too_much
         unexplained = [Issue((), "schema", UNEXPLAINED)]
         failures = []
         if inquiry.has_failed or not self._is_valid(value):
@@ -228,15 +254,20 @@ class Checker:
             # In a large value, the search for further problems can wait until these are gone.
             if failures and (inquiry.is_past_limits(failures) or len(inquiry.text) > _LARGE):
                 return value, _joined(failures, [])
+        value, own = self._own_issues(value, inquiry, is_valid=not failures)
+        # The verdict is on the value as it is handed over, since draft 4 tells 5.0 from 5.
+        if not (failures or own or self._is_valid(value)):
+            return value, unexplained
+        return value, _joined(failures, own)
+
+    def _own_issues(self, value: Any, inquiry: Inquiry, is_valid: bool) -> tuple[Any, list[Issue]]:
+        """The value with whole floats as integers, and its unknown keys and inexact numbers."""
         own = None
         if type(value) is float:
             value, own = check_number(self._root, value, inquiry.rounded)
         elif type(value) in (dict, list):
-            own = check_members(self._root, value, inquiry.rounded, is_valid=not failures)
-        # The verdict is on the value as it is handed over, since draft 4 tells 5.0 from 5.
-        if not (failures or own or self._is_valid(value)):
-            return value, unexplained
-        return value, _joined(failures, own or [])
+            own = check_members(self._root, value, inquiry.rounded, is_valid)
+        return value, own or []
 
     def _leaks(self, sent: Any, value: dict[str, Any]) -> list[Issue]:
         if self._is_answer:
@@ -256,11 +287,9 @@ class Checker:
 
     def _parsed(self, sent: Any, value: Any, inquiry: Inquiry) -> Call:
         """The call for a value that fits the schema, once the tool's own parser has had its say."""
-        parsed, issues = self._parser.parse(value) if self._parser else (None, [])
+        parsed, issues = self._judge.parse(value) if self._judge else (None, [])
         if not issues:
-            call = Call(self.name, True, value, inquiry.raw, self.namespace, self.sent_name, parsed)
-            call.repairs = list(dict.fromkeys(inquiry.repairs))
-            return call
+            return self._accepted(value, parsed, inquiry)
         # Only the parser can tell that the text "null" is no date.
         repairer = repair.Repairer(sent, value, self._root, self.codec, self._whole)
         if inquiry.may_repair and (made := repairer.repair(issues, inquiry.deadline)):

@@ -90,7 +90,7 @@ def check_number(
     place: Place, number: float, rounded: Container[float] | None
 ) -> tuple[int | float, list[Issue] | None]:
     if not math.isfinite(number):
-        message = "expected a finite number, but this one is too large"
+        message = wording.TOO_LARGE
     elif not (number.is_integer() and place.wants_integers):
         return number, None
     elif rounded is None or abs(number) > _EXACT_FLOATS or number in rounded:

@@ -12,6 +12,7 @@ from schemalint.text import nearest, quoted, series, show
 
 MISSING = "is required, but missing"
 UNEXPLAINED = "does not fit the schema"
+TOO_LARGE = "expected a finite number, but this one is too large"
 UNKNOWN = "is not a known property"
 # The keywords, other than "type", that judge a value as a whole and hold no subschema.
 ASSERTIONS = (
@@ -64,6 +65,10 @@ def not_among(options: list[Any], value: Any, steps: Steps = ()) -> Issue:
     message = with_hint(f"expected {one_of}{quoted(options, 'or', 12)}, got {show(value)}", near)
     types = frozenset(map(type_of, options))
     return Issue(steps, "enum", message, frozenset() if type_of(value) in types else types)
+
+
+def wrong_key(key: Any, message: str) -> str:
+    return f"has the wrong key {show(key)}: {message}"
 
 
 def with_hint(message: str, near: str | None) -> str:

@@ -21,17 +21,18 @@ def validate(
     repair: bool = True,
     formats: bool = True,
     *,
-    extra: Literal["forbid", "allow"] = "allow",
+    extra: Literal["forbid", "allow"] | None = None,
 ) -> Call:
     """Checks arguments against one tool or bare schema, with no target and no downgrade.
 
-    A `str` or `bytes` is JSON text.
+    A `str` or `bytes` is JSON text. By default an unknown key is refused for a Python tool, which
+    would lose it, and allowed for a JSON schema unless that forbids it.
     """
     content = fingerprint(tool)
     if (checker := _checkers.get((content, formats, extra))) is None:
-        if extra not in ("forbid", "allow"):
+        if extra not in ("forbid", "allow", None):
             raise UsageError('extra is "forbid" or "allow"')
-        checker = _checker_for(_sole_tool(tool, content), extra == "forbid", formats)
+        checker = _checker_for(_sole_tool(tool, content), extra, formats)
         if not reads_files(content[1]):
             _checkers.put((content, formats, extra), checker, len(content[0]))
     return checker.check(arguments, repair)
@@ -49,7 +50,8 @@ def _sole_tool(value: Any, content: tuple[bytes, tuple[Any, ...]]) -> Declaratio
     return tools[0]
 
 
-def _checker_for(tool: Declaration, forbid: bool, formats: bool) -> Checker:
+def _checker_for(tool: Declaration, extra: str | None, formats: bool) -> Checker:
+    forbid = extra == "forbid" if extra else bool(tool.binding and tool.binding.parser)
     try:
         return Checker(tool, Original(tool), forbid=forbid, formats=formats)
     except ConversionError as error:

@@ -7,9 +7,10 @@ from functools import partial
 from inspect import Parameter
 from typing import Any, get_origin
 
-from schemalint.arguments.binding import Binding, OwnHandler, Parser
+from schemalint.arguments.binding import Binding, OwnHandler, Parser, Passed
 from schemalint.arguments.call import Call
 from schemalint.errors import ToolError, UsageError
+from schemalint.jsondata import Json
 
 Job = Callable[[], Any]
 
@@ -23,22 +24,46 @@ def job_of(handler: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Job:
 
 
 def with_values(handler: Callable[..., Any], call: Call, binding: Binding) -> Job:
-    if binding.parser is None or (binding.parser.kind is None and _validates_itself(handler)):
+    """The handler with a call's values: JSON for a JSON tool, and Python ones for a Python tool."""
+    parser = binding.parser
+    if parser is None:
         if type(call.arguments) is dict:
             return job_of(handler, **call.arguments)
         return job_of(handler, call.arguments)
     parameters = _parameters(handler)
-    if taker := _instance_parameter(parameters, binding.parser):
+    if parser.kind is None and _validates_itself(handler):
+        return _with_keywords(handler, parameters, parser.before_validators(call.arguments))
+    if taker := _instance_parameter(parameters, parser):
         if taker.kind is taker.KEYWORD_ONLY:
             return job_of(handler, **{taker.name: call.parsed})
         return job_of(handler, call.parsed)
-    values, omitted = binding.parser.fields(call.parsed, call.arguments)
-    if not (isinstance(values, dict) and all(type(name) is str for name in values)):
-        return job_of(handler, values)
-    needed = {parameter.name for parameter in parameters if _is_needed(parameter)}
-    named = {name: v for name, v in values.items() if name in needed or name not in omitted}
-    leading = [p.name for p in parameters if p.kind is p.POSITIONAL_ONLY and p.name in named]
-    return job_of(handler, *[named.pop(name) for name in leading], **named)
+    parsed = call.parsed
+    while getattr(type(parsed), "__pydantic_root_model__", False):
+        parsed = parsed.root
+    if (fields := parser.fields(parsed, call.arguments)) is None:
+        return job_of(handler, parsed)
+    keywords = {n: f.value for n, f in fields.items() if _is_passed(n, f.passed, parameters)}
+    return _with_keywords(handler, parameters, keywords)
+
+
+def _is_passed(name: str, passed: Passed, parameters: list[Parameter]) -> bool:
+    if passed is Passed.ALWAYS:
+        return True
+    named = next((parameter for parameter in parameters if parameter.name == name), None)
+    if named is None:
+        return passed is Passed.IF_TAKEN and any(p.kind is p.VAR_KEYWORD for p in parameters)
+    return passed is not Passed.IF_REQUIRED or _is_needed(named)
+
+
+def _with_keywords(handler: Callable[..., Any], parameters: list[Parameter], keywords: Json) -> Job:
+    """Positional-only parameters go by position. A hidden one before them gets its default."""
+    leading = [parameter for parameter in parameters if parameter.kind is parameter.POSITIONAL_ONLY]
+    while leading and leading[-1].name not in keywords:
+        leading.pop()
+    for parameter in leading:
+        if parameter.name not in keywords and parameter.default is parameter.empty:
+            raise UsageError(f"nothing fills the handler's parameter {parameter.name!r}")
+    return job_of(handler, *[keywords.pop(p.name, p.default) for p in leading], **keywords)
 
 
 def _validates_itself(handler: Callable[..., Any]) -> bool:

@@ -8,7 +8,12 @@ import msgspec
 from schemalint.errors import InputError
 from schemalint.jsondata import Json
 
-_NOT_SCHEMAS = frozenset(["default", "metadata", "serialization", "expected", "members", "config"])
+# The kinds of node that read an object's keys into named fields.
+RECORDS = frozenset(["model-fields", "typed-dict", "dataclass-args", "arguments", "named-tuple"])
+# The keys of a node that hold the user's own data, which may look like a schema.
+NOT_SCHEMAS = frozenset(
+    ["default", "metadata", "serialization", "expected", "members", "config", "function"]
+)
 
 
 class Field(msgspec.Struct, frozen=True):
@@ -16,6 +21,7 @@ class Field(msgspec.Struct, frozen=True):
     name: str
     key: str  # in the JSON Schema
     paths: list[list[Any]]  # where Pydantic looks for its value, in order
+    node: Json  # its core schema
 
     @property
     def is_missed(self) -> bool:
@@ -29,16 +35,12 @@ class Outline:
         self.classes: dict[Any, None] = {}
         self.is_computed = False  # whether the user's code has a hand in the JSON Schema
         self._mutable: list[Any] = []  # what goes into the JSON Schema, and could change in place
-        for owner, node in _nodes(core_schema):
+        for owner, _, node in nodes_of(core_schema):
             self._note_inputs(node)
             if "cls" in node:
                 self._note_class(node["cls"])
-            if node["type"] in ("model-fields", "typed-dict"):
-                self.note_fields(owner, node["fields"])
-            elif node["type"] == "dataclass-args":
-                self.note_fields(owner, {field["name"]: field for field in node["fields"]})
-            elif node["type"] == "arguments":
-                self.note_fields(None, {item["name"]: item for item in node["arguments_schema"]})
+            if node["type"] in RECORDS:
+                self.fields += fields_of(owner, node)
 
     def state(self) -> Any:
         """Equal for as long as the JSON Schema stays the same, unless that is computed."""
@@ -70,21 +72,9 @@ class Outline:
     def _shown(self, owner: Any) -> set[str]:
         return {field.key for field in self.fields if field.owner is owner}
 
-    def note_fields(self, owner: Any, fields: Json) -> None:
-        for name, field in fields.items():
-            alias = field.get("validation_alias", field.get("alias"))
-            if alias is None or _config(owner).get("validate_by_alias") is False:
-                alias = name
-            if isinstance(alias, str):
-                self.fields.append(Field(owner, name, alias, [[alias]]))
-                continue
-            paths = alias if isinstance(alias[0], list) else [alias]
-            plain = [path[0] for path in alias if isinstance(path, list) and len(path) == 1]
-            self.fields.append(Field(owner, name, plain[0] if plain and owner else name, paths))
-
     def _note_class(self, kind: Any) -> None:
         self.classes[kind] = None
-        self._note_extra(_config(kind).get("json_schema_extra"))
+        self._note_extra(config_of(kind).get("json_schema_extra"))
 
     def _note_inputs(self, node: Json) -> None:
         if type(node.get("default")) in (list, dict, set):
@@ -109,15 +99,42 @@ class Outline:
             self._mutable.append(extra)
 
 
-def _config(kind: Any) -> Any:
+def config_of(kind: Any) -> Any:
     return getattr(kind, "model_config", None) or getattr(kind, "__pydantic_config__", None) or {}
 
 
-def _nodes(core_schema: Any) -> Iterator[tuple[Any, Json]]:
-    """Each schema within it, with the class that it belongs to."""
-    pending, seen = [(None, core_schema)], set()
+def fields_of(owner: Any, record: Json) -> list[Field]:
+    """The fields of a node whose kind is in RECORDS, within the class `owner`."""
+    if record["type"] == "arguments":  # a parameter is no schema, but has one
+        return [_field(None, p["name"], p, p["schema"]) for p in record["arguments_schema"]]
+    fields = record["fields"]
+    named = fields.items() if type(fields) is dict else [(own["name"], own) for own in fields]
+    return [_field(owner, name, own, own) for name, own in named]
+
+
+def _field(owner: Any, name: str, settings: Json, node: Json) -> Field:
+    alias = settings.get("validation_alias", settings.get("alias"))
+    if alias is None or config_of(owner).get("validate_by_alias") is False:
+        alias = name
+    if isinstance(alias, str):
+        return Field(owner, name, alias, [[alias]], node)
+    paths = alias if isinstance(alias[0], list) else [alias]
+    plain = [path[0] for path in alias if isinstance(path, list) and len(path) == 1]
+    return Field(owner, name, plain[0] if plain and owner else name, paths, node)
+
+
+def encoding_of(node: Json) -> str | None:
+    """The format that a node decodes, such as "base64" for `Base64Bytes`."""
+    function = node["function"]["function"] if node["type"] == "function-after" else None
+    encoder = getattr(getattr(function, "__self__", None), "encoder", None)
+    return encoder.get_json_format() if encoder and hasattr(encoder, "get_json_format") else None
+
+
+def nodes_of(core_schema: Any, config: Json | None = None) -> Iterator[tuple[Any, Json, Json]]:
+    """Each schema within it, after the class that it belongs to and the config that applies."""
+    pending, seen = [(None, config or {}, core_schema)], set()
     while pending:
-        owner, value = pending.pop()
+        owner, config, value = pending.pop()
         if type(value) is not dict:
             children = value
         elif type(value.get("type")) is not str:
@@ -126,7 +143,7 @@ def _nodes(core_schema: Any) -> Iterator[tuple[Any, Json]]:
             continue
         else:
             seen.add(id(value))
-            owner = value.get("cls", owner)
-            yield owner, value
-            children = [child for key, child in value.items() if key not in _NOT_SCHEMAS]
-        pending += [(owner, child) for child in children if type(child) in (dict, list, tuple)]
+            owner, config = value.get("cls", owner), value.get("config", config)
+            yield owner, config, value
+            children = [child for key, child in value.items() if key not in NOT_SCHEMAS]
+        pending += [(owner, config, own) for own in children if type(own) in (dict, list, tuple)]

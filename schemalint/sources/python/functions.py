@@ -7,7 +7,6 @@ from functools import partial
 from inspect import Parameter
 from types import FunctionType, MethodType, SimpleNamespace
 from typing import Any, get_args, get_origin
-from weakref import WeakKeyDictionary
 
 import msgspec
 from pydantic.fields import FieldInfo
@@ -18,6 +17,7 @@ from schemalint.errors import InputError
 from schemalint.jsondata import Json, section
 from schemalint.sources.python import ADVICE, PythonTool, label
 from schemalint.sources.python.hidden import is_context, is_skipped
+from schemalint.sources.python.memo import memo_of
 from schemalint.sources.python.outputs import plain_output
 from schemalint.sources.python.parameters import read_parameters
 from schemalint.sources.python.reading import TypeReading
@@ -32,15 +32,10 @@ class _Supplied(msgspec.Struct, frozen=True):
 
 
 class _Signature(msgspec.Struct, frozen=True):
-    """It must not refer to its function, or the cache would keep that alive."""
-
     reading: TypeReading
     binding: Binding
     obstacle: str | None
     version: tuple[Any, ...]  # of the function, as it was read
-
-
-_signatures: WeakKeyDictionary[Any, dict[_Supplied, _Signature]] = WeakKeyDictionary()
 
 
 def read_function(value: Any) -> list[PythonTool]:
@@ -63,12 +58,14 @@ def signature_of(value: Any) -> tuple[FunctionType, _Signature]:
     function, supplied = _peel(value)
     version = (
         function.__doc__,
+        function.__code__,
+        vars(function).get("__signature__"),
         function.__defaults__,
-        function.__kwdefaults__,
+        *(function.__kwdefaults__ or {}).values(),
         *function.__annotations__.values(),
     )
-    known = _signatures.get(function) or _signatures.setdefault(function, {})
-    signature = known.get(supplied)
+    known = memo_of(function)
+    signature: _Signature | None = known.get(supplied)
     if not (
         signature
         and signature.reading.name == function.__name__

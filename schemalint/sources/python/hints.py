@@ -1,21 +1,24 @@
 """Python types as tools and outputs."""
 
 import dataclasses
+import sys
 import typing
+from collections.abc import Callable
 from functools import lru_cache
-from typing import Any, get_origin
+from types import EllipsisType, NoneType, UnionType
+from typing import Any, get_args, get_origin
 
 import pydantic
 import typing_extensions
 
 from schemalint import jsondata
-from schemalint.arguments.binding import Binding, Parser
+from schemalint.arguments.binding import Binding
 from schemalint.errors import InputError
 from schemalint.jsondata import Json
 from schemalint.sources.python import ADVICE, PythonTool, label
 from schemalint.sources.python.core_schemas import Outline
 from schemalint.sources.python.docstrings import read_docstring
-from schemalint.sources.python.hidden import is_skipped
+from schemalint.sources.python.memo import memo_of
 from schemalint.sources.python.reading import TypeReading, Untitled, describe, no_schema, parser_for
 from schemalint.sources.python.typed_dicts import portable
 
@@ -35,31 +38,52 @@ def read_hint(hint: Any) -> TypeReading:
             hint.model_rebuild()  # if it is not yet complete
         except Exception as error:
             raise no_schema(hint.__name__, error) from error
-        return _read_model(hint, hint.__pydantic_validator__)  # a forced rebuild replaces that
-    try:
-        hash(hint)
-    except TypeError:
-        return _read_other.__wrapped__(hint, "")
-    return _read_other(hint, repr(hint))  # unions are equal whatever their order
+        # A forced rebuild replaces the validator.
+        return _remembered(hint, hint.__pydantic_validator__, _read_model)
+    if has_fields(hint) and isinstance(hint, type):
+        return _remembered(hint, None, _read_other)
+    if _is_permanent(hint):
+        return _read_permanent(hint, repr(hint))  # unions are equal whatever their order
+    return _read_other(hint)
+
+
+def _remembered(kind: type, version: object, read: Callable[[Any], TypeReading]) -> TypeReading:
+    memo = memo_of(kind)
+    known: tuple[object, TypeReading] | None = memo.get("reading")
+    if known is None or known[0] is not version:
+        known = memo["reading"] = version, read(kind)
+    return known[1]
+
+
+def _is_permanent(hint: Any) -> bool:
+    """Whether a hint is made only of classes that their modules keep alive anyway."""
+    if origin := get_origin(hint):
+        is_special = origin in (typing.Union, UnionType, typing.Literal)
+        return (is_special or _is_permanent(origin)) and all(map(_is_permanent, get_args(hint)))
+    if not isinstance(hint, type):
+        return type(hint) in (NoneType, EllipsisType, str, int, bool)
+    module = sys.modules.get(hint.__module__)
+    return hint is NoneType or getattr(module, hint.__qualname__, None) is hint
 
 
 @lru_cache(maxsize=1024)
-def _read_model(model: Any, version: object) -> TypeReading:
+def _read_permanent(hint: Any, spelling: str) -> TypeReading:
+    return _read_other(hint)
+
+
+def _read_model(model: Any) -> TypeReading:
     def declare() -> tuple[Any, Json]:
         schema = jsondata.copy(model.model_json_schema())
         return _own_part(schema).pop("description", None), schema
 
-    outline = Outline(model.__pydantic_core_schema__)
+    core_schema = model.__pydantic_core_schema__
+    outline = Outline(core_schema)
     outline.note_hook(model.model_json_schema)
-    parser = parser_for(model.model_validate_json, outline, model)
-    _reserve_skipped(
-        parser, {name: f.rebuild_annotation() for name, f in model.model_fields.items()}
-    )
+    parser = parser_for(model.model_validate_json, lambda: core_schema, outline, model)
     return TypeReading(model.__name__, outline, parser, declare)
 
 
-@lru_cache(maxsize=1024)
-def _read_other(hint: Any, spelling: str) -> TypeReading:
+def _read_other(hint: Any) -> TypeReading:
     name, written = hint.__name__ if has_fields(hint) else "output", get_origin(hint) or hint
     try:
         hint = portable(hint)
@@ -79,17 +103,10 @@ def _read_other(hint: Any, spelling: str) -> TypeReading:
         return description, schema
 
     outline = Outline(adapter.core_schema)
-    parser = parser_for(adapter.validate_json, outline, kind)
+    parser = parser_for(adapter.validate_json, lambda: adapter.core_schema, outline, kind)
     parser.kind = written if has_fields(hint) else None  # not the twin that `portable` made
     hints = _hints_of(kind) if has_fields(hint) else {}
-    _reserve_skipped(parser, hints)
     return TypeReading(name, outline, parser, declare)
-
-
-def _reserve_skipped(parser: Parser, hints: dict[str, Any]) -> None:
-    """Where unknown keys are allowed, one of them could set a field that the model is not shown."""
-    skipped = [name for name, hint in hints.items() if is_skipped(hint)]
-    parser.reserved = frozenset(key for name in skipped for key in parser.keys.get(name, ()))
 
 
 def _own_part(schema: Json) -> Json:

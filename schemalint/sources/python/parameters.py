@@ -12,7 +12,7 @@ from pydantic.experimental.arguments_schema import generate_arguments_schema
 from pydantic_core import SchemaValidator, core_schema
 
 from schemalint.jsondata import Json
-from schemalint.sources.python.core_schemas import Outline
+from schemalint.sources.python.core_schemas import Field, Outline
 from schemalint.sources.python.docstrings import read_docstring
 from schemalint.sources.python.reading import (
     TypeReading,
@@ -44,17 +44,21 @@ def read_parameters(
     except Exception as error:
         raise no_schema(name, error) from error
     outline = Outline(core)
-    outline.note_fields(None, {key: {} for key in common})
+    outline.fields += [Field(None, key, key, [[key]], {}) for key in common]
 
     @cache  # at the first call, since most tools are sent far more often than called
+    def whole_core() -> Any:
+        return _core_schema(parameters, hints)
+
+    @cache
     def validator() -> SchemaValidator:
-        return SchemaValidator(_core_schema(parameters, hints))
+        return SchemaValidator(whole_core())
 
     def validate_json(text: bytes, **options: Any) -> Any:
         _, keywords = validator().validate_json(text, **options)
         return keywords
 
-    parser = parser_for(validate_json, outline, None)
+    parser = parser_for(validate_json, whole_core, outline, None)
     description, documented = read_docstring(docstring)
     keys = {p.name: parser.keys[p.name][0] for p in parameters if p.kind is not p.VAR_KEYWORD}
 

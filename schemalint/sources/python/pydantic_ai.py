@@ -7,11 +7,12 @@ from pydantic_ai import toolsets as kinds
 from pydantic_ai.exceptions import ModelRetry, ToolFailed
 
 from schemalint import jsondata
-from schemalint.arguments.binding import Binding, OwnHandler, Parser
+from schemalint.arguments.binding import Binding, OwnHandler
 from schemalint.errors import InputError
 from schemalint.sources.python import PythonTool, entry_for, obstacle_among
 from schemalint.sources.python.functions import null_defaults
 from schemalint.sources.python.outputs import plain_output
+from schemalint.sources.python.parser import PydanticParser
 
 
 def read_definition(definition: Any) -> list[PythonTool]:
@@ -27,7 +28,7 @@ def read_tool(tool: Any) -> list[PythonTool]:
     if getattr(made.validator, "title", None) != "any":  # as that of Tool.from_schema is
         # The fields of a function's only parameter are lifted to the root.
         keys = () if made.single_arg_name else tuple(schema.get("properties", ()))
-        parser = _FrameworkParser(made.validator.validate_json, {key: (key,) for key in keys})
+        parser = PydanticParser.of_validator(made.validator, {key: (key,) for key in keys})
         binding = Binding(parser, null_defaults(function, schema).intersection(keys))
     obstacle = obstacle_among(
         takes_ctx=tool.takes_ctx,
@@ -39,16 +40,6 @@ def read_tool(tool: Any) -> list[PythonTool]:
     own = OwnHandler(function, False, (ModelRetry, ToolFailed), obstacle, plain_output)
     entry = entry_for(tool.name, tool.description, schema, tool.strict)
     return [PythonTool(entry, binding, own, function)]
-
-
-class _FrameworkParser(Parser):
-    """Made anew at each reading, but equal for the same validator, so that caches find it."""
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Parser) and self.validate_json == other.validate_json
-
-    def __hash__(self) -> int:
-        return hash(self.validate_json)
 
 
 def read_toolset(toolset: Any) -> list[PythonTool]:

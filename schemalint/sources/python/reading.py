@@ -3,7 +3,6 @@
 import math
 import typing
 from collections.abc import Callable, Mapping
-from functools import partial
 from types import NoneType
 from typing import Annotated, Any, ClassVar, get_args, get_origin
 
@@ -15,11 +14,11 @@ from pydantic.errors import (
 from pydantic.json_schema import GenerateJsonSchema
 from pydantic_core import PydanticSerializationError
 
-from schemalint.arguments.binding import Parser
 from schemalint.errors import InputError
 from schemalint.jsondata import Json
 from schemalint.sources.python import entry_for
 from schemalint.sources.python.core_schemas import Outline
+from schemalint.sources.python.parser import PydanticParser
 
 
 def is_json_scalar(value: Any) -> bool:
@@ -52,7 +51,11 @@ class TypeReading:
     """A type's schema and parser. Only a schema that may have changed is made again."""
 
     def __init__(
-        self, name: str, outline: Outline, parser: Parser, declare: Callable[[], tuple[Any, Json]]
+        self,
+        name: str,
+        outline: Outline,
+        parser: PydanticParser,
+        declare: Callable[[], tuple[Any, Json]],
     ) -> None:
         self.name, self.outline, self.parser = name, outline, parser
         self._declare = declare
@@ -82,14 +85,15 @@ def no_schema(name: str, error: Exception) -> InputError:
     return InputError(f"{name} has no JSON Schema: {reason}")
 
 
-def parser_for(validate_json: Any, outline: Outline, owner: Any) -> Parser:
-    by_name = outline.needs_names()
-    validate = partial(validate_json, by_name=True) if by_name else validate_json
-    return Parser(validate, outline.keys(owner), owner)
+def parser_for(
+    validate_json: Callable[..., Any], core_schema: Callable[[], Any], outline: Outline, owner: Any
+) -> PydanticParser:
+    keys, by_name = outline.keys(owner), outline.needs_names()
+    return PydanticParser(validate_json, lambda: (core_schema(), None), keys, owner, by_name)
 
 
 def describe(
-    schema: Json, parser: Parser, hints: Mapping[str, Any], documented: Mapping[str, str]
+    schema: Json, parser: PydanticParser, hints: Mapping[str, Any], documented: Mapping[str, str]
 ) -> None:
     """Gives each property that has no description the one from its hint or the docstring."""
     for name, keys in parser.keys.items():

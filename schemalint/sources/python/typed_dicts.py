@@ -4,10 +4,12 @@ import operator
 import sys
 import types
 import typing
-from functools import lru_cache, reduce
+from functools import reduce
 from typing import Any, get_origin
 
 import typing_extensions
+
+from schemalint.sources.python.memo import memo_of
 
 
 def portable(hint: Any, outer: tuple[Any, ...] = ()) -> Any:
@@ -27,8 +29,14 @@ def portable(hint: Any, outer: tuple[Any, ...] = ()) -> Any:
     return hint.copy_with(changed)
 
 
-@lru_cache(maxsize=256)
 def _backported(kind: Any, outer: tuple[Any, ...]) -> Any:
+    memo = memo_of(kind)
+    if outer not in memo:
+        memo[outer] = _twin(kind, outer)
+    return memo[outer]
+
+
+def _twin(kind: Any, outer: tuple[Any, ...]) -> Any:
     fields = {}
     for name, hint in typing.get_type_hints(kind, include_extras=True).items():
         fields[name] = portable(hint, (*outer, kind))

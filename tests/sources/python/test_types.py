@@ -60,8 +60,9 @@ def test_extra_keys_cannot_stand_in_for_a_field():
     class Open(Pay, extra="allow"):
         pass
 
-    got = received(Open, {"amount": 1, "from": "ann", "from_": 5, "memo": "x"})
-    assert got == {"amount": 1, "from_": "ann", "memo": "x"}
+    sent = {"amount": 1, "from": "ann", "memo": "x"}
+    assert received(Open, sent) == {"amount": 1, "from_": "ann", "memo": "x"}
+    assert received(Open, sent | {"from_": 5}) is None
 
 
 def test_root_models():
