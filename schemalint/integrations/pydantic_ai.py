@@ -1,11 +1,13 @@
 """For Pydantic AI: `Agent(model, capabilities=[ConvertTools("openai-strict")])`."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from schemalint import jsondata
-from schemalint.arguments.binding import Binding
+from schemalint.arguments.binding import Binding, framework_options
 from schemalint.integrations import require
 from schemalint.integrations.conversion import (
     CUT_OFF_FEEDBACK,
@@ -27,7 +29,7 @@ from pydantic_ai import ModelResponse, ModelRetry, RunContext
 from pydantic_ai.capabilities import AbstractCapability
 from pydantic_ai.toolsets import AbstractToolset, ToolsetTool, WrapperToolset
 
-from schemalint.sources.python.functions import null_defaults
+from schemalint.sources.python.pydantic_ai import binding_of
 
 _is_approved = ContextVar("schemalint_is_approved", default=False)  # a validator gets no context
 
@@ -45,11 +47,8 @@ class ConvertTools(AbstractCapability[Any]):
     async def wrap_tool_validate(
         self, ctx: RunContext[Any], *, call: Any, tool_def: Any, args: Any, handler: Any
     ) -> Any:
-        token = _is_approved.set(ctx.tool_call_approved)
-        try:
+        with _set(_is_approved, ctx.tool_call_approved):
             return await handler(args)
-        finally:
-            _is_approved.reset(token)
 
 
 @dataclass
@@ -120,16 +119,27 @@ class _Restorer:
     validator: Any
 
     def validate_json(self, input: str | bytes | bytearray, **options: Any) -> Any:
-        return self.validator.validate_json(jsondata.encode(self._restored(input)), **options)
+        restored = jsondata.encode(self._restored(input, options))
+        return self.validator.validate_json(restored, **options)
 
     def validate_python(self, input: Any, **options: Any) -> Any:
-        return self.validator.validate_python(self._restored(input), **options)
+        return self.validator.validate_python(self._restored(input, options), **options)
 
-    def _restored(self, arguments: Any) -> Any:
-        call = self.conversion.check(self.name, arguments, _is_approved.get())
+    def _restored(self, arguments: Any, options: Json) -> Any:
+        with _set(framework_options, {"context": options.get("context")}):
+            call = self.conversion.check(self.name, arguments, _is_approved.get())
         if not call.ok:
             raise ModelRetry(call.feedback)
         return call.arguments
+
+
+@contextmanager
+def _set(variable: ContextVar[Any], value: Any) -> Iterator[None]:
+    token = variable.set(value)
+    try:
+        yield
+    finally:
+        variable.reset(token)
 
 
 def _with_single_types(schema: Any) -> Any:
@@ -168,12 +178,12 @@ def _is_ours(tool: ToolsetTool[Any]) -> bool:
 
 
 def _as_written(tool: Any) -> PythonTool:
-    """Without its parser, which may need the run's validation context."""
-    definition = tool.tool_def
+    definition, validator = tool.tool_def, tool.args_validator
     schema = definition.parameters_json_schema
     while hasattr(tool, "source_tool"):
         tool = tool.source_tool
     made = getattr(getattr(tool, "call_func", None), "__self__", None)
-    nulls = null_defaults(getattr(made, "function", None), schema)
+    # A toolset that wraps the function may parse other arguments than the function takes.
+    is_typed = getattr(made, "validator", None) is validator
     entry = entry_for(definition.name, definition.description, schema, definition.strict)
-    return PythonTool(entry, Binding(null_is_omitted=nulls))
+    return PythonTool(entry, binding_of(made, schema) if is_typed else Binding())

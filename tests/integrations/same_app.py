@@ -4,6 +4,7 @@ A framework's test file subclasses `SameApp`. The model is scripted with argumen
 shape, and sends them in the shape that it was shown.
 """
 
+import json
 from dataclasses import dataclass
 from datetime import date
 from typing import Annotated, Any, Literal
@@ -177,6 +178,26 @@ class SameApp:
         assert bool(without.ran) == bool(SCRIPTS[name])
         for target in TARGETS:
             assert self.scripted(SCRIPTS[name], target) == without
+
+    @pytest.mark.parametrize("target", TARGETS)
+    def test_what_the_types_take_is_not_refused(self, target):
+        script = [("search", {"state": "OPEN", "currency": "USD "})]
+        without = self.scripted(script, None)
+        assert without.ran == [("search", "open", "USD")]
+        assert self.outcome(script, lambda: self.run(target)) == without
+
+    @pytest.mark.parametrize("target", TARGETS)
+    @pytest.mark.parametrize(
+        "call",
+        [
+            ("delete", {"what": {"folder": "inbox", "before": "last week"}}),
+            ("refund", {"what": {"order": "A", "cents": 9000}}),
+        ],
+    )
+    def test_a_call_never_slips_into_a_wider_branch(self, target, call):
+        assert not Toolset(FUNCTIONS, target).validate(*call).ok
+        assert self.outcome([call], lambda: self.run(target)).ran == []
+        assert "was not run" in json.dumps(told(self.provider.requests[-1]))
 
     @pytest.mark.parametrize("call", [EDIT, CLEAR])
     @pytest.mark.parametrize("earlier", [None, "openai-strict"])

@@ -1,14 +1,26 @@
 """A LangChain app, with and without ConvertTools."""
 
+from typing import Annotated, Literal
+
+import pytest
 from langchain.agents import create_agent
 from langchain.agents.middleware import HumanInTheLoopMiddleware
-from langchain.tools import tool
+from langchain.tools import InjectedState, tool
 from langchain_openai import ChatOpenAI
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import Command
+from pydantic import BaseModel, field_validator
 
 from schemalint.integrations.langchain import ConvertTools
-from tests.integrations.same_app import FUNCTIONS, NO_KEY, RAN, SameAppThatEndsOnAResult, told
+from tests.integrations.same_app import (
+    FUNCTIONS,
+    NO_KEY,
+    RAN,
+    Before,
+    SameAppThatEndsOnAResult,
+    Whole,
+    told,
+)
 
 GO = {"messages": [{"role": "user", "content": "Go"}]}
 THREAD = {"configurable": {"thread_id": "1"}}
@@ -45,3 +57,32 @@ def test_a_refused_call_that_a_person_rejects_is_answered_once(provider):
     assert agent.invoke(decision, THREAD)["messages"][-1].content == "Done." and not RAN
     [answer] = told(provider.requests[-1])
     assert "Not now." in answer
+
+
+class Removal(BaseModel):
+    what: Before | Whole
+    state: Literal["open"]
+
+    @field_validator("state", mode="before")
+    @classmethod
+    def lower(cls, state):
+        return state.lower()
+
+
+class UsersRemoval(Removal):
+    state_of_run: Annotated[dict, InjectedState]
+
+
+@pytest.mark.parametrize(("schema", "state"), [(Removal, "OPEN"), (UsersRemoval, "open")])
+def test_an_args_schema_decides_with_or_without_injected_arguments(provider, schema, state):
+    @tool(args_schema=schema)
+    def remove(what, state, state_of_run=None):
+        """Remove it."""
+        return f"removed {what!r} {state}"
+
+    calls = [{"folder": "inbox", "before": "last week"}, {"folder": "spam"}]
+    provider.script = [("remove", {"what": what, "state": state}) for what in calls]
+    model = ChatOpenAI(model="m", use_responses_api=False)
+    create_agent(model, [remove], middleware=[ConvertTools("openai")]).invoke(GO)
+    refusal, result = told(provider.requests[-1])
+    assert "was not run" in refusal and result == "removed Whole(folder='spam') open"

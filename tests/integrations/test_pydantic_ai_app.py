@@ -1,16 +1,19 @@
 """A Pydantic AI app, with and without ConvertTools."""
 
 import json
+from dataclasses import replace
 from typing import Annotated
 
 import pytest
-from pydantic import AfterValidator
+from pydantic import AfterValidator, BaseModel
 from pydantic_ai import (
     Agent,
     DeferredToolRequests,
     DeferredToolResults,
+    FunctionToolset,
     ModelMessagesTypeAdapter,
     ModelRetry,
+    RunContext,
     Tool,
     ToolApproved,
 )
@@ -114,3 +117,31 @@ def test_a_validator_has_the_runs_context_and_can_ask_for_a_retry(provider, targ
     refusal, result = told(provider.requests[-1])
     assert "Choose a city that we serve." in refusal and result == "visited Oslo"
     assert not caplog.text
+
+
+class Deletion(BaseModel):
+    what: same_app.Before | same_app.Whole
+
+
+def wipe(context: RunContext, request: Deletion):
+    return f"wiped {request.what!r}"
+
+
+async def described(context, definition):
+    return replace(definition, description="Prepared.")
+
+
+@pytest.mark.parametrize(
+    "toolset",
+    [
+        FunctionToolset([Tool(wipe, name="x_wipe")]),
+        FunctionToolset([Tool(wipe, name="x_wipe", prepare=described)]),
+        FunctionToolset([wipe]).prefixed("x").filtered(lambda *_: True),
+    ],
+)
+def test_the_type_decides_however_a_tool_is_offered(provider, toolset):
+    calls = [{"folder": "inbox", "before": "last week"}, {"folder": "spam"}]
+    provider.script = [("x_wipe", {"what": what}) for what in calls]
+    agent_for("openai", [], toolsets=[toolset]).run_sync("Go")
+    refusal, result = told(provider.requests[-1])
+    assert "was not run" in refusal and result == "wiped Whole(folder='spam')"

@@ -9,6 +9,7 @@ from pydantic_ai.exceptions import ModelRetry, ToolFailed
 from schemalint import jsondata
 from schemalint.arguments.binding import Binding, OwnHandler
 from schemalint.errors import InputError
+from schemalint.jsondata import Json
 from schemalint.sources.python import PythonTool, entry_for, obstacle_among
 from schemalint.sources.python.functions import null_defaults
 from schemalint.sources.python.outputs import plain_output
@@ -24,12 +25,7 @@ def read_definition(definition: Any) -> list[PythonTool]:
 
 def read_tool(tool: Any) -> list[PythonTool]:
     made, function = tool.function_schema, tool.function
-    schema, binding = made.json_schema, Binding()
-    if getattr(made.validator, "title", None) != "any":  # as that of Tool.from_schema is
-        # The fields of a function's only parameter are lifted to the root.
-        keys = () if made.single_arg_name else tuple(schema.get("properties", ()))
-        parser = PydanticParser.of_validator(made.validator, {key: (key,) for key in keys})
-        binding = Binding(parser, null_defaults(function, schema).intersection(keys))
+    schema = made.json_schema
     obstacle = obstacle_among(
         takes_ctx=tool.takes_ctx,
         requires_approval=tool.requires_approval,
@@ -39,7 +35,17 @@ def read_tool(tool: Any) -> list[PythonTool]:
     )
     own = OwnHandler(function, False, (ModelRetry, ToolFailed), obstacle, plain_output)
     entry = entry_for(tool.name, tool.description, schema, tool.strict)
-    return [PythonTool(entry, binding, own, function)]
+    return [PythonTool(entry, binding_of(made, schema), own, function)]
+
+
+def binding_of(made: Any, schema: Json) -> Binding:
+    """`made` is a tool's FunctionSchema, and `schema` what the model is offered for it."""
+    if getattr(made.validator, "title", None) == "any":  # as that of Tool.from_schema is
+        return Binding()
+    # The fields of a function's only parameter are lifted to the root.
+    keys = () if made.single_arg_name else tuple(schema.get("properties", ()))
+    parser = PydanticParser.of_validator(made.validator, {key: (key,) for key in keys})
+    return Binding(parser, null_defaults(made.function, schema).intersection(keys))
 
 
 def read_toolset(toolset: Any) -> list[PythonTool]:
