@@ -27,6 +27,6 @@ runs:
         "$bin/python" -P -c '
         import os, sys
         from schemalint.__main__ import run
-        from schemalint.sources.servers.resolve import split_command
+        from schemalint.mcp.resolve import split_command
         sys.argv[1:] = ["check", "--format", "github", *split_command(os.environ["ARGS"])]
         run()'

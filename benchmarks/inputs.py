@@ -4,7 +4,7 @@ import json
 import random
 from pathlib import Path
 
-from schemalint.sources.objects import read_objects
+from schemalint.python.objects import read_objects
 
 WORDS = ["query", "limit", "path", "owner", "title", "status", "labels", "filter", "since", "body"]
 NOTE = {"name": "note", "parameters": {"properties": {"text": {"type": "string"}}}}

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from schemalint.library.linting import lint
     from schemalint.library.validation import validate
     from schemalint.linting.findings import Finding
-    from schemalint.sources.objects import Namespace, Tool
+    from schemalint.python.objects import Namespace, Tool
     from schemalint.toolset.output import Answer, Output
     from schemalint.toolset.prepare import Prepared, prepare
     from schemalint.toolset.stream import Stream
@@ -60,12 +60,12 @@ _HOMES = {
     "File": "wire.results",
     "Finding": "linting.findings",
     "Image": "wire.results",
-    "Namespace": "sources.objects",
+    "Namespace": "python.objects",
     "Output": "toolset.output",
     "Prepared": "toolset.prepare",
     "Problem": "arguments.call",
     "Stream": "toolset.stream",
-    "Tool": "sources.objects",
+    "Tool": "python.objects",
     "Toolset": "toolset.toolset",
     "Turn": "toolset.turn",
     "lint": "library.linting",

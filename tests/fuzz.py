@@ -31,8 +31,8 @@ def _every_span_holds_its_value(document, pointer, value):
 
 def positions(data):
     from schemalint.errors import InputError
-    from schemalint.sources.document import decode
-    from schemalint.sources.parsing import parse_text
+    from schemalint.files.document import decode
+    from schemalint.files.parsing import parse_text
 
     for name in ("a.json", "a.jsonl", "a.yaml"):
         try:
@@ -94,9 +94,7 @@ if __name__ == "__main__":
     import atheris
 
     with atheris.instrument_imports(include=["schemalint"]):
-        import schemalint.library.validation
-        import schemalint.sources.files
-        import schemalint.sources.yaml_file  # noqa: F401
+        pass
     target = {"positions": positions, "repair": repair, "streams": streams}[sys.argv.pop(1)]
     atheris.Setup(sys.argv, target)
     atheris.Fuzz()

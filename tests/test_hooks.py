@@ -9,7 +9,7 @@ import sys
 import pytest
 import yaml
 
-from tests.sources.running import PLAIN_SERVER, mcp_tool
+from tests.mcp.running import PLAIN_SERVER, mcp_tool
 from tests.support import ROOT, obj, tool
 
 SHIPPED = ["schemalint", "rules", "pyproject.toml", "README.md", ".pre-commit-hooks.yaml"]

@@ -46,4 +46,4 @@ def test_an_integration_is_refused_at_import(monkeypatch, module, framework, ver
 def test_a_server_object_of_an_old_mcp_is_refused(monkeypatch):
     monkeypatch.setattr(versions, "version", lambda _: "1.28.0")
     with pytest.raises(InputError, match=r"needs mcp 2\.3 or later, but 1\.28\.0 is installed"):
-        import_afresh(monkeypatch, "schemalint.sources.python.mcp_servers")
+        import_afresh(monkeypatch, "schemalint.python.mcp_servers")

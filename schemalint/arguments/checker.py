@@ -6,6 +6,7 @@ from typing import Any
 
 from schemalint import jsondata, limits
 from schemalint.arguments import feedback, lenient, parsing, repair
+from schemalint.arguments.applicable_schemas import Places
 from schemalint.arguments.binding import Parser
 from schemalint.arguments.call import UNKNOWN_KEY, Call, Issue, Problem, Restored
 from schemalint.arguments.deadline import Deadline
@@ -19,7 +20,6 @@ from schemalint.arguments.keys_and_numbers import (
 )
 from schemalint.arguments.leaked_markup import leaks, may_hold_tags
 from schemalint.arguments.parsing import SURELY_SMALL
-from schemalint.arguments.places import Places
 from schemalint.arguments.subschemas import Subschemas
 from schemalint.arguments.wording import UNEXPLAINED, with_hint
 from schemalint.cache import cached_property

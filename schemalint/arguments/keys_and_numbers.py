@@ -13,8 +13,8 @@ from typing import Any
 
 from schemalint import limits
 from schemalint.arguments import wording
+from schemalint.arguments.applicable_schemas import Place
 from schemalint.arguments.call import UNKNOWN_KEY, Issue
-from schemalint.arguments.places import Place
 from schemalint.cache import cached_property
 from schemalint.jsondata import Json
 from schemalint.text import nearest

@@ -6,9 +6,9 @@ from typing import Any
 
 from schemalint import jsondata
 from schemalint.arguments import lenient
+from schemalint.arguments.applicable_schemas import Place
 from schemalint.arguments.call import Issue
 from schemalint.arguments.deadline import Deadline
-from schemalint.arguments.places import Place
 from schemalint.downgrade.codec import Codec, locate
 from schemalint.jsondata import Steps, lookup, to_pointer, type_of
 

@@ -35,9 +35,9 @@ def proxy(
 
     Calls are restored on their way back, and the server judges them. All else passes through.
     """
-    from schemalint.commands.proxy.session import serve
-    from schemalint.commands.proxy.tools import ProxiedTools, Selection
-    from schemalint.sources.servers.resolve import command_server, url_server
+    from schemalint.mcp.proxy.session import serve
+    from schemalint.mcp.proxy.tools import ProxiedTools, Selection
+    from schemalint.mcp.resolve import command_server, url_server
 
     if bool(command) == bool(mcp_url):
         raise UsageError("give either -- COMMAND or --mcp-url URL")

@@ -31,7 +31,7 @@ def apply(
 
 
 def _updated(path: str, sights: "dict[ProjectRun, Sight]") -> Baseline:
-    from schemalint.sources.writing import locked
+    from schemalint.files.writing import locked
 
     with locked(path):  # from before it is read, or another run's entries would be lost
         baseline = Baseline(path, must_exist=False)

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 from schemalint import jsondata
 from schemalint.arguments.call import Call
 from schemalint.errors import InputError, UsageError
+from schemalint.files.logs import records
+from schemalint.files.reading import STDIN
 from schemalint.jsondata import Json, section
-from schemalint.sources.files import STDIN
-from schemalint.sources.logs import records
 from schemalint.targets import get_targets
 from schemalint.text import unknown
 from schemalint.toolset.catalogue import Catalogue

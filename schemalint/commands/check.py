@@ -13,13 +13,13 @@ from schemalint.commands import baselines, fix
 from schemalint.commands.inputs import ON_DISK, Progress, Project, Scope
 from schemalint.commands.workers import in_shares
 from schemalint.errors import InputError
+from schemalint.files.checking import Batch, SourceLinter
+from schemalint.files.excerpts import Excerpts
+from schemalint.files.folders import SkippedPath
+from schemalint.files.reading import Input
 from schemalint.linting.findings import SEVERITIES, Finding
 from schemalint.project.config import DEFAULT_BASELINE, Config
 from schemalint.project.ignores import IgnoreFilter
-from schemalint.sources.checking import Batch, SourceLinter
-from schemalint.sources.excerpts import Excerpts
-from schemalint.sources.files import Input
-from schemalint.sources.folders import SkippedPath
 
 _NARROWING_FLAGS = ("targets", "ignore", "select")
 

@@ -12,11 +12,11 @@ from schemalint.downgrade.convert import Original
 from schemalint.downgrade.convert import convert as convert_schema
 from schemalint.downgrade.policy import policy_for
 from schemalint.errors import ConversionError, InputError, UsageError
+from schemalint.files.writing import write_atomically
 from schemalint.jsondata import Json
 from schemalint.linting.needs import Needs
 from schemalint.schema.output_schemas import in_latest_draft
 from schemalint.schema.references import Schema
-from schemalint.sources.writing import write_atomically
 from schemalint.targets import get_targets
 from schemalint.text import counted
 from schemalint.toolset.catalogue import Catalogue

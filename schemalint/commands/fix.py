@@ -9,21 +9,21 @@ from schemalint import jsondata
 from schemalint.cache import cached_property
 from schemalint.commands.inputs import Progress, Project, Scope
 from schemalint.errors import InputError, UsageError
+from schemalint.files.comparison import Comparison, compare
+from schemalint.files.disk import read_bytes
+from schemalint.files.document import Document, decode, encode_like
+from schemalint.files.editing import edited
+from schemalint.files.folders import Found
+from schemalint.files.parsing import parse_text
+from schemalint.files.reading import Source, is_bare
+from schemalint.files.referrers import Referrers
+from schemalint.files.roots import is_inside, project_root, repository_root
+from schemalint.files.writing import write_atomically
 from schemalint.linting.fixing import fixed_output_schema, fixed_schema
 from schemalint.project.config import Config
 from schemalint.project.ignores import IgnoreFilter
 from schemalint.schema.keywords import IDENTIFIERS
 from schemalint.schema.walk import walk
-from schemalint.sources.comparison import Comparison, compare
-from schemalint.sources.disk import read_bytes
-from schemalint.sources.document import Document, decode, encode_like
-from schemalint.sources.editing import edited
-from schemalint.sources.files import Source, is_bare
-from schemalint.sources.folders import Found
-from schemalint.sources.parsing import parse_text
-from schemalint.sources.referrers import Referrers
-from schemalint.sources.roots import is_inside, project_root, repository_root
-from schemalint.sources.writing import write_atomically
 from schemalint.wire.tools import Request
 
 _MOST_ROUNDS = 16  # each makes one kind of fix

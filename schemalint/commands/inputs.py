@@ -12,12 +12,11 @@ from schemalint.cache import cached_property
 from schemalint.commands import subprojects
 from schemalint.commands.servers import ServerOptions
 from schemalint.errors import InputError, UsageError
+from schemalint.files.folders import SUFFIXES, Found, SkippedPath, find
+from schemalint.files.reading import Input, Reader, Source, is_input, read_inputs
+from schemalint.files.roots import project_root
 from schemalint.linting.engine import Linter
 from schemalint.project.config import Config, Configs
-from schemalint.sources import files
-from schemalint.sources.files import Input, Reader, Source
-from schemalint.sources.folders import SUFFIXES, Found, SkippedPath, find
-from schemalint.sources.roots import project_root
 from schemalint.targets import get_targets
 from schemalint.wire.tools import Request, combine
 
@@ -38,7 +37,7 @@ class InCode(msgspec.Struct):
     isolated: bool = False  # other projects in this run may have modules of the same names
 
     def read(self, reader: Reader) -> Source:
-        from schemalint.sources.code import forgetting_imports, read_code
+        from schemalint.python.code import forgetting_imports, read_code
 
         with forgetting_imports(reader.root) if self.isolated else nullcontext():
             return read_code(self.module, self.name, reader.root)
@@ -180,8 +179,8 @@ class Scope:
         """Raises for an input that cannot be read, or that is `output`."""
         sources = []
         for project in self.projects:
-            read = files.read_inputs(project.inputs, reader := project.reader())
-            if output and files.is_input(output, read, reader):
+            read = read_inputs(project.inputs, reader := project.reader())
+            if output and is_input(output, read, reader):
                 reason = "is an input, and calls are validated against the originals"
                 raise UsageError(f"{output} {reason}")
             sources += read

@@ -13,8 +13,8 @@ from schemalint.errors import UsageError
 from schemalint.text import unknown
 
 if TYPE_CHECKING:
-    from schemalint.sources.server_entry import ServerEntry
-    from schemalint.sources.servers.server import Server
+    from schemalint.mcp.server import Server
+    from schemalint.mcp.server_entry import ServerEntry
 
 
 class ServerOptions(msgspec.Struct, frozen=True):
@@ -43,8 +43,8 @@ class ServerOptions(msgspec.Struct, frozen=True):
             raise UsageError("--header goes with --mcp-url")
         if not (self or (whole_project and listed)):
             return []
-        from schemalint.sources.servers.resolve import command_server, listed_server, split_command
-        from schemalint.sources.servers.variables import Variables
+        from schemalint.mcp.resolve import command_server, listed_server, split_command
+        from schemalint.mcp.variables import Variables
 
         servers = [command_server(split_command(line), root) for line in self.mcp]
         servers += _at_urls(self.mcp_url, self.header)
@@ -59,7 +59,7 @@ class ServerOptions(msgspec.Struct, frozen=True):
 def _at_urls(urls: tuple[str, ...], headers: tuple[str, ...]) -> "list[Server]":
     from urllib.parse import urlsplit
 
-    from schemalint.sources.servers.resolve import url_server
+    from schemalint.mcp.resolve import url_server
 
     servers = [url_server(url, headers) for url in urls]
     if headers and len({urlsplit(server.url).hostname for server in servers}) > 1:
@@ -70,7 +70,7 @@ def _at_urls(urls: tuple[str, ...], headers: tuple[str, ...]) -> "list[Server]":
 def _in_client_config(
     path: str, chosen: tuple[str, ...], remark: Callable[[str], None]
 ) -> "list[Server]":
-    from schemalint.sources.servers.client_config import ClientConfig
+    from schemalint.mcp.client_config import ClientConfig
 
     config, servers = ClientConfig(path), []
     for name in _pick(chosen, config.entries):

@@ -8,9 +8,9 @@ import os
 from msgspec.structs import replace
 
 from schemalint.errors import InputError
+from schemalint.files.reading import Input
+from schemalint.files.roots import is_inside
 from schemalint.project.config import DEFAULT_BASELINE, Config, Configs
-from schemalint.sources.files import Input
-from schemalint.sources.roots import is_inside
 from schemalint.text import series
 
 
@@ -37,8 +37,8 @@ def may_run(config: Config, current: Config) -> bool:
 
 
 def servers_of(config: Config, current: Config, timeout: float | None) -> list[Input]:
-    from schemalint.sources.servers.resolve import listed_server
-    from schemalint.sources.servers.variables import Variables
+    from schemalint.mcp.resolve import listed_server
+    from schemalint.mcp.variables import Variables
 
     # Two packages may each have a server of one name, and share the root's baseline.
     has_baseline = config.baseline or os.path.exists(config.located(DEFAULT_BASELINE))

@@ -14,8 +14,8 @@ from schemalint.downgrade.rewrites import (
     closed_in_words,
     long_unions,
     loops,
-    parsers,
     root,
+    server_quirks,
     size_limits,
 )
 from schemalint.downgrade.rewrites.shorten import shorten
@@ -34,9 +34,9 @@ WHOLE_SCHEMA_REWRITES: tuple[tuple[Rewrite, Callable[[Rewriter, Json], None]], .
     (rewrites.END_LOOPS, loops.open_loops),
     (rewrites.NEST_BRANCHES, long_unions.nest_branches),
     (rewrites.OPEN_OBJECT, closed_in_words.close_unions),
-    (rewrites.RESPELL_SHAPE, parsers.respell_shapes),
-    (rewrites.DESCRIBE_EMPTY, parsers.describe_empty),
-    (rewrites.NAME_DEFINITIONS, parsers.name_definitions),
+    (rewrites.RESPELL_SHAPE, server_quirks.respell_shapes),
+    (rewrites.DESCRIBE_EMPTY, server_quirks.describe_empty),
+    (rewrites.NAME_DEFINITIONS, server_quirks.name_definitions),
 )
 
 _UNROLLED_GROWTH = 9  # times the bytes of the original, which leaves room for the OpenAPI dialect

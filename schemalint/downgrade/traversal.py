@@ -8,7 +8,14 @@ from schemalint.downgrade.changes import Kind, SchemaChange
 from schemalint.downgrade.codec import Link, Part
 from schemalint.downgrade.policy import Policy
 from schemalint.downgrade.rewriter import Attempt, Rewriter
-from schemalint.downgrade.rewrites import keywords, layers, literals, parsers, patterns, siblings
+from schemalint.downgrade.rewrites import (
+    keywords,
+    layers,
+    literals,
+    patterns,
+    server_quirks,
+    siblings,
+)
 from schemalint.downgrade.rewrites.json_text import in_words, nothing
 from schemalint.downgrade.rewrites.size_limits import was_hoisted
 from schemalint.downgrade.rewrites.types import lower_typed
@@ -28,7 +35,7 @@ KEYWORD_REWRITES = (
     keywords.DROP_ENUM_FORMAT,
     keywords.DESCRIBE_BOUND,
     patterns.RESPELL_PATTERN,
-    parsers.RESPELL_SHAPE,
+    server_quirks.RESPELL_SHAPE,
 )
 
 _MOST_NESTING = 50  # of subschemas being lowered, before a definition waits its turn

@@ -12,7 +12,7 @@ from typing import Any
 from schemalint.errors import ConversionError
 from schemalint.integrations import require
 from schemalint.integrations.conversion import CUT_OFF_FEEDBACK, Converter, TargetNames
-from schemalint.sources.python import lineage
+from schemalint.python import lineage
 
 require("langchain")
 

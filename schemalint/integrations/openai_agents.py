@@ -16,7 +16,7 @@ from schemalint.integrations.conversion import (
     TargetNames,
     may_be_unstarted,
 )
-from schemalint.sources.python import PythonTool, entry_for
+from schemalint.python import PythonTool, entry_for
 
 require("openai-agents")
 
@@ -25,7 +25,7 @@ from agents.tool_context import ToolContext
 from agents.util._approvals import evaluate_function_tool_approval
 
 from schemalint.integrations.agents_endings import keep_from_ending_on_feedback
-from schemalint.sources.python.functions import read_like
+from schemalint.python.functions import read_like
 
 
 @dataclasses.dataclass(kw_only=True)

@@ -17,9 +17,9 @@ from schemalint.integrations.conversion import (
     may_be_unstarted,
 )
 from schemalint.jsondata import Json
+from schemalint.python import PythonTool, entry_for
 from schemalint.schema.keywords import FOR_TYPE, TYPED
 from schemalint.schema.walk import map_children
-from schemalint.sources.python import PythonTool, entry_for
 from schemalint.targets import get_targets
 from schemalint.wire.tools import Declaration
 
@@ -29,7 +29,7 @@ from pydantic_ai import ModelResponse, ModelRetry, RunContext
 from pydantic_ai.capabilities import AbstractCapability
 from pydantic_ai.toolsets import AbstractToolset, ToolsetTool, WrapperToolset
 
-from schemalint.sources.python.pydantic_ai import binding_of
+from schemalint.python.pydantic_ai import binding_of
 
 _is_approved = ContextVar("schemalint_is_approved", default=False)  # a validator gets no context
 

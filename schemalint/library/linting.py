@@ -15,7 +15,7 @@ from schemalint.jsondata import Json
 from schemalint.linting.conversation import Message, history_keys
 from schemalint.linting.engine import Linter, ToolResult, weight
 from schemalint.linting.findings import Finding
-from schemalint.sources.objects import fingerprint, read_objects, reads_files
+from schemalint.python.objects import fingerprint, read_objects, reads_files
 from schemalint.targets import TargetName, get_targets
 from schemalint.wire.apis import HISTORY_KEYS
 from schemalint.wire.bodies import late_tools
@@ -103,7 +103,7 @@ def _message(value: Any) -> Message:
 
 
 def _lint_paths(tools: Any, linter: Linter) -> list[Finding]:
-    from schemalint.sources.checking import lint_paths
+    from schemalint.files.checking import lint_paths
 
     items = tools if isinstance(tools, list | tuple) else [tools]
     paths = [item for item in items if isinstance(item, os.PathLike)]

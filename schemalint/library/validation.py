@@ -8,7 +8,7 @@ from schemalint.arguments.checker import Checker
 from schemalint.cache import Cache
 from schemalint.downgrade.convert import Original
 from schemalint.errors import ConversionError, InputError, UsageError
-from schemalint.sources.objects import fingerprint, read_objects, reads_files
+from schemalint.python.objects import fingerprint, read_objects, reads_files
 from schemalint.wire.requests import is_tool
 from schemalint.wire.tools import Declaration
 

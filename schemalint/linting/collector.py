@@ -61,7 +61,7 @@ class Collector:
                 fixable,
                 file,
                 hit.names,
-                None,  # line and column, which sources/ fills in
+                None,  # line and column, which files/ fills in
                 None,
                 hit.subject,
                 hit.value,

@@ -8,10 +8,10 @@ import msgspec
 from msgspec.structs import replace
 
 from schemalint.errors import InputError
+from schemalint.files.disk import portable, read_text
 from schemalint.linting.findings import Finding
+from schemalint.mcp.names import former_name, without_version
 from schemalint.secrets import redact
-from schemalint.sources.disk import portable, read_text
-from schemalint.sources.servers.names import former_name, without_version
 
 VERSION = 1
 
@@ -122,7 +122,7 @@ class Baseline:
         self.entries = sorted(kept + fresh)
 
     def save(self) -> None:
-        from schemalint.sources.writing import write_atomically
+        from schemalint.files.writing import write_atomically
 
         lines = b",\n".join(b"    " + msgspec.json.encode(entry) for entry in self.entries)
         write_atomically(

@@ -9,10 +9,10 @@ import msgspec
 import rtoml
 
 from schemalint.errors import UsageError
+from schemalint.files.disk import folder_of, portable, read_text, relative
+from schemalint.files.roots import config_in, find_config
+from schemalint.mcp import server_entry
 from schemalint.project import selectors
-from schemalint.sources import server_entry
-from schemalint.sources.disk import folder_of, portable, read_text, relative
-from schemalint.sources.roots import config_in, find_config
 from schemalint.targets import expand_names, get_targets, target_names
 from schemalint.text import unknown
 

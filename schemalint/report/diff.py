@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from schemalint.commands.check import Outcome
+from schemalint.files.comparison import Change, Comparison, Listing
 from schemalint.report import Style
-from schemalint.sources.comparison import Change, Comparison, Listing
 from schemalint.text import printable
 
 _CONTEXT = 3  # lines

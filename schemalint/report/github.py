@@ -4,10 +4,10 @@ import os
 from collections.abc import Iterator
 
 from schemalint.commands.check import Outcome
+from schemalint.files.disk import portable
+from schemalint.files.roots import repository_root
 from schemalint.report import Style
 from schemalint.report.text import context_of
-from schemalint.sources.disk import portable
-from schemalint.sources.roots import repository_root
 from schemalint.text import printable
 
 _COMMANDS = {"error": "error", "warning": "warning", "note": "notice"}

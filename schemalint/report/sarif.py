@@ -13,14 +13,14 @@ import msgspec
 
 from schemalint import __version__
 from schemalint.commands.check import Outcome
+from schemalint.files.disk import portable
+from schemalint.files.excerpts import Excerpts
+from schemalint.files.roots import repository_root
 from schemalint.jsondata import Json
 from schemalint.linting.findings import Finding
 from schemalint.report import Style
 from schemalint.report.json import members
 from schemalint.report.text import context_of
-from schemalint.sources.disk import portable
-from schemalint.sources.excerpts import Excerpts
-from schemalint.sources.roots import repository_root
 from schemalint.targets.pages import rule_pages
 from schemalint.text import printable
 

@@ -8,9 +8,9 @@ from unicodedata import east_asian_width
 import click
 
 from schemalint.commands.check import Outcome
+from schemalint.files.excerpts import Excerpt
 from schemalint.linting.findings import SEVERITIES, Finding
 from schemalint.report import Style
-from schemalint.sources.excerpts import Excerpt
 from schemalint.text import clip, counted, printable
 
 _COLOURS = {"error": "red", "warning": "yellow", "note": "cyan", "frame": "blue"}

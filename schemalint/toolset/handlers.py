@@ -9,7 +9,7 @@ from schemalint.arguments.binding import Binding, OwnHandler
 from schemalint.arguments.call import Call
 from schemalint.errors import ToolError, UsageError
 from schemalint.jsondata import section
-from schemalint.sources.python.outputs import plain_output
+from schemalint.python.outputs import plain_output
 from schemalint.toolset.catalogue import Catalogue
 from schemalint.toolset.conversion import unpacked
 from schemalint.toolset.jobs import Job, job_of, translated, with_values

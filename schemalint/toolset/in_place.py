@@ -10,7 +10,7 @@ import msgspec
 from schemalint import jsondata
 from schemalint.downgrade.changes import Change
 from schemalint.jsondata import Json, lookup, to_steps, without
-from schemalint.sources.objects import fingerprint, read_objects
+from schemalint.python.objects import fingerprint, read_objects
 from schemalint.targets import Situation
 from schemalint.text import outline
 from schemalint.toolset.catalogue import Catalogue

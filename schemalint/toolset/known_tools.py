@@ -6,7 +6,7 @@ import msgspec
 from msgspec.structs import replace
 
 from schemalint.cache import Cache
-from schemalint.sources.objects import Content, read_objects
+from schemalint.python.objects import Content, read_objects
 from schemalint.toolset.catalogue import Catalogue
 from schemalint.toolset.listed_tool import ToolSource
 from schemalint.toolset.options import Options

@@ -15,8 +15,8 @@ from schemalint.downgrade.describe import with_sentences
 from schemalint.downgrade.names import rename
 from schemalint.errors import ConversionError, InputError
 from schemalint.jsondata import Json
-from schemalint.sources.objects import read_objects
-from schemalint.sources.python import declare_type
+from schemalint.python import declare_type
+from schemalint.python.objects import read_objects
 from schemalint.targets import TargetName, get_targets
 from schemalint.text import show
 from schemalint.toolset.converted_tool import ConvertedTool

@@ -10,7 +10,7 @@ from schemalint.arguments.checker import Checker
 from schemalint.cache import Cache, cached_property
 from schemalint.downgrade.changes import Change
 from schemalint.errors import UsageError
-from schemalint.sources.objects import reads_files, survey
+from schemalint.python.objects import reads_files, survey
 from schemalint.targets import TargetName, get_targets
 from schemalint.text import unknown
 from schemalint.toolset.catalogue import Catalogue, Skipped

@@ -6,7 +6,7 @@ import jsonschema
 import pytest
 import yaml
 
-from schemalint.sources.parsing import parse_text
+from schemalint.files.parsing import parse_text
 from tests.generate import Schemas, candidate
 from tests.support import INTEGER, STRING, obj, tool
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from tests.sources.running import PLAIN_SERVER, mcp_tool
+from tests.mcp.running import PLAIN_SERVER, mcp_tool
 from tests.support import ROOT, obj, schemalint_process, tool
 
 FIXABLE = obj(count={"type": "int"})

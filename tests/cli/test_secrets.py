@@ -11,7 +11,7 @@ import pytest
 import yaml
 
 from schemalint import secrets
-from tests.sources.running import PLAIN_SERVER, mcp_tool
+from tests.mcp.running import PLAIN_SERVER, mcp_tool
 from tests.support import STRING, obj, tool
 
 MARKER = "zebrafish"  # nothing in its shape tells that it is a secret

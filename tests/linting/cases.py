@@ -16,9 +16,9 @@ from click.testing import CliRunner
 
 import schemalint
 from schemalint.cli import main
+from schemalint.files.checking import lint_paths
 from schemalint.linting.engine import Linter
-from schemalint.sources.checking import lint_paths
-from schemalint.sources.objects import read_objects
+from schemalint.python.objects import read_objects
 from schemalint.targets import get_targets
 from schemalint.targets.pages import rule_pages
 from tests.support import ROOT, STRING, closed

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from schemalint import lint
 from schemalint.linting.engine import Linter
 from schemalint.linting.fixing import fixed_schema
-from schemalint.sources.objects import read_objects
+from schemalint.python.objects import read_objects
 from schemalint.targets import get_targets, target_names
 from tests.generate import Schemas, candidate
 from tests.support import INTEGER, STRING, closed, errors, obj, tool

@@ -10,7 +10,7 @@ import schemalint
 from schemalint.library import linting as library
 from schemalint.linting import engine
 from schemalint.linting.engine import Linter
-from schemalint.sources.objects import read_objects
+from schemalint.python.objects import read_objects
 from schemalint.targets import get_targets
 from tests.generate import Schemas
 from tests.support import STRING, obj, tool

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 import httpx2
 import pytest
 
-from tests.sources.running import KEY, PLAIN_SERVER, PROXY, environment, mcp_tool, web_server
+from tests.mcp.running import KEY, PLAIN_SERVER, PROXY, environment, mcp_tool, web_server
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals")
 HELLO = {

@@ -8,9 +8,9 @@ from threading import Thread
 
 import pytest
 
-from schemalint.sources.servers import http
-from schemalint.sources.servers.connection import connect
-from schemalint.sources.servers.server import Server
+from schemalint.mcp import http
+from schemalint.mcp.connection import connect
+from schemalint.mcp.server import Server
 
 STATELESS = {"io.modelcontextprotocol/protocolVersion": "2026-07-28"}
 EVENTS = {"content-type": "text/event-stream"}

@@ -11,7 +11,7 @@ import pytest
 import yaml
 from mcp import Client, StdioServerParameters
 
-from tests.sources.running import PLAIN_SERVER, mcp_tool, web_server
+from tests.mcp.running import PLAIN_SERVER, mcp_tool, web_server
 from tests.support import INTEGER, ROOT, STRING, obj
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="the stand-ins are shell scripts")

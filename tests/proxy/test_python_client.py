@@ -6,7 +6,7 @@ import anyio
 import pytest
 from mcp import Client, StdioServerParameters, types
 
-from tests.sources.running import KEY, PROXY, SDK_SERVER, environment, web_server
+from tests.mcp.running import KEY, PROXY, SDK_SERVER, environment, web_server
 
 
 @pytest.fixture(scope="module")

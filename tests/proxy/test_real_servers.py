@@ -15,7 +15,7 @@ import pytest
 from mcp import Client, StdioServerParameters
 
 import schemalint
-from tests.sources.running import PROXY, SDK_SERVER, environment
+from tests.mcp.running import PROXY, SDK_SERVER, environment
 
 NODE_FOLDER = os.environ.get("SCHEMALINT_TEST_NODE", "")
 TARGETS = ["anthropic", "openai", "gemini"]

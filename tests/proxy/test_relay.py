@@ -4,10 +4,10 @@ import json
 
 import pytest
 
-from schemalint.commands.proxy.relay import Relay
-from schemalint.commands.proxy.tools import ProxiedTools, Selection
 from schemalint.errors import UsageError
-from tests.sources.running import mcp_tool
+from schemalint.mcp.proxy.relay import Relay
+from schemalint.mcp.proxy.tools import ProxiedTools, Selection
+from tests.mcp.running import mcp_tool
 from tests.support import INTEGER, STRING, obj
 
 TARGETS = ["anthropic", "openai", "gemini"]

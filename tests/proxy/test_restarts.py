@@ -8,8 +8,8 @@ from contextlib import contextmanager
 
 import pytest
 
+from tests.mcp.running import KEY, SDK_SERVER
 from tests.proxy.test_endings import HELLO, ending, line, proxy
-from tests.sources.running import KEY, SDK_SERVER
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(os.name == "nt", reason="passes a socket on")]
 

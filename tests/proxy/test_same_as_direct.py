@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.mcp.running import SDK_SERVER
 from tests.proxy.test_real_servers import (
     ENTITIES,
     THOUGHT,
@@ -18,7 +19,6 @@ from tests.proxy.test_real_servers import (
     proxied,
     typescript,
 )
-from tests.sources.running import SDK_SERVER
 
 pytestmark = [needs_node, pytest.mark.slow]
 ZOD_SERVER = [

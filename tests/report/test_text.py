@@ -3,7 +3,7 @@ import shlex
 
 import pytest
 
-from tests.sources.running import PLAIN_SERVER, mcp_tool
+from tests.mcp.running import PLAIN_SERVER, mcp_tool
 from tests.support import STRING, obj, tool
 
 LIST = {"type": "array"}

@@ -8,7 +8,7 @@ import pytest
 
 from schemalint.schema.drafts import URIS
 from schemalint.schema.output_schemas import in_latest_draft
-from tests.sources.running import mcp_tool
+from tests.mcp.running import mcp_tool
 from tests.support import INTEGER, STRING, obj
 
 PAIR = {"type": "array", "items": [STRING, INTEGER]}

@@ -7,7 +7,7 @@ from google.genai import types
 from mcp import types as mcp_types
 
 import schemalint
-from schemalint.sources.objects import read_objects
+from schemalint.python.objects import read_objects
 from schemalint.wire.requests import read_requests, read_stream
 from tests.support import ROOT, STRING, obj
 
@@ -96,7 +96,7 @@ def test_an_api_recognises_its_own_tools_and_requests(tmp_path):
     listing.write_text(listing.read_text().replace("]\nAPIS = ", f"{new}]\nAPIS = "))
     module = 'from .base import Wire\nclass New(Wire):\n    name = "new"\nWIRE = New()\n'
     listing.with_name("new.py").write_text(module)
-    script = f"""from schemalint.sources.objects import read_objects
+    script = f"""from schemalint.python.objects import read_objects
 request = read_objects({{"chat": [], "tools": [{{"skill": {PLAIN}}}]}})
 print(request.api, request.tools[0].api, request.tools[0].name)"""
     printed = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from schemalint.commands.explain import places
+from schemalint.commands.explain import error_locations
 from schemalint.commands.explain.wording import Cause, phrases_of, words_of
 from schemalint.jsondata import escape, to_steps
 from schemalint.linting.findings import SEVERITIES, Finding
@@ -22,15 +22,17 @@ class Clues:
 
     def __init__(self, error: str, causes: list[Cause], tools: list[str]) -> None:
         self.causes, self.phrases = causes, phrases_of(error)
-        self.names, found = places.tool_names(error), places.places_in(error)
-        self.named = {name for heard in self.names for name in places.meant_by(heard, tools)}
+        self.names, found = error_locations.tool_names(error), error_locations.places_in(error)
+        self.named = {
+            name for heard in self.names for name in error_locations.meant_by(heard, tools)
+        }
         self.indexes = list(dict.fromkeys(p.tool for p in found if p.tool is not None))
         self._paths: dict[tuple[str, ...], list[int | None]] = {}  # and the indexes that have each
         for place in found:
             if place.steps is not None:
                 self._paths.setdefault(place.steps, []).append(place.tool)
         self._pointers: dict[int, list[tuple[str, list[int | None]]]] = {}  # by tool
-        self.items = {tuple(path[:2]) for path in places.paths_in(error)}
+        self.items = {tuple(path[:2]) for path in error_locations.paths_in(error)}
         self.quoted = set(re.findall(r"""(?<!\w)['"`]([^\s'"`]+)(?=['"`])""", error))
         self.words = self.quoted.union(words_of(error))
 
@@ -103,7 +105,7 @@ class Clues:
             led_to = self._pointers[id(tool)] = [
                 (pointer, indexes)
                 for steps, indexes in self._paths.items()
-                for pointer in places.pointers_to(steps, tool.schema)
+                for pointer in error_locations.pointers_to(steps, tool.schema)
             ]
         own = (finding.pointer, f"{finding.pointer}/{escape(finding.keyword or '')}")
         return [index for pointer, indexes in led_to if pointer in own for index in indexes]

@@ -7,19 +7,19 @@ import msgspec
 
 from schemalint.commands import probe
 from schemalint.commands.explain.culprits import Clues, Suspect
-from schemalint.commands.explain.places import plain
+from schemalint.commands.explain.error_locations import plain
 from schemalint.commands.explain.wording import Cause, causes_of
 from schemalint.commands.inputs import NO_TOOLS, Project, Scope
 from schemalint.errors import InputError, UsageError
+from schemalint.files.checking import SourceLinter
+from schemalint.files.disk import read_text
+from schemalint.files.excerpts import Excerpts
+from schemalint.files.placing import enclosing
+from schemalint.files.reading import Source
 from schemalint.linting.engine import Linter
 from schemalint.linting.findings import Finding
+from schemalint.mcp.names import client_prefix
 from schemalint.project.selectors import check_rule
-from schemalint.sources.checking import SourceLinter
-from schemalint.sources.disk import read_text
-from schemalint.sources.excerpts import Excerpts
-from schemalint.sources.files import Source
-from schemalint.sources.placing import enclosing
-from schemalint.sources.servers.names import client_prefix
 from schemalint.targets import Target, get_targets, target_names
 from schemalint.wire.tools import Declaration
 

@@ -15,9 +15,9 @@ from schemalint.commands.probe.questions import Questions
 from schemalint.commands.probe.refusals import Search, converted
 from schemalint.commands.probe.target_file import BLIND_SPOT, FIRST_LINE, common_base
 from schemalint.errors import ConversionError, InputError, UsageError
-from schemalint.sources.files import Reader
-from schemalint.sources.placing import Placer
-from schemalint.sources.writing import write_atomically
+from schemalint.files.placing import Placer
+from schemalint.files.reading import Reader
+from schemalint.files.writing import write_atomically
 from schemalint.targets import Target, get_target, get_targets
 from schemalint.text import counted
 from schemalint.toolset.catalogue import Catalogue

@@ -1,0 +1,82 @@
+"""Spellings for servers that read a schema with a parser of their own. Values keep their shape."""
+
+import re
+from zlib import crc32
+
+from schemalint import jsondata
+from schemalint.downgrade.rewriter import Rewriter
+from schemalint.downgrade.rewrites.keywords import KeywordRewrite
+from schemalint.jsondata import Json
+from schemalint.linting import rewrites
+from schemalint.linting.rules.server_quirks import fills_64_bits
+from schemalint.schema.draft2020 import ROOT, name_in
+from schemalint.schema.keywords import BOUNDS, UNIONS, types_of
+from schemalint.schema.walk import walk
+
+
+def describe_empty(rewriter: Rewriter, shown: Json) -> None:
+    """Gives each `{}` a description, or writes it as `true` where that is taken."""
+    for node, pointer, role in walk(shown):
+        at = rewriter.pointer_as_written(pointer)
+        if node.get("additionalProperties") == {}:
+            node["additionalProperties"] = True
+            rewriter.record_change(at, "equivalent", 'wrote "additionalProperties" as true')
+        elif not node and role not in ("", "additionalProperties"):
+            node["description"] = "Any value."
+            rewriter.record_change(at, "equivalent", "described the empty schema")
+
+
+def name_definitions(rewriter: Rewriter, shown: Json) -> None:
+    """Gives definitions plain names, which another tool has only if they mean the same there."""
+    definitions = shown.get("$defs", {})
+    referring = [node for node, _, _ in walk(shown) if "$ref" in node and node["$ref"] != ROOT]
+    numbers = {name: number for number, name in enumerate(definitions)}
+    leading_to = [name_in(node["$ref"]) for node in referring]
+    for node, name in zip(referring, leading_to, strict=True):
+        node["$ref"] = numbers[name]  # so that the mark does not depend on the names
+    mark = f"{crc32(jsondata.encode(list(definitions.values()))):08x}"
+    names = {name: _marked(name, f"_{number}_{mark}") for name, number in numbers.items()}
+    for node, name in zip(referring, leading_to, strict=True):
+        node["$ref"] = f"#/$defs/{names[name]}"
+    if any(old != new for old, new in names.items()):
+        shown["$defs"] = {names[name]: definition for name, definition in definitions.items()}
+        rewriter.record_change("", "equivalent", "gave the definitions names of their own")
+
+
+def _marked(name: str, ending: str) -> str:
+    return re.sub("[^A-Za-z0-9]", "", name.removesuffix(ending)) + ending
+
+
+def respell_shapes(rewriter: Rewriter, shown: Json) -> None:
+    """The traversal writes a boolean branch as a schema, which has to count as a change."""
+    if not rewriter.policy.calls_for(rewrites.RESPELL_SHAPE, "boolean-branch"):
+        return
+    for node, pointer, _ in rewriter.modern.schema.nodes:
+        if any(type(branch) is bool for keyword in UNIONS for branch in node.get(keyword, ())):
+            rewriter.record_change(pointer, "equivalent", "wrote a boolean branch in another way")
+
+
+def _respell(rewriter: Rewriter, out: Json, keyword: str, at: str) -> Json | None:
+    def is_refused(*shapes: str) -> bool:
+        return any(rewriter.policy.calls_for(rewrites.RESPELL_SHAPE, shape) for shape in shapes)
+
+    value = out[keyword]
+    if keyword in BOUNDS:
+        overflows = "integer" in types_of(out) and fills_64_bits(value)
+        return {} if overflows and is_refused("integer-range") else None
+    if keyword == "required" and not (value or out.get("properties")):
+        if is_refused("required-alone", "required-empty"):
+            del out[keyword]
+            rewriter.record_change(at, "equivalent", 'dropped the empty "required"')
+    elif value is False and "prefixItems" in out and is_refused("closed-tuple"):
+        if rewrites.ADD_ITEMS in rewriter.policy.rewrites:
+            out[keyword] = {}
+        else:
+            del out[keyword]
+        length = len(out["prefixItems"])
+        out["maxItems"] = min(length, out.get("maxItems", length))
+        rewriter.record_change(at, "equivalent", 'closed the tuple with "maxItems"')
+    return None
+
+
+RESPELL_SHAPE = KeywordRewrite(rewrites.RESPELL_SHAPE, {*BOUNDS, "required", "items"}, _respell)

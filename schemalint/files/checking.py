@@ -1,0 +1,215 @@
+"""Lints many sources: each alone, and then for what only shows between them."""
+
+import os
+from collections.abc import Iterable, Iterator
+
+import msgspec
+from msgspec.structs import replace
+
+from schemalint.errors import InputError
+from schemalint.files.document import Document
+from schemalint.files.excerpts import Excerpts
+from schemalint.files.folders import Found, SkippedPath, find
+from schemalint.files.placing import Placer
+from schemalint.files.reading import STDIN, Input, Reader, Source, is_bare
+from schemalint.linting.engine import Linter, is_request_wide
+from schemalint.linting.findings import Finding
+from schemalint.linting.rule import Hit
+from schemalint.linting.rules.tools import DUPLICATE_KEY, SHARED_NAME
+from schemalint.text import show
+from schemalint.wire.tools import Declaration, Request, combine
+
+_GROUP_SIZE = 100_000  # characters
+
+
+class CheckedSource(msgspec.Struct, gc=False):
+    """What is kept of one source."""
+
+    name: str
+    findings: list[Finding]
+    tools: int
+    blank: bool  # such as an empty list: there was nothing in it to check
+    bare: bool
+    sole_name: str | None
+    source: Source | None  # only where it is needed again, since it is large
+
+
+class Batch(msgspec.Struct):
+    """What came of some inputs, each taken alone."""
+
+    checked: list[CheckedSource] = []
+    unreadable: list[InputError] = []
+    skipped: list[SkippedPath] = []
+    referred: set[str] = set()  # real paths
+    covered: set[str] = set()  # other files that findings could be in
+    targets: list[str] = []  # those that judged some tool
+    excerpts: Excerpts = {}
+
+    def add(self, other: "Batch") -> None:
+        self.checked += other.checked
+        self.unreadable += other.unreadable
+        self.skipped += other.skipped
+        self.referred |= other.referred
+        self.covered |= other.covered
+        self.targets = list(dict.fromkeys(self.targets + other.targets))
+        self.excerpts.update(other.excerpts)
+
+
+class SourceLinter:
+    def __init__(
+        self, linter: Linter, reader: Reader, one_request: bool = False, excerpts: bool = False
+    ) -> None:
+        self.linter, self.reader, self.one_request = linter, reader, one_request
+        self.placer = Placer(reader, {} if excerpts else None)
+
+    def check_each(self, inputs: Iterable[Input]) -> Batch:
+        """Goes on past the inputs that cannot be read."""
+        batch = Batch()
+        # Each step runs over several files before the next starts, which takes a fifth less time.
+        for sources in self._read_in_groups(inputs, batch):
+            linted = []
+            for source in sources:
+                try:
+                    linted.append((source, self._lint(source)))
+                except InputError as error:
+                    batch.unreadable.append(error)
+            for source, findings in linted:
+                batch.checked.append(self._summed_up(source, self._placed(findings, source)))
+                if source.places:
+                    batch.covered.update(place[0] for place in source.places.values())
+        batch.referred, batch.targets = set(self.reader.referred), self.linter.targets_used()
+        batch.covered.update(document.name for document in self.reader.referred.values())
+        batch.excerpts = self.placer.excerpts or {}
+        return batch
+
+    def _read_in_groups(self, inputs: Iterable[Input], batch: Batch) -> Iterator[list[Source]]:
+        group, size = [], 0
+        for each in inputs:
+            try:
+                source = each.read(self.reader)
+            except InputError as error:
+                batch.unreadable.append(error)
+                continue
+            if isinstance(source, SkippedPath):
+                batch.skipped.append(source)
+                continue
+            group.append(source)
+            size += len(source.document.text) if source.document else _GROUP_SIZE
+            if size >= _GROUP_SIZE:
+                yield group
+                group, size = [], 0
+        yield group
+
+    def _summed_up(self, source: Source, findings: list[Finding]) -> CheckedSource:
+        tools = sum([len(request.tools) for request in source.requests])
+        kept = source if self.one_request or source.name == STDIN else None
+        blank = not (tools or any(r.api or r.outputs or r.built_ins for r in source.requests))
+        return CheckedSource(
+            source.name, findings, tools, blank, is_bare(source), _sole_name(source), kept
+        )
+
+    def conclude(self, batch: Batch) -> list[Finding]:
+        """All the findings. Takes out of the batch the bare schemas that others refer to."""
+        if batch.referred:
+            batch.checked = [
+                each
+                for each in batch.checked
+                if not (each.bare and os.path.realpath(each.name) in batch.referred)
+            ]
+        if not self.one_request:
+            self._add_shared_names(batch.checked)
+        findings = [finding for each in batch.checked for finding in each.findings]
+        if self.one_request:
+            findings = [finding for finding in findings if not is_request_wide(finding)]
+            findings += self.check_together([each.source for each in batch.checked if each.source])
+        batch.excerpts.update(self.placer.excerpts or {})
+        return _distinct(findings) if batch.referred else findings
+
+    def check(self, source: Source) -> list[Finding]:
+        return self._placed(self._lint(source), source)
+
+    def _lint(self, source: Source) -> list[Finding]:
+        findings: list[Finding] = []
+        for request in source.requests:
+            found, prefix = self.linter.lint(request), request.prefix
+            findings += [replace(f, path=prefix + f.path) for f in found] if prefix else found
+        return findings
+
+    def _placed(self, findings: list[Finding], source: Source) -> list[Finding]:
+        findings = self.placer.place(findings, source)
+        if source.document and source.document.duplicates and source.requests:
+            findings += self._duplicate_keys(source.document, source.requests[0])
+            findings.sort(key=lambda finding: (finding.line or 0, finding.column or 0))
+        return findings
+
+    def check_together(self, sources: list[Source]) -> list[Finding]:
+        """What only shows when the sources' tools are sent in one request."""
+        whole = combine(request for source in sources for request in source.requests)
+        by_file: dict[str | None, list[Finding]] = {}
+        for finding in self.linter.lint(whole):
+            if is_request_wide(finding):
+                by_file.setdefault(finding.file or sources[0].name, []).append(finding)
+        return [f for each in sources for f in self.placer.place(by_file.pop(each.name, []), each)]
+
+    def _add_shared_names(self, checked: list[CheckedSource]) -> None:
+        """To each file whose only tool has the name of an earlier one in its folder."""
+        first: dict[tuple[str, str], CheckedSource] = {}
+        for each in checked:
+            if not each.sole_name:
+                continue
+            other = first.setdefault((os.path.dirname(each.name), each.sole_name), each)
+            if other is not each:
+                source = each.source or self.reader.read(Found(each.name))
+                assert isinstance(source, Source)
+                each.findings += self._shared_name(source, other.name)
+
+    def _shared_name(self, source: Source, other_file: str) -> list[Finding]:
+        request = source.requests[0]
+        tool = request.tools[0]
+        subject = f"the name {show(tool.name)}, which {os.path.basename(other_file)} also uses"
+        hit = Hit(
+            subject, "rename one if both are sent together", path=f"{tool.path}/name", tool=tool
+        )
+        found = self.linter.report(SHARED_NAME, hit, request)
+        return self.placer.place(found, source)
+
+    def _duplicate_keys(self, document: Document, request: Request) -> Iterator[Finding]:
+        for path, span in document.duplicates:
+            owners = (tool for tool in request.tools if path.startswith(tool.path + "/"))
+            tool = next(owners, Declaration(None))
+            parent, _, key = path.rpartition("/")
+            inside = tool.name is not None and f"{parent}/".startswith(f"{tool.schema_path}/")
+            pointer = parent.removeprefix(tool.schema_path) if inside else None
+            subject = f"the key {show(key)} a second time; only this last one counts"
+            hit = Hit(subject, "remove or rename one", key, pointer=pointer, path=path, tool=tool)
+            found = self.linter.report(DUPLICATE_KEY, hit, request)
+            yield from self.placer.stamp([(span, finding) for finding in found], document)
+
+
+def lint_paths(paths: "list[os.PathLike[str]]", linter: Linter) -> list[Finding]:
+    """Raises for the first file that cannot be read, or if none holds tools."""
+    checker = SourceLinter(linter, Reader())
+    batch = checker.check_each(find(map(os.fspath, paths)))
+    if batch.unreadable:
+        raise batch.unreadable[0]
+    if paths and not batch.checked:
+        raise InputError("holds no tool files", file=os.fspath(paths[0]))
+    return checker.conclude(batch)
+
+
+def _sole_name(source: Source) -> str | None:
+    """The name of a file's only tool, if the file is just that."""
+    is_alone = source.document and not source.nested and len(source.requests) == 1
+    if is_alone and source.requests[0].body is None:
+        tools = source.requests[0].tools
+        if len(tools) == 1 and tools[0].named and type(tools[0].name) is str:
+            return tools[0].name
+    return None
+
+
+def _distinct(findings: Iterable[Finding]) -> list[Finding]:
+    """Without the repeats that come of several tools referring to one file."""
+    unique: dict[object, Finding] = {}
+    for f in findings:
+        unique.setdefault((f.file, f.path, f.line, f.rule, f.message), f)
+    return list(unique.values())

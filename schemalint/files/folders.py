@@ -1,0 +1,164 @@
+"""Finds the files that may hold tools."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from itertools import takewhile
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from schemalint import limits
+from schemalint.errors import LimitError
+from schemalint.files.disk import folder_of, portable, read_bytes
+from schemalint.files.roots import repository_root, upward
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
+
+    from schemalint.files.reading import Reader, Source
+
+LINES_SUFFIXES = (".jsonl", ".ndjson")
+YAML_SUFFIXES = (".yaml", ".yml")
+SUFFIXES = (".json", ".jsonc", ".json5", *LINES_SUFFIXES, *YAML_SUFFIXES)
+_DEPENDENCIES = frozenset(
+    ["node_modules", "bower_components", "site-packages", "dist-packages", "venv", "vendor"]
+)
+_LOCK_FILES = ("package-lock.json", "pnpm-lock.yaml")  # large, and never tools
+_WORTH_LISTING = 200  # paths
+_EXCLUDED = 'the config has it under "exclude"'
+
+
+class SkippedPath(msgspec.Struct, frozen=True, gc=False):
+    """A file that is not checked, or a folder, whose path then ends in a separator."""
+
+    path: str
+    reason: str
+    notable: bool = False  # the user would want to know without asking
+
+    def read(self, reader: "Reader") -> "SkippedPath":
+        return self
+
+
+class Found(msgspec.Struct, frozen=True, gc=False):
+    path: str
+    named: bool = True  # by the user, rather than met in a folder
+    under_named: bool = True  # it, or a folder above it, was named
+
+    def read(self, reader: "Reader") -> "Source | SkippedPath":
+        return reader.read(self)
+
+
+Excluded = Callable[[str], bool]
+# Each .gitignore that applies, nearest first, and the way from its folder to the one being listed.
+_Ignores = list[tuple["GitIgnoreSpec", str]]
+
+
+def find(
+    paths: Iterable[str], excluded: Excluded = lambda path: False, named: bool = True
+) -> list[Found | SkippedPath]:
+    """The files that `paths` name or hold, in a stable order and once each."""
+    met: dict[str, Found | SkippedPath] = {}
+    files = _surely_files(paths := list(paths))
+    for path in paths:
+        if path not in files and os.path.isdir(path):
+            for item in _walk(path, _ignores_above(path), excluded, named):
+                if type(met.get(key := os.path.normpath(item.path))) is not Found:
+                    met[key] = item
+        else:
+            met[os.path.normpath(path)] = (
+                SkippedPath(path, _EXCLUDED) if excluded(path) else Found(path)
+            )
+    return list(met.values())
+
+
+def _surely_files(paths: list[str]) -> set[str]:
+    """Where many paths share a folder, one listing is quicker than asking about each."""
+    files: set[str] = set()
+    for start, count in Counter(map(folder_of, paths)).items():
+        if count >= _WORTH_LISTING:
+            with suppress(OSError), os.scandir(start or ".") as listing:
+                files |= {start + entry.name for entry in listing if entry.is_file()}
+    return files
+
+
+def _walk(
+    folder: str, ignores: _Ignores, excluded: Excluded, named: bool
+) -> Iterator[Found | SkippedPath]:
+    if folder.count(os.sep) > limits.NESTING:
+        raise LimitError(f"folders are nested more than {limits.NESTING} deep, which is the limit")
+    if folder.startswith(os.pardir + os.sep):  # the way back down may lead to the current folder
+        folder = os.curdir if os.path.samefile(folder, os.curdir) else folder
+    try:
+        with os.scandir(folder) as listing:
+            entries = sorted(listing, key=lambda entry: entry.name)
+    except OSError:
+        yield Found(folder)  # reading it gives the reason
+        return
+    ignores = _ignores_in(folder, "") + ignores
+    for entry in entries:
+        name, path = entry.name, entry.path.removeprefix(f".{os.sep}")
+        is_folder = os.path.isdir(path) if entry.is_symlink() else entry.is_dir()
+        if not (is_folder or name.lower().endswith(SUFFIXES)):
+            continue
+        if reason := (
+            _never_walked(entry, is_folder)
+            or (_is_ignored(name + "/" * is_folder, ignores) and ".gitignore names it")
+            or (excluded(path) and _EXCLUDED)
+        ):
+            yield SkippedPath(path + os.sep * is_folder, reason)
+        elif is_folder:
+            below = [(spec, f"{way}{name}/") for spec, way in ignores]
+            yield from _walk(path, below, excluded, named)
+        else:
+            yield Found(path, False, named)
+
+
+def _never_walked(entry: "os.DirEntry[str]", is_folder: bool) -> str | None:
+    if entry.name.startswith("."):
+        return "it is hidden"
+    if not is_folder:
+        return "it is a lock file" if entry.name in _LOCK_FILES else None
+    if entry.is_symlink():
+        return "it is a link, which could loop"
+    if entry.name in _DEPENDENCIES or os.path.exists(os.path.join(entry.path, "pyvenv.cfg")):
+        return "it holds dependencies"
+    return None
+
+
+def _ignores_above(folder: str) -> _Ignores:
+    """Those of the repository's folders above. To name a folder that they ignore overrules them."""
+    if (top := repository_root(folder)) is None:
+        return []
+    above = list(takewhile(lambda each: len(each) >= len(top), upward(folder)))[1:]
+    ignores = [pair for each in above for pair in _ignores_in(each, f"{portable(folder, each)}/")]
+    return [] if _is_ignored("", ignores) else ignores
+
+
+def _ignores_in(folder: str, way: str) -> _Ignores:
+    if not os.path.isfile(file := os.path.join(folder, ".gitignore")):
+        return []
+    from pathspec import GitIgnoreSpec
+
+    lines = read_bytes(file).decode("utf-8-sig", "surrogateescape").splitlines()
+    return [(GitIgnoreSpec.from_lines(filter(_is_pattern, lines)), way)]
+
+
+def _is_pattern(line: str) -> bool:
+    """Git lets a malformed pattern match nothing, where pathspec raises."""
+    from pathspec import GitIgnoreSpec
+
+    try:
+        GitIgnoreSpec.from_lines([line])
+    except (ValueError, re.error):
+        return False
+    return True
+
+
+def _is_ignored(name: str, ignores: _Ignores) -> bool:
+    for spec, way in ignores:
+        if (verdict := spec.check_file(way + name).include) is not None:
+            return verdict
+    return False

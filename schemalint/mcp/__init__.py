@@ -1,0 +1,1 @@
+"""MCP servers: client configs, transports, listing and the proxy."""

@@ -1,0 +1,150 @@
+"""The one verdict on a Python tool's arguments: Pydantic's, provided that nothing is lost."""
+
+import logging
+from collections.abc import Callable, Mapping
+from functools import cache
+from typing import Any, Self
+
+from pydantic_core import ValidationError
+
+from schemalint import jsondata, limits
+from schemalint.arguments.binding import Field, Judge, Parser, framework_options
+from schemalint.arguments.call import Issue
+from schemalint.cache import cached_property
+from schemalint.jsondata import Json
+from schemalint.python import field_values
+from schemalint.python.audit import RESERVED, Audit, Trust, issues_in
+from schemalint.python.core_type import CoreType
+from schemalint.python.schema_only import SchemaOnly
+from schemalint.python.unions import takes_too_long
+from schemalint.schema.draft2020 import Draft2020
+
+_TOO_SLOW = (
+    f"would take more than {limits.UNION_STEPS:,} steps to check, which is the limit; "
+    "send something less deeply nested"
+)
+
+
+class PydanticParser(Parser):
+    """`core_schema` gives the type's core schema and config, and is called at the first call."""
+
+    def __init__(
+        self,
+        validate_json: Callable[..., Any],
+        core_schema: Callable[[], tuple[Json, Json | None]],
+        keys: Mapping[str, tuple[str, ...]],
+        kind: Any = None,
+        by_name: bool = False,
+    ) -> None:
+        self.validate_json, self.keys, self.kind = validate_json, keys, kind
+        self._core_schema = cache(core_schema)
+        self._options: Json = {"by_name": True} if by_name else {}
+        self.reserved = frozenset[str]()  # hidden parameters, which `**options` must not take
+        self._latest: tuple[bytes, SchemaOnly] | None = None
+
+    @classmethod
+    def of_validator(cls, validator: Any, keys: Mapping[str, tuple[str, ...]]) -> Self:
+        """The parser for a framework's own validator of a function's arguments."""
+        bare = getattr(validator, "validator", validator)  # Pydantic AI may wrap it
+        bare = getattr(bare, "_schema_validator", bare)  # and so may Pydantic's plugins
+        return cls(validator.validate_json, lambda: bare.__reduce__()[1][:2], keys)
+
+    def __eq__(self, other: object) -> bool:
+        """Parsers that are made anew for the same validator are equal, so that caches find them."""
+        return isinstance(other, PydanticParser) and self.validate_json == other.validate_json
+
+    def __hash__(self) -> int:
+        return hash(self.validate_json)
+
+    @cached_property
+    def core(self) -> CoreType:
+        return CoreType(*self._core_schema(), self._options)
+
+    @cached_property
+    def strict_core(self) -> CoreType:
+        return CoreType(*self._core_schema(), self._options | {"strict": True})
+
+    def judge(self, schema: Draft2020, forbid: bool) -> Judge:
+        return _Judge(self, schema, forbid)
+
+    def schema_only(self, schema: Draft2020) -> SchemaOnly:
+        """Made again only for another schema, as a hook with a changing enum gives."""
+        text, latest = jsondata.encode(schema.definitions), self._latest
+        if latest is None or latest[0] != text:
+            latest = self._latest = text, SchemaOnly(self.core, schema)
+        return latest[1]
+
+    def parse(self, value: Any, core: CoreType | None = None) -> tuple[Any, list[Issue]]:
+        """Pydantic's own verdict, with the options of `core`."""
+        try:
+            return self.validate_json(jsondata.encode(value), **(core or self.core).options()), []
+        except ValidationError as error:
+            return None, issues_in(error, value)
+
+    def fields(self, parsed: Any, arguments: Any) -> dict[str, Field] | None:
+        return field_values.fields(self.core, parsed, arguments)
+
+    def before_validators(self, arguments: Json) -> Json:
+        return field_values.before_validators(self.core, arguments)
+
+
+class _Judge:
+    def __init__(self, parser: PydanticParser, schema: Draft2020, forbid: bool) -> None:
+        self._parser, self._schema, self._forbid = parser, schema, forbid
+
+    @cached_property
+    def _schema_only(self) -> SchemaOnly:
+        return self._parser.schema_only(self._schema)
+
+    @cached_property
+    def _audit(self) -> Audit:
+        return Audit(self._parser.core, self._schema_only, self._forbid)
+
+    @cached_property
+    def _strict_audit(self) -> Audit:
+        return Audit(self._parser.strict_core, self._schema_only, self._forbid)
+
+    def beyond_limits(self, value: Any) -> list[Issue]:
+        core = self._parser.core
+        is_slow = core.may_repeat_work and takes_too_long(core, value)
+        return [Issue((), "json", _TOO_SLOW)] if is_slow else []
+
+    def parse(self, value: Any) -> tuple[Any, list[Issue]]:
+        try:
+            if issues := self._reserved(value):
+                return None, issues
+            parsed, issues = self._parser.parse(value)
+            issues = issues or self._audit.of_whole(value, Trust.FITS_SCHEMA)
+            if issues and (exact := self._parse_exactly(value, issues, Trust.FITS_SCHEMA)):
+                return exact[0], []
+        except Exception:
+            if framework_options.get() is not None:
+                raise
+            logging.getLogger("schemalint").exception("a validator failed")
+            issues = [Issue((), "validator", "they could not be checked")]
+        return (None, issues) if issues else (parsed, [])
+
+    def parse_despite_schema(self, value: Any) -> tuple[bool, Any]:
+        try:
+            if self._reserved(value) or not self._schema_only.whole.holds_for(value):
+                return False, None
+            if issues := self._audit.of_whole(value, Trust.NONE):
+                exact = self._parse_exactly(value, issues, Trust.NONE)
+                return (True, exact[0]) if exact else (False, None)
+            parsed, issues = self._parser.parse(value)
+        except Exception:  # as `str.lower` raises for a number; the schema's feedback says more
+            return False, None
+        return not issues, parsed
+
+    def _parse_exactly(self, value: Any, issues: list[Issue], trust: Trust) -> tuple[Any] | None:
+        """A second try, where Pydantic took a branch that converts "5" to 5 and another need not."""
+        if any(issue.cause != "type" for issue in issues):
+            return None
+        if self._strict_audit.of_whole(value, trust):
+            return None
+        parsed, issues = self._parser.parse(value, self._parser.strict_core)
+        return None if issues else (parsed,)
+
+    def _reserved(self, value: Any) -> list[Issue]:
+        taken = self._parser.reserved.intersection(value) if type(value) is dict else ()
+        return [Issue((key,), "validator", RESERVED) for key in sorted(taken)]

@@ -1,1 +1,0 @@
-"""MCP servers: how they are described and named, and how to reach them."""
