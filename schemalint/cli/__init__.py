@@ -13,14 +13,24 @@ from schemalint import __version__, secrets
 from schemalint.cli.output import complain
 from schemalint.errors import ConversionError, SchemalintError
 
-_COMMANDS = "check compat convert explain probe proxy rules targets validate"
+_COMMANDS = [
+    "check",
+    "compat",
+    "convert",
+    "explain",
+    "probe",
+    "proxy",
+    "rules",
+    "targets",
+    "validate",
+]
 
 
 class _Group(click.Group):
     """Each command is in the module of its name, which is imported when it is needed."""
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in self.commands:
+        if cmd_name not in _COMMANDS:
             return None
         command: click.Command = getattr(import_module(f"{__name__}.{cmd_name}"), cmd_name)
         return command
@@ -33,7 +43,8 @@ class _Group(click.Group):
             complain(str(error))
             ctx.exit(1 if isinstance(error, ConversionError) else 2)
         except click.UsageError as error:  # click prints it, with the argument at fault
-            error.message = secrets.redact(error.message)
+            # Changed in place, since each kind of usage error adds its own hint to the message.
+            vars(error)["message"] = secrets.redact(error.message)
             raise
         except KeyboardInterrupt:
             ctx.exit(130)
@@ -47,7 +58,8 @@ class _Group(click.Group):
 
 @click.group(
     cls=_Group,
-    commands=dict.fromkeys(_COMMANDS.split()),
+    # Placeholders, which give click the names. `_Group.get_command` finds the real commands.
+    commands=[click.Command(name) for name in _COMMANDS],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="schemalint", message="%(prog)s %(version)s")

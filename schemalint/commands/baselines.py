@@ -2,35 +2,37 @@
 
 from collections.abc import Iterable
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
+from schemalint.commands.project_run import ProjectRun
 from schemalint.project.baseline import Baseline, KnownFinding, Sight
 from schemalint.project.selectors import selector
 from schemalint.targets import get_targets
 from schemalint.text import counted
 
-if TYPE_CHECKING:
-    from schemalint.commands.check import Outcome, ProjectRun
-
 _SHOWN_STALE = 10
 
 
-def apply(
-    path: str, runs: "list[ProjectRun]", outcome: "Outcome", must_exist: bool, update: bool
-) -> None:
+class Applied(NamedTuple):
+    known: int  # how many findings the baseline hides
+    remarks: list[str]
+
+
+def apply_baseline(path: str, runs: list[ProjectRun], must_exist: bool, update: bool) -> Applied:
     """Leaves in each run only the findings that are new."""
     sights = {run: _sight(run) for run in runs}
     baseline = _updated(path, sights) if update else Baseline(path, must_exist)
+    known, remarks = 0, []
     if update:
-        outcome.remarks.append(f"recorded {counted(len(baseline.entries), 'finding')} in {path}")
+        remarks.append(f"recorded {counted(len(baseline.entries), 'finding')} in {path}")
     for run, sight in sights.items():
         new = baseline.new_among(run.findings, sight)
-        outcome.baselined += len(run.findings) - len(new)
+        known += len(run.findings) - len(new)
         run.findings = new
-    outcome.remarks += _stale_remarks(baseline)
+    return Applied(known, [*remarks, *_stale_remarks(baseline)])
 
 
-def _updated(path: str, sights: "dict[ProjectRun, Sight]") -> Baseline:
+def _updated(path: str, sights: dict[ProjectRun, Sight]) -> Baseline:
     from schemalint.files.writing import locked
 
     with locked(path):  # from before it is read, or another run's entries would be lost
@@ -41,13 +43,13 @@ def _updated(path: str, sights: "dict[ProjectRun, Sight]") -> Baseline:
     return baseline
 
 
-def _sight(run: "ProjectRun") -> Sight:
+def _sight(run: ProjectRun) -> Sight:
     files = [*(each.name for each in run.batch.checked), *run.batch.covered]
     targets = {name for target in get_targets(run.config.targets) for name in target.family()}
     return Sight(files, partial(_looked_for, run, targets))
 
 
-def _looked_for(run: "ProjectRun", targets: set[str], entry: KnownFinding) -> bool:
+def _looked_for(run: ProjectRun, targets: set[str], entry: KnownFinding) -> bool:
     about = entry.rule, entry.keyword or None, entry.targets
     hidden = (selector(text).targets_in(*about) for text in run.scope.flags.get("ignore", ()))
     in_view = run.sieve.selected(*about).difference(*hidden)

@@ -17,7 +17,7 @@ from schemalint.toolset.catalogue import Catalogue
 from schemalint.toolset.options import Options
 from schemalint.toolset.reading import read_reply
 from schemalint.toolset.turn import check_call, check_named, look_in_text
-from schemalint.wire.apis import all_wires
+from schemalint.wire.registry import all_wires
 from schemalint.wire.replies import RawCall, is_empty
 from schemalint.wire.tools import Request
 

@@ -2,24 +2,23 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable
-from functools import partial
 from operator import attrgetter
+from typing import TYPE_CHECKING
 
 import msgspec
 from msgspec.structs import replace
 
-from schemalint.commands import baselines, fix
-from schemalint.commands.inputs import ON_DISK, Progress, Project, Scope
-from schemalint.commands.workers import in_shares
+from schemalint.commands.inputs import Progress, Scope
+from schemalint.commands.project_run import ProjectRun
 from schemalint.errors import InputError
-from schemalint.files.checking import Batch, SourceLinter
+from schemalint.files.checking import Batch
 from schemalint.files.excerpts import Excerpts
 from schemalint.files.folders import SkippedPath
-from schemalint.files.reading import Input
 from schemalint.linting.findings import SEVERITIES, Finding
 from schemalint.project.config import DEFAULT_BASELINE, Config
-from schemalint.project.ignores import IgnoreFilter
+
+if TYPE_CHECKING:
+    from schemalint.commands.fix import Edit
 
 _NARROWING_FLAGS = ("targets", "ignore", "select")
 
@@ -41,7 +40,7 @@ class Outcome(msgspec.Struct):
     skipped: list[SkippedPath] = []
     targets: list[str] = []  # those that judged some tool
     excerpts: Excerpts = {}
-    edits: "list[fix.Edit]" = []
+    edits: "list[Edit]" = []
     baselined: int = 0
     blank: bool = False  # no input had anything to check
     remarks: list[str] = []  # about the run, not about a tool
@@ -66,7 +65,9 @@ def check(scope: Scope, task: CheckTask, progress: Progress) -> Outcome:
     """Checks each input, and goes on past those that cannot be read."""
     edits = []
     if task.fix or task.diff:
-        edits = list(fix.fix_files(scope, progress, write=not task.diff))
+        from schemalint.commands.fix import fix_files
+
+        edits = list(fix_files(scope, progress, write=not task.diff))
     runs = [ProjectRun(project, scope, progress, task.excerpts) for project in scope.projects]
     outcome = _gathered(runs, edits)
     outcome.unreadable += scope.unchecked
@@ -83,7 +84,7 @@ def check(scope: Scope, task: CheckTask, progress: Progress) -> Outcome:
     return outcome
 
 
-def _gathered(runs: "list[ProjectRun]", edits: "list[fix.Edit]") -> Outcome:
+def _gathered(runs: list[ProjectRun], edits: "list[Edit]") -> Outcome:
     """All but the findings, which the baselines have yet to sift."""
     whole = Batch()
     for run in runs:
@@ -105,39 +106,6 @@ def _promising_no_more(findings: list[Finding], task: CheckTask) -> list[Finding
     ]
 
 
-def _check_each(project: Project, excerpts: bool, inputs: Iterable[Input]) -> Batch:
-    return _checker(project, excerpts).check_each(inputs)
-
-
-def _checker(project: Project, excerpts: bool) -> SourceLinter:
-    return SourceLinter(project.linter(), project.reader(), project.config.one_request, excerpts)
-
-
-class ProjectRun:
-    """The check of one project."""
-
-    def __init__(self, project: Project, scope: Scope, progress: Progress, excerpts: bool) -> None:
-        self.config, self.scope, self.sieve = project.config, scope, IgnoreFilter(project.config)
-        checker, inputs = _checker(project, excerpts), project.inputs
-        if self.config.one_request or not all(map(_is_file, inputs)):
-            self.batch = checker.check_each(progress(inputs, "files"))
-        else:
-            self.batch, work = Batch(), partial(_check_each, Project(self.config, []), excerpts)
-            for batch in in_shares(work, inputs, progress(inputs, "files")):
-                self.batch.add(batch)
-        self.findings = self.sieve.sift(checker.conclude(self.batch))
-
-    def unused_ignores(self) -> Iterable[str]:
-        # The config's own paths may take in only a part of a project in a subfolder.
-        for ignore in self.sieve.unused() if self.config is self.scope.configs.current else ():
-            only = f' for the {ignore.kind} "{ignore.pattern}"' if ignore.kind else ""
-            yield f'unused ignore: "{ignore.selector}"{only}'
-
-
-def _is_file(each: Input) -> bool:
-    return isinstance(each, ON_DISK) and each.path != "-"
-
-
 def _baseline_path(config: Config, scope: Scope) -> str:
     """A project in a subfolder shares the current one's baseline, until it has its own."""
     own, current = config.located(DEFAULT_BASELINE), scope.configs.current
@@ -155,4 +123,9 @@ def _apply_baselines(runs: list[ProjectRun], scope: Scope, outcome: Outcome, upd
     if update and not outcome.complete:
         outcome.remarks.append("the baseline was not updated, since the run was not complete")
     for path, sharing in by_path.items():
-        baselines.apply(path, sharing, outcome, named and not update, update and outcome.complete)
+        from schemalint.commands.baselines import apply_baseline
+
+        must_exist = named and not update
+        applied = apply_baseline(path, sharing, must_exist, update and outcome.complete)
+        outcome.baselined += applied.known
+        outcome.remarks += applied.remarks

@@ -103,7 +103,7 @@ class _Fixer:
 
     def has_fixes(self, found: Found) -> bool:
         with suppress(InputError):  # the check that follows reports it
-            if isinstance(source := found.read(self.reader), Source) and not source.nested:
+            if isinstance(source := self.reader.read(found), Source) and not source.nested:
                 if is_bare(source):
                     self.bare.add(found.path)
                 if all(map(_only_resembles_tools, source.requests)):

@@ -13,8 +13,20 @@ from schemalint.errors import UsageError
 from schemalint.text import unknown
 
 if TYPE_CHECKING:
+    from schemalint.files.reading import Reader, Source
     from schemalint.mcp.server import Server
     from schemalint.mcp.server_entry import ServerEntry
+
+
+class ServerInput(msgspec.Struct, frozen=True):
+    """An MCP server, as an input to a command."""
+
+    server: "Server"
+
+    def read(self, reader: "Reader") -> "Source":
+        from schemalint.mcp.listing import read_server
+
+        return read_server(self.server)
 
 
 class ServerOptions(msgspec.Struct, frozen=True):

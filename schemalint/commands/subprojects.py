@@ -7,6 +7,7 @@ import os
 
 from msgspec.structs import replace
 
+from schemalint.commands.servers import ServerInput
 from schemalint.errors import InputError
 from schemalint.files.reading import Input
 from schemalint.files.roots import is_inside
@@ -47,7 +48,7 @@ def servers_of(config: Config, current: Config, timeout: float | None) -> list[I
         listed_server(folder + name, entry, Variables(config.root))
         for name, entry in config.servers.items()
     ]
-    return [replace(server, timeout=timeout or server.timeout) for server in servers]
+    return [ServerInput(replace(server, timeout=timeout or server.timeout)) for server in servers]
 
 
 def unchecked(config: Config, code: list[str], current: Config) -> InputError:

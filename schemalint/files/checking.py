@@ -19,8 +19,6 @@ from schemalint.linting.rules.tools import DUPLICATE_KEY, SHARED_NAME
 from schemalint.text import show
 from schemalint.wire.tools import Declaration, Request, combine
 
-_GROUP_SIZE = 100_000  # characters
-
 
 class CheckedSource(msgspec.Struct, gc=False):
     """What is kept of one source."""
@@ -65,40 +63,24 @@ class SourceLinter:
     def check_each(self, inputs: Iterable[Input]) -> Batch:
         """Goes on past the inputs that cannot be read."""
         batch = Batch()
-        # Each step runs over several files before the next starts, which takes a fifth less time.
-        for sources in self._read_in_groups(inputs, batch):
-            linted = []
-            for source in sources:
-                try:
-                    linted.append((source, self._lint(source)))
-                except InputError as error:
-                    batch.unreadable.append(error)
-            for source, findings in linted:
-                batch.checked.append(self._summed_up(source, self._placed(findings, source)))
-                if source.places:
-                    batch.covered.update(place[0] for place in source.places.values())
+        for each in inputs:
+            try:
+                self._check_into(batch, each)
+            except InputError as error:
+                batch.unreadable.append(error)
         batch.referred, batch.targets = set(self.reader.referred), self.linter.targets_used()
         batch.covered.update(document.name for document in self.reader.referred.values())
         batch.excerpts = self.placer.excerpts or {}
         return batch
 
-    def _read_in_groups(self, inputs: Iterable[Input], batch: Batch) -> Iterator[list[Source]]:
-        group, size = [], 0
-        for each in inputs:
-            try:
-                source = each.read(self.reader)
-            except InputError as error:
-                batch.unreadable.append(error)
-                continue
-            if isinstance(source, SkippedPath):
-                batch.skipped.append(source)
-                continue
-            group.append(source)
-            size += len(source.document.text) if source.document else _GROUP_SIZE
-            if size >= _GROUP_SIZE:
-                yield group
-                group, size = [], 0
-        yield group
+    def _check_into(self, batch: Batch, input: Input) -> None:
+        source = self.reader.read(input)
+        if isinstance(source, SkippedPath):
+            batch.skipped.append(source)
+            return
+        batch.checked.append(self._summed_up(source, self.check(source)))
+        if source.places:
+            batch.covered.update(file for file, _, _ in source.places.values())
 
     def _summed_up(self, source: Source, findings: list[Finding]) -> CheckedSource:
         tools = sum([len(request.tools) for request in source.requests])

@@ -2,9 +2,7 @@
 
 import os
 import re
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from itertools import takewhile
 from typing import TYPE_CHECKING
 
@@ -12,13 +10,11 @@ import msgspec
 
 from schemalint import limits
 from schemalint.errors import LimitError
-from schemalint.files.disk import folder_of, portable, read_bytes
+from schemalint.files.disk import portable, read_bytes
 from schemalint.files.roots import repository_root, upward
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
-
-    from schemalint.files.reading import Reader, Source
 
 LINES_SUFFIXES = (".jsonl", ".ndjson")
 YAML_SUFFIXES = (".yaml", ".yml")
@@ -27,7 +23,6 @@ _DEPENDENCIES = frozenset(
     ["node_modules", "bower_components", "site-packages", "dist-packages", "venv", "vendor"]
 )
 _LOCK_FILES = ("package-lock.json", "pnpm-lock.yaml")  # large, and never tools
-_WORTH_LISTING = 200  # paths
 _EXCLUDED = 'the config has it under "exclude"'
 
 
@@ -38,17 +33,11 @@ class SkippedPath(msgspec.Struct, frozen=True, gc=False):
     reason: str
     notable: bool = False  # the user would want to know without asking
 
-    def read(self, reader: "Reader") -> "SkippedPath":
-        return self
-
 
 class Found(msgspec.Struct, frozen=True, gc=False):
     path: str
     named: bool = True  # by the user, rather than met in a folder
     under_named: bool = True  # it, or a folder above it, was named
-
-    def read(self, reader: "Reader") -> "Source | SkippedPath":
-        return reader.read(self)
 
 
 Excluded = Callable[[str], bool]
@@ -61,9 +50,8 @@ def find(
 ) -> list[Found | SkippedPath]:
     """The files that `paths` name or hold, in a stable order and once each."""
     met: dict[str, Found | SkippedPath] = {}
-    files = _surely_files(paths := list(paths))
     for path in paths:
-        if path not in files and os.path.isdir(path):
+        if os.path.isdir(path):
             for item in _walk(path, _ignores_above(path), excluded, named):
                 if type(met.get(key := os.path.normpath(item.path))) is not Found:
                     met[key] = item
@@ -72,16 +60,6 @@ def find(
                 SkippedPath(path, _EXCLUDED) if excluded(path) else Found(path)
             )
     return list(met.values())
-
-
-def _surely_files(paths: list[str]) -> set[str]:
-    """Where many paths share a folder, one listing is quicker than asking about each."""
-    files: set[str] = set()
-    for start, count in Counter(map(folder_of, paths)).items():
-        if count >= _WORTH_LISTING:
-            with suppress(OSError), os.scandir(start or ".") as listing:
-                files |= {start + entry.name for entry in listing if entry.is_file()}
-    return files
 
 
 def _walk(

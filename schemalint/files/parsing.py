@@ -3,7 +3,7 @@
 import os
 
 from schemalint.errors import InputError, NotToolsError
-from schemalint.files import nested, unrelated, yaml_file
+from schemalint.files import nested, unrelated
 from schemalint.files.disk import read_bytes
 from schemalint.files.document import Document, decode
 from schemalint.files.folders import LINES_SUFFIXES, YAML_SUFFIXES, Found
@@ -24,7 +24,9 @@ def parse_text(text: str, name: str) -> Document:
     if lowered.endswith(LINES_SUFFIXES):
         return JsonLinesDocument(text, name)
     if lowered.endswith(YAML_SUFFIXES) or not text.lstrip().startswith(("{", "[")):
-        return yaml_file.YamlDocument(text, name)
+        from schemalint.files.yaml_file import YamlDocument  # PyYAML is slow to import
+
+        return YamlDocument(text, name)
     first, _, rest = text.strip().partition("\n")
     is_lines = first.rstrip().endswith(("}", "]")) and rest.lstrip().startswith(("{", "["))
     return JsonLinesDocument(text, name) if is_lines else JsonDocument(text, name)

@@ -10,7 +10,7 @@ import msgspec
 
 from schemalint.cache import cached_property
 from schemalint.errors import InputError, NotToolsError
-from schemalint.files import wrong_kind
+from schemalint.files import server_lists, wrong_kind
 from schemalint.files.disk import read_bytes, relative
 from schemalint.files.document import Document, decode
 from schemalint.files.folders import SUFFIXES, Found, SkippedPath, find
@@ -22,7 +22,6 @@ from schemalint.text import encodable
 from schemalint.wire.tools import Request
 
 STDIN = "<stdin>"
-_SERVER_LISTS = frozenset(["mcpServers", "servers", "mcp", "projects"])
 
 
 class Source(msgspec.Struct, frozen=True):
@@ -35,11 +34,14 @@ class Source(msgspec.Struct, frozen=True):
     nested: bool = False  # its tools lie inside other data, which is not ours to edit
 
 
-class Input(Protocol):
-    """Something to read tools from: a file, a name in Python code, or a server."""
+class LiveInput(Protocol):
+    """An input that has to be run to get its tools: Python code or an MCP server."""
 
-    def read(self, reader: "Reader") -> Source | SkippedPath:
+    def read(self, reader: "Reader") -> Source:
         """Raises InputError."""
+
+
+Input = Found | SkippedPath | LiveInput
 
 
 class _ServerListError(NotToolsError):
@@ -55,7 +57,13 @@ class Reader:
         self.referred: dict[str, Document] = {}  # by real path
         self._values: dict[str, Any] = {}  # of the same files, by URI
 
-    def read(self, found: Found) -> Source | SkippedPath:
+    def read(self, input: Input) -> Source | SkippedPath:
+        """The tools in one input. Raises InputError."""
+        if isinstance(input, SkippedPath):
+            return input
+        return self._read_file(input) if isinstance(input, Found) else input.read(self)
+
+    def _read_file(self, found: Found) -> Source | SkippedPath:
         """A file that is plainly something else is skipped, unless the user named it."""
         name = STDIN if found.path == "-" else found.path
         try:
@@ -68,7 +76,7 @@ class Reader:
             return SkippedPath(name, error.reason, notable=isinstance(error, _ServerListError))
 
     def _tools_in(self, document: Document, found: Found) -> Source:
-        if hint := _server_list_hint(document):
+        if hint := server_lists.hint_for(document.value, document.name):
             raise _ServerListError(hint, file=document.name)
         source = self.interpret(document, found.named)
         if not found.under_named and all(map(_has_only_bare_schemas, source.requests)):
@@ -120,14 +128,6 @@ def _advice(error: InputError, name: str) -> str | None:
     return wrong_kind.advice_for(name) if is_another_kind else None
 
 
-def _server_list_hint(document: Document) -> str | None:
-    if type(document.value) is not dict or _SERVER_LISTS.isdisjoint(document.value):
-        return None
-    from schemalint.mcp.client_config import hint_for
-
-    return hint_for(document.value, document.name)
-
-
 def _has_only_bare_schemas(request: Request) -> bool:
     return request.body is None and not any(tool.named for tool in request.tools)
 
@@ -153,7 +153,7 @@ def read_all(paths: "list[os.PathLike[str]]", reader: Reader) -> list[Source]:
 
 def read_inputs(inputs: Iterable[Input], reader: Reader) -> list[Source]:
     """Raises for the first that cannot be read. Leaves out what only others refer to."""
-    sources = [source for each in inputs if isinstance(source := each.read(reader), Source)]
+    sources = [source for source in map(reader.read, inputs) if isinstance(source, Source)]
     if any(map(is_bare, sources)):
         _follow_references(sources)
     return [s for s in sources if not (is_bare(s) and reader.was_referred(s.name))]

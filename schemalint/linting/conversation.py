@@ -9,8 +9,9 @@ import msgspec
 from schemalint.cache import cached_property
 from schemalint.jsondata import Json
 from schemalint.linting.target_set import TargetSet
-from schemalint.wire.apis import HISTORY_KEYS, all_wires, get_wire
+from schemalint.wire.apis import HISTORY_KEYS
 from schemalint.wire.base import Mark, MessagePart, Wire
+from schemalint.wire.registry import all_wires, get_wire
 from schemalint.wire.tools import Request
 
 

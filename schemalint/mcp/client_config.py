@@ -12,7 +12,7 @@ from schemalint.errors import InputError
 from schemalint.files import wrong_kind
 from schemalint.files.disk import read_text, relative
 from schemalint.files.json_file import JsoncDocument
-from schemalint.files.roots import repository_root
+from schemalint.files.server_lists import entries_in, project_keys
 from schemalint.jsondata import Json, objects, section
 from schemalint.mcp.clients import Client, Limit, ending_of, known_clients, matches
 from schemalint.mcp.names import listed_name
@@ -37,7 +37,7 @@ class ClientConfig:
         self.entries = entries_in(value)
         self._client = client = known_clients().owner_of(path)
         self._workspace = _workspace_of(path, client)
-        self._projects = _project_keys(self._workspace)
+        self._projects = project_keys(self._workspace)
         self._inputs = {
             str(each.get("id")): each["default"]
             for _, each in objects((section(value, "mcp") or value).get("inputs"))
@@ -139,30 +139,6 @@ def _read_config(path: str) -> Json:
 
 def _is_comment(key: str) -> bool:
     return key.startswith(("//", "#", "_comment", "$comment"))
-
-
-def entries_in(value: Any) -> Json:
-    """The servers by name. Claude Code also keeps some for each project folder."""
-    entries = section(value, "mcp", "servers") | section(value, "servers")
-    entries |= section(value, "mcpServers")
-    for project in _project_keys("."):
-        entries |= section(value, "projects", project, "mcpServers")
-    return entries
-
-
-def _project_keys(folder: str) -> list[str]:
-    """What a client may call the project: its repository, or the folder itself."""
-    folders = [repository_root(folder), os.path.realpath(folder), os.path.abspath(folder)]
-    return list(dict.fromkeys(each.replace(os.sep, "/") for each in folders if each))
-
-
-def hint_for(value: Any, path: str) -> str | None:
-    """What to tell someone who gave a client's config as a file of tools."""
-    entries = [entry for entry in entries_in(value).values() if type(entry) is dict]
-    starts = any("command" in entry or entry.get("type") in ("http", "sse") for entry in entries)
-    if starts or (entries and ("mcpServers" in value or path.lower().endswith("mcp.json"))):
-        return f"this lists MCP servers, not tools; to start them, pass it as --mcp-config {path}"
-    return None
 
 
 def _is_one_word(entry: Json) -> bool:

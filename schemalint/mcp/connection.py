@@ -6,10 +6,8 @@ from collections.abc import Callable, Collection
 from contextlib import suppress
 from typing import Any, Protocol
 
-from schemalint import jsondata, versions
-from schemalint.errors import InputError
+from schemalint import jsondata
 from schemalint.jsondata import Json, section
-from schemalint.mcp.server import Server
 
 BUFFER_BYTES = 2**16  # what a pipe holds
 VERSION_KEY = "io.modelcontextprotocol/protocolVersion"
@@ -31,21 +29,6 @@ class Connection(Protocol):
 
     def close(self, grace: float) -> None:
         """Gives the server `grace` seconds to finish, and then leaves nothing running."""
-
-
-def connect(server: Server, on_message: OnMessage, on_end: OnEnd, on_log: OnLog) -> Connection:
-    """The callbacks run on other threads."""
-    if server.problem:
-        raise InputError(server.problem, file=server.name)
-    if server.command:
-        from schemalint.mcp.stdio import StdioConnection
-
-        return StdioConnection(server, on_message, on_end, on_log)
-    if advice := versions.missing("mcp", "2.4"):
-        raise InputError(f"a server at a URL {advice}", file=server.name)
-    from schemalint.mcp.http import HttpConnection
-
-    return HttpConnection(server, on_message, on_end)
 
 
 def to_line(message: Any) -> bytes:

@@ -11,7 +11,8 @@ from schemalint.errors import InputError
 from schemalint.files.reading import Source
 from schemalint.jsondata import Json, section
 from schemalint.mcp import connection
-from schemalint.mcp.connection import connect, from_line, to_line
+from schemalint.mcp.connect import connect
+from schemalint.mcp.connection import from_line, to_line
 from schemalint.mcp.server import Server
 from schemalint.secrets import redact_log
 from schemalint.text import clip

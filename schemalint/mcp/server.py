@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator
 import msgspec
 
 from schemalint import secrets
-from schemalint.files.reading import Source
 from schemalint.mcp.server_entry import DEFAULT_TIMEOUT
 
 # A server's name in a baseline depends on this pattern, so it cannot grow.
@@ -38,12 +37,6 @@ class Server(msgspec.Struct, frozen=True, kw_only=True):
 
     def __repr__(self) -> str:
         return self.name
-
-    def read(self, reader: object = None) -> Source:
-        """Its tools. They never refer to files, so there is no use for a reader."""
-        from schemalint.mcp.listing import read_server
-
-        return read_server(self)
 
 
 def without_options(program: str) -> str:

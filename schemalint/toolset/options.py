@@ -13,8 +13,9 @@ from schemalint.linting.needs import Needs
 from schemalint.linting.rules import all_rules
 from schemalint.targets import Situation, Target
 from schemalint.text import series
-from schemalint.wire.apis import get_api, get_wire
+from schemalint.wire.apis import get_api
 from schemalint.wire.base import Wire
+from schemalint.wire.registry import get_wire
 
 
 class Options(msgspec.Struct, frozen=True, gc=False, cache_hash=True):

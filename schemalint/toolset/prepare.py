@@ -20,10 +20,11 @@ from schemalint.toolset.options import Options
 from schemalint.toolset.output import Output
 from schemalint.toolset.request_output import output_of, with_output
 from schemalint.toolset.toolset import Toolset
-from schemalint.wire.apis import PORTABLE_TARGETS, TOOL_HOLDERS, Api, all_wires, get_api, get_wire
+from schemalint.wire.apis import PORTABLE_TARGETS, TOOL_HOLDERS, Api, get_api
 from schemalint.wire.base import Choice, Wire
 from schemalint.wire.bodies import likely_api, listed_in, outline, read_body
 from schemalint.wire.envelopes import TOOL_KEYS, read_listed
+from schemalint.wire.registry import all_wires, get_wire
 from schemalint.wire.tools import BuiltIn, Request
 
 _OPTIONS = {"extra", "formats", "inline_refs", "lossless", "on_error", "null_is_omitted"}

@@ -6,8 +6,8 @@ from typing import Any
 
 from schemalint.errors import InputError
 from schemalint.jsondata import Json, section
-from schemalint.wire.apis import all_wires
 from schemalint.wire.base import Wire
+from schemalint.wire.registry import all_wires
 from schemalint.wire.replies import NOTES, Reading, error_of, rule_out, unrecorded
 
 # The wire modules trust a provider's fields to have their documented types.

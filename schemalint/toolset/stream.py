@@ -9,9 +9,9 @@ from schemalint.schema.keywords import words
 from schemalint.toolset.catalogue import Catalogue
 from schemalint.toolset.reading import MALFORMED, as_json
 from schemalint.toolset.turn import Turn, read_turn
-from schemalint.wire.apis import all_wires
 from schemalint.wire.base import Wire
 from schemalint.wire.copies import plain_copy
+from schemalint.wire.registry import all_wires
 from schemalint.wire.replies import error_of
 
 _WHICH_API = "does api= match the client?"

@@ -1,12 +1,9 @@
 """The APIs, and what tells the tools and requests of each from another's.
 
-That is all it takes to lint a tool. Each API's own module is imported once more is needed.
+That is all it takes to lint a tool. For requests and replies, `registry.py` gives the API's `Wire`.
 """
 
 from collections.abc import Callable
-from functools import cache
-from importlib import import_module
-from typing import TYPE_CHECKING
 
 import msgspec
 
@@ -14,9 +11,6 @@ from schemalint.errors import UsageError
 from schemalint.jsondata import Json
 from schemalint.schema.keywords import words
 from schemalint.text import unknown
-
-if TYPE_CHECKING:
-    from schemalint.wire.base import Wire
 
 
 class Api(msgspec.Struct, frozen=True, eq=False):
@@ -191,14 +185,3 @@ def get_api(name: str) -> Api:
     if name not in APIS:
         raise UsageError(unknown("api", str(name), APIS))
     return APIS[name]
-
-
-@cache
-def get_wire(name: str) -> "Wire":
-    wire: Wire = import_module(f"{__package__}.{get_api(name).module}").WIRE
-    return wire
-
-
-@cache
-def all_wires() -> "tuple[Wire, ...]":
-    return tuple(map(get_wire, APIS))

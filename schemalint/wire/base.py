@@ -7,7 +7,7 @@ import msgspec
 
 from schemalint.errors import UsageError
 from schemalint.jsondata import Json, escape
-from schemalint.wire.apis import APIS, get_wire
+from schemalint.wire.apis import APIS
 from schemalint.wire.replies import RawCall, Reading
 from schemalint.wire.results import Result
 from schemalint.wire.streams import Assembler
@@ -62,8 +62,8 @@ class Wire:
     def __init__(self) -> None:
         self.api = APIS[self.name]
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return get_wire, (self.name,)
+    def __reduce__(self) -> str:
+        return "WIRE"  # pickle and copy then refer to the one instance in its module
 
     # Tools
 

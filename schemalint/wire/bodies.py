@@ -6,7 +6,7 @@ from typing import Any
 
 from schemalint.errors import InputError
 from schemalint.jsondata import Json, objects, section
-from schemalint.wire.apis import APIS, HISTORY_KEYS, TOOL_HOLDERS, Api, all_wires
+from schemalint.wire.apis import APIS, HISTORY_KEYS, TOOL_HOLDERS, Api
 from schemalint.wire.envelopes import (
     LOOKED_AT,
     TOOL_KEYS,
@@ -16,6 +16,7 @@ from schemalint.wire.envelopes import (
     read_list,
     read_listed,
 )
+from schemalint.wire.registry import all_wires
 from schemalint.wire.tools import Declaration, Request
 
 

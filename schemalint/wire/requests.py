@@ -6,7 +6,6 @@ from schemalint.errors import InputError, NotToolsError
 from schemalint.jsondata import Json, objects, section
 from schemalint.schema.keywords import words
 from schemalint.text import outline
-from schemalint.wire import bodies
 from schemalint.wire.apis import APIS, HISTORY_KEYS, PORTABLE_TARGETS, TOOL_HOLDERS
 from schemalint.wire.envelopes import (
     LOOKED_AT,
@@ -35,7 +34,9 @@ def read_request(value: Any, name: str | None = None) -> Request:
     elif not TOOL_KEYS.isdisjoint(value) and read_entry(value, "", request):
         pass
     elif _is_body(value):
-        return bodies.read_body(value)
+        from schemalint.wire.bodies import read_body
+
+        return read_body(value)
     elif is_schema(value):
         request.tools.append(bare_tool(value, "", name))
     elif not read_entry(value, "", request):
@@ -81,7 +82,11 @@ def implied_targets(tool: Declaration, request: Request) -> tuple[str, ...]:
 
 
 def _is_body(value: Json) -> bool:
-    return not _BODY_KEYS.isdisjoint(value) and bodies.is_body(value)
+    if _BODY_KEYS.isdisjoint(value):
+        return False
+    from schemalint.wire.bodies import is_body  # only requests need it, and it is slow to import
+
+    return is_body(value)
 
 
 def _batch_key(line: Any) -> str | None:

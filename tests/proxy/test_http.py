@@ -9,7 +9,7 @@ from threading import Thread
 import pytest
 
 from schemalint.mcp import http
-from schemalint.mcp.connection import connect
+from schemalint.mcp.connect import connect
 from schemalint.mcp.server import Server
 
 STATELESS = {"io.modelcontextprotocol/protocolVersion": "2026-07-28"}

@@ -12,7 +12,8 @@ from pydantic import BaseModel
 
 import schemalint
 from schemalint import ConversionError, Output, prepare
-from schemalint.wire.apis import get_api, get_wire
+from schemalint.wire.apis import get_api
+from schemalint.wire.registry import get_wire
 from tests.support import INTEGER, NULL, STRING, errors, obj, tool
 from tests.wire.replies import APIS, question, saying, streamed
 from tests.wire.test_history import bedrock_report

@@ -127,7 +127,7 @@ class _Read:
         self.config, self.reader, self.sources = project.config, project.reader(), list[Source]()
         for each in project.inputs:
             try:
-                if isinstance(source := each.read(self.reader), Source):
+                if isinstance(source := self.reader.read(each), Source):
                     self.sources.append(source)
             except InputError as error:
                 unreadable.append(error)

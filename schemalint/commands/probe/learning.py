@@ -12,7 +12,7 @@ from schemalint.commands.probe.samples import LimitSample, Sample, Spellings, sa
 from schemalint.commands.probe.target_file import Record, SampleResult
 from schemalint.linting.engine import Linter
 from schemalint.targets import Target
-from schemalint.wire.apis import get_wire
+from schemalint.wire.registry import get_wire
 from schemalint.wire.tools import Declaration, Request
 
 

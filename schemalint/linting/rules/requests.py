@@ -8,7 +8,7 @@ from schemalint.linting import rewrites
 from schemalint.linting.rule import Hit, Hits, Rule
 from schemalint.linting.target_set import TargetSet
 from schemalint.text import nearest, outline, show
-from schemalint.wire.apis import all_wires, get_wire
+from schemalint.wire.registry import all_wires, get_wire
 from schemalint.wire.tools import BuiltIn, Declaration, Request, all_deferred
 
 if TYPE_CHECKING:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from schemalint.linting.rule import Hit, Hits, Rule
 from schemalint.linting.target_set import TargetSet
 from schemalint.text import show
-from schemalint.wire.apis import get_wire
+from schemalint.wire.registry import get_wire
 from schemalint.wire.tools import Declaration, Request
 
 if TYPE_CHECKING:

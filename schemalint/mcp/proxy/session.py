@@ -11,7 +11,8 @@ from typing import Any
 
 from schemalint import limits
 from schemalint.errors import InputError
-from schemalint.mcp.connection import BUFFER_BYTES, connect
+from schemalint.mcp.connect import connect
+from schemalint.mcp.connection import BUFFER_BYTES
 from schemalint.mcp.proxy.relay import Relay
 from schemalint.mcp.proxy.tools import ProxiedTools
 from schemalint.mcp.server import Server

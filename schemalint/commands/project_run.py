@@ -1,0 +1,43 @@
+"""The part of `schemalint check` that one config applies to."""
+
+from collections.abc import Iterable
+from functools import partial
+
+from schemalint.commands.inputs import ON_DISK, Progress, Project, Scope
+from schemalint.commands.workers import in_shares
+from schemalint.files.checking import Batch, SourceLinter
+from schemalint.files.reading import Input
+from schemalint.project.ignores import IgnoreFilter
+
+
+class ProjectRun:
+    """The check of one project."""
+
+    def __init__(self, project: Project, scope: Scope, progress: Progress, excerpts: bool) -> None:
+        self.config, self.scope, self.sieve = project.config, scope, IgnoreFilter(project.config)
+        checker, inputs = _checker(project, excerpts), project.inputs
+        if self.config.one_request or not all(map(_is_file, inputs)):
+            self.batch = checker.check_each(progress(inputs, "files"))
+        else:
+            self.batch, work = Batch(), partial(_check_each, Project(self.config, []), excerpts)
+            for batch in in_shares(work, inputs, progress(inputs, "files")):
+                self.batch.add(batch)
+        self.findings = self.sieve.sift(checker.conclude(self.batch))
+
+    def unused_ignores(self) -> Iterable[str]:
+        # The config's own paths may take in only a part of a project in a subfolder.
+        for ignore in self.sieve.unused() if self.config is self.scope.configs.current else ():
+            only = f' for the {ignore.kind} "{ignore.pattern}"' if ignore.kind else ""
+            yield f'unused ignore: "{ignore.selector}"{only}'
+
+
+def _is_file(each: Input) -> bool:
+    return isinstance(each, ON_DISK) and each.path != "-"
+
+
+def _check_each(project: Project, excerpts: bool, inputs: Iterable[Input]) -> Batch:
+    return _checker(project, excerpts).check_each(inputs)
+
+
+def _checker(project: Project, excerpts: bool) -> SourceLinter:
+    return SourceLinter(project.linter(), project.reader(), project.config.one_request, excerpts)
