@@ -239,8 +239,8 @@ class Audit:
             each = (self.issues(branch, sent, trust) for branch in branches or choices_of(node))
             return [issue for own in each for issue in own if issue.cause != "type"]
         found = self.issues(chosen, sent, trust)
-        if not found:
-            return []
+        if all(issue.cause == "type" for issue in found):
+            return found  # nothing is lost, and strict mode may take a branch that converts nothing
         return self._failures_of_meant_branch(branches, sent, trust) or found
 
     def _between_tags(self, branches: list[Json], sent: Any, trust: Trust) -> Issue | None:

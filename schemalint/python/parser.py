@@ -137,7 +137,7 @@ class _Judge:
         return not issues, parsed
 
     def _parse_exactly(self, value: Any, issues: list[Issue], trust: Trust) -> tuple[Any] | None:
-        """A second try, where Pydantic took a branch that converts "5" to 5 and another need not."""
+        """A second try, for when Pydantic's branch converts "5" to 5 and another need not."""
         if any(issue.cause != "type" for issue in issues):
             return None
         if self._strict_audit.of_whole(value, trust):

@@ -214,7 +214,7 @@ def strictly(adapter, sent):
         return None
 
 
-@pytest.mark.parametrize("first_seed", [0, pytest.param(1350, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("first_seed", [0, pytest.param(1700, marks=pytest.mark.slow)])
 def test_what_is_ok_arrives_whole_and_what_the_type_takes_is_ok(first_seed):
     seen = Counter()
     for seed in range(first_seed, first_seed + 60):
