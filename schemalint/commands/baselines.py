@@ -21,7 +21,8 @@ class Applied(NamedTuple):
 def apply_baseline(path: str, runs: list[ProjectRun], must_exist: bool, update: bool) -> Applied:
     """Leaves in each run only the findings that are new."""
     sights = {run: _sight(run) for run in runs}
-    baseline = _updated(path, sights) if update else Baseline(path, must_exist)
+    labels = {label for run in runs for label in run.labels}
+    baseline = _updated(path, sights, labels) if update else Baseline(path, must_exist, labels)
     known, remarks = 0, []
     if update:
         remarks.append(f"recorded {counted(len(baseline.entries), 'finding')} in {path}")
@@ -32,11 +33,11 @@ def apply_baseline(path: str, runs: list[ProjectRun], must_exist: bool, update: 
     return Applied(known, [*remarks, *_stale_remarks(baseline)])
 
 
-def _updated(path: str, sights: dict[ProjectRun, Sight]) -> Baseline:
+def _updated(path: str, sights: dict[ProjectRun, Sight], labels: set[str]) -> Baseline:
     from schemalint.files.writing import locked
 
     with locked(path):  # from before it is read, or another run's entries would be lost
-        baseline = Baseline(path, must_exist=False)
+        baseline = Baseline(path, must_exist=False, labels=labels)
         for run, sight in sights.items():
             baseline.update(run.findings, sight)
         baseline.save()

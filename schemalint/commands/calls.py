@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from schemalint import jsondata
 from schemalint.arguments.call import Call
 from schemalint.errors import InputError, UsageError
+from schemalint.files.folders import Found
 from schemalint.files.logs import records
-from schemalint.files.reading import STDIN
 from schemalint.jsondata import Json, section
 from schemalint.targets import get_targets
 from schemalint.text import unknown
@@ -17,6 +17,7 @@ from schemalint.toolset.catalogue import Catalogue
 from schemalint.toolset.options import Options
 from schemalint.toolset.reading import read_reply
 from schemalint.toolset.turn import check_call, check_named, look_in_text
+from schemalint.wire.base import Wire
 from schemalint.wire.registry import all_wires
 from schemalint.wire.replies import RawCall, is_empty
 from schemalint.wire.tools import Request
@@ -45,7 +46,7 @@ def check_calls(
 
 
 def _checked(catalogue: Catalogue, path: str, tool: str | None) -> Iterator[Checked]:
-    name = STDIN if path == "-" else path
+    name = Found(path).name
     checker_of = cache(attrgetter("checker"))  # a log may call more tools than the library keeps
     for line, text in records(path, may_be_log=tool is None):
         if tool is not None:
@@ -70,16 +71,20 @@ def _calls_in(record: Any, catalogue: Catalogue) -> list[RawCall]:
         return [call]
     for reply in (section(record), section(record, "response")):
         if wire := next((wire for wire in all_wires() if wire.is_reply(reply)), None):
-            reading = read_reply(wire, reply)
-            look_in_text(catalogue, reading)
-            if not reading.calls and reading.ending in ("unknown", "error"):
-                raise ValueError(f"no call, and no normal end to the reply ({reading.reason})")
-            return [call for call in reading.calls if call.is_the_users]
+            return _calls_in_reply(wire, reply, catalogue)
     if any(wire.is_event(section(record)) for wire in all_wires()):
         raise ValueError(_CHUNK)
     raise ValueError(
         'expected a reply, or a "name" and "arguments"; for bare arguments, use --tool'
     )
+
+
+def _calls_in_reply(wire: Wire, reply: Json, catalogue: Catalogue) -> list[RawCall]:
+    reading = read_reply(wire, reply)
+    look_in_text(catalogue, reading)
+    if not reading.calls and reading.ending in ("unknown", "error"):
+        raise ValueError(f"no call, and no normal end to the reply ({reading.reason})")
+    return [call for call in reading.calls if call.is_the_users]
 
 
 def _single_call(record: Json) -> RawCall | None:

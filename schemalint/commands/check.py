@@ -13,7 +13,7 @@ from schemalint.commands.project_run import ProjectRun
 from schemalint.errors import InputError
 from schemalint.files.checking import Batch
 from schemalint.files.excerpts import Excerpts
-from schemalint.files.folders import SkippedPath
+from schemalint.files.folders import Origin, SkippedPath
 from schemalint.linting.findings import SEVERITIES, Finding
 from schemalint.project.config import DEFAULT_BASELINE, Config
 
@@ -37,6 +37,7 @@ class Outcome(msgspec.Struct):
     failing: list[Finding] = []  # those at or above their project's fail-on
     unreadable: list[InputError] = []
     files: dict[str, int] = {}  # each one checked, and its tool count
+    labels: dict[str, Origin] = {}  # the inputs whose names are not paths, such as servers
     skipped: list[SkippedPath] = []
     targets: list[str] = []  # those that judged some tool
     excerpts: Excerpts = {}
@@ -90,6 +91,7 @@ def _gathered(runs: list[ProjectRun], edits: "list[Edit]") -> Outcome:
     for run in runs:
         whole.add(run.batch)
     outcome = Outcome(unreadable=whole.unreadable, skipped=whole.skipped, targets=whole.targets)
+    outcome.labels = {name: origin for run in runs for name, origin in run.labels.items()}
     outcome.excerpts, outcome.edits = whole.excerpts, edits
     outcome.unreadable += [edit.failure for edit in edits if edit.failure]
     outcome.blank = all(each.blank and not each.findings for each in whole.checked)

@@ -12,6 +12,8 @@ from schemalint.commands.workers import in_shares
 from schemalint.downgrade.changes import LOSSY
 from schemalint.errors import SchemalintError
 from schemalint.linting.engine import Linter
+from schemalint.linting.rules.references import DANGLING_REFERENCE, FILE_REFERENCE, REMOTE_REFERENCE
+from schemalint.linting.rules.validity import INVALID_SCHEMA
 from schemalint.targets import Target, get_targets, target_names
 from schemalint.text import outline
 from schemalint.toolset.catalogue import Catalogue
@@ -21,7 +23,9 @@ from schemalint.wire.tools import Declaration, Request
 
 Status = Literal["as-is", "converted", "local-checks", "cannot"]
 # Whatever a provider makes of these, the model does not get the schema that was meant.
-_BROKEN = ("invalid-schema", "dangling-reference", "remote-reference", "file-reference")
+_BROKEN = {
+    rule.name for rule in (INVALID_SCHEMA, DANGLING_REFERENCE, REMOTE_REFERENCE, FILE_REFERENCE)
+}
 
 
 class Cell(msgspec.Struct, omit_defaults=True):

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import nullcontext
-from typing import Any, Protocol, TypeVar
+from typing import Any, ClassVar, Protocol, TypeVar
 
 import msgspec
 
@@ -12,7 +12,7 @@ from schemalint.cache import cached_property
 from schemalint.commands import subprojects
 from schemalint.commands.servers import ServerInput, ServerOptions
 from schemalint.errors import InputError, UsageError
-from schemalint.files.folders import SUFFIXES, Found, SkippedPath, find
+from schemalint.files.folders import SUFFIXES, Found, Origin, SkippedPath, find
 from schemalint.files.reading import Input, Reader, Source, is_input, read_inputs
 from schemalint.files.roots import project_root
 from schemalint.linting.engine import Linter
@@ -32,15 +32,22 @@ class Progress(Protocol):
 
 
 class InCode(msgspec.Struct):
+    """Tools in Python, which the user named as `module:NAME`."""
+
     module: str  # a dotted name or a file
-    name: str
+    attribute: str
     isolated: bool = False  # other projects in this run may have modules of the same names
+    origin: ClassVar[Origin] = "code"
+
+    @property
+    def name(self) -> str:
+        return f"{self.module}:{self.attribute}"
 
     def read(self, reader: Reader) -> Source:
         from schemalint.python.code import forgetting_imports, read_code
 
         with forgetting_imports(reader.root) if self.isolated else nullcontext():
-            return read_code(self.module, self.name, reader.root)
+            return read_code(self.module, self.attribute, reader.root)
 
 
 class Project(msgspec.Struct):
@@ -48,6 +55,14 @@ class Project(msgspec.Struct):
 
     config: Config
     inputs: list[Input]
+
+    def labels(self) -> dict[str, Origin]:
+        """The names of the inputs that are not paths, each with what kind of input it is."""
+        return {
+            each.name: each.origin
+            for each in self.inputs
+            if not isinstance(each, SkippedPath) and each.origin in ("stdin", "server")
+        }
 
     def reader(self) -> Reader:
         return Reader(self.config.root, project_root())

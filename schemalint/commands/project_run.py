@@ -14,9 +14,14 @@ class ProjectRun:
     """The check of one project."""
 
     def __init__(self, project: Project, scope: Scope, progress: Progress, excerpts: bool) -> None:
-        self.config, self.scope, self.sieve = project.config, scope, IgnoreFilter(project.config)
+        self.config, self.scope, self.labels = project.config, scope, project.labels()
+        self.sieve = IgnoreFilter(project.config, self.labels)
         checker, inputs = _checker(project, excerpts), project.inputs
-        if self.config.one_request or not all(map(_is_file, inputs)):
+        if (
+            self.config.one_request
+            or self.labels
+            or not all(isinstance(i, ON_DISK) for i in inputs)
+        ):
             self.batch = checker.check_each(progress(inputs, "files"))
         else:
             self.batch, work = Batch(), partial(_check_each, Project(self.config, []), excerpts)
@@ -29,10 +34,6 @@ class ProjectRun:
         for ignore in self.sieve.unused() if self.config is self.scope.configs.current else ():
             only = f' for the {ignore.kind} "{ignore.pattern}"' if ignore.kind else ""
             yield f'unused ignore: "{ignore.selector}"{only}'
-
-
-def _is_file(each: Input) -> bool:
-    return isinstance(each, ON_DISK) and each.path != "-"
 
 
 def _check_each(project: Project, excerpts: bool, inputs: Iterable[Input]) -> Batch:

@@ -4,7 +4,7 @@ Every run has these options, so the code for servers is imported only once one i
 """
 
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 import msgspec
 from msgspec.structs import replace
@@ -13,6 +13,7 @@ from schemalint.errors import UsageError
 from schemalint.text import unknown
 
 if TYPE_CHECKING:
+    from schemalint.files.folders import Origin
     from schemalint.files.reading import Reader, Source
     from schemalint.mcp.server import Server
     from schemalint.mcp.server_entry import ServerEntry
@@ -22,6 +23,11 @@ class ServerInput(msgspec.Struct, frozen=True):
     """An MCP server, as an input to a command."""
 
     server: "Server"
+    origin: ClassVar["Origin"] = "server"
+
+    @property
+    def name(self) -> str:
+        return self.server.name
 
     def read(self, reader: "Reader") -> "Source":
         from schemalint.mcp.listing import read_server

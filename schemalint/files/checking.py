@@ -11,7 +11,7 @@ from schemalint.files.document import Document
 from schemalint.files.excerpts import Excerpts
 from schemalint.files.folders import Found, SkippedPath, find
 from schemalint.files.placing import Placer
-from schemalint.files.reading import STDIN, Input, Reader, Source, is_bare
+from schemalint.files.reading import Input, Reader, Source, is_bare
 from schemalint.linting.engine import Linter, is_request_wide
 from schemalint.linting.findings import Finding
 from schemalint.linting.rule import Hit
@@ -84,7 +84,7 @@ class SourceLinter:
 
     def _summed_up(self, source: Source, findings: list[Finding]) -> CheckedSource:
         tools = sum([len(request.tools) for request in source.requests])
-        kept = source if self.one_request or source.name == STDIN else None
+        kept = source if self.one_request or source.origin == "stdin" else None
         blank = not (tools or any(r.api or r.outputs or r.built_ins for r in source.requests))
         return CheckedSource(
             source.name, findings, tools, blank, is_bare(source), _sole_name(source), kept

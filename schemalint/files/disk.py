@@ -26,8 +26,8 @@ def folder_of(path: str) -> str:
 
 
 def portable(path: str, start: str) -> str:
-    """The same with forward slashes. A label such as `<stdin>` is no path, and stays as it is."""
-    return path if path.startswith("<") else relative(path, start).replace(os.sep, "/")
+    """As `relative`, with forward slashes on every system."""
+    return relative(path, start).replace(os.sep, "/")
 
 
 def read_text(path: str, regular_only: bool = False) -> str:

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import takewhile
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 import msgspec
 
@@ -16,6 +16,8 @@ from schemalint.files.roots import repository_root, upward
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 
+Origin = Literal["file", "stdin", "code", "server"]  # where some tools come from
+STDIN = "<stdin>"  # what reports call standard input
 LINES_SUFFIXES = (".jsonl", ".ndjson")
 YAML_SUFFIXES = (".yaml", ".yml")
 SUFFIXES = (".json", ".jsonc", ".json5", *LINES_SUFFIXES, *YAML_SUFFIXES)
@@ -35,9 +37,19 @@ class SkippedPath(msgspec.Struct, frozen=True, gc=False):
 
 
 class Found(msgspec.Struct, frozen=True, gc=False):
+    """A file to read. The path "-" stands for standard input."""
+
     path: str
     named: bool = True  # by the user, rather than met in a folder
     under_named: bool = True  # it, or a folder above it, was named
+
+    @property
+    def origin(self) -> Origin:
+        return "stdin" if self.path == "-" else "file"
+
+    @property
+    def name(self) -> str:
+        return STDIN if self.origin == "stdin" else self.path
 
 
 Excluded = Callable[[str], bool]
@@ -81,17 +93,23 @@ def _walk(
         is_folder = os.path.isdir(path) if entry.is_symlink() else entry.is_dir()
         if not (is_folder or name.lower().endswith(SUFFIXES)):
             continue
-        if reason := (
-            _never_walked(entry, is_folder)
-            or (_is_ignored(name + "/" * is_folder, ignores) and ".gitignore names it")
-            or (excluded(path) and _EXCLUDED)
+        if reason := _never_walked(entry, is_folder) or _left_out(
+            path, is_folder, ignores, excluded
         ):
-            yield SkippedPath(path + os.sep * is_folder, reason)
+            yield SkippedPath(path + os.sep if is_folder else path, reason)
         elif is_folder:
             below = [(spec, f"{way}{name}/") for spec, way in ignores]
             yield from _walk(path, below, excluded, named)
         else:
             yield Found(path, False, named)
+
+
+def _left_out(path: str, is_folder: bool, ignores: _Ignores, excluded: Excluded) -> str | None:
+    """Why the user does not want a path checked, if that is so."""
+    name = os.path.basename(path)
+    if ignores and _is_ignored(f"{name}/" if is_folder else name, ignores):
+        return ".gitignore names it"
+    return _EXCLUDED if excluded(path) else None
 
 
 def _never_walked(entry: "os.DirEntry[str]", is_folder: bool) -> str | None:

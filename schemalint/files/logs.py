@@ -10,13 +10,12 @@ from itertools import chain
 from schemalint import jsondata, limits
 from schemalint.errors import InputError, LimitError
 from schemalint.files.document import encoding_of
-from schemalint.files.folders import LINES_SUFFIXES
-from schemalint.files.reading import STDIN
+from schemalint.files.folders import LINES_SUFFIXES, Found
 
 
 def records(path: str, may_be_log: bool) -> Iterator[tuple[int, str]]:
     """Each line of a log with its number, or else the whole text once."""
-    name = STDIN if path == "-" else path
+    name = Found(path).name
     try:
         with nullcontext(sys.stdin.buffer) if path == "-" else open(path, "rb") as binary:
             buffered = io.BufferedReader(binary)  # type: ignore[type-var]

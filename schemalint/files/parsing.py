@@ -1,7 +1,5 @@
 """From a file's bytes to a document, and from that to the requests in it."""
 
-import os
-
 from schemalint.errors import InputError, NotToolsError
 from schemalint.files import nested, unrelated
 from schemalint.files.disk import read_bytes
@@ -58,12 +56,13 @@ def _is_commented_settings(text: str, name: str) -> bool:
     return False
 
 
-def requests_in(document: Document, named: bool) -> tuple[list[Request], bool]:
-    """Its requests, and whether they lie inside other data."""
-    value, name = document.value, document.name
+def requests_in(
+    document: Document, named: bool, stem: str | None = None
+) -> tuple[list[Request], bool]:
+    """Its requests, and whether they lie inside other data. A bare schema is named `stem`."""
+    value = document.value
     if not named and (other := unrelated.other_format(value)):
         raise NotToolsError(f"it is {other}")
-    stem = None if name.startswith("<") else name.rpartition(os.sep)[2].partition(".")[0]
     try:
         requests = (
             read_stream(value or []) if document.root.start < 0 else read_requests(value, stem)

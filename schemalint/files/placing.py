@@ -1,38 +1,45 @@
 """Gives each finding its file, line and column."""
 
 import os
-from collections.abc import Container, Iterator
+from collections.abc import Container
 
 from msgspec.structs import replace
 
 from schemalint.files.document import Document, Span
 from schemalint.files.excerpts import Excerpts, excerpt_at, excerpt_in_code
-from schemalint.files.reading import STDIN, Reader, Source
+from schemalint.files.reading import Reader, Source
 from schemalint.linting.findings import Finding
+from schemalint.schema.walk import enclosing
 
 
 class Placer:
-    """Also fills `excerpts`, unless that is None."""
+    """Finds where findings are. It also collects their excerpts, if given a dict for them."""
 
     def __init__(self, reader: Reader, excerpts: Excerpts | None = None) -> None:
         self.reader, self.excerpts = reader, excerpts
 
     def place(self, findings: list[Finding], source: Source) -> list[Finding]:
-        """In the order of the text."""
+        """The findings with their positions, in the order of the text."""
         if not findings:
             return findings
-        schemas = schema_paths(source) if self.excerpts is not None else ()
-        if source.document is None and source.places is None:
+        if source.origin == "server":
             return [_on_server(finding, source.name) for finding in findings]
-        if (own := source.document) is None:
+        schemas = schema_paths(source) if self.excerpts is not None else ()
+        if source.document is None:
             return [self._placed_in_code(finding, source, schemas) for finding in findings]
-        if source.name == STDIN or source.nested or own.duplicates:  # --fix leaves it alone
-            findings = [replace(finding, fixable=False) for finding in findings]
+        if source.origin == "stdin" or source.nested or source.document.duplicates:
+            findings = [replace(f, fixable=False) for f in findings]  # --fix edits none of these
+        return self._placed_in_files(findings, source.document, schemas)
+
+    def _placed_in_files(
+        self, findings: list[Finding], own: Document, schemas: Container[str]
+    ) -> list[Finding]:
+        """Each finding is in the source's `own` file, or in one that a `$ref` leads to."""
         if not self.reader.referred:
             return self.stamp([(own.span(f.path), f) for f in findings], own, schemas)
         spans: dict[Document, list[tuple[Span, Finding]]] = {own: []}
         for finding in findings:
-            elsewhere = finding.file not in (None, source.name)
+            elsewhere = finding.file not in (None, own.name)
             document = (
                 self.reader.referred[os.path.realpath(finding.file or "")] if elsewhere else own
             )
@@ -46,7 +53,10 @@ class Placer:
     def stamp(
         self, pairs: list[tuple[Span, Finding]], document: Document, schemas: Container[str] = ()
     ) -> list[Finding]:
-        """Excerpts show values only inside the schemas at these paths."""
+        """Gives each finding the position of its span.
+
+        `schemas` are the paths of the schemas. Outside them an excerpt shows the key alone.
+        """
         # In order of offset, so that each stretch of text is searched for line breaks once.
         pairs.sort(key=_offset)
         text, name, line, line_start, last = document.text, document.name, 1, 0, 0
@@ -77,7 +87,7 @@ class Placer:
 
 
 def _on_server(finding: Finding, name: str) -> Finding:
-    """No client can use what `convert` prints, but the proxy converts each tool in the same way."""
+    """Advises `proxy` in place of `convert`, since the user cannot edit what a server lists."""
     help = finding.help
     if finding.convertible and finding.tool is not None:
         help = help.replace("`schemalint convert`", "`schemalint proxy`")
@@ -95,10 +105,3 @@ def schema_paths(source: Source) -> set[str]:
         for tool in request.declarations()
         if type(tool.schema) is dict
     }
-
-
-def enclosing(path: str) -> Iterator[str]:
-    """A pointer, and then that of each value around it."""
-    yield path
-    while path:
-        yield (path := path.rpartition("/")[0])

@@ -13,7 +13,7 @@ from schemalint.errors import InputError, NotToolsError
 from schemalint.files import server_lists, wrong_kind
 from schemalint.files.disk import read_bytes, relative
 from schemalint.files.document import Document, decode
-from schemalint.files.folders import SUFFIXES, Found, SkippedPath, find
+from schemalint.files.folders import SUFFIXES, Found, Origin, SkippedPath, find
 from schemalint.files.json_file import JsonDocument
 from schemalint.files.parsing import parse_file, parse_text, requests_in
 from schemalint.files.roots import project_root
@@ -21,13 +21,12 @@ from schemalint.schema.references import Schema
 from schemalint.text import encodable
 from schemalint.wire.tools import Request
 
-STDIN = "<stdin>"
-
 
 class Source(msgspec.Struct, frozen=True):
     """A file, a Python object or a server, and the requests that it holds."""
 
-    name: str
+    name: str  # a file's path, or else what reports call it, such as "<mcp github>"
+    origin: Origin
     requests: list[Request]
     document: Document | None = None
     places: dict[str, tuple[str, int, int]] | None = None  # in code: file, line and column, by path
@@ -36,6 +35,12 @@ class Source(msgspec.Struct, frozen=True):
 
 class LiveInput(Protocol):
     """An input that has to be run to get its tools: Python code or an MCP server."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def origin(self) -> Origin: ...
 
     def read(self, reader: "Reader") -> Source:
         """Raises InputError."""
@@ -65,7 +70,7 @@ class Reader:
 
     def _read_file(self, found: Found) -> Source | SkippedPath:
         """A file that is plainly something else is skipped, unless the user named it."""
-        name = STDIN if found.path == "-" else found.path
+        name = found.name
         try:
             return self._tools_in(parse_file(found, name), found)
         except InputError as error:
@@ -78,27 +83,29 @@ class Reader:
     def _tools_in(self, document: Document, found: Found) -> Source:
         if hint := server_lists.hint_for(document.value, document.name):
             raise _ServerListError(hint, file=document.name)
-        source = self.interpret(document, found.named)
+        source = self.interpret(document, found.named, found.origin)
         if not found.under_named and all(map(_has_only_bare_schemas, source.requests)):
             raise NotToolsError("a bare schema is a tool only under a path that you name")
         if encodable(document.name) != document.name:  # no report or baseline could name it
             raise InputError("its name is not valid UTF-8; rename it", file=document.name)
         return source
 
-    def interpret(self, document: Document, named: bool = True) -> Source:
+    def interpret(self, document: Document, named: bool = True, origin: Origin = "file") -> Source:
+        """The tools in a parsed file. `named` says whether the user named that file."""
         name = document.name
+        stem = os.path.basename(name).partition(".")[0] if origin == "file" else None
         try:
-            requests, nested = requests_in(document, named)
+            requests, nested = requests_in(document, named, stem)
         except InputError as error:
             raise document.error(
                 error.reason, document.span(error.path or "").key_start, type(error)
             ) from None
         size = len(document.text) if isinstance(document, JsonDocument) else sys.maxsize
-        home = None if name == STDIN else _Home(self, name)
+        home = _Home(self, name) if origin == "file" else None
         for request in requests:
             for tool in request.declarations():
                 tool.file, tool.home, tool.size = name, home, size
-        return Source(name, requests, document, nested=nested)
+        return Source(name, origin, requests, document, nested=nested)
 
     def was_referred(self, path: str) -> bool:
         return bool(self.referred) and os.path.realpath(path) in self.referred

@@ -85,7 +85,7 @@ def read_server(server: Server) -> Source:
         raise InputError(redact_log(str(error)), file=server.name) from None
     for tool in request.tools:
         tool.file = server.name
-    return Source(server.name, [request])
+    return Source(server.name, "server", [request])
 
 
 def _as_request(tools: list[Any]) -> Request:

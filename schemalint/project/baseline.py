@@ -1,8 +1,8 @@
 """The findings that a team has accepted for now, so that only new ones fail."""
 
 import os
-from collections.abc import Callable
-from functools import cache, partial
+from collections.abc import Callable, Container
+from functools import cache
 
 import msgspec
 from msgspec.structs import replace
@@ -46,6 +46,11 @@ class KnownFinding(msgspec.Struct, frozen=True, order=True, omit_defaults=True):
         )
 
 
+def _is_label(stored: str) -> bool:
+    """The format writes a server or standard input in angle brackets, as in "<mcp github>"."""
+    return stored.startswith("<") and stored.endswith(">")
+
+
 def _former_forms(entry: KnownFinding, modules: list[str]) -> list[KnownFinding]:
     """How release 0.1 may have recorded it. `modules` are the Python files that were checked."""
     if entry.file.endswith(".py"):  # in the tool's own file, wherever the field is defined
@@ -72,11 +77,12 @@ class _File(_Version):
 
 
 class Baseline:
-    def __init__(self, path: str, must_exist: bool) -> None:
+    def __init__(self, path: str, must_exist: bool, labels: Container[str] = ()) -> None:
+        """`labels` are the names of this run's inputs that are not paths, such as servers."""
         self.path, self.folder = path, os.path.dirname(path) or "."
         self.entries = self._read() if must_exist or os.path.exists(path) else []
         self.stale: dict[KnownFinding, None] = {}  # the entries that no finding answers to
-        self._relative = cache(partial(portable, start=self.folder))
+        self._relative = cache(lambda name: name if name in labels else portable(name, self.folder))
 
     def _read(self) -> list[KnownFinding]:
         text = read_text(self.path)
@@ -88,7 +94,7 @@ class Baseline:
         except (msgspec.DecodeError, RecursionError) as error:
             raise InputError(f"not a baseline: {error}", file=self.path) from None
         return [
-            replace(e, file=without_version(e.file)) if e.file[:1] == "<" else e for e in entries
+            replace(e, file=without_version(e.file)) if _is_label(e.file) else e for e in entries
         ]
 
     def _entry(self, f: Finding) -> KnownFinding:
@@ -109,7 +115,7 @@ class Baseline:
 
         @cache
         def elsewhere(file: str) -> bool:
-            exists = file.startswith("<") or os.path.exists(os.path.join(self.folder, file))
+            exists = _is_label(file) or os.path.exists(os.path.join(self.folder, file))
             return exists and file not in checked
 
         return [e for e in self.entries if elsewhere(e.file) or not sight.looked_for(e)]

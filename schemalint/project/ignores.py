@@ -1,5 +1,6 @@
 """Applies a project's `select`, its ignores and its severities to findings."""
 
+from collections.abc import Container
 from fnmatch import fnmatchcase
 from functools import cache
 
@@ -22,8 +23,9 @@ class Ignore(msgspec.Struct, frozen=True):
 class IgnoreFilter:
     """Filters findings, and notes which ignores were used."""
 
-    def __init__(self, config: Config) -> None:
-        self.config = config
+    def __init__(self, config: Config, labels: Container[str] = ()) -> None:
+        """`labels` are the names of inputs that are not paths, such as servers."""
+        self.config, self._labels = config, labels
         scoped = {"path": config.per_path_ignores, "tool": config.per_tool_ignores}
         self.ignores = [Ignore(text) for text in config.ignore] + [
             Ignore(text, kind, pattern)
@@ -62,7 +64,7 @@ class IgnoreFilter:
         return left
 
     def _ignores_for(self, file: str, tool: str) -> list[Ignore]:
-        relative = self.config.relative(file)
+        relative = file if file in self._labels else self.config.relative(file)
         return [
             ignore
             for ignore in self.ignores

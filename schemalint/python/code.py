@@ -40,7 +40,7 @@ def read_code(module_name: str, name: str, root: str) -> Source:
         if tool.binding and (origin := survey.origins.get(tool.binding.slot)):
             places.update(locator.places(tool, origin))
         tool.file = tool.file or label
-    return Source(label, [request], places=places)
+    return Source(label, "code", [request], places=places)
 
 
 @contextmanager

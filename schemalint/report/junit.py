@@ -19,16 +19,7 @@ def render(outcome: Outcome, style: Style) -> Iterator[bytes]:
     root = Element("testsuites")
     suite = SubElement(root, "testsuite", name="schemalint")
     for file, findings in by_file.items():
-        case = _case(suite, file)
-        failing = [f for f in findings if f in fails]
-        if failing:
-            message = printable(failing[0].message) if len(failing) == 1 else None
-            failure = SubElement(
-                case, "failure", message=message or counted(len(failing), "finding")
-            )
-            failure.text = _lines(failing)
-        if passing := [f for f in findings if f not in fails]:
-            SubElement(case, "system-out").text = _lines(passing)
+        _add_findings(_case(suite, file), findings, fails)
     for error in outcome.unreadable:
         SubElement(_case(suite, error.file or "input"), "error", message=printable(str(error)))
     suite.set("tests", str(len(suite)))
@@ -41,6 +32,16 @@ def render(outcome: Outcome, style: Style) -> Iterator[bytes]:
 def _case(suite: Element, file: str) -> Element:
     name = printable(file)
     return SubElement(suite, "testcase", classname="schemalint", name=name, file=name)
+
+
+def _add_findings(case: Element, findings: list[Finding], fails: set[Finding]) -> None:
+    """Those that fail the run are the case's failure, and the others its output."""
+    if failing := [f for f in findings if f in fails]:
+        several = counted(len(failing), "finding")
+        message = printable(failing[0].message) if len(failing) == 1 else several
+        SubElement(case, "failure", message=message).text = _lines(failing)
+    if passing := [f for f in findings if f not in fails]:
+        SubElement(case, "system-out").text = _lines(passing)
 
 
 def _lines(findings: list[Finding]) -> str:

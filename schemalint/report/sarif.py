@@ -4,7 +4,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterator
-from functools import cache, lru_cache, partial
+from functools import cache, lru_cache
 from hashlib import blake2b
 from pathlib import Path
 from urllib.parse import quote
@@ -14,7 +14,6 @@ import msgspec
 from schemalint import __version__
 from schemalint.commands.check import Outcome
 from schemalint.files.disk import portable
-from schemalint.files.excerpts import Excerpts
 from schemalint.files.roots import repository_root
 from schemalint.jsondata import Json
 from schemalint.linting.findings import Finding
@@ -55,7 +54,7 @@ def render(outcome: Outcome, style: Style) -> Iterator[bytes]:
     log = msgspec.json.encode({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]})
     head, _, tail = log.rpartition(b"[]")
     yield head + b"["
-    yield from members(_results(findings, outcome.excerpts))
+    yield from members(_results(findings, outcome))
     yield b"\n]" + tail + b"\n"
 
 
@@ -66,16 +65,25 @@ def _message(text: str) -> Json:
     return {"text": text.replace("{", "{{").replace("}", "}}")}
 
 
-def _results(findings: list[Finding], excerpts: Excerpts) -> Iterator[Json]:
-    uri_of, seen = cache(partial(_uri, current=repository_root())), Counter[str]()
+def _results(findings: list[Finding], outcome: Outcome) -> Iterator[Json]:
+    repository, seen = repository_root(), Counter[str]()
+
+    @cache
+    def uri_of(file: str) -> str:
+        return (
+            quote(file, errors="surrogateescape")
+            if file in outcome.labels
+            else _uri(file, repository)
+        )
+
     for f in findings:
         line, column = f.line or 1, f.column or 1  # GitHub wants a region, even for a server
-        excerpt = excerpts.get((f.file, f.line, f.column))
+        excerpt = outcome.excerpts.get((f.file, f.line, f.column))
         end = column + (excerpt.marked if excerpt else 1)
         region = {"startLine": line, "startColumn": column, "endLine": line, "endColumn": end}
         physical = {"artifactLocation": {"uri": uri_of(f.file or ".")}, "region": region}
         logical = [{"fullyQualifiedName": context_of(f)}]
-        # It has no line in it, so an alert outlasts reformatting.
+        # The fingerprint holds no line number, so an alert survives reformatting.
         identity = msgspec.json.encode(
             [uri_of(f.file or "."), f.rule, f.tool, f.pointer, f.keyword]
         )

@@ -14,12 +14,13 @@ from schemalint.errors import InputError, UsageError
 from schemalint.files.checking import SourceLinter
 from schemalint.files.disk import read_text
 from schemalint.files.excerpts import Excerpts
-from schemalint.files.placing import enclosing
 from schemalint.files.reading import Source
 from schemalint.linting.engine import Linter
 from schemalint.linting.findings import Finding
+from schemalint.linting.rules.tools import NAME_TOO_LONG
 from schemalint.mcp.names import client_prefix
 from schemalint.project.selectors import check_rule
+from schemalint.schema.walk import enclosing
 from schemalint.targets import Target, get_targets, target_names
 from schemalint.wire.tools import Declaration
 
@@ -138,7 +139,7 @@ class _Read:
         """Ignores and baselines do not apply, since the provider knows nothing of them."""
         linter = Linter(targets, None, self.config.model, self.config.name_prefix)
         checker = SourceLinter(linter, self.reader, excerpts=True)
-        about_length = any(cause.rule == "name-too-long" for cause in explanation.causes)
+        about_length = any(cause.rule == NAME_TOO_LONG.name for cause in explanation.causes)
         for source in self.sources:
             if about_length and not self.config.name_prefix:
                 checker.linter = Linter(
