@@ -39,9 +39,7 @@ def read(text: str, names: Iterable[str]) -> tuple[Any, list[str]]:
             raise ValueError("the text before the value may belong to it")
         repairs[DROPPED_BEFORE] = None
     if after:
-        # A stray quote shows that a string ended too early, unless there is no string.
-        is_leftover = not after.replace("}", "").strip() or (after == '""' and values == [{}])
-        if not (is_leftover or (after[0].isspace() and is_prose(after, names))):
+        if not _may_drop_after(after, values, names):
             raise ValueError("the text after the value may belong to it")
         repairs[DROPPED_AFTER] = None
     filled = [value for value in values if value != {}] or values
@@ -50,6 +48,12 @@ def read(text: str, names: Iterable[str]) -> tuple[Any, list[str]]:
     if len(values) > 1:
         repairs["dropped an empty or repeated object"] = None
     return filled[0], list(repairs) or ["dropped stray white space"]
+
+
+def _may_drop_after(text: str, values: list[Any], names: Iterable[str]) -> bool:
+    # A stray quote shows that a string ended too early, unless there is no string.
+    is_leftover = not text.replace("}", "").strip() or (text == '""' and values == [{}])
+    return is_leftover or (text[0].isspace() and is_prose(text, names))
 
 
 def read_field(text: str) -> tuple[Any, list[str]]:

@@ -44,20 +44,23 @@ def wrapper_key(sent: Any, value: Any, tool_names: tuple[str, ...], root: Place)
     keys = [key for key in sent if not (key == "name" and sent[key] in tool_names)]
     if len(keys) != 1 or (key := keys[0]) not in (*_WRAPPERS, *tool_names):
         return None
-    # The key means something if the conversion made it, or the schema says what it holds.
-    if (value is not None and not (type(value) is dict and key in value)) or _holds_objects(
-        root, key
-    ):
-        return None
-    # It may also be a mistake for a property of much the same name, as "args" for "arguments".
-    if any(
-        name.strip("$@_").lower() in _WRAPPERS and _holds_objects(root, name)
-        for name in root.declared
-    ):
+    if _may_be_meant(key, value, root):
         return None
     inner = sent[key]
     is_object = type(inner) is dict or (type(inner) is str and inner.lstrip().startswith("{"))
     return key if is_object else None
+
+
+def _may_be_meant(key: str, value: Any, root: Place) -> bool:
+    """Whether a key that looks like a needless wrapper may be more than that."""
+    made_by_conversion = value is not None and not (type(value) is dict and key in value)
+    if made_by_conversion or _holds_objects(root, key):
+        return True
+    # It may also be a mistake for a property of much the same name, as "args" for "arguments".
+    return any(
+        name.strip("$@_").lower() in _WRAPPERS and _holds_objects(root, name)
+        for name in root.declared
+    )
 
 
 def _holds_objects(place: Place, key: str) -> bool:

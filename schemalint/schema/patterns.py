@@ -5,6 +5,7 @@ import re
 import warnings
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import pairwise
 
 import jsonschema_rs
 
@@ -42,17 +43,23 @@ def features(pattern: str) -> frozenset[str]:
         for name, form in _FEATURE_TOKENS.items()
         if any(re.fullmatch(form, token) for token in special)
     }
-    depth, alternatives = 0, False
-    for before, token in zip(["", *tokens], tokens, strict=False):
-        depth += token.startswith("(") - (token[-1] == ")" and token[0] != "\\")
-        alternatives |= token == "|" and not depth
-        if before == ")" and token[0] == "{" and len(token) > 1:
-            found.add("group-range")
-    if alternatives or tokens[:1] != ["^"] or tokens[-1:] != ["$"]:
+    if any(a == ")" and b[0] == "{" and len(b) > 1 for a, b in pairwise(tokens)):
+        found.add("group-range")
+    if not _is_anchored(tokens):
         found.add("unanchored")
     if not compiles_in_python(pattern):
         found.add("not-python")
     return frozenset(found)
+
+
+def _is_anchored(tokens: list[str]) -> bool:
+    """Whether the pattern has to match a whole text. `^a|b$` does not."""
+    depth = 0
+    for token in tokens:
+        depth += token.startswith("(") - (token[-1] == ")" and token[0] != "\\")
+        if token == "|" and not depth:
+            return False
+    return tokens[:1] == ["^"] and tokens[-1:] == ["$"]
 
 
 @lru_cache(maxsize=1024)

@@ -203,18 +203,22 @@ def _whole_texts(pieces: list[_Piece]) -> list[str]:
     if len(pieces) == 1 and pieces[0].token in ("(", "(?:") and not pieces[0].repeat:
         return [text for inner in pieces[0].branches or () for text in _whole_texts(inner)]
     starts, ends = pieces[:1] == [_Piece("^")], pieces[-1:] == [_Piece("$")]
-    middle = pieces[starts : len(pieces) - ends]
-    # At a free end, what may be left out adds nothing: ".*a" is found wherever "a" is.
-    if not starts:
-        middle = list(dropwhile(_is_optional, middle))
-    while middle and not ends and _is_optional(middle[-1]):
-        middle.pop()
+    middle = _without_optional_ends(pieces[starts : len(pieces) - ends], starts, ends)
     if "inner-anchor" in _features_in([middle]):
         raise _NoPlainSpelling
     free = f"{_ANYTHING}*"
     if not (middle or starts or ends):
         return [free]
     return [("" if starts else free) + _spelt([middle]) + ("" if ends else free)]
+
+
+def _without_optional_ends(pieces: list[_Piece], starts: bool, ends: bool) -> list[_Piece]:
+    """At an end with no anchor, an optional piece adds nothing: ".*a" is found wherever "a" is."""
+    if not starts:
+        pieces = list(dropwhile(_is_optional, pieces))
+    while pieces and not ends and _is_optional(pieces[-1]):
+        pieces.pop()
+    return pieces
 
 
 def _spelt(branches: _Branches) -> str:
@@ -229,7 +233,11 @@ def _spelt_piece(piece: _Piece) -> str:
         if token not in ("(", "(?:"):
             raise _NoPlainSpelling
         return f"{token}{_spelt(piece.branches or [])}){repeat}"
-    found = set(_features_of_atom(piece))
+    return _spelt_atom(piece) + repeat
+
+
+def _spelt_atom(piece: _Piece) -> str:
+    token, found = piece.token, set(_features_of_atom(piece))
     if _is_class(piece) or token.lower() in _SHORTHANDS:
         if token in ("[]", "[^]") or not found.isdisjoint(("shorthand-class", "rare-escape")):
             token = _spelt_class(_spans_of(token))
@@ -237,9 +245,9 @@ def _spelt_piece(piece: _Piece) -> str:
         character = chr(_code(token))
         if found & {"rare-escape", "bare-bracket"}:
             token = "\\" + character if character in "]{}" else _spelt_literal(character)
-        if repeat and not (len(token) == 1 and token.isascii()) and character >= " ":
+        if piece.repeat and not (len(token) == 1 and token.isascii()) and character >= " ":
             token = _spelt_class([(ord(character), ord(character))])
-    return token + repeat
+    return token
 
 
 def _spelt_literal(character: str) -> str:

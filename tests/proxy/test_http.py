@@ -3,6 +3,7 @@
 import json
 from contextlib import closing, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import count
 from queue import SimpleQueue
 from threading import Thread
 
@@ -39,7 +40,7 @@ class Handler(BaseHTTPRequestHandler):
         if method in server.moves:
             return server.moves[method](self)
         if method == "initialize":
-            server.session = f"s{len(server.taken)}"
+            server.session = f"s{next(server.numbers)}"
             result = {"protocolVersion": server.version, "capabilities": server.capabilities}
             headers = JSON | {"mcp-session-id": server.session}
             return self.reply(200, {"id": message["id"], "result": result}, headers)
@@ -61,6 +62,7 @@ class Scripted(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
         self.taken, self.moves, self.capabilities = [], {}, {}
+        self.numbers = count(1)  # of sessions: a late call must not find its old one again
 
     def methods(self):
         return [each.message.get("method") for each in self.taken]

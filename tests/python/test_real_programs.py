@@ -158,8 +158,11 @@ def test_griffe_is_asked_for_where_a_docstring_needs_it(monkeypatch):
 
 
 WITHOUT = """
-import sys
+import importlib.metadata, sys
 sys.modules.update(dict.fromkeys(["pydantic", "agents", "langchain", "pydantic_ai"]))
+def version(name):
+    raise importlib.metadata.PackageNotFoundError(name)
+importlib.metadata.version = version
 import schemalint
 for line in sys.argv[1:]:
     try:
@@ -173,9 +176,9 @@ def test_a_bare_install_says_what_to_install():
     lines = {
         "schemalint.lint(schemalint.lint)": 'pip install "pydantic',
         "schemalint.Output(list[int], 'openai')": 'pip install "pydantic',
-        "import schemalint.integrations.openai_agents": "pip install -U openai-agents",
-        "import schemalint.integrations.pydantic_ai": "pip install -U pydantic-ai-slim",
-        "import schemalint.integrations.langchain": "pip install -U langchain",
+        "import schemalint.integrations.openai_agents": 'pip install "openai-agents>=',
+        "import schemalint.integrations.pydantic_ai": 'pip install "pydantic-ai-slim>=',
+        "import schemalint.integrations.langchain": 'pip install "langchain>=',
     }
     printed = subprocess.check_output([sys.executable, "-c", WITHOUT, *lines], cwd=ROOT, text=True)
     for advice, message in zip(lines.values(), printed.splitlines(), strict=True):

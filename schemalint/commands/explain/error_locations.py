@@ -80,9 +80,7 @@ def pointers_to(steps: tuple[str, ...], root: Json) -> list[str]:
     pointer, rest = "", list(steps)
     names_only = "properties" not in steps  # as in parameters.address.city
     while rest and type(node) is dict:
-        if names_only and rest[0] not in HOLD_SCHEMAS and rest[0] in section(node, "properties"):
-            rest.insert(0, "properties")
-        step = re.sub(r"_(\w)", lambda found: found[1].upper(), rest.pop(0))
+        step = _take_keyword(rest, node, names_only)
         if step not in HOLD_SCHEMAS:
             continue  # such as "value" after a property's index, or the keyword at fault
         if step not in node and (inlined := _referred(node, root)):
@@ -98,6 +96,13 @@ def pointers_to(steps: tuple[str, ...], root: Json) -> list[str]:
             node, pointer = lookup(inner, [key]), f"{pointer}/{step}/{escape(key)}"
     inlined = _referred(node, root) if type(node) is dict else None
     return [pointer, inlined[1]] if inlined else [pointer]
+
+
+def _take_keyword(rest: list[str], node: Json, names_only: bool) -> str:
+    """Takes the next step off a path, in JSON Schema's spelling: `any_of` gives `anyOf`."""
+    if names_only and rest[0] not in HOLD_SCHEMAS and rest[0] in section(node, "properties"):
+        return "properties"  # the path leaves that keyword out
+    return re.sub(r"_(\w)", lambda found: found[1].upper(), rest.pop(0))
 
 
 def _referred(node: Json, root: Json) -> tuple[Json, str] | None:

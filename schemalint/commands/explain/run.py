@@ -47,18 +47,8 @@ class Explanation(msgspec.Struct):
 def explain(subject: str, scope: Scope) -> Explanation:
     """`subject` is the name of a rule, an error, or - for one on standard input."""
     if re.fullmatch(r"[a-z]+(-[a-z]*)*", subject):
-        if subject == probe.RULE:
-            return Explanation(rule=subject)
-        check_rule(subject)
-        if scope.names_inputs:
-            raise UsageError(f"to find a rule in tools, use: schemalint check --select {subject}")
-        return Explanation(rule=subject)
-    if subject == "-" and "-" in scope.paths:
-        raise UsageError("standard input can be the error or the tools, but not both")
-    text = read_text("-") if subject == "-" else subject
-    if len(text) > _LONGEST_ERROR:
-        raise UsageError(f"the error is longer than {_LONGEST_ERROR:,} characters; give its start")
-    error, own = plain(text), get_targets(scope.configs.current.targets)
+        return _explain_rule(subject, scope)
+    error, own = plain(_error_text(subject, scope)), get_targets(scope.configs.current.targets)
     causes = causes_of(error, dict.fromkeys([*get_targets(target_names()), *own]))
     explanation = Explanation(causes)
     projects = scope.projects if scope.names_inputs else []
@@ -74,6 +64,23 @@ def explain(subject: str, scope: Scope) -> Explanation:
         explanation.tools = len(tools)
         _search(read, scope, clues, explanation)
     return explanation
+
+
+def _explain_rule(name: str, scope: Scope) -> Explanation:
+    if name != probe.RULE:
+        check_rule(name)
+        if scope.names_inputs:
+            raise UsageError(f"to find a rule in tools, use: schemalint check --select {name}")
+    return Explanation(rule=name)
+
+
+def _error_text(subject: str, scope: Scope) -> str:
+    if subject == "-" and "-" in scope.paths:
+        raise UsageError("standard input can be the error or the tools, but not both")
+    text = read_text("-") if subject == "-" else subject
+    if len(text) > _LONGEST_ERROR:
+        raise UsageError(f"the error is longer than {_LONGEST_ERROR:,} characters; give its start")
+    return text
 
 
 def _tools_of(source: Source) -> dict[str, Declaration]:
@@ -121,6 +128,18 @@ def _indexes(sources: list[Source]) -> dict[int, int]:
     }
 
 
+def _with_their_tools(
+    findings: list[Finding], source: Source
+) -> Iterator[tuple[Finding, Declaration | None]]:
+    """A finding in the source's own file has a path there. In another file it has only a name."""
+    tools = _tools_of(source)
+    by_name = {tool.name: tool for tool in tools.values() if type(tool.name) is str}
+    for finding in findings:
+        around = (tools[path] for path in enclosing(finding.path) if path in tools)
+        own_file = source.document is None or finding.file == source.name
+        yield finding, next(around, None) if own_file else by_name.get(finding.tool or "")
+
+
 class _Read:
     """A project's sources, read once however often they are linted."""
 
@@ -145,12 +164,7 @@ class _Read:
                 checker.linter = Linter(
                     targets, None, self.config.model, client_prefix(source.name)
                 )
-            tools = _tools_of(source)
-            by_name = {tool.name: tool for tool in tools.values() if type(tool.name) is str}
-            for finding in checker.check(source):
-                around = (tools[path] for path in enclosing(finding.path) if path in tools)
-                own_file = source.document is None or finding.file == source.name
-                yield finding, next(around, None) if own_file else by_name.get(finding.tool or "")
+            yield from _with_their_tools(checker.check(source), source)
         if len(self.sources) > 1:
             yield from ((finding, None) for finding in checker.check_together(self.sources))
         explanation.excerpts.update(checker.placer.excerpts or {})

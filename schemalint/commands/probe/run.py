@@ -84,14 +84,17 @@ def probe_tools(scope: Scope, task: ProbeTask, terminal: Terminal) -> ProbeResul
                 result.outcome.findings += placer.place([finding], source)
         except CouldNotTell as error:
             result.doubts.append(str(error))
-    refused = len({(finding.file, finding.tool) for finding in result.outcome.findings})
-    sent, total = counted(connection.sent, "request"), counted(len(tools), "tool")
-    if refused:
-        at_least = "at least " * bool(result.doubts)
-        result.summary = [f"The server refused {at_least}{refused:,} of {total} ({sent})."]
-    elif not result.doubts:
-        result.summary = [f"The server accepted {total} ({sent}).", BLIND_SPOT]
+    result.summary = _summary(result, len(tools), connection.sent)
     return result
+
+
+def _summary(result: ProbeResult, tools: int, requests: int) -> list[str]:
+    refused = len({(finding.file, finding.tool) for finding in result.outcome.findings})
+    sent, total = counted(requests, "request"), counted(tools, "tool")
+    if refused:
+        at_least = "at least " if result.doubts else ""
+        return [f"The server refused {at_least}{refused:,} of {total} ({sent})."]
+    return [] if result.doubts else [f"The server accepted {total} ({sent}).", BLIND_SPOT]
 
 
 def learn(path: str, task: ProbeTask, terminal: Terminal) -> ProbeResult:
