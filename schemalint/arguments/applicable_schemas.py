@@ -23,7 +23,7 @@ class Places:
         self.subschemas, self.forbid = subschemas, forbid
         self._places: dict[Any, Place] = {}
         # A tool that declares no property takes none, where any other such object is free.
-        self.root = Place(self, [(subschemas.modern.root, True)], frozenset(), is_root=is_tool)
+        self.root = Place(self, [(subschemas.normalised.root, True)], frozenset(), is_root=is_tool)
 
     def place(self, heads: list[Applying]) -> "Place":
         key = frozenset((id(node), firm) for node, firm in heads)

@@ -69,12 +69,12 @@ class Checker:
         self.sent_name, self.codec, self._is_answer = sent_name or self.name, codec, answer
         self._whole = "the answer" if answer else "the arguments"
         parser: Parser | None = tool.binding and tool.binding.parser
-        self._judge = parser.judge(original.modern, forbid) if parser else None
+        self._judge = parser.judge(original.normalised, forbid) if parser else None
         # A tool with a parser of its own leaves formats to it, and has Python's patterns.
         python = parser is not None
         formats = formats and not python
         self._is_valid = _compile(original, self.name, formats, python).is_valid
-        self._subschemas = Subschemas(original.modern, formats, python)
+        self._subschemas = Subschemas(original.normalised, formats, python)
         self._root = Places(self._subschemas, forbid, is_tool=not answer).root
 
     @cached_property
@@ -175,7 +175,7 @@ class Checker:
 
     @cached_property
     def property_names(self) -> set[str]:
-        return self._subschemas.modern.schema.property_names | self._root.declared
+        return self._subschemas.normalised.schema.property_names | self._root.declared
 
     def _check_closely(self, sent: Any, inquiry: Inquiry) -> Call:
         raw = inquiry.raw
@@ -322,17 +322,19 @@ class Checker:
 
 
 def _compile(original: Original, name: str, formats: bool, python: bool) -> Any:
-    schema, modern = original.schema, original.modern
+    schema, normalised = original.schema, original.normalised
     base = schema.home.uri if schema.home and schema.files else None
     try:
         return validators.compile_schema(
             schema.root, schema.draft, formats, base, schema.files, python
         )
     except ValueError as error:
-        if any(reference.failure for reference in modern.unresolved):
+        if any(reference.failure for reference in normalised.unresolved):
             raise ConversionError(str(error).partition("\n")[0], name, "") from None
     # The fault lies in a part that nothing refers to.
-    return validators.compile_schema(modern.standalone(modern.root), formats=formats, python=python)
+    return validators.compile_schema(
+        normalised.standalone(normalised.root), formats=formats, python=python
+    )
 
 
 def _joined(failures: list[Issue], own: list[Issue]) -> list[Issue]:

@@ -27,7 +27,7 @@ Findings = Iterator[Issue | Failure]
 class Explainer:
     def __init__(self, subschemas: Subschemas) -> None:
         self.subschemas, self.fits = subschemas, subschemas.fits
-        self._root = subschemas.modern.root
+        self._root = subschemas.normalised.root
         self.describer = Describer(subschemas.follow)
 
     def explain(self, value: Any, deadline: Deadline) -> list[Issue]:

@@ -18,18 +18,22 @@ Test = Callable[[Any], bool]
 class Subschemas:
     """Everything is compiled at its first use, which a valid call seldom comes to."""
 
-    def __init__(self, modern: Draft2020, formats: bool, python: bool) -> None:
-        self.modern, self.follow = modern, modern.follow
-        self._options: Json = {"draft": modern.schema.draft, "formats": formats, "python": python}
+    def __init__(self, normalised: Draft2020, formats: bool, python: bool) -> None:
+        self.normalised, self.follow = normalised, normalised.follow
+        self._options: Json = {
+            "draft": normalised.schema.draft,
+            "formats": formats,
+            "python": python,
+        }
         self._keyword_tests: dict[tuple[int, str], Test] = {}
         self._unions: dict[int, IndexedUnion] = {}
 
     @cached_property
     def _tests(self) -> dict[int, Test]:
-        named = {name: node for name, node in self.modern.definitions.items() if name != ROOT}
-        whole = self.modern.root | {"$defs": named}
+        named = {name: node for name, node in self.normalised.definitions.items() if name != ROOT}
+        whole = self.normalised.root | {"$defs": named}
         tests = validators.compile_subschemas(whole, **self._options)
-        tests[id(self.modern.root)] = tests.pop(id(whole))
+        tests[id(self.normalised.root)] = tests.pop(id(whole))
         return tests
 
     def test_of(self, node: Any) -> Test:

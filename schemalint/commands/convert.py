@@ -14,7 +14,6 @@ from schemalint.downgrade.policy import policy_for
 from schemalint.errors import ConversionError, InputError, UsageError
 from schemalint.files.writing import write_atomically
 from schemalint.jsondata import Json
-from schemalint.linting.needs import Needs
 from schemalint.schema.output_schemas import in_latest_draft
 from schemalint.schema.references import Schema
 from schemalint.targets import get_targets
@@ -110,7 +109,7 @@ def _self_contained(request: Request) -> tuple[Json, list[Change]]:
             continue
         name = str(tool.name or "output")
         try:
-            bundled = convert_schema(Original(tool), policy_for(Needs(()), False), output=True)
+            bundled = convert_schema(Original(tool), policy_for((), False), output=True)
         except ConversionError as error:
             raise ConversionError(error.reason, name, error.pointer) from None
         *outer, key = jsondata.to_steps(tool.schema_path)

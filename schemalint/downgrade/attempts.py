@@ -43,118 +43,120 @@ _UNROLLED_GROWTH = 9  # times the bytes of the original, which leaves room for t
 
 
 class Lowered(NamedTuple):
-    shown: Json  # with its definitions
+    downgraded: Json  # with its definitions
     codec: Codec | None
     changes: list[SchemaChange]  # those that the target calls for
     shortened: list[str]  # what else was done, which alone is no reason to rewrite a schema
     description: str | None  # the root's, if it has to go into the tool's own
 
 
-def lower_schema(modern: Draft2020, policy: Policy, attempt: Attempt, name: str) -> Lowered:
+def lower_schema(normalised: Draft2020, policy: Policy, attempt: Attempt, name: str) -> Lowered:
     """Raises ConversionError."""
     while True:
-        traversal = Traversal(modern, policy, attempt)
+        traversal = Traversal(normalised, policy, attempt)
         try:
             lowered = _run(traversal, name)
         except (TooLarge, RecursionError):
             if size_limits.retreat(attempt, policy, traversal.deepest_reached):
                 continue
-            most = f"{graph.inlining_allowance(modern.schema):,}"
+            most = f"{graph.inlining_allowance(normalised.schema):,}"
             raise ConversionError(f"it expands to more than {most} subschemas", None, "") from None
         if lowered is None:
-            modern = modern.with_root_as_definition()
-        elif not _was_misinformed(traversal, lowered.shown):
-            _rewrite_whole(traversal, lowered.shown)
-            if _fits(traversal, lowered.shown) and _fits_budgets(traversal, lowered.shown):
+            normalised = normalised.with_root_as_definition()
+        elif not _was_misinformed(traversal, lowered.downgraded):
+            _rewrite_whole(traversal, lowered.downgraded)
+            if _fits(traversal, lowered.downgraded) and _fits_budgets(
+                traversal, lowered.downgraded
+            ):
                 return lowered
 
 
-def _rewrite_whole(traversal: Traversal, shown: Json) -> None:
+def _rewrite_whole(traversal: Traversal, downgraded: Json) -> None:
     for switch, rewrite in WHOLE_SCHEMA_REWRITES:
         if switch in traversal.policy.rewrites:
-            rewrite(traversal, shown)
+            rewrite(traversal, downgraded)
 
 
 def _run(traversal: Traversal, name: str) -> Lowered | None:
     """One attempt's result, or None if references to the root need a copy of it to lead to."""
-    modern, policy = traversal.modern, traversal.policy
-    start, wrap = modern.root, False
+    normalised, policy = traversal.normalised, traversal.policy
+    start, wrap = normalised.root, False
     as_object = root.is_object(traversal)
     if as_object or rewrites.OBJECT_ROOT in policy.rewrites:
         wrap = not as_object
         start = root.object_root(traversal, wrap)
         if root.needs_own_definition(traversal, start):
             return None
-    shown, codec = traversal.run(start, as_object or wrap)
+    downgraded, codec = traversal.run(start, as_object or wrap)
     if wrap:
         codec = Wrapped(root.WRAPPER, codec and codec.member(root.WRAPPER)[0])
-    description = root.strip_root(traversal, shown)
+    description = root.strip_root(traversal, downgraded)
     if len(traversal.links) > 1:
-        shown = dict(shown)
-        _attach(shown, {name: link.part.shown for name, link in traversal.links.items()})
-    shortened = shorten(policy, shown, name)
-    return Lowered(shown, codec, traversal.changes, shortened, description)
+        downgraded = dict(downgraded)
+        _attach(downgraded, {name: link.part.downgraded for name, link in traversal.links.items()})
+    shortened = shorten(policy, downgraded, name)
+    return Lowered(downgraded, codec, traversal.changes, shortened, description)
 
 
-def _attach(shown: Json, definitions: Json) -> None:
+def _attach(downgraded: Json, definitions: Json) -> None:
     """Gives a root the definitions that it reaches, in the order in which it does."""
     reached: Json = {}
-    pending = [shown]
+    pending = [downgraded]
     for node in pending:
         for below, _, _ in walk(node):
             if "$ref" in below and (name := name_in(below["$ref"])) not in reached and name != ROOT:
                 reached[name] = definitions[name]
                 pending.append(reached[name])
     if reached:
-        shown["$defs"] = reached
+        downgraded["$defs"] = reached
 
 
-def _was_misinformed(traversal: Traversal, shown: Json) -> bool:
+def _was_misinformed(traversal: Traversal, downgraded: Json) -> bool:
     """Whether this attempt assumed something wrong of a definition. If so, corrects the next."""
     attempt = traversal.attempt
-    if not traversal.modern.schema.references:
+    if not traversal.normalised.schema.references:
         return False
     if misjudged := traversal.misjudged():
         attempt.effects = attempt.effects | misjudged
         return True
-    if attempt.inline and "$defs" in shown:  # describing a part may have ended a recursion
-        acyclic = frozenset(shown["$defs"]) - Draft2020(Schema(shown)).recursive
+    if attempt.inline and "$defs" in downgraded:  # describing a part may have ended a recursion
+        acyclic = frozenset(downgraded["$defs"]) - Draft2020(Schema(downgraded)).recursive
         if acyclic - attempt.inlined:
             attempt.inlined |= acyclic
             return True
-    return loops.needs_another_attempt(traversal, shown)
+    return loops.needs_another_attempt(traversal, downgraded)
 
 
-def _fits(traversal: Traversal, shown: Json) -> bool:
+def _fits(traversal: Traversal, downgraded: Json) -> bool:
     """Whether the result is small enough, or could be made so. If not, prepares to try again."""
     attempt, policy, reached = traversal.attempt, traversal.policy, traversal.deepest_reached
-    text = msgspec.json.encode(shown)
-    if _has_outgrown(traversal, shown, text):
+    text = msgspec.json.encode(downgraded)
+    if _has_outgrown(traversal, downgraded, text):
         if traversal.has_unrolled and attempt.repeats > 1:
             attempt.repeats = 1
             return False
         if size_limits.retreat(attempt, policy, reached):
             return False
-    over = size_limits.excess(policy, shown, text)
+    over = size_limits.excess(policy, downgraded, text)
     if over and over.limit is size_limits.OBJECT_DEPTH and policy.takes_references:
-        size_limits.hoist_deep_objects(traversal, shown, over.allowed)
-        _attach(shown, shown.pop("$defs"))
-        _rewrite_whole(traversal, shown)  # it has new definitions
-        over = size_limits.excess(policy, shown, msgspec.json.encode(shown))
+        size_limits.hoist_deep_objects(traversal, downgraded, over.allowed)
+        _attach(downgraded, downgraded.pop("$defs"))
+        _rewrite_whole(traversal, downgraded)  # it has new definitions
+        over = size_limits.excess(policy, downgraded, msgspec.json.encode(downgraded))
     if over is None:
         return True
-    if size_limits.shrink(attempt, policy, shown, over, reached):
+    if size_limits.shrink(attempt, policy, downgraded, over, reached):
         return False
     reason = f"it cannot be made to have at most {over.allowed:,} {over.limit.what}"
     raise ConversionError(reason, None, "")
 
 
-def _fits_budgets(traversal: Traversal, shown: Json) -> bool:
+def _fits_budgets(traversal: Traversal, downgraded: Json) -> bool:
     """Whether the result has few enough optional and union parameters. If not, plans for fewer."""
     attempt, fitting = traversal.attempt, traversal.attempt.fitting
     if fitting is None:
         return True
-    surplus = fitting.surplus(measure.parameter_counts(walk(shown), definitions=True))
+    surplus = fitting.surplus(measure.parameter_counts(walk(downgraded), definitions=True))
     if not surplus:
         return True
     if fitting.tighten(traversal.parameters, surplus):
@@ -165,15 +167,15 @@ def _fits_budgets(traversal: Traversal, shown: Json) -> bool:
     raise ConversionError("it cannot be made to fit strict mode's budgets", None, "")
 
 
-def _has_outgrown(traversal: Traversal, shown: Json, text: bytes) -> bool:
+def _has_outgrown(traversal: Traversal, downgraded: Json, text: bytes) -> bool:
     """Whether the rewrites made a schema far larger, or deeper than JSON parsers go."""
-    schema, deepest = traversal.modern.schema, graph.DEEPEST_INLINING
+    schema, deepest = traversal.normalised.schema, graph.DEEPEST_INLINING
     if traversal.has_unrolled:
-        written = msgspec.json.encode([schema.root, *schema.files.values()])
-        if len(text) >= _UNROLLED_GROWTH * len(written):
+        original = msgspec.json.encode([schema.root, *schema.files.values()])
+        if len(text) >= _UNROLLED_GROWTH * len(original):
             return True
     # Wrappers and lists of entries add at most two levels for each one.
     if traversal.deepest_reached * 3 <= deepest:
         return False
-    depth = measure.depth_beyond(walk(shown), deepest, objects_only=False)[0]
+    depth = measure.depth_beyond(walk(downgraded), deepest, objects_only=False)[0]
     return depth > measure.depth_beyond(schema.nodes, deepest, objects_only=False)[0]

@@ -36,7 +36,7 @@ def allowance(policy: Policy, limit: Rewrite, value: str | None = None, aims: bo
     if aims:
         bounds = [policy.allowance(limit, value)]
     else:
-        bounds = [fact.limit for fact in policy.needs.facts(limit, value)]
+        bounds = [fact.limit for fact in policy.facts(limit, value)]
     return min((bound for bound in bounds if bound is not None), default=sys.maxsize)
 
 

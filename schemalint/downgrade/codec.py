@@ -59,9 +59,9 @@ class Codec:
         """The codec under a key as sent, and whether null there means left out."""
         return None, False
 
-    def with_default(self, shown: Json) -> Json:
+    def with_default(self, downgraded: Json) -> Json:
         """A node with its default as it is sent, if the codec translates defaults."""
-        return shown
+        return downgraded
 
     def decode(self, sent: Any, decoding: Decoding) -> Any:
         raise NotImplementedError
@@ -77,11 +77,11 @@ class Codec:
 class Part(msgspec.Struct):
     """A node as the model is shown it. With no codec, its values need no translation."""
 
-    shown: Json
+    downgraded: Json
     codec: Codec | None = None
 
     def __iter__(self) -> Iterator[Any]:
-        return iter((self.shown, self.codec))
+        return iter((self.downgraded, self.codec))
 
 
 def decode(codec: Codec | None, sent: Any, decoding: Decoding) -> Any:

@@ -20,7 +20,7 @@ from schemalint.schema.autocorrect import stray_properties
 from schemalint.schema.draft2020 import Draft2020
 from schemalint.schema.keywords import DEFINITIONS, STANDARD
 from schemalint.schema.merge import flatten
-from schemalint.schema.normalise import normalised
+from schemalint.schema.normalise import normalise
 from schemalint.schema.references import Schema, split_foreign
 from schemalint.schema.values import as_object
 from schemalint.text import nearest, outline, quoted, show
@@ -37,17 +37,17 @@ class Original:
         root = as_object(root)
         if type(root) is not dict:
             raise ConversionError(f"expected a schema, but found {outline(root)}", None, "")
-        self.schema, self.corrected = normalised(
+        self.schema, self.corrected = normalise(
             root, tool.home, tool.dialect == "openapi", nullable
         )
-        self.modern = Draft2020(self.schema)
+        self.normalised = Draft2020(self.schema)
 
 
 class Converted(msgspec.Struct):
     schema: Json  # as it is sent
     changes: list[SchemaChange]
     codec: Codec | None = None
-    shown: Json | None = None  # the same in JSON Schema; None if it goes as written
+    downgraded: Json | None = None  # the same in JSON Schema; None if it goes as written
     description: str | None = None  # to add to the tool's own
 
 
@@ -60,7 +60,7 @@ def convert(
     output: bool = False,
 ) -> Converted:
     """The schema of the tool or output `name`, as the targets take it. Raises ConversionError."""
-    modern, schema = original.modern, original.schema
+    normalised, schema = original.normalised, original.schema
     if policy.closes and not policy.can_close:
         reason = 'every object has to be closed, but "additionalProperties" is refused too'
         raise ConversionError(reason)
@@ -68,18 +68,18 @@ def convert(
     if output and policy.has_budgets:  # a tool can go without strict mode instead
         attempt.fitting = Fitting(policy)
     if schema.references:
-        _check_references(modern)
+        _check_references(normalised)
         _plan_references(attempt, schema, policy, inline)
-    if not modern.root.get("properties"):
-        _check_parameters(modern)
+    if not normalised.root.get("properties"):
+        _check_parameters(normalised)
     try:
-        lowered = lower_schema(modern, policy, attempt, name)
+        lowered = lower_schema(normalised, policy, attempt, name)
     except RecursionError:
         raise LimitError("it nests too deeply to rewrite") from None
     changes = _needed_changes(original, lowered)
-    if not changes and _goes_as_written(modern, policy):
+    if not changes and _goes_as_written(normalised, policy):
         return Converted(schema.root, [])
-    return _rewritten(modern, policy, lowered, changes)
+    return _rewritten(normalised, policy, lowered, changes)
 
 
 def _plan_references(attempt: Attempt, schema: Schema, policy: Policy, inline: bool | None) -> None:
@@ -92,46 +92,51 @@ def _plan_references(attempt: Attempt, schema: Schema, policy: Policy, inline: b
 
 def _needed_changes(original: Original, lowered: Lowered) -> list[SchemaChange]:
     """The changes of which any one is a reason to rewrite a schema."""
-    modern = original.modern
-    changes: list[SchemaChange] = [(at, "equivalent", text) for at, text in original.corrected]
+    normalised = original.normalised
+    changes: list[SchemaChange] = [
+        (pointer, "equivalent", text) for pointer, text in original.corrected
+    ]
     changes += lowered.changes
-    if modern.root is not original.schema.root:
-        changes += [(at, "equivalent", "dropped this unused definition") for at in modern.unused()]
+    if normalised.root is not original.schema.root:
+        changes += [
+            (pointer, "equivalent", "dropped this unused definition")
+            for pointer in normalised.unused()
+        ]
     return changes
 
 
 def _rewritten(
-    modern: Draft2020, policy: Policy, lowered: Lowered, needed: list[SchemaChange]
+    normalised: Draft2020, policy: Policy, lowered: Lowered, needed: list[SchemaChange]
 ) -> Converted:
-    for reference in modern.unresolved:
+    for reference in normalised.unresolved:
         reason = "a dynamic reference with several anchors to choose from cannot be rewritten"
         raise ConversionError(reason, None, reference.pointer)
-    changes = needed + _respellings(modern, lowered)
-    if not changes and lowered.shown != modern.schema.root:
+    changes = needed + _respellings(normalised, lowered)
+    if not changes and lowered.downgraded != normalised.schema.root:
         changes.append(("", "equivalent", "respelt the schema"))
-    if modern.schema.files:
-        changes = [(split_foreign(at or "")[1], kind, text) for at, kind, text in changes]
-    sent = openapi.spell(lowered.shown, policy) if policy.openapi else lowered.shown
-    return Converted(sent, changes, lowered.codec, lowered.shown, lowered.description)
+    if normalised.schema.files:
+        changes = [(split_foreign(pointer or "")[1], kind, text) for pointer, kind, text in changes]
+    sent = openapi.spell(lowered.downgraded, policy) if policy.openapi else lowered.downgraded
+    return Converted(sent, changes, lowered.codec, lowered.downgraded, lowered.description)
 
 
-def _check_references(modern: Draft2020) -> None:
-    for reference in modern.unresolved:
+def _check_references(normalised: Draft2020) -> None:
+    for reference in normalised.unresolved:
         if reference.failure:
             why = {"remote": "is never fetched", "dangling": "leads nowhere"}.get(reference.failure)
             text = show(reference.node[reference.keyword], 100)
             reason = f"the reference {text} {why or f'cannot be read: {reference.reason}'}"
             raise ConversionError(reason, None, reference.pointer)
-    for knot in graph.cycles(modern.schema, graph.in_place):
-        if id(knot[0].target) in modern.reached:
+    for knot in graph.cycles(normalised.schema, graph.in_place):
+        if id(knot[0].target) in normalised.reached:
             raise ConversionError(
                 "these references only lead to one another", None, knot[0].pointer
             )
 
 
-def _check_parameters(modern: Draft2020) -> None:
+def _check_parameters(normalised: Draft2020) -> None:
     """Refuses a root that was meant to declare parameters, and would go out with none."""
-    root = flatten(modern.root, modern.follow)
+    root = flatten(normalised.root, normalised.follow)
     if type(root) is not dict or root.get("properties"):
         return
     for key, held in root.items():
@@ -146,12 +151,12 @@ def _holds_schemas(held: Json) -> bool:
     return all(type(member) is dict and "type" in member for member in held.values())
 
 
-def _goes_as_written(modern: Draft2020, policy: Policy) -> bool:
+def _goes_as_written(normalised: Draft2020, policy: Policy) -> bool:
     """Whether a schema that no rewrite touched can also do without being restated."""
-    schema, on = modern.schema, policy.rewrites
+    schema, on = normalised.schema, policy.rewrites
     if policy.always_rewrites:
         return False
-    if schema.files or (modern.moved and rewrites.GATHER_DEFINITIONS in on):
+    if schema.files or (normalised.moved and rewrites.GATHER_DEFINITIONS in on):
         return False
     # A recursive reference stays even where it is not enforced.
     referring = DEFINITIONS | {"$ref"} if schema.references else ()
@@ -162,12 +167,12 @@ def _goes_as_written(modern: Draft2020, policy: Policy) -> bool:
         return False
     if policy.reads_any_draft or schema.draft == drafts.LATEST:
         return True
-    return not modern.hides_keywords and validity.is_valid_throughout(schema, drafts.LATEST)
+    return not normalised.hides_keywords and validity.is_valid_throughout(schema, drafts.LATEST)
 
 
-def _respellings(modern: Draft2020, lowered: Lowered) -> list[SchemaChange]:
+def _respellings(normalised: Draft2020, lowered: Lowered) -> list[SchemaChange]:
     """What is done to a schema only because it is rewritten anyway."""
-    done = [*modern.restated, *modern.moved, *(("", text) for text in lowered.shortened)]
-    if "$schema" in modern.schema.root:
+    done = [*normalised.restated, *normalised.moved, *(("", text) for text in lowered.shortened)]
+    if "$schema" in normalised.schema.root:
         done.append(("", 'dropped "$schema"'))
-    return [(at, "equivalent", text) for at, text in done]
+    return [(pointer, "equivalent", text) for pointer, text in done]

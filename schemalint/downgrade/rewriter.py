@@ -65,9 +65,9 @@ class Reshaped(Exception):
 
 
 class Rewriter(ABC):
-    def __init__(self, modern: Draft2020, policy: Policy, attempt: Attempt) -> None:
-        self.modern, self.policy, self.attempt = modern, policy, attempt
-        self.follow, self.describer = modern.follow, Describer(modern.follow)
+    def __init__(self, normalised: Draft2020, policy: Policy, attempt: Attempt) -> None:
+        self.normalised, self.policy, self.attempt = normalised, policy, attempt
+        self.follow, self.describer = normalised.follow, Describer(normalised.follow)
         self.changes: list[SchemaChange] = []
         self.effects: list[Kind] = []  # of each change but the equivalent, through references too
         self.verbatim = False  # whether values have to keep their shape here
@@ -78,11 +78,11 @@ class Rewriter(ABC):
         self.derived: dict[Any, Any] = {}  # what rewrites work out about definitions
 
     @abstractmethod
-    def lower(self, node: Any, at: str) -> Part | None:
+    def lower(self, node: Any, pointer: str) -> Part | None:
         """A subschema as it is shown, or None if no value satisfies it."""
 
     @abstractmethod
-    def finish(self, part: Part, at: str) -> Part:
+    def finish(self, part: Part, pointer: str) -> Part:
         """Applies the rewrites of single keywords to a node whose subschemas are lowered."""
 
     def keeping_shape(self, build: Callable[[], Part | None]) -> Part | None:
@@ -102,10 +102,10 @@ class Rewriter(ABC):
         finally:
             self.verbatim = False
 
-    def record_change(self, at: str, kind: Kind, message: str) -> None:
+    def record_change(self, pointer: str, kind: Kind, message: str) -> None:
         if kind != "equivalent":
             self.record_effect(kind)
-        self.changes.append((at, kind, message))
+        self.changes.append((pointer, kind, message))
 
     def record_effect(self, kind: Kind) -> None:
         if self.verbatim and kind in RESHAPING:
@@ -115,7 +115,7 @@ class Rewriter(ABC):
     def append_description(self, out: Json, *sentences: str) -> None:
         out["description"] = with_sentences(out.get("description"), sentences)
 
-    def move_to_description(self, out: Json, keywords: Iterable[str], at: str) -> None:
+    def move_to_description(self, out: Json, keywords: Iterable[str], pointer: str) -> None:
         """Takes keywords out of a node, and says in words what they asked for."""
         grouped = (key for own in keywords if own in out for key in _GROUP_OF.get(own, (own,)))
         moving = [key for key in dict.fromkeys(grouped) if key in out]
@@ -127,10 +127,10 @@ class Rewriter(ABC):
             leader = _GROUP_OF.get(keyword, (keyword,))[0]
             if keyword in sentences:
                 kind: Kind = "checked-locally" if keyword in CONSTRAINTS else "equivalent"
-                self.record_change(at, kind, f'moved "{keyword}" to the description')
+                self.record_change(pointer, kind, f'moved "{keyword}" to the description')
             elif leader not in sentences:
                 message = f"dropped {show(keyword)}, which constrains nothing"
-                self.record_change(at, "equivalent", message)
+                self.record_change(pointer, "equivalent", message)
         if sentences:
             self.append_description(out, *dict.fromkeys(sentences.values()))
 
@@ -140,7 +140,7 @@ class Rewriter(ABC):
 
     @cached_property
     def _written(self) -> set[str]:
-        return {pointer for _, pointer, _ in self.modern.schema.nodes}
+        return {pointer for _, pointer, _ in self.normalised.schema.nodes}
 
     def closed_object(self, properties: Json) -> Json:
         closed = {"additionalProperties": False} if self.policy.can_close else {}

@@ -53,13 +53,13 @@ def _sieve(policy: Policy) -> keywords.Sieve:
 
 
 class Traversal(Rewriter):
-    def __init__(self, modern: Draft2020, policy: Policy, attempt: Attempt) -> None:
-        super().__init__(modern, policy, attempt)
+    def __init__(self, normalised: Draft2020, policy: Policy, attempt: Attempt) -> None:
+        super().__init__(normalised, policy, attempt)
         self.deepest_reached = 0
         self.has_unrolled = False
-        self._sieve, self._origins = _sieve(policy), modern.origins
+        self._sieve, self._origins = _sieve(policy), normalised.origins
         self._depth = self._nesting = 0
-        self._room = graph.inlining_allowance(modern.schema)
+        self._room = graph.inlining_allowance(normalised.schema)
         self._opened: list[str] = [ROOT]  # the references being spelt out
         self._effects_of: dict[str, frozenset[Kind]] = {}  # of the finished definitions
         self._assumed: set[str] = set()
@@ -86,15 +86,15 @@ class Traversal(Rewriter):
         known = {name: self.attempt.effects.get(name, frozenset()) for name in found}
         return {name: own | known[name] for name, own in found.items() if own - known[name]}
 
-    def lower(self, node: Any, at: str) -> Part | None:
+    def lower(self, node: Any, pointer: str) -> Part | None:
         if type(node) is not dict:
-            return self.lower({}, at) if node else None
-        at = self._origins.get(id(node), at)
+            return self.lower({}, pointer) if node else None
+        pointer = self._origins.get(id(node), pointer)
         declared = node.get("type")
         if type(declared) is str and declared in SCALARS and _NOT_A_LEAF[declared].isdisjoint(node):
             out = node.copy()
             if not self._sieve.plain.issuperset(out):
-                self._sieve.sift(self, out, at)
+                self._sieve.sift(self, out, pointer)
             return Part(out)
         opened = len(self._opened)
         self._room -= 1
@@ -106,14 +106,14 @@ class Traversal(Rewriter):
             self.deepest_reached = self._depth
         try:
             if _COMBINING.isdisjoint(node) and self._depth <= self.attempt.deepest:
-                part = lower_typed(self, node, at)
+                part = lower_typed(self, node, pointer)
             else:
-                part = self._lower_compound(node, at)
+                part = self._lower_compound(node, pointer)
         finally:
             self._depth -= 1
             self._nesting -= 1
             del self._opened[opened:]
-        return part and self.finish(part, at)
+        return part and self.finish(part, pointer)
 
     def _is_made_up(self, node: Json) -> bool:
         """Whether a node stands where it does by a rewrite, which could go on for ever."""
@@ -125,108 +125,112 @@ class Traversal(Rewriter):
             self._room = room
         return part
 
-    def finish(self, part: Part, at: str) -> Part:
-        shown = part.shown
+    def finish(self, part: Part, pointer: str) -> Part:
+        downgraded = part.downgraded
         if part.codec:
-            keywords.describe_samples(self, part, at)
-        if not self._sieve.plain.issuperset(shown):
-            self._sieve.sift(self, shown, at)
-        if "$ref" in shown or "anyOf" in shown:
-            return siblings.isolated(self, part, at)
+            keywords.describe_samples(self, part, pointer)
+        if not self._sieve.plain.issuperset(downgraded):
+            self._sieve.sift(self, downgraded, pointer)
+        if "$ref" in downgraded or "anyOf" in downgraded:
+            return siblings.isolated(self, part, pointer)
         return part
 
-    def _lower_compound(self, node: Json, at: str, root: bool = False) -> Part | None:
+    def _lower_compound(self, node: Json, pointer: str, root: bool = False) -> Part | None:
         if _COMBINING.isdisjoint(node):
-            return self._lower_plain(node, at, root)
+            return self._lower_plain(node, pointer, root)
         if "$ref" in node:
             if not self._keeps(name_in(node["$ref"])):
-                return self._inline(node, at, root)
+                return self._inline(node, pointer, root)
             if asks_only(node, "$ref"):
                 return Part(dict(node), self._refer(name_in(node["$ref"])))
         if any(key in node and not layers.takes(self.policy, key) for key in ("$ref", "allOf")):
-            return self._merge(node, at, root)
-        return self._lower_layered(node, at, root)
+            return self._merge(node, pointer, root)
+        return self._lower_layered(node, pointer, root)
 
-    def _lower_layered(self, node: Json, at: str, root: bool, merged: bool = False) -> Part | None:
+    def _lower_layered(
+        self, node: Json, pointer: str, root: bool, merged: bool = False
+    ) -> Part | None:
         """Keeps the conditions that the target takes, if the values can keep their shape."""
         if self.verbatim:
-            return self._lower_combined(node, at, root)
+            return self._lower_combined(node, pointer, root)
         if layers.could_keep(self.policy, node, root) and (
-            part := self.keeping_shape(lambda: self._lower_combined(node, at, root))
+            part := self.keeping_shape(lambda: self._lower_combined(node, pointer, root))
         ):
             return part
         if not merged and ("$ref" in node or "allOf" in node):
-            return self._merge(node, at, root)
-        return self._lower_combined(node, at, root)
+            return self._merge(node, pointer, root)
+        return self._lower_combined(node, pointer, root)
 
-    def _lower_combined(self, node: Json, at: str, root: bool) -> Part | None:
+    def _lower_combined(self, node: Json, pointer: str, root: bool) -> Part | None:
         if is_never(node) and not layers.keeps(self, "not"):
-            self.record_change(at, "equivalent", 'read "not": {} as allowing no value')
+            self.record_change(pointer, "equivalent", 'read "not": {} as allowing no value')
             return None
         if ("enum" in node or "const" in node) and not literals.can_stay(self, node, root):
             if not root:
-                return literals.lower_literals(self, node, at)
+                return literals.lower_literals(self, node, pointer)
             node = literals.described_root(self, node)
         if "$ref" in node:
             self._refer(name_in(node["$ref"]))
         if not root and (union := union_to_show(self, node)):
-            return self._cut_short(node, at) or lower_union(self, node, union, at)
-        return self._lower_plain(layers.folded(self, node, at, root), at, root)
+            return self._cut_short(node, pointer) or lower_union(self, node, union, pointer)
+        return self._lower_plain(layers.folded(self, node, pointer, root), pointer, root)
 
-    def _lower_plain(self, node: Json, at: str, root: bool) -> Part | None:
-        return self._cut_short(node, at) or lower_typed(self, node, at, root)
+    def _lower_plain(self, node: Json, pointer: str, root: bool) -> Part | None:
+        return self._cut_short(node, pointer) or lower_typed(self, node, pointer, root)
 
-    def _cut_short(self, node: Json, at: str, name: str | None = None) -> Part | None:
+    def _cut_short(self, node: Json, pointer: str, name: str | None = None) -> Part | None:
         if self._depth <= self.attempt.deepest or SCALARS.issuperset(self.possible_types(node)):
             return None
-        self.has_unrolled |= bool(self.modern.recursive)  # widening follows references too
-        return in_words(self, node, at, "the schema would grow too deep or too large", name)
+        self.has_unrolled |= bool(self.normalised.recursive)  # widening follows references too
+        return in_words(self, node, pointer, "the schema would grow too deep or too large", name)
 
     def _keeps(self, name: str) -> bool:
         """Whether references to a definition stay references."""
         if was_hoisted(self.policy, name):
             return True
-        if name not in self.modern.recursive or name in self.attempt.inlined:
+        if name not in self.normalised.recursive or name in self.attempt.inlined:
             return not self.attempt.inline
         if name == ROOT and self.policy.calls_for(rewrites.UNROLL_RECURSION, "root"):
             return False
         return not self.attempt.unrolls
 
-    def _inline(self, node: Json, at: str, root: bool) -> Part | None:
-        self.record_change(at, "equivalent", "inlined the reference")
+    def _inline(self, node: Json, pointer: str, root: bool) -> Part | None:
+        self.record_change(pointer, "equivalent", "inlined the reference")
         name, target = name_in(node["$ref"]), self.follow(node)
-        inner_at = self._origins.get(id(target), at) if asks_only(node, "$ref") else at
+        inner_at = self._origins.get(id(target), pointer) if asks_only(node, "$ref") else pointer
         before = len(self._opened)
         self._opened.append(node["$ref"])
         flat = merge(without(node, "$ref"), target)
         if flat is False:
             return None
         return (
-            self._end_of_unrolling(flat, at, before)
-            or self._cut_short(flat, at, name)
+            self._end_of_unrolling(flat, pointer, before)
+            or self._cut_short(flat, pointer, name)
             or self._lower_compound(flat, inner_at, root)
         )
 
-    def _merge(self, node: Json, at: str, root: bool) -> Part | None:
+    def _merge(self, node: Json, pointer: str, root: bool) -> Part | None:
         what = "inlined the reference" if "$ref" in node else 'merged "allOf"'
-        self.record_change(at, "equivalent", what)
+        self.record_change(pointer, "equivalent", what)
         members = node.get("allOf", ())
         if len(members) == 1 and type(members[0]) is dict and asks_only(node, "allOf"):
-            return self._lower_compound(members[0] | without(node, "allOf"), at, root)
+            return self._lower_compound(members[0] | without(node, "allOf"), pointer, root)
         before = len(self._opened)
         flat = flatten(node, self.follow, self._opened)
         if flat is False:
             return None
-        return self._end_of_unrolling(flat, at, before) or self._lower_layered(flat, at, root, True)
+        return self._end_of_unrolling(flat, pointer, before) or self._lower_layered(
+            flat, pointer, root, True
+        )
 
-    def _end_of_unrolling(self, flat: Json, at: str, before: int) -> Part | None:
+    def _end_of_unrolling(self, flat: Json, pointer: str, before: int) -> Part | None:
         """The node in words, if a reference opened since `before` has been spelt out enough."""
         earlier = self._opened[:before]
         for reference in self._opened[before:]:
             self.has_unrolled |= reference in earlier
             if earlier.count(reference) >= self.attempt.repeats:
                 why = "the recursion goes on from here"
-                return in_words(self, flat, at, why, name_in(reference))
+                return in_words(self, flat, pointer, why, name_in(reference))
         return None
 
     def _refer(self, name: str) -> Link | None:
@@ -250,9 +254,9 @@ class Traversal(Rewriter):
         outer = self._depth, self._opened, self.verbatim, self.changes, self.effects
         self._depth, self._opened, self.verbatim = 0, [""], False
         self.changes, self.effects = [], []
-        definition = self.modern.definitions[name]
-        at = self._origins.get(id(definition), "")
-        self.links[name].part = self.lower(definition, at) or nothing(self, at)
+        definition = self.normalised.definitions[name]
+        pointer = self._origins.get(id(definition), "")
+        self.links[name].part = self.lower(definition, pointer) or nothing(self, pointer)
         self._effects_of[name] = frozenset(self.effects)
         self._changes_in_definitions += self.changes
         self._depth, self._opened, self.verbatim, self.changes, self.effects = outer

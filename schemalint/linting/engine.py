@@ -16,9 +16,9 @@ from schemalint.linting.checklist import checklist_for
 from schemalint.linting.collector import Collector
 from schemalint.linting.findings import Finding
 from schemalint.linting.fixer import with_fixes_tried
-from schemalint.linting.hosts import targets_for_tool
 from schemalint.linting.rule import Check, Hit, Rule
 from schemalint.linting.rules import all_rules
+from schemalint.linting.target_choice import targets_for_tool
 from schemalint.linting.target_set import TargetSet
 from schemalint.linting.tool_checks import check_tool
 from schemalint.linting.vocabulary import check_vocabulary

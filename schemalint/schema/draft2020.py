@@ -103,7 +103,7 @@ class Draft2020:
     def _restate(self, node: Any) -> Any:
         if type(node) is not dict:
             return node
-        draft, at = self.schema.draft, self.origins.get(id(node), "")
+        draft, pointer = self.schema.draft, self.origins.get(id(node), "")
         ignored = drafts.IGNORED_IN[draft]
         alone = draft <= 7 and "$ref" in node  # there, a reference hides what stands beside it
         if (alone and not CONSTRAINTS.isdisjoint(node.keys() - {"$ref"})) or ignored & node.keys():
@@ -119,16 +119,16 @@ class Draft2020:
                 or self._holds_definitions(node, keyword)
                 or _is_stray(keyword, value, draft)
             ):
-                self.moved.append((at, f'dropped "{keyword}", which has no effect here'))
+                self.moved.append((pointer, f'dropped "{keyword}", which has no effect here'))
             elif keyword in HOLD_SCHEMAS:
                 out[keyword] = map_held(keyword, value, self._restate)
             else:
                 out[keyword] = value
         if not alone:
-            self._upgrade(node, out, at)
+            self._upgrade(node, out, pointer)
         elif "properties" in node:  # they constrain nothing, but their author has declared them
             out[MAYBE] = [self._restate({"properties": node["properties"]})]
-        self.origins[id(out)] = at
+        self.origins[id(out)] = pointer
         self._made.append(out)
         return out
 
@@ -138,23 +138,23 @@ class Draft2020:
             return False
         return any(self.origins[id(t)].startswith(f"/{keyword}/") for t in self.schema.outlying)
 
-    def _upgrade(self, node: Json, out: Json, at: str) -> None:
+    def _upgrade(self, node: Json, out: Json, pointer: str) -> None:
         if type(out.get("items")) is list:
             if items := out.pop("items"):
                 out["prefixItems"] = items
             # Even an empty "items" would leave nothing for "unevaluatedItems" to judge.
             if "additionalItems" in node or "unevaluatedItems" not in self.schema.keywords:
                 out["items"] = self._restate(node.get("additionalItems", {}))
-            self.restated.append((at, 'wrote the tuple as "prefixItems"'))
+            self.restated.append((pointer, 'wrote the tuple as "prefixItems"'))
         for exclusive, bound in (("exclusiveMinimum", "minimum"), ("exclusiveMaximum", "maximum")):
             if type(out.get(exclusive)) is bool:
                 if out.pop(exclusive) and bound in out:
                     out[exclusive] = out.pop(bound)
-                self.restated.append((at, f'wrote "{exclusive}" as a number'))
+                self.restated.append((pointer, f'wrote "{exclusive}" as a number'))
         for name, needs in node.get("dependencies", {}).items():
             keyword = "dependentRequired" if type(needs) is list else "dependentSchemas"
             out[keyword] = {name: self._restate(needs)} | out.get(keyword, {})
-            self.moved.append((at, f'wrote "dependencies" as "{keyword}"'))
+            self.moved.append((pointer, f'wrote "dependencies" as "{keyword}"'))
 
     def _refer(self, node: Json, out: Json) -> None:
         reference = self.schema.references.get(id(node))

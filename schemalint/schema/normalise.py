@@ -9,7 +9,7 @@ from schemalint.schema.references import Home, Schema
 from schemalint.text import show
 
 
-def normalised(
+def normalise(
     root: Json, home: Home | None, openapi: bool, nullable: bool = True
 ) -> tuple[Schema, list[tuple[str, str]]]:
     """The schema with its mistakes corrected, and where each was. `root` is left as it is.

@@ -71,9 +71,9 @@ class _Exact(Draft2020):
             out.pop(MAYBE, None)
         return out
 
-    def _upgrade(self, node: Json, out: Json, at: str) -> None:
+    def _upgrade(self, node: Json, out: Json, pointer: str) -> None:
         """Some clients read every schema as draft 7, where "items" would cover the tuple too."""
-        super()._upgrade(node, out, at)
+        super()._upgrade(node, out, pointer)
         if "prefixItems" not in out or "items" not in out:
             return
         if "additionalItems" not in node:

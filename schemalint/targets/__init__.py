@@ -1,6 +1,6 @@
 """The files in rules/ as typed objects."""
 
-from schemalint.targets.facts import GRADES, Fact, Situation, pattern_test
+from schemalint.targets.facts import GRADES, Fact, RequestKind, pattern_test
 from schemalint.targets.names import (
     TargetName,
     expand_names,
@@ -15,7 +15,7 @@ __all__ = [
     "GRADES",
     "CompiledTarget",
     "Fact",
-    "Situation",
+    "RequestKind",
     "Target",
     "TargetName",
     "expand_names",

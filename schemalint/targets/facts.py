@@ -37,7 +37,7 @@ GRADES = {
 }
 
 
-class Situation(msgspec.Struct, frozen=True):
+class RequestKind(msgspec.Struct, frozen=True):
     """The details of a request that decide which of a target's facts apply."""
 
     api: str | None = None
@@ -89,12 +89,12 @@ class Fact(msgspec.Struct, frozen=True, forbid_unknown_fields=True, rename="keba
     def accepts_all(self) -> bool:
         return self.effect == "accepted" and self.values is None and self.all_but is None
 
-    def holds_in(self, situation: Situation, matching: frozenset[str]) -> bool:
+    def holds_in(self, request_kind: RequestKind, matching: frozenset[str]) -> bool:
         """Whether it applies. `matching` has the target's patterns that the model's id matches."""
         return not (
-            (self.apis and situation.api not in self.apis)
-            or (self.strict and situation.strict not in self.strict)
-            or (self.output is not None and situation.output != self.output)
+            (self.apis and request_kind.api not in self.apis)
+            or (self.strict and request_kind.strict not in self.strict)
+            or (self.output is not None and request_kind.output != self.output)
             or (self.models and self.models not in matching)
             or (self.unless_models in matching and _is_known_model(matching))
         )

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable
 
 from msgspec.structs import replace
 
-from schemalint.targets.facts import Fact, Situation
+from schemalint.targets.facts import Fact, RequestKind
 from schemalint.targets.file import TargetFile
 from schemalint.targets.precedence import Row, facts_in_force, row_of
 
@@ -85,34 +85,34 @@ class Target:
         """The names that findings can carry when tools are checked for this target."""
         return [self.name, *(self.variant(k).name for k in self._variants if k != "ordinary")]
 
-    def compile(self, situation: Situation) -> "CompiledTarget":
-        """The facts that apply in a situation."""
-        model = situation.model or self.model
+    def compile(self, request_kind: RequestKind) -> "CompiledTarget":
+        """The facts that apply to a kind of request."""
+        model = request_kind.model or self.model
         patterns = self._model_patterns if model else ()
         matching = frozenset(p for p in patterns if re.search(p, model or "", re.IGNORECASE))
         # Models that match the same patterns share a result, so new model names add no entries.
-        key = (situation.api, situation.strict, situation.output, matching)
+        key = (request_kind.api, request_kind.strict, request_kind.output, matching)
         if key not in self._compiled:
             applying = {
-                rule: [fact for fact in facts if fact.holds_in(situation, matching)]
+                rule: [fact for fact in facts if fact.holds_in(request_kind, matching)]
                 for rule, facts in self.facts.items()
             }
-            self._compiled.setdefault(key, CompiledTarget(self, situation, applying))
+            self._compiled.setdefault(key, CompiledTarget(self, request_kind, applying))
         return self._compiled[key]
 
 
 class CompiledTarget:
-    """A target's facts in one situation, by rule and value. Lint and downgrade both ask here."""
+    """A target's facts for one kind of request, by rule and value. Lint and downgrade ask here."""
 
-    def __init__(self, target: Target, situation: Situation, applying: Facts) -> None:
+    def __init__(self, target: Target, request_kind: RequestKind, applying: Facts) -> None:
         self.target, self.name = target, target.name
-        self.situation = situation  # the first of those that share this result
+        self.request_kind = request_kind  # the first of those that share this result
         in_force = {rule: facts_in_force(facts) for rule, facts in applying.items()}
         self.by_rule = {rule: facts for rule, facts in in_force.items() if facts}
         self._rows: dict[str, Row] = {}
 
     def __reduce__(self) -> Recipe:
-        return self.target.compile, (self.situation,)
+        return self.target.compile, (self.request_kind,)
 
     def __repr__(self) -> str:
         return f"<compiled target {self.name}>"

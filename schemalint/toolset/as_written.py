@@ -24,7 +24,7 @@ def is_taken_as_written(
         return False
     if tool.dialect != "openapi" and policy.openapi:
         return False
-    targets = tuple(member.target for member in policy.needs.members)
+    targets = tuple(member.target for member in policy.members)
     linter = engine.Linter(targets, api.name, setting.model)
     alone = replace(tool, api=api.name, extras={}, wrapper=None)
     return not any(map(_calls_for_change, linter.lint_tools(Request([alone]))))

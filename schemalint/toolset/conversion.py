@@ -22,8 +22,10 @@ class Conversion:
         self.changes, self.codec = tuple(converted.changes), converted.codec
         self.description = converted.description
         self.shown: bytes | None = self.schema  # as JSON Schema; None if it goes as written
-        if converted.shown is not converted.schema:
-            self.shown = None if converted.shown is None else msgspec.json.encode(converted.shown)
+        if converted.downgraded is not converted.schema:
+            self.shown = (
+                None if converted.downgraded is None else msgspec.json.encode(converted.downgraded)
+            )
 
     @cached_property
     def parameter_counts(self) -> tuple[int, int]:

@@ -11,7 +11,7 @@ from schemalint import jsondata
 from schemalint.downgrade.changes import Change
 from schemalint.jsondata import Json, lookup, to_steps, without
 from schemalint.python.objects import fingerprint, read_objects
-from schemalint.targets import Situation
+from schemalint.targets import RequestKind
 from schemalint.text import outline
 from schemalint.toolset.catalogue import Catalogue
 from schemalint.toolset.conversion import packed
@@ -174,10 +174,10 @@ class ListEditor:
 
     def _would_require_optional(self, entry: ListedTool) -> bool:
         """Whether, with "strict" unsaid, the server would make up a strict schema of its own."""
-        situation = Situation(self._api.name, self._catalogue.options.model, "unset")
+        request_kind = RequestKind(self._api.name, self._catalogue.options.model, "unset")
         targets = self._catalogue.options.targets
         optional, _ = entry.conversion.parameter_counts
-        return optional > 0 and any(t.compile(situation).about("strict-unset") for t in targets)
+        return optional > 0 and any(t.compile(request_kind).about("strict-unset") for t in targets)
 
     def _edit_wrapper(self, wrapper: Json, tool: Declaration, entry: ListedTool) -> None:
         for key in entry.dropped_beside:

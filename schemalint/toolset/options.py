@@ -8,10 +8,9 @@ import msgspec
 
 from schemalint.downgrade.policy import Policy, policy_for
 from schemalint.errors import UsageError
-from schemalint.linting.hosts import host_of
-from schemalint.linting.needs import Needs
 from schemalint.linting.rules import all_rules
-from schemalint.targets import Situation, Target
+from schemalint.linting.target_choice import host_of
+from schemalint.targets import RequestKind, Target
 from schemalint.text import series
 from schemalint.wire.apis import get_api
 from schemalint.wire.base import Wire
@@ -67,9 +66,9 @@ def setting(options: Options, model: str | None, output: bool = False) -> Settin
         for target in targets:
             mode: Literal["on", "off"] = "on" if strict or target.is_strict else "off"
             members.append(
-                target.compile(Situation(options.api or target.api, model, mode, output))
+                target.compile(RequestKind(options.api or target.api, model, mode, output))
             )
-        return policy_for(Needs(tuple(members)), openapi)
+        return policy_for(tuple(members), openapi)
 
     def unbudgeted(target: Target) -> Target:
         stays_strict = target.is_strict and not policy([target]).has_budgets

@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
+from msgspec.structs import replace
+
 from schemalint import jsondata
 from schemalint.errors import UsageError
 from schemalint.jsondata import Json, objects, section
@@ -62,7 +64,7 @@ class Bedrock(base.Wire):
         path = "/" + "/".join(_OUTPUT_KEYS)
         for output in base.output_schema(section(body, *_OUTPUT_KEYS), path, self.name, True):
             with suppress(ValueError, AttributeError):  # here alone, the schema is JSON text
-                output.schema = jsondata.parse(output.schema.encode())
+                output = replace(output, schema=jsondata.parse(output.schema.encode()))
             yield output
 
     def write_output(self, output: Declaration) -> Json:

@@ -10,7 +10,7 @@ from schemalint.wire.apis import APIS, HISTORY_KEYS, TOOL_HOLDERS, Api
 from schemalint.wire.envelopes import (
     LOOKED_AT,
     TOOL_KEYS,
-    adopt,
+    in_envelope,
     looks_like_tool,
     read_entry,
     read_list,
@@ -101,10 +101,10 @@ def _api_of_tools(body: Json, envelopes: Iterable[str | None]) -> Api | None:
 
 def _adopt_all(api: Api, request: Request) -> None:
     """Gives the request's API the tools that could as well be another's."""
-    for tool in request.tools:
+    for index, tool in enumerate(request.tools):
         written = APIS[tool.api].flat_type if tool.api else None
         if api.schema_keys and written == api.flat_type and (written or not tool.api):
-            adopt(tool, api)
+            request.tools[index] = in_envelope(tool, api)
     for built_in in request.built_ins:
         known = APIS[built_in.api or api.name].is_built_in(built_in.entry)
         if api.is_built_in(built_in.entry) or (api.flat_type and not known):

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from msgspec.structs import replace
+
 from schemalint.errors import InputError
 from schemalint.jsondata import Json, escape, objects, section
 from schemalint.schema.keywords import DEFINITIONS, TYPE_ALIASES, types_of, words
@@ -103,7 +105,7 @@ def _read_holder(entry: Json, kind: str | None, path: str, request: Request) -> 
         if key in _WRAPPERS and type(entry[key]) is dict:
             tool = _function(entry[key], f"{path}/{key}", api := _WRAPPERS[key])
             if kind != api.wrapper_type or len(entry) > 1 + bool(kind):
-                _note_wrapper(tool, entry, key, path)
+                tool = _with_wrapper(tool, entry, key, path)
             request.tools.append(tool)
             return True
         if key in _LISTS:
@@ -112,11 +114,12 @@ def _read_holder(entry: Json, kind: str | None, path: str, request: Request) -> 
     return False
 
 
-def _note_wrapper(tool: Declaration, entry: Json, holder: str, path: str) -> None:
-    tool.wrapper = {k: value for k, value in entry.items() if k != holder and value is not None}
+def _with_wrapper(tool: Declaration, entry: Json, holder: str, path: str) -> Declaration:
+    wrapper = {key: value for key, value in entry.items() if key != holder and value is not None}
     for key in _SCHEMA_KEYS if tool.schema is ABSENT else ():
-        if key in tool.wrapper:
+        if key in wrapper:
             raise InputError(f'"{key}" has to be inside "{holder}"', path=f"{path}/{key}")
+    return replace(tool, wrapper=wrapper)
 
 
 def _is_function(entry: Json) -> bool:
@@ -167,49 +170,52 @@ def _read_namespace(entry: Json, path: str, request: Request) -> None:
     tools, built_ins = len(request.tools), len(request.built_ins)
     read_list(entry.get("tools"), f"{path}/tools", request)
     group = {key: value for key, value in entry.items() if key != "tools"}
-    for tool in request.tools[tools:]:
-        tool.group, tool.namespace = group, entry["name"]
+    request.tools[tools:] = [
+        replace(tool, group=group, namespace=entry["name"]) for tool in request.tools[tools:]
+    ]
     for built_in in request.built_ins[built_ins:]:
         built_in.group = group
 
 
 def _function(fields: Json, path: str, api: Api | None) -> Declaration:
-    tool = Declaration(fields.get("name"), fields.get("description"), ABSENT, path, path)
+    schema, schema_path, extras = ABSENT, path, {}
     for key, value in fields.items():
         if key in _OWN_FIELDS:
             continue
-        if key in _SCHEMA_KEYS and tool.schema is ABSENT:
+        if key in _SCHEMA_KEYS and schema is ABSENT:
             api = api or _SCHEMA_KEYS[key]
             if value is not None:
-                tool.schema, tool.schema_path = value, f"{path}/{key}"
+                schema, schema_path = value, f"{path}/{key}"
         elif value is not None:
-            tool.extras[key] = value
-    if type(strict := fields.get("strict")) is bool:
-        tool.strict = strict
-    elif strict is not None:
-        tool.extras["strict"] = strict
-    if tool.schema is ABSENT and (wrong := _near_miss(fields) or _parameter_list(fields)):
+            extras[key] = value
+    if (strict := fields.get("strict")) is not None and type(strict) is not bool:
+        extras["strict"], strict = strict, None
+    if schema is ABSENT:
+        _refuse_misplaced_schema(fields, path)
+    name, description = fields.get("name"), fields.get("description")
+    tool = Declaration(name, description, schema, path, schema_path, strict=strict, extras=extras)
+    return in_envelope(tool, api) if api else tool
+
+
+def _refuse_misplaced_schema(fields: Json, path: str) -> None:
+    if wrong := _near_miss(fields) or _parameter_list(fields):
         meant = nearest(wrong, _SCHEMA_KEYS, 0.5) or "parameters"
         reason = (
             f"{show(wrong)} is not a field that holds a tool's schema; did you mean {show(meant)}?"
         )
         raise InputError(reason, path=f"{path}/{escape(wrong)}")
-    if api:
-        adopt(tool, api)
-    return tool
 
 
-def adopt(tool: Declaration, api: Api) -> None:
-    """Finishes reading a tool that is in this API's envelope."""
-    tool.api = api.name
-    if api.openapi_key and tool.schema is not ABSENT:
-        is_openapi = tool.schema_path.endswith(f"/{api.openapi_key}")
-        tool.dialect = "openapi" if is_openapi else "json-schema"
-    if (key := api.inner_key) and tool.schema is not ABSENT:
-        if key not in section(tool.schema):
-            reason = f'{api.name} wants the schema under a "{key}" key'
-            raise InputError(reason, path=tool.schema_path)
-        tool.schema, tool.schema_path = tool.schema[key], f"{tool.schema_path}/{key}"
+def in_envelope(tool: Declaration, api: Api) -> Declaration:
+    """The tool as this API reads it, once the envelope is known to be this API's."""
+    schema, path, dialect = tool.schema, tool.schema_path, tool.dialect
+    if api.openapi_key and schema is not ABSENT:
+        dialect = "openapi" if path.endswith(f"/{api.openapi_key}") else "json-schema"
+    if (key := api.inner_key) and schema is not ABSENT:
+        if key not in section(schema):
+            raise InputError(f'{api.name} wants the schema under a "{key}" key', path=path)
+        schema, path = schema[key], f"{path}/{key}"
+    return replace(tool, api=api.name, dialect=dialect, schema=schema, schema_path=path)
 
 
 def _parameter_list(fields: Json) -> str | None:

@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
+from msgspec.structs import replace
+
 from schemalint.jsondata import Json, objects, section, without
 from schemalint.schema.keywords import words
 from schemalint.wire import base, gemini
@@ -65,8 +67,7 @@ class GeminiInteractions(base.Wire):
         for path, form in _formats(body):
             if form.get("type") == "text":
                 for output in base.output_schema(form, path, self.name, key=_schema_key(form)):
-                    output.dialect = "json-schema"
-                    yield output
+                    yield replace(output, dialect="json-schema")
 
     def write_output(self, output: Declaration) -> Json:
         form = {"type": "text", "mime_type": "application/json", "schema": base.described(output)}

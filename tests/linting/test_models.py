@@ -11,7 +11,7 @@ from openai.types import ChatModel
 
 import schemalint
 from schemalint.report.pages import all_targets
-from schemalint.targets import Situation, get_target
+from schemalint.targets import RequestKind, get_target
 from tests.support import INTEGER, STRING, closed, obj, tool
 
 
@@ -32,7 +32,7 @@ ALWAYS_REASON = {"gpt-6-astra", "gpt-6.2-astra", "gpt-6.3-astra", "gpt-6.1-sol",
 
 def effect(target, model, rule, value=None):
     own = get_target(target)
-    facts = own.compile(Situation(own.api, model, "on" if own.is_strict else "unset"))
+    facts = own.compile(RequestKind(own.api, model, "on" if own.is_strict else "unset"))
     return next((fact.effect for fact in facts.about(rule, value)), None)
 
 

@@ -5,10 +5,10 @@ import pickle
 import pytest
 
 import schemalint
+from schemalint.downgrade.policy import Policy
 from schemalint.linting import rewrites
-from schemalint.linting.needs import Needs
 from schemalint.linting.rules import all_rules
-from schemalint.targets import Situation, get_target, get_targets, target_names
+from schemalint.targets import RequestKind, get_target, get_targets, target_names
 from schemalint.targets.pages import rule_pages
 from tests.linting.cases import Trial
 from tests.support import INTEGER, STRING, closed, errors, obj, tool
@@ -133,7 +133,7 @@ def test_a_fact_for_any_named_model_holds_for_an_unrecognised_one(write):
 
 def test_models_that_the_facts_treat_alike_share_one_compiled_target():
     target = get_target("bedrock")
-    assert len({target.compile(Situation(model=f"model-{n}")) for n in range(50)}) == 1
+    assert len({target.compile(RequestKind(model=f"model-{n}")) for n in range(50)}) == 1
 
 
 def test_a_fact_can_spare_what_is_under_or_beside_a_keyword(write):
@@ -144,20 +144,20 @@ def test_a_fact_can_spare_what_is_under_or_beside_a_keyword(write):
     assert errors(tool(schema), path) == [("unsupported-keyword", "/properties/not")]
 
 
-def test_needs_join_the_facts_of_several_targets():
-    def needs(*names):
-        return Needs(tuple(t.compile(Situation(t.api)) for t in get_targets(names)))
+def test_a_policy_joins_the_facts_of_several_targets():
+    def policy(*names):
+        return Policy(tuple(t.compile(RequestKind(t.api)) for t in get_targets(names)))
 
-    both = needs("openai-strict", "anthropic-strict")
+    both = policy("openai-strict", "anthropic-strict")
     assert both.calls_for(rewrites.REMOVE_KEYWORD, "minimum")
-    assert not needs("openai-strict").calls_for(rewrites.REMOVE_KEYWORD, "minimum")
+    assert not policy("openai-strict").calls_for(rewrites.REMOVE_KEYWORD, "minimum")
     assert [both.calls_for(rewrites.DESCRIBE_BOUND, "minItems", n) for n in (1, 2)] == [False, True]
     assert both.allowance(rewrites.BUDGET_OPTIONAL) == 20
     assert both.allowance(all_rules()["too-many-tools"]) == 128
     assert both.test(rewrites.RENAME_TOOL)("a-b") and not both.test(rewrites.RENAME_TOOL)("a.b")
-    assert rewrites.LIMIT_DEPTH in both.rewrites() and rewrites.SPLIT_TYPES not in both.rewrites()
-    assert rewrites.LIMIT_LONG_ENUM not in both.rewrites()  # it has a fact, but not one to avoid
-    assert pickle.loads(pickle.dumps(both)) == both
+    assert rewrites.LIMIT_DEPTH in both.rewrites and rewrites.SPLIT_TYPES not in both.rewrites
+    assert rewrites.LIMIT_LONG_ENUM not in both.rewrites  # it has a fact, but not one to avoid
+    assert pickle.loads(pickle.dumps(both.members)) == both.members
 
 
 def test_a_teams_target_and_its_variants_can_be_pickled(write):

@@ -9,7 +9,7 @@ import rtoml
 from msgspec.structs import replace
 
 from schemalint.commands.probe.samples import NO_VALUE, OTHER_VALUES, Sample
-from schemalint.targets import Fact, Situation, Target, get_target, target_from_text
+from schemalint.targets import Fact, RequestKind, Target, get_target, target_from_text
 from schemalint.targets.file import Dialect, TargetFile
 
 FIRST_LINE = "# Written by `schemalint probe --learn`, which replaces this file when it runs again."
@@ -42,7 +42,7 @@ class Record:
         self.skips_unused = False
         self._base, self._api, self._model, self._address = base, api, model, address
         self._date = date.today().isoformat()
-        self._known = base.compile(Situation(api, model, "on" if base.is_strict else "unset"))
+        self._known = base.compile(RequestKind(api, model, "on" if base.is_strict else "unset"))
 
     def refusals(self) -> Target:
         """A target that knows only what the server has refused so far."""

@@ -39,34 +39,36 @@ class Items(Codec):
         return steps
 
 
-def lower_array(rewriter: Rewriter, node: Json, at: str) -> Part:
+def lower_array(rewriter: Rewriter, node: Json, pointer: str) -> Part:
     out, policy = dict(node), rewriter.policy
     if "prefixItems" in out and not layers.keeps(rewriter, "prefixItems"):
-        _even_out_tuple(rewriter, out, at)
+        _even_out_tuple(rewriter, out, pointer)
     if "items" not in out:
         wanted = policy.needs_types or rewrites.ADD_ITEMS in policy.rewrites
         if not (wanted and "array" in types_of(out)):
             return Part(out)
-        loosens = "unevaluatedItems" in rewriter.modern.schema.keywords
-        rewriter.record_change(at, "checked-locally" if loosens else "equivalent", 'added "items"')
-        rewriter.move_to_description(out, ["unevaluatedItems"], at)
+        loosens = "unevaluatedItems" in rewriter.normalised.schema.keywords
+        rewriter.record_change(
+            pointer, "checked-locally" if loosens else "equivalent", 'added "items"'
+        )
+        rewriter.move_to_description(out, ["unevaluatedItems"], pointer)
     items = out.get("items", {})
     if type(items) is bool:
         refused = policy.calls_for(rewrites.SPELL_BOOLEAN, "items") and "prefixItems" not in out
         if not (refused or policy.needs_types):
             return Part(out)
-        rewriter.record_change(at, "equivalent", 'wrote the schema of "items" as an object')
-    item = rewriter.lower(items, at)
+        rewriter.record_change(pointer, "equivalent", 'wrote the schema of "items" as an object')
+    item = rewriter.lower(items, pointer)
     if item is None:
         most = len(out.get("prefixItems", ()))
         out["maxItems"], item = min(most, out.get("maxItems", most)), Part({"type": "string"})
         message = "allowed no further items, since no value can be one"
-        rewriter.record_change(at, "equivalent", message)
-    out["items"] = item.shown
+        rewriter.record_change(pointer, "equivalent", message)
+    out["items"] = item.downgraded
     return Part(out, item.codec and Items(item.codec))
 
 
-def _even_out_tuple(rewriter: Rewriter, out: Json, at: str) -> None:
+def _even_out_tuple(rewriter: Rewriter, out: Json, pointer: str) -> None:
     """Gives every position the same schema, which allows what any position did."""
     fixed, rest = out["prefixItems"], out.get("items", True)
     ends = out.get("unevaluatedItems") is False and out.keys().isdisjoint(("items", "contains"))
@@ -80,9 +82,11 @@ def _even_out_tuple(rewriter: Rewriter, out: Json, at: str) -> None:
         rewriter.append_description(out, f"In order: {in_order}.")
     if type(out["items"]) is dict and all(same(out["items"], schema) for schema in schemas):
         del out["prefixItems"]
-        rewriter.record_change(at, "equivalent", "wrote the tuple as a list of one kind of item")
+        rewriter.record_change(
+            pointer, "equivalent", "wrote the tuple as a list of one kind of item"
+        )
     else:
         if out["items"] is schemas[0] and type(schemas[0]) is dict:
             out["items"] = without(schemas[0], "title", "description")
-        rewriter.move_to_description(out, ["prefixItems"], at)
-    rewriter.move_to_description(out, ["unevaluatedItems"], at)
+        rewriter.move_to_description(out, ["prefixItems"], pointer)
+    rewriter.move_to_description(out, ["unevaluatedItems"], pointer)

@@ -80,8 +80,8 @@ class BranchOutline(NamedTuple):
 class Union(Codec):
     __eq__ = object.__eq__  # its branches may yet be wrapped
 
-    def __init__(self, branches: list[Part], at: str) -> None:
-        self.branches, self.at = branches, at
+    def __init__(self, branches: list[Part], pointer: str) -> None:
+        self.branches, self.pointer = branches, pointer
         self.is_spliced = False  # its branches went into a larger union
         self._is_settled = False
         self._by_kind: dict[str, list[BranchOutline]] = {}
@@ -94,10 +94,14 @@ class Union(Codec):
     def branches_of(part: Part) -> list[Part]:
         """The branches of a shown `anyOf`, each with its codec."""
         if type(part.codec) is Union:
-            codecs = {id(branch.shown): branch.codec for branch in part.codec.branches}
-            return [Part(shown, codecs.get(id(shown))) for shown in part.shown["anyOf"]]
+            codecs = {id(branch.downgraded): branch.codec for branch in part.codec.branches}
+            return [
+                Part(downgraded, codecs.get(id(downgraded)))
+                for downgraded in part.downgraded["anyOf"]
+            ]
         return [
-            Part(shown, None if is_null(shown) else part.codec) for shown in part.shown["anyOf"]
+            Part(downgraded, None if is_null(downgraded) else part.codec)
+            for downgraded in part.downgraded["anyOf"]
         ]
 
     def settle(self, rewriter: Rewriter) -> None:
@@ -130,13 +134,13 @@ class Union(Codec):
             branch.codec.label if branch.codec and branch.codec.label else f"option_{index + 1}",
             taken,
         )
-        wrapper = rewriter.closed_object({key: dict(branch.shown)})
-        branch.shown.clear()  # in place, since the shown union already lists this very object
-        branch.shown.update(wrapper)
+        wrapper = rewriter.closed_object({key: dict(branch.downgraded)})
+        branch.downgraded.clear()  # in place, since the shown union already lists this very object
+        branch.downgraded.update(wrapper)
         rewriter.record_change(
-            self.at, "reversible", f'wrapped a branch in "{key}" to tell it from another'
+            self.pointer, "reversible", f'wrapped a branch in "{key}" to tell it from another'
         )
-        return Part(branch.shown, Wrapped(key, branch.codec))
+        return Part(branch.downgraded, Wrapped(key, branch.codec))
 
     def _pick(self, sent: Any) -> Codec | None:
         outlines = self._by_kind.get(_KIND[type(sent)])
@@ -179,15 +183,19 @@ class Union(Codec):
 
     def _first_fit(self, value: Any, encoding: Encoding) -> list[Any]:
         # JSON text takes anything, so it comes last.
-        for shown, codec in sorted(self.branches, key=lambda branch: _is_text(branch.codec)):
+        for downgraded, codec in sorted(self.branches, key=lambda branch: _is_text(branch.codec)):
             try:
                 sent = encode(codec, value, encoding)
             except Unfit:
                 continue
-            own = (o for o in self._by_kind.get(_KIND[type(sent)], ()) if o.branch.shown is shown)
+            own = (
+                o
+                for o in self._by_kind.get(_KIND[type(sent)], ())
+                if o.branch.downgraded is downgraded
+            )
             # In an open object, keys that the outline lacks do not keep it from being picked.
             picked = any(outline.matches(sent) for outline in own) or self._pick(sent) is codec
-            if picked and encoding.fits(shown, sent):
+            if picked and encoding.fits(downgraded, sent):
                 return [sent]
         return [None] if value is None else []
 
@@ -235,45 +243,47 @@ def _to_wrap(a: Part, b: Part) -> Part:
 
 
 def _outlines(rewriter: Rewriter, part: Part, branch: Part) -> list[BranchOutline]:
-    shown, codec = part
-    if not (LAYERS.isdisjoint(shown) or asks_only(shown, "anyOf")) or (
-        "$ref" in shown and not asks_only(shown, "$ref")
+    downgraded, codec = part
+    if not (LAYERS.isdisjoint(downgraded) or asks_only(downgraded, "anyOf")) or (
+        "$ref" in downgraded and not asks_only(downgraded, "$ref")
     ):  # its members may be declared anywhere
-        return [BranchOutline(branch, codec, _look(rewriter, shown, None, ""))]
-    if "$ref" in shown:
-        return _outlines(rewriter, rewriter.links[name_in(shown["$ref"])].part, branch)
-    if "anyOf" in shown:
+        return [BranchOutline(branch, codec, _look(rewriter, downgraded, None, ""))]
+    if "$ref" in downgraded:
+        return _outlines(rewriter, rewriter.links[name_in(downgraded["$ref"])].part, branch)
+    if "anyOf" in downgraded:
         if type(codec) is Union:
             codec.settle(rewriter)
         return [o for inner in Union.branches_of(part) for o in _outlines(rewriter, inner, branch)]
     members = {
         key: _look(rewriter, child, codec, key)
-        for key, child in shown.get("properties", {}).items()
+        for key, child in downgraded.get("properties", {}).items()
     }
-    if "items" in shown:
-        members = {"": _look(rewriter, shown["items"], codec, "")}
-    closed = "properties" in shown and shown.get("additionalProperties", False) is False
-    look = _look(rewriter, shown, None, "")
+    if "items" in downgraded:
+        members = {"": _look(rewriter, downgraded["items"], codec, "")}
+    closed = "properties" in downgraded and downgraded.get("additionalProperties", False) is False
+    look = _look(rewriter, downgraded, None, "")
     return [
-        BranchOutline(branch, codec, look, frozenset(shown.get("required", ())), members, closed)
+        BranchOutline(
+            branch, codec, look, frozenset(downgraded.get("required", ())), members, closed
+        )
     ]
 
 
-def _look(rewriter: Rewriter, shown: Any, holder: Codec | None, key: str) -> Look:
+def _look(rewriter: Rewriter, downgraded: Any, holder: Codec | None, key: str) -> Look:
     """The types and literals of a node. `holder` is its parent's codec, and `key` its name."""
     codec = holder.member(key)[0] if holder else None
     while type(codec) is Link:
         codec = codec.part.codec
-    if type(codec) is Union or type(shown) is bool:  # a union may yet be wrapped
+    if type(codec) is Union or type(downgraded) is bool:  # a union may yet be wrapped
         return _ANYTHING
-    if "$ref" in shown:
+    if "$ref" in downgraded:
         looks: dict[str, Look] = rewriter.derived.setdefault(_look, {})
-        if (name := name_in(shown["$ref"])) not in looks:
-            looks[name] = _look(rewriter, rewriter.links[name].part.shown, None, "")
+        if (name := name_in(downgraded["$ref"])) not in looks:
+            looks[name] = _look(rewriter, rewriter.links[name].part.downgraded, None, "")
         return looks[name]
-    if "anyOf" in shown:
-        return _joined([_look(rewriter, branch, None, "") for branch in shown["anyOf"]])
-    return _plain_look(shown)
+    if "anyOf" in downgraded:
+        return _joined([_look(rewriter, branch, None, "") for branch in downgraded["anyOf"]])
+    return _plain_look(downgraded)
 
 
 def _joined(looks: list[Look]) -> Look:
@@ -285,9 +295,9 @@ def _joined(looks: list[Look]) -> Look:
     return joined
 
 
-def _plain_look(shown: Json) -> Look:
-    kinds = ["number" if name == "integer" else name for name in types_of(shown) or TYPES]
-    if (literals := literals_of(shown)) is None:
+def _plain_look(downgraded: Json) -> Look:
+    kinds = ["number" if name == "integer" else name for name in types_of(downgraded) or TYPES]
+    if (literals := literals_of(downgraded)) is None:
         return dict.fromkeys(kinds)
     return {kind: [value for value in literals if _KIND[type(value)] == kind] for kind in kinds}
 

@@ -28,15 +28,15 @@ def is_closed(policy: Policy, union: Json) -> bool:
     return _lacks_keyword(policy) and any(_SENTENCE in n.get("description", "") for n in nodes)
 
 
-def close_unions(rewriter: Rewriter, shown: Json) -> None:
+def close_unions(rewriter: Rewriter, downgraded: Json) -> None:
     if not _lacks_keyword(rewriter.policy):
         return
-    for node, pointer, _ in walk(shown):
+    for node, pointer, _ in walk(downgraded):
         if _could_mix(node.get("anyOf", [])) and not is_closed(rewriter.policy, node):
-            at = rewriter.pointer_as_written(pointer)
+            original = rewriter.pointer_as_written(pointer)
             rewriter.append_description(node, _SENTENCE)
-            rewriter.record_change(at, "equivalent", "said that the branches do not mix")
-            isolated(rewriter, Part(node), at)
+            rewriter.record_change(original, "equivalent", "said that the branches do not mix")
+            isolated(rewriter, Part(node), original)
 
 
 def _could_mix(branches: list[Any]) -> bool:

@@ -37,19 +37,23 @@ class JsonText(Codec):
 JSON_TEXT = JsonText()
 
 
-def as_text(rewriter: Rewriter, node: Json, at: str, why: str, sketch: str | None = None) -> Part:
-    rewriter.record_change(at, "reversible", f"carried as JSON text, since {why}")
+def as_text(
+    rewriter: Rewriter, node: Json, pointer: str, why: str, sketch: str | None = None
+) -> Part:
+    rewriter.record_change(pointer, "reversible", f"carried as JSON text, since {why}")
     sketch = sketch or rewriter.describer.sketch(node)
     example = r' Quote a string: "\"text\"".' if sketch == "any value" else ""
-    shown = _described(rewriter, node, f"Write as JSON text: {sketch}.{example}")
+    downgraded = _described(rewriter, node, f"Write as JSON text: {sketch}.{example}")
     asked = CONSTRAINTS.intersection(key for key, value in node.items() if value not in (True, {}))
     if asked - {"type"}:
         message = "what the JSON text holds is checked on return"
-        rewriter.record_change(at, "checked-locally", message)
-    return rewriter.finish(Part({"type": "string"} | shown, JSON_TEXT), at)
+        rewriter.record_change(pointer, "checked-locally", message)
+    return rewriter.finish(Part({"type": "string"} | downgraded, JSON_TEXT), pointer)
 
 
-def in_words(rewriter: Rewriter, node: Json, at: str, why: str, name: str | None = None) -> Part:
+def in_words(
+    rewriter: Rewriter, node: Json, pointer: str, why: str, name: str | None = None
+) -> Part:
     """A node that is only described. `name` is its definition's, which is spelt out just once."""
     if rewriter.verbatim and rewriter.policy.needs_types:
         raise Reshaped  # before the definition counts as spelt out
@@ -60,24 +64,24 @@ def in_words(rewriter: Rewriter, node: Json, at: str, why: str, name: str | None
         rewriter.sketched.add(name)
         sketch = f"{label}, which is {sketch}"
     if rewriter.policy.needs_types:
-        return as_text(rewriter, node, at, why, sketch)
-    rewriter.record_change(at, "checked-locally", f"only described it, since {why}")
-    return rewriter.finish(Part(_described(rewriter, node, f"This is {sketch}.")), at)
+        return as_text(rewriter, node, pointer, why, sketch)
+    rewriter.record_change(pointer, "checked-locally", f"only described it, since {why}")
+    return rewriter.finish(Part(_described(rewriter, node, f"This is {sketch}.")), pointer)
 
 
 def can_say_nothing(policy: Policy) -> bool:
     return not (policy.drops("not") or policy.needs_types)
 
 
-def nothing(rewriter: Rewriter, at: str) -> Part:
+def nothing(rewriter: Rewriter, pointer: str) -> Part:
     """A node for a place that has to have one, though no value satisfies it."""
     if not can_say_nothing(rewriter.policy):
-        return in_words(rewriter, {"not": {}}, at, "no value satisfies it")
+        return in_words(rewriter, {"not": {}}, pointer, "no value satisfies it")
     return Part({"not": {}})
 
 
 def _described(rewriter: Rewriter, node: Json, sentence: str) -> Json:
-    shown: Json = {key: node[key] for key in ("title", "description") if key in node}
+    downgraded: Json = {key: node[key] for key in ("title", "description") if key in node}
     default = rewriter.describer.sentence("default", node) if "default" in node else None
-    rewriter.append_description(shown, sentence, *([default] if default else []))
-    return shown
+    rewriter.append_description(downgraded, sentence, *([default] if default else []))
+    return downgraded

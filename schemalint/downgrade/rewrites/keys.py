@@ -20,11 +20,11 @@ from schemalint.text import show
 @lru_cache(maxsize=1024)
 def _key_test(policy: Policy, place: str, invites: bool) -> Callable[[str], object]:
     values = (place, "open") if invites else (place,)
-    facts = policy.needs.facts
+    facts = policy.facts
     return pattern_test([fact for value in values for fact in facts(rewrites.RENAME_KEY, value)])
 
 
-def rename_keys(rewriter: Rewriter, out: Json, fields: Fields, place: str, at: str) -> None:
+def rename_keys(rewriter: Rewriter, out: Json, fields: Fields, place: str, pointer: str) -> None:
     allows = _key_test(rewriter.policy, place, fields.invites)
     if all(map(allows, fields.sent_as)):
         return
@@ -33,11 +33,11 @@ def rename_keys(rewriter: Rewriter, out: Json, fields: Fields, place: str, at: s
         fields.sent_as, lambda key: key not in undeclared and allows(key), "field", fields.invites
     )
     for old, new in renamed.items():
-        pointer = f"{at}/properties/{escape(old)}"
-        rewriter.record_change(pointer, "reversible", f"renamed the key to {show(new)}")
-        shown = dict(as_object(out["properties"][old]))
-        rewriter.append_description(shown, f"Stands for {as_json(old)}.")
-        out["properties"][old] = rewriter.finish(Part(shown), pointer).shown
+        of_key = f"{pointer}/properties/{escape(old)}"
+        rewriter.record_change(of_key, "reversible", f"renamed the key to {show(new)}")
+        downgraded = dict(as_object(out["properties"][old]))
+        rewriter.append_description(downgraded, f"Stands for {as_json(old)}.")
+        out["properties"][old] = rewriter.finish(Part(downgraded), of_key).downgraded
 
     def new_keys(keyed: Json) -> Json:
         return {renamed.get(name, name): held for name, held in keyed.items()}

@@ -66,15 +66,15 @@ def could_keep(policy: Policy, node: Json, root: bool) -> bool:
     return any(takes(policy, key) for key in layered) or has_compound_literals(node)
 
 
-def folded(rewriter: Rewriter, node: Json, at: str, root: bool) -> Json:
+def folded(rewriter: Rewriter, node: Json, pointer: str, root: bool) -> Json:
     """The node without the conditions that cannot stay."""
     going = [key for key in CONDITIONAL if key in node and not keeps(rewriter, key)]
     if going or (MAYBE in node and "$ref" not in node):
-        return fold(rewriter, node, going, at, root)
+        return fold(rewriter, node, going, pointer, root)
     return without(node, MAYBE) if MAYBE in node else node
 
 
-def fold(rewriter: Rewriter, node: Json, keywords: list[str], at: str, root: bool) -> Json:
+def fold(rewriter: Rewriter, node: Json, keywords: list[str], pointer: str, root: bool) -> Json:
     """Widens a node to what its optional parts declare, and describes some of those parts."""
     deep = rewriter.policy.shows_every_key
     widens = deep or root or MAYBE in node or "unevaluatedProperties" in node
@@ -85,30 +85,32 @@ def fold(rewriter: Rewriter, node: Json, keywords: list[str], at: str, root: boo
         out["type"] = types[0] if len(types) == 1 else types
     # An object may yet keep "dependentRequired", since it only names keys.
     if going := [key for key in keywords if key in _IN_PLACE]:
-        rewriter.move_to_description(out, [*going, "unevaluatedItems"], at)
+        rewriter.move_to_description(out, [*going, "unevaluatedItems"], pointer)
     return out
 
 
-def lower_layers(rewriter: Rewriter, out: Json, at: str) -> None:
+def lower_layers(rewriter: Rewriter, out: Json, pointer: str) -> None:
     """Lowers the layers of a node that can stay, and describes the others."""
     if LAYERS.isdisjoint(out):
         return
     start = len(rewriter.effects)
     going = [key for key in out if key in LAYERS and not keeps(rewriter, key)]
-    rewriter.move_to_description(out, going, at)
-    lowered, going = _lower_kept(rewriter, out, at)
-    rewriter.move_to_description(out, going, at)
+    rewriter.move_to_description(out, going, pointer)
+    lowered, going = _lower_kept(rewriter, out, pointer)
+    rewriter.move_to_description(out, going, pointer)
     if len(rewriter.effects) > start:  # fewer keys or items may count as evaluated now
-        rewriter.move_to_description(out, _UNEVALUATED, at)
+        rewriter.move_to_description(out, _UNEVALUATED, pointer)
     out |= {keyword: held for keyword, held in lowered.items() if keyword in out}
 
 
-def _lower_kept(rewriter: Rewriter, out: Json, at: str) -> tuple[Json, list[str]]:
+def _lower_kept(rewriter: Rewriter, out: Json, pointer: str) -> tuple[Json, list[str]]:
     """Each layer as it is shown, and the keywords of those that would then mean something else."""
     lowered, going = {}, []
     for keyword in [key for key in out if key in LAYERS]:
         before = len(rewriter.effects)
-        lowered[keyword] = map_held(keyword, out[keyword], partial(_lowered, rewriter, keyword, at))
+        lowered[keyword] = map_held(
+            keyword, out[keyword], partial(_lowered, rewriter, keyword, pointer)
+        )
         exact = len(rewriter.effects) == before
         if keyword in _NEGATING and not exact:
             going.append(keyword)
@@ -116,29 +118,31 @@ def _lower_kept(rewriter: Rewriter, out: Json, at: str) -> tuple[Json, list[str]
             if "anyOf" in out:
                 going.append(keyword)
             else:
-                record_any_of(rewriter, out, out.pop(keyword), at)
+                record_any_of(rewriter, out, out.pop(keyword), pointer)
                 out["anyOf"] = lowered["anyOf"] = lowered[keyword]
     return lowered, going
 
 
-def _lowered(rewriter: Rewriter, keyword: str, at: str, node: Any) -> Any:
+def _lowered(rewriter: Rewriter, keyword: str, pointer: str, node: Any) -> Any:
     if type(node) is bool and keyword not in UNIONS:
         return node
-    return (rewriter.lower(node, at) or nothing(rewriter, at)).shown
+    return (rewriter.lower(node, pointer) or nothing(rewriter, pointer)).downgraded
 
 
-def takes_one_of(policy: Policy, shown: list[Any]) -> bool:
+def takes_one_of(policy: Policy, downgraded: list[Any]) -> bool:
     if policy.drops("oneOf"):
         return False
     # A grammar is built without looking through references.
-    return rewrites.ONE_OF_AS_ANY_OF not in policy.rewrites or all_disjoint(shown, lambda _: None)
+    return rewrites.ONE_OF_AS_ANY_OF not in policy.rewrites or all_disjoint(
+        downgraded, lambda _: None
+    )
 
 
-def record_any_of(rewriter: Rewriter, out: Json, branches: list[Any], at: str) -> None:
+def record_any_of(rewriter: Rewriter, out: Json, branches: list[Any], pointer: str) -> None:
     """Records that `out` has `anyOf` where it had `oneOf` of these branches."""
     if all_disjoint(branches, rewriter.follow):
         message = 'wrote "oneOf" as "anyOf", since no value fits two branches'
-        rewriter.record_change(at, "equivalent", message)
+        rewriter.record_change(pointer, "equivalent", message)
     else:
         rewriter.append_description(out, "It must fit exactly one of the forms.")
-        rewriter.record_change(at, "checked-locally", 'wrote "oneOf" as "anyOf"')
+        rewriter.record_change(pointer, "checked-locally", 'wrote "oneOf" as "anyOf"')

@@ -36,10 +36,10 @@ class Labelled(Codec):
     def __init__(self, members: Json) -> None:
         self.members = members  # by label
 
-    def with_default(self, shown: Json) -> Json:
-        default = shown.get("default")
+    def with_default(self, downgraded: Json) -> Json:
+        default = downgraded.get("default")
         labels = [label for label, member in self.members.items() if same(member, default)]
-        return shown | {"default": labels[0]} if labels else shown
+        return downgraded | {"default": labels[0]} if labels else downgraded
 
     def decode(self, sent: Any, decoding: Decoding) -> Any:
         if type(sent) is not str:
@@ -103,27 +103,29 @@ def _objections(policy: Policy, members: list[Any], types: Iterable[str]) -> set
     return {trait for trait in traits if policy.calls_for(rewrites.LABEL_MEMBERS, trait)}
 
 
-def lower_literals(rewriter: Rewriter, node: Json, at: str) -> Part | None:
+def lower_literals(rewriter: Rewriter, node: Json, pointer: str) -> Part | None:
     members = _possible_members(rewriter, node)
     values = [member for member in members if member is not None]
     base = {key: value for key, value in node.items() if key not in _REDUNDANT}
     if members != literals_of(node) or len(base) < len(node) or not members:
         message = "kept only the members that the other keywords allow"
-        rewriter.record_change(at, "equivalent", message)
+        rewriter.record_change(pointer, "equivalent", message)
     if not members:
         return None
     if _needs_describing(rewriter, values):
         out = without(node, "const") | {"enum": members, "type": type_of_members(members)}
-        rewriter.move_to_description(out, ["enum"], at)
-        return rewriter.lower(out, at)
+        rewriter.move_to_description(out, ["enum"], pointer)
+        return rewriter.lower(out, pointer)
     if not values:
-        rewriter.record_change(at, "equivalent", 'wrote the only member, null, as a "type"')
+        rewriter.record_change(pointer, "equivalent", 'wrote the only member, null, as a "type"')
         return Part(without(base, "enum", "const") | {"type": "null"})
-    part = _spelt(rewriter, base, values, at)
+    part = _spelt(rewriter, base, values, pointer)
     if len(values) < len(members):
-        part = nullable(rewriter, rewriter.finish(part, at), at)
-    if part.codec is None and any(part.shown.get(key) != node.get(key) for key in ("type", "enum")):
-        rewriter.record_change(at, "equivalent", "gave the members' types")
+        part = nullable(rewriter, rewriter.finish(part, pointer), pointer)
+    if part.codec is None and any(
+        part.downgraded.get(key) != node.get(key) for key in ("type", "enum")
+    ):
+        rewriter.record_change(pointer, "equivalent", "gave the members' types")
     return part
 
 
@@ -153,11 +155,11 @@ def _possible_members(rewriter: Rewriter, node: Json) -> list[Any]:
     if _OTHER_CONSTRAINTS.isdisjoint(node) and not ("enum" in node and "const" in node):
         return members
     return list(
-        filter(validators.compile_schema(rewriter.modern.standalone(node)).is_valid, members)
+        filter(validators.compile_schema(rewriter.normalised.standalone(node)).is_valid, members)
     )
 
 
-def _spelt(rewriter: Rewriter, base: Json, values: list[Any], at: str) -> Part:
+def _spelt(rewriter: Rewriter, base: Json, values: list[Any], pointer: str) -> Part:
     """The node with members that are all scalars, and none of them null."""
     policy, declared = rewriter.policy, type_of_members(values)
     if declared == "integer" and "number" in types_of(base):
@@ -166,15 +168,17 @@ def _spelt(rewriter: Rewriter, base: Json, values: list[Any], at: str) -> Part:
     splits = len(types) > 1 and (policy.openapi or policy.rewrites & _AGAINST_TYPE_LISTS)
     refused = _objections(policy, values, [min(types)] if splits else types)
     if refused and declared == "boolean" and len(values) == 2:
-        rewriter.record_change(at, "equivalent", "dropped an enum of both booleans")
+        rewriter.record_change(pointer, "equivalent", "dropped an enum of both booleans")
         return Part(without(base, "enum") | {"type": "boolean"})
     if refused:
-        return _labelled(rewriter, base, _labels(values, refused), at)
+        return _labelled(rewriter, base, _labels(values, refused), pointer)
     if splits:
         by_type = [_of_type(name, values) for name in types]
         return Part(without(base, "type", "enum", "const", "format") | {"anyOf": by_type})
-    shown = base | {"type": declared}
-    return Part(without(shown, "const") | {"enum": values} if "enum" in shown else shown)
+    downgraded = base | {"type": declared}
+    return Part(
+        without(downgraded, "const") | {"enum": values} if "enum" in downgraded else downgraded
+    )
 
 
 def _of_type(name: str, values: list[Any]) -> Json:
@@ -182,11 +186,11 @@ def _of_type(name: str, values: list[Any]) -> Json:
     return {"type": name, "enum": [value for value in values if type_of(value) in allowed]}
 
 
-def _labelled(rewriter: Rewriter, base: Json, members: Json, at: str) -> Part:
-    rewriter.record_change(at, "reversible", "sent the members as plain strings")
-    shown = without(base, "const", "format") | {"type": "string", "enum": list(members)}
+def _labelled(rewriter: Rewriter, base: Json, members: Json, pointer: str) -> Part:
+    rewriter.record_change(pointer, "reversible", "sent the members as plain strings")
+    downgraded = without(base, "const", "format") | {"type": "string", "enum": list(members)}
     codec = Labelled(members)
-    return Part(codec.with_default(shown), codec)
+    return Part(codec.with_default(downgraded), codec)
 
 
 def _labels(values: list[Any], refused: set[str]) -> Json:

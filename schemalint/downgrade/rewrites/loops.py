@@ -11,12 +11,16 @@ from schemalint.text import quoted
 _CONFLICTING = {rewrites.REQUIRE_ALL, rewrites.REQUIRED_FIRST, rewrites.ADD_TYPE}
 
 
-def needs_another_attempt(rewriter: Rewriter, shown: Json) -> bool:
+def needs_another_attempt(rewriter: Rewriter, downgraded: Json) -> bool:
     """Whether a result has an endless loop that calls for another attempt, now prepared."""
-    attempt, recursive, on = rewriter.attempt, rewriter.modern.recursive, rewriter.policy.rewrites
+    attempt, recursive, on = (
+        rewriter.attempt,
+        rewriter.normalised.recursive,
+        rewriter.policy.rewrites,
+    )
     if not (recursive and rewrites.END_LOOPS in on) or attempt.unrolls:
         return False
-    if not graph.cycles(Schema(shown), graph.unavoidable):
+    if not graph.cycles(Schema(downgraded), graph.unavoidable):
         return False
     if any(link.part.codec for link in rewriter.links.values()) or on & _CONFLICTING:
         attempt.unrolls = True
@@ -28,11 +32,11 @@ def needs_another_attempt(rewriter: Rewriter, shown: Json) -> bool:
     return True
 
 
-def open_loops(rewriter: Rewriter, shown: Json) -> None:
+def open_loops(rewriter: Rewriter, downgraded: Json) -> None:
     """Makes one step of each loop optional, or else drops a reference."""
     if not rewriter.attempt.opens_loops:
         return
-    loops = graph.Graph(Schema(shown), graph.unavoidable)
+    loops = graph.Graph(Schema(downgraded), graph.unavoidable)
     for node, pointer, _ in loops.schema.nodes:
         declared, required = node.get("properties", {}), node.get("required", ())
         if looping := [name for name in required if loops.together(node, declared.get(name))]:
@@ -40,15 +44,17 @@ def open_loops(rewriter: Rewriter, shown: Json) -> None:
             rewriter.append_description(node, f"Always give {quoted(looping)}.")
             message = f"made {quoted(looping)} optional to end a loop"
             rewriter.record_change(_origin(rewriter, pointer), "checked-locally", message)
-    for knot in graph.Graph(Schema(shown), graph.unavoidable).cycles():
+    for knot in graph.Graph(Schema(downgraded), graph.unavoidable).cycles():
         for reference in knot:
             sketch = rewriter.describer.sketch({"$ref": reference.node.pop("$ref")})
             rewriter.append_description(reference.node, f"This is {sketch}.")
-            at = _origin(rewriter, reference.pointer)
-            rewriter.record_change(at, "checked-locally", "dropped the reference to end a loop")
+            original = _origin(rewriter, reference.pointer)
+            rewriter.record_change(
+                original, "checked-locally", "dropped the reference to end a loop"
+            )
 
 
 def _origin(rewriter: Rewriter, pointer: str) -> str:
     """Where the definition that holds a shown node stands in the original."""
     name = pointer.split("/")[2] if pointer.startswith("/$defs/") else None
-    return rewriter.modern.origins.get(id(rewriter.modern.definitions.get(name or "")), "")
+    return rewriter.normalised.origins.get(id(rewriter.normalised.definitions.get(name or "")), "")

@@ -78,8 +78,8 @@ class Entries(Codec):
         return () if type(sent) is list else steps
 
 
-def lower_map(rewriter: Rewriter, node: Json, others: Any, at: str) -> Part:
-    rewriter.record_change(at, "reversible", "sent the keys and values as a list of entries")
+def lower_map(rewriter: Rewriter, node: Json, others: Any, pointer: str) -> Part:
+    rewriter.record_change(pointer, "reversible", "sent the keys and values as a list of entries")
     names = merge({"type": "string"}, node.get("propertyNames", True))
     out = without(node, "properties", "required", "propertyNames", "minProperties", "maxProperties")
     keyed = out.get("patternProperties") or {}
@@ -87,15 +87,17 @@ def lower_map(rewriter: Rewriter, node: Json, others: Any, at: str) -> Part:
     if len(keyed) == 1 and closed and names and "pattern" not in names:
         names = names | {"pattern": next(iter(keyed))}  # simply what every key has to match
     elif keyed:
-        rewriter.move_to_description(out, ["patternProperties", "additionalProperties"], at)
-    rewriter.move_to_description(out, ["dependentRequired"], at)
-    key = rewriter.lower(names, at) or Part({"type": "string"})
-    value = uncounted.lower_member(rewriter, others, at, _ANY_KEY) or nothing(rewriter, at)
-    uncounted.note_entries(rewriter, value.shown, at, _ANY_KEY)
-    entry = rewriter.closed_object({"key": key.shown, "value": value.shown})
+        rewriter.move_to_description(out, ["patternProperties", "additionalProperties"], pointer)
+    rewriter.move_to_description(out, ["dependentRequired"], pointer)
+    key = rewriter.lower(names, pointer) or Part({"type": "string"})
+    value = uncounted.lower_member(rewriter, others, pointer, _ANY_KEY) or nothing(
+        rewriter, pointer
+    )
+    uncounted.note_entries(rewriter, value.downgraded, pointer, _ANY_KEY)
+    entry = rewriter.closed_object({"key": key.downgraded, "value": value.downgraded})
     out = without(out, *OTHER_KEYS) | {"type": "array", "items": entry}
     for ours, theirs in (("minItems", "minProperties"), ("maxItems", "maxProperties")):
         if theirs in node:
             out[ours] = node[theirs]
     rewriter.append_description(out, "One entry for each key.")
-    return rewriter.finish(Part(out, Entries(key.codec, value.codec)), at)
+    return rewriter.finish(Part(out, Entries(key.codec, value.codec)), pointer)

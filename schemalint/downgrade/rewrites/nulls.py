@@ -13,40 +13,42 @@ _COMBINING = IN_PLACE | {"$ref"}
 _BEYOND_TYPE = _COMBINING | {"enum", "const"}
 
 
-def admits_null(rewriter: Rewriter, shown: Json) -> bool:
+def admits_null(rewriter: Rewriter, downgraded: Json) -> bool:
     """It may err only towards yes."""
-    if "null" not in shown.get("type", "null"):  # a name, or a list of them
+    if "null" not in downgraded.get("type", "null"):  # a name, or a list of them
         return False
-    return _NULL in shown.get("anyOf", ()) or "null" in rewriter.possible_types(shown)
+    return _NULL in downgraded.get("anyOf", ()) or "null" in rewriter.possible_types(downgraded)
 
 
-def with_null_type(policy: Policy, shown: Json) -> Json | None:
+def with_null_type(policy: Policy, downgraded: Json) -> Json | None:
     """A node that also takes null, if the target has a way to say so without a union."""
-    declared = shown.get("type")
-    if type(declared) is str and policy.null_in_type and _BEYOND_TYPE.isdisjoint(shown):
-        return shown if declared == "null" else shown | {"type": [declared, "null"]}
-    if not _COMBINING.isdisjoint(shown):
+    declared = downgraded.get("type")
+    if type(declared) is str and policy.null_in_type and _BEYOND_TYPE.isdisjoint(downgraded):
+        return downgraded if declared == "null" else downgraded | {"type": [declared, "null"]}
+    if not _COMBINING.isdisjoint(downgraded):
         return None
-    types, members = types_of(shown), literals_of(shown)
+    types, members = types_of(downgraded), literals_of(downgraded)
     if members is not None and None not in members:
         if not policy.null_in_enum:
             return None
-        shown = without(shown, "const") | {"enum": [*members, None]}
+        downgraded = without(downgraded, "const") | {"enum": [*members, None]}
     if not types or "null" in types:
-        return shown
+        return downgraded
     takes_list = policy.null_in_type if members is None else policy.null_in_enum
-    return shown | {"type": [*types, "null"]} if takes_list else None
+    return downgraded | {"type": [*types, "null"]} if takes_list else None
 
 
-def nullable(rewriter: Rewriter, part: Part, at: str) -> Part:
-    shown = part.shown
-    if (out := with_null_type(rewriter.policy, shown)) is not None:
+def nullable(rewriter: Rewriter, part: Part, pointer: str) -> Part:
+    downgraded = part.downgraded
+    if (out := with_null_type(rewriter.policy, downgraded)) is not None:
         return Part(out, part.codec)
     if rewriter.policy.drops("anyOf"):
-        raise ConversionError("the target has no way to allow null here", None, at)
-    if not asks_only(shown, "anyOf"):
-        outer = {key: value for key, value in shown.items() if key in ANNOTATIONS}
-        shown = {"anyOf": [without(shown, *ANNOTATIONS)]} | outer
-    if not any(is_null(branch) and _BEYOND_TYPE.isdisjoint(branch) for branch in shown["anyOf"]):
-        shown = shown | {"anyOf": [*shown["anyOf"], dict(_NULL)]}
-    return rewriter.finish(Part(shown, part.codec), at)
+        raise ConversionError("the target has no way to allow null here", None, pointer)
+    if not asks_only(downgraded, "anyOf"):
+        outer = {key: value for key, value in downgraded.items() if key in ANNOTATIONS}
+        downgraded = {"anyOf": [without(downgraded, *ANNOTATIONS)]} | outer
+    if not any(
+        is_null(branch) and _BEYOND_TYPE.isdisjoint(branch) for branch in downgraded["anyOf"]
+    ):
+        downgraded = downgraded | {"anyOf": [*downgraded["anyOf"], dict(_NULL)]}
+    return rewriter.finish(Part(downgraded, part.codec), pointer)

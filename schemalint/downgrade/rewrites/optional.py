@@ -14,46 +14,52 @@ from schemalint.schema.values import literal_traits
 from schemalint.text import quoted
 
 
-def required_first(rewriter: Rewriter, declared: Json, required: Sequence[str], at: str) -> Json:
+def required_first(
+    rewriter: Rewriter, declared: Json, required: Sequence[str], pointer: str
+) -> Json:
     needed = set(required)
     names = sorted(declared, key=lambda name: name not in needed)
     if names == list(declared):
         return declared
-    rewriter.record_change(at, "equivalent", "listed the required properties first")
+    rewriter.record_change(pointer, "equivalent", "listed the required properties first")
     return {name: declared[name] for name in names}
 
 
-def require_all(rewriter: Rewriter, out: Json, fields: Fields, at: str) -> None:
+def require_all(rewriter: Rewriter, out: Json, fields: Fields, pointer: str) -> None:
     if optional := optional_names(out):
-        require(rewriter, out, fields, optional, at)
+        require(rewriter, out, fields, optional, pointer)
     elif "required" not in out and "properties" in out:
-        rewriter.record_change(at, "equivalent", 'added an empty "required"')
+        rewriter.record_change(pointer, "equivalent", 'added an empty "required"')
         out["required"] = []
 
 
-def require(rewriter: Rewriter, out: Json, fields: Fields, optional: list[str], at: str) -> None:
+def require(
+    rewriter: Rewriter, out: Json, fields: Fields, optional: list[str], pointer: str
+) -> None:
     """Requires these optional properties, and lets null stand for leaving one out."""
-    shown = out["properties"]
+    downgraded = out["properties"]
     message = f"made {quoted(optional)} required, with null for left out"
-    rewriter.record_change(at, "reversible", message)
+    rewriter.record_change(pointer, "reversible", message)
     for key in optional:
-        if admits_null(rewriter, shown[key]):
+        if admits_null(rewriter, downgraded[key]):
             if key in fields.may_omit_null:
                 fields.null_is_omitted.add(key)
             else:
                 fields.nullable.append(key)
-        shown[key] = nullable(rewriter, Part(shown[key]), at).shown
+        downgraded[key] = nullable(rewriter, Part(downgraded[key]), pointer).downgraded
     if merged := [key for key in optional if key in fields.null_is_omitted]:
-        rewriter.record_change(at, "narrowed", f"null for {quoted(merged)} comes back as left out")
+        rewriter.record_change(
+            pointer, "narrowed", f"null for {quoted(merged)} comes back as left out"
+        )
     fields.optional = set(optional)
     needed = fields.optional.union(out.get("required", ()))
-    out["required"] = [key for key in shown if key in needed]
+    out["required"] = [key for key in downgraded if key in needed]
 
 
 def explain_nulls(rewriter: Rewriter, out: Json, fields: Fields, root: bool) -> None:
     """Says what null means, and gives the fields that may really be null a way to say so."""
     if not fields.nullable:
-        whole = rewriter.modern.root
+        whole = rewriter.normalised.root
         if root or not (whole.get("type") == "object" and optional_names(whole)):  # once is enough
             rewriter.append_description(out, "Null omits a field.")
         return

@@ -26,7 +26,7 @@ _Seen = dict[tuple[Any, ...], tuple[Any, Any]]
 _ADVICE = "Only to combine several of the other forms, with all that each one needs."
 
 
-def with_mixes(rewriter: Rewriter, branches: list[Any], at: str) -> list[Any]:
+def with_mixes(rewriter: Rewriter, branches: list[Any], pointer: str) -> list[Any]:
     """The branches, and one more for each kind of container that can mix them."""
     types = [rewriter.possible_types(branch) for branch in branches]
     kept, added = branches, []
@@ -34,7 +34,7 @@ def with_mixes(rewriter: Rewriter, branches: list[Any], at: str) -> list[Any]:
         rivals = [branch for branch, own in zip(branches, types, strict=True) if kind in own]
         if len(rivals) < 2 or len(group := _known_mixing(rewriter, rivals, kind)) < 2:
             continue
-        mix, replaces_group = _mix_of(rewriter, group, kind, at)
+        mix, replaces_group = _mix_of(rewriter, group, kind, pointer)
         added.append(mix)
         if replaces_group:
             joined = set(map(id, group))
@@ -42,28 +42,32 @@ def with_mixes(rewriter: Rewriter, branches: list[Any], at: str) -> list[Any]:
     return [*kept, *added]
 
 
-def _mix_of(rewriter: Rewriter, group: list[Any], kind: str, at: str) -> tuple[Json, bool]:
+def _mix_of(rewriter: Rewriter, group: list[Any], kind: str, pointer: str) -> tuple[Json, bool]:
     """A branch for the values that mix those of a group, and whether it takes their place."""
     follow = rewriter.follow
     flat = [flatten(branch, follow) for branch in group]
     # Spelt out, such a mix would hold itself, or be larger than all its branches together.
-    unwieldy = len(group) > MOST_COMPARED or _recurs(group, rewriter.modern)
+    unwieldy = len(group) > MOST_COMPARED or _recurs(group, rewriter.normalised)
     if not unwieldy and rewriter.policy.narrows and all(map(_requires_nothing, flat)):
         message = "joined the branches that can be given together"
-        rewriter.record_change(at, "checked-locally", message)
+        rewriter.record_change(pointer, "checked-locally", message)
         return {"type": kind, MAYBE: group}, True
     if not unwieldy and len(group) == 2 and _merge_whole(group[0], group[1], follow):
-        rewriter.record_change(at, "equivalent", "added a branch for a value that fits two at once")
+        rewriter.record_change(
+            pointer, "equivalent", "added a branch for a value that fits two at once"
+        )
         both = [without(branch, *ANNOTATIONS) for branch in flat]
         return {"allOf": both, "description": "Both forms at once."}, False
-    rewriter.record_change(at, "checked-locally", "added a branch for a value that fits several")
+    rewriter.record_change(
+        pointer, "checked-locally", "added a branch for a value that fits several"
+    )
     pooled = {} if unwieldy else _pooled(flat, kind, follow)
     return {"type": kind, "description": _ADVICE} | pooled, False
 
 
-def _recurs(group: list[Any], modern: Draft2020) -> bool:
-    nodes = walk({"anyOf": group}) if modern.recursive else ()
-    return any(name_in(node.get("$ref", "")) in modern.recursive for node, _, _ in nodes)
+def _recurs(group: list[Any], normalised: Draft2020) -> bool:
+    nodes = walk({"anyOf": group}) if normalised.recursive else ()
+    return any(name_in(node.get("$ref", "")) in normalised.recursive for node, _, _ in nodes)
 
 
 def _known_mixing(rewriter: Rewriter, rivals: list[Any], kind: str) -> list[Any]:

@@ -15,17 +15,19 @@ def takes_pattern(policy: Policy, node: Json, pattern: str) -> bool:
     return not any(policy.calls_for(rewrites.RESPELL_PATTERN, feature) for feature in features)
 
 
-def _respell(rewriter: Rewriter, out: Json, keyword: str, at: str) -> Json | None:
-    written = out[keyword]
-    for spelling in patterns.spellings(written):
+def _respell(rewriter: Rewriter, out: Json, keyword: str, pointer: str) -> Json | None:
+    original = out[keyword]
+    for spelling in patterns.spellings(original):
         if spelling == EVERY_TEXT:
             del out[keyword]
-            rewriter.record_change(at, "equivalent", "dropped a pattern that any text matches")
+            rewriter.record_change(pointer, "equivalent", "dropped a pattern that any text matches")
             return None
         if takes_pattern(rewriter.policy, out, spelling):
-            if spelling != written:
+            if spelling != original:
                 out[keyword] = spelling
-                rewriter.record_change(at, "equivalent", f"respelt the pattern as {show(spelling)}")
+                rewriter.record_change(
+                    pointer, "equivalent", f"respelt the pattern as {show(spelling)}"
+                )
             return None
     return {}
 

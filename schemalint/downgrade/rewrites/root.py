@@ -17,7 +17,7 @@ _COMBINING = frozenset((*CONDITIONAL, *_LITERALS))
 
 def is_object(rewriter: Rewriter) -> bool:
     """Whether the root can be sent as an object of its own, with no wrapper."""
-    root, follow = rewriter.modern.root, rewriter.follow
+    root, follow = rewriter.normalised.root, rewriter.follow
     has_set_keys = root.get("properties") or other_values(root, declares=False) is False
     if root.get("type") == "object" and (has_set_keys or not rewriter.attempt.output):
         return True
@@ -34,7 +34,7 @@ def is_object(rewriter: Rewriter) -> bool:
 
 def object_root(rewriter: Rewriter, wrap: bool) -> Json:
     """The root as an object, without the conditions that the target refuses there."""
-    root: Json = rewriter.modern.root
+    root: Json = rewriter.normalised.root
     if wrap:
         message = f'wrapped the value in an object, under "{WRAPPER}"'
         rewriter.record_change("", "reversible", message)
@@ -61,24 +61,24 @@ def _refused(rewriter: Rewriter, root: Json, keywords: tuple[str, ...]) -> list[
     return [k for k in keywords if k in root and (refuses(k) or refuses(alike.get(k, k)))]
 
 
-def strip_root(rewriter: Rewriter, shown: Json) -> str | None:
+def strip_root(rewriter: Rewriter, downgraded: Json) -> str | None:
     """Describes what else a root may not have. Gives its description, if that may not stay."""
-    if not (refused := list(filter(rewriter.policy.refuses_at_root, shown))):
+    if not (refused := list(filter(rewriter.policy.refuses_at_root, downgraded))):
         return None
     needed = ("type", "properties", "description")
-    rewriter.move_to_description(shown, [key for key in refused if key not in needed], "")
-    if "description" in shown and rewriter.policy.refuses_at_root("description"):
+    rewriter.move_to_description(downgraded, [key for key in refused if key not in needed], "")
+    if "description" in downgraded and rewriter.policy.refuses_at_root("description"):
         rewriter.record_change("", "equivalent", "moved the description to the tool's own")
-        return str(shown.pop("description"))
+        return str(downgraded.pop("description"))
     return None
 
 
 def needs_own_definition(rewriter: Rewriter, root: Json) -> bool:
     """Whether references to the root can no longer lead to the root as it is sent."""
-    if ROOT not in rewriter.modern.recursive:
+    if ROOT not in rewriter.normalised.recursive:
         return False
     policy, declared = rewriter.policy, root.get("properties", ())
     if rewrites.NAME_DEFINITIONS in policy.rewrites:
         return True
-    renames = not all(map(policy.needs.test(rewrites.RENAME_KEY, "root"), declared))
-    return root is not rewriter.modern.root or renames or (policy.narrows and not declared)
+    renames = not all(map(policy.test(rewrites.RENAME_KEY, "root"), declared))
+    return root is not rewriter.normalised.root or renames or (policy.narrows and not declared)

@@ -14,22 +14,22 @@ from schemalint.schema.keywords import BOUNDS, UNIONS, types_of
 from schemalint.schema.walk import walk
 
 
-def describe_empty(rewriter: Rewriter, shown: Json) -> None:
+def describe_empty(rewriter: Rewriter, downgraded: Json) -> None:
     """Gives each `{}` a description, or writes it as `true` where that is taken."""
-    for node, pointer, role in walk(shown):
-        at = rewriter.pointer_as_written(pointer)
+    for node, pointer, role in walk(downgraded):
+        original = rewriter.pointer_as_written(pointer)
         if node.get("additionalProperties") == {}:
             node["additionalProperties"] = True
-            rewriter.record_change(at, "equivalent", 'wrote "additionalProperties" as true')
+            rewriter.record_change(original, "equivalent", 'wrote "additionalProperties" as true')
         elif not node and role not in ("", "additionalProperties"):
             node["description"] = "Any value."
-            rewriter.record_change(at, "equivalent", "described the empty schema")
+            rewriter.record_change(original, "equivalent", "described the empty schema")
 
 
-def name_definitions(rewriter: Rewriter, shown: Json) -> None:
+def name_definitions(rewriter: Rewriter, downgraded: Json) -> None:
     """Gives definitions plain names, which another tool has only if they mean the same there."""
-    definitions = shown.get("$defs", {})
-    referring = [node for node, _, _ in walk(shown) if "$ref" in node and node["$ref"] != ROOT]
+    definitions = downgraded.get("$defs", {})
+    referring = [node for node, _, _ in walk(downgraded) if "$ref" in node and node["$ref"] != ROOT]
     numbers = {name: number for number, name in enumerate(definitions)}
     leading_to = [name_in(node["$ref"]) for node in referring]
     for node, name in zip(referring, leading_to, strict=True):
@@ -39,7 +39,7 @@ def name_definitions(rewriter: Rewriter, shown: Json) -> None:
     for node, name in zip(referring, leading_to, strict=True):
         node["$ref"] = f"#/$defs/{names[name]}"
     if any(old != new for old, new in names.items()):
-        shown["$defs"] = {names[name]: definition for name, definition in definitions.items()}
+        downgraded["$defs"] = {names[name]: definition for name, definition in definitions.items()}
         rewriter.record_change("", "equivalent", "gave the definitions names of their own")
 
 
@@ -47,16 +47,16 @@ def _marked(name: str, ending: str) -> str:
     return re.sub("[^A-Za-z0-9]", "", name.removesuffix(ending)) + ending
 
 
-def respell_shapes(rewriter: Rewriter, shown: Json) -> None:
+def respell_shapes(rewriter: Rewriter, downgraded: Json) -> None:
     """The traversal writes a boolean branch as a schema, which has to count as a change."""
     if not rewriter.policy.calls_for(rewrites.RESPELL_SHAPE, "boolean-branch"):
         return
-    for node, pointer, _ in rewriter.modern.schema.nodes:
+    for node, pointer, _ in rewriter.normalised.schema.nodes:
         if any(type(branch) is bool for keyword in UNIONS for branch in node.get(keyword, ())):
             rewriter.record_change(pointer, "equivalent", "wrote a boolean branch in another way")
 
 
-def _respell(rewriter: Rewriter, out: Json, keyword: str, at: str) -> Json | None:
+def _respell(rewriter: Rewriter, out: Json, keyword: str, pointer: str) -> Json | None:
     def is_refused(*shapes: str) -> bool:
         return any(rewriter.policy.calls_for(rewrites.RESPELL_SHAPE, shape) for shape in shapes)
 
@@ -67,7 +67,7 @@ def _respell(rewriter: Rewriter, out: Json, keyword: str, at: str) -> Json | Non
     if keyword == "required" and not (value or out.get("properties")):
         if is_refused("required-alone", "required-empty"):
             del out[keyword]
-            rewriter.record_change(at, "equivalent", 'dropped the empty "required"')
+            rewriter.record_change(pointer, "equivalent", 'dropped the empty "required"')
     elif value is False and "prefixItems" in out and is_refused("closed-tuple"):
         if rewrites.ADD_ITEMS in rewriter.policy.rewrites:
             out[keyword] = {}
@@ -75,7 +75,7 @@ def _respell(rewriter: Rewriter, out: Json, keyword: str, at: str) -> Json | Non
             del out[keyword]
         length = len(out["prefixItems"])
         out["maxItems"] = min(length, out.get("maxItems", length))
-        rewriter.record_change(at, "equivalent", 'closed the tuple with "maxItems"')
+        rewriter.record_change(pointer, "equivalent", 'closed the tuple with "maxItems"')
     return None
 
 

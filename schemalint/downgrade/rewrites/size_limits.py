@@ -85,23 +85,25 @@ def _allowances(policy: Policy) -> list[tuple[Limit, int]]:
     return [(limit, allowed) for limit, allowed in allowances if allowed is not None]
 
 
-def excess(policy: Policy, shown: Json, text: bytes) -> Excess | None:
+def excess(policy: Policy, downgraded: Json, text: bytes) -> Excess | None:
     """The first limit that a schema passes, if any. `text` is the schema as JSON."""
     nodes = None
     for limit, allowed in _allowances(policy):
         if len(text) > allowed and limit.at_most(text) > allowed:
-            nodes = nodes or walk(shown)
+            nodes = nodes or walk(downgraded)
             if (found := limit.measure(nodes, allowed)) > allowed:
                 return Excess(limit, allowed, found)
     return None
 
 
-def shrink(attempt: Attempt, policy: Policy, shown: Json, over: Excess, reached: int) -> bool:
+def shrink(attempt: Attempt, policy: Policy, downgraded: Json, over: Excess, reached: int) -> bool:
     """Prepares the attempt after one that passed a limit. False if there is none."""
     can_share = attempt.inline and policy.takes_references
     if over.limit in _ON_ENUMS and not can_share:
         surplus = over.found - over.allowed if over.limit is _ENUM_VALUES else 1
-        if (longest := _longest_to_keep(walk(shown), attempt.longest_enum, surplus)) is not None:
+        if (
+            longest := _longest_to_keep(walk(downgraded), attempt.longest_enum, surplus)
+        ) is not None:
             attempt.longest_enum = longest
             _inline_again(attempt)
             return True
@@ -141,9 +143,9 @@ def was_hoisted(policy: Policy, name: str) -> bool:
     return is_limited and bool(re.fullmatch(r"nested_\d+_*", name))
 
 
-def hoist_deep_objects(rewriter: Rewriter, shown: Json, limit: int) -> None:
+def hoist_deep_objects(rewriter: Rewriter, downgraded: Json, limit: int) -> None:
     """Moves objects past the depth limit into definitions, each of which is measured anew."""
-    definitions = shown.setdefault("$defs", {})
+    definitions = downgraded.setdefault("$defs", {})
     pending, applied = list(definitions), HOLD_SCHEMAS - DEFINITIONS
 
     def visit(node: Any, level: int) -> Any:
@@ -160,6 +162,6 @@ def hoist_deep_objects(rewriter: Rewriter, shown: Json, limit: int) -> None:
         node |= map_children(node, lambda child: visit(child, level), applied)
         return node  # the same one, since a union's codec knows its branches by identity
 
-    visit(shown, 0)
+    visit(downgraded, 0)
     for name in pending:
         visit(definitions[name], 0)

@@ -23,28 +23,30 @@ _IMPLYING = {
 _TYPING = frozenset(("$ref", "allOf", *UNIONS, "enum", "const"))
 
 
-def lower_typed(rewriter: Rewriter, node: Json, at: str, root: bool = False) -> Part | None:
+def lower_typed(rewriter: Rewriter, node: Json, pointer: str, root: bool = False) -> Part | None:
     declared = node.get("type")
     plain = type(declared) is str and _FOREIGN[declared].isdisjoint(node)
     if plain and layers.ON_MEMBERS.isdisjoint(node):
-        return _lower_as(rewriter, node, node["type"], at, root)
+        return _lower_as(rewriter, node, node["type"], pointer, root)
     types = types_of(node)
     if _takes_as_typed(rewriter, node, types) and (
-        part := rewriter.keeping_shape(lambda: _lower_in_place(rewriter, node, types, at, root))
+        part := rewriter.keeping_shape(
+            lambda: _lower_in_place(rewriter, node, types, pointer, root)
+        )
     ):
         return part
     names = [name for name in types if name != "null"] or types
     if not names:
-        return _lower_typeless(rewriter, node, at)
+        return _lower_typeless(rewriter, node, pointer)
     if len(types) == 1:
         if type(declared) is list:
-            rewriter.record_change(at, "equivalent", "wrote the list of one type as that type")
-        return _lower_as(rewriter, node, types[0], at, root)
+            rewriter.record_change(pointer, "equivalent", "wrote the list of one type as that type")
+        return _lower_as(rewriter, node, types[0], pointer, root)
     if len(names) == 1 and rewriter.policy.null_in_type:
-        return nullable(rewriter, _lower_as(rewriter, node, names[0], at), at)
-    rewriter.record_change(at, "equivalent", 'wrote the list of types as "anyOf"')
+        return nullable(rewriter, _lower_as(rewriter, node, names[0], pointer), pointer)
+    rewriter.record_change(pointer, "equivalent", 'wrote the list of types as "anyOf"')
     bare, outer = split_annotations(node)
-    return union_of(rewriter, _one_for_each(rewriter, bare, types, at), outer, at)
+    return union_of(rewriter, _one_for_each(rewriter, bare, types, pointer), outer, pointer)
 
 
 def _takes_as_typed(rewriter: Rewriter, node: Json, types: tuple[str, ...]) -> bool:
@@ -62,51 +64,55 @@ def _takes_as_typed(rewriter: Rewriter, node: Json, types: tuple[str, ...]) -> b
 
 
 def _lower_in_place(
-    rewriter: Rewriter, node: Json, types: tuple[str, ...], at: str, root: bool
+    rewriter: Rewriter, node: Json, types: tuple[str, ...], pointer: str, root: bool
 ) -> Part:
     """Lowers the keywords of every type within the one node. No value may change its shape."""
     out = dict(node)
     if "object" in types or not FOR_TYPE["object"].isdisjoint(node):
-        out = lower_object(rewriter, out, at, root).shown
+        out = lower_object(rewriter, out, pointer, root).downgraded
     if "array" in types or not FOR_TYPE["array"].isdisjoint(node):
-        out = lower_array(rewriter, out, at).shown
-    layers.lower_layers(rewriter, out, at)
+        out = lower_array(rewriter, out, pointer).downgraded
+    layers.lower_layers(rewriter, out, pointer)
     return Part(out)
 
 
-def _lower_as(rewriter: Rewriter, node: Json, name: str, at: str, root: bool = False) -> Part:
+def _lower_as(rewriter: Rewriter, node: Json, name: str, pointer: str, root: bool = False) -> Part:
     """Lowers the part of a node that concerns one type."""
     if not _FOREIGN[name].isdisjoint(node):
         node = without(node, *_FOREIGN[name])
         message = f"dropped keywords that say nothing of type {name}"
-        rewriter.record_change(at, "equivalent", message)
+        rewriter.record_change(pointer, "equivalent", message)
     node = node | {"type": name}
     if name == "object":
-        part = lower_object(rewriter, node, at, root)
+        part = lower_object(rewriter, node, pointer, root)
     else:
-        part = lower_array(rewriter, node, at) if name == "array" else Part(node)
-    layers.lower_layers(rewriter, part.shown, at)
+        part = lower_array(rewriter, node, pointer) if name == "array" else Part(node)
+    layers.lower_layers(rewriter, part.downgraded, pointer)
     return part
 
 
-def _one_for_each(rewriter: Rewriter, node: Json, types: tuple[str, ...], at: str) -> list[Part]:
+def _one_for_each(
+    rewriter: Rewriter, node: Json, types: tuple[str, ...], pointer: str
+) -> list[Part]:
     for_any = [key for key in (*TYPED, "format") if key in node]
     own = {name: [key for key in for_any if key in _FOREIGN[name]] for name in types}
     own |= {"null": for_any} if "null" in types else {}
-    parts = (_lower_as(rewriter, without(node, *own[name]), name, at) for name in types)
-    return [rewriter.finish(part, at) for part in parts]
+    parts = (_lower_as(rewriter, without(node, *own[name]), name, pointer) for name in types)
+    return [rewriter.finish(part, pointer) for part in parts]
 
 
-def _lower_typeless(rewriter: Rewriter, node: Json, at: str) -> Part | None:
+def _lower_typeless(rewriter: Rewriter, node: Json, pointer: str) -> Part | None:
     implied = tuple(name for name, keys in _IMPLYING.items() if any(map(node.get, keys)))
     if not implied:
-        return as_text(rewriter, node, at, "it allows any type")
+        return as_text(rewriter, node, pointer, "it allows any type")
     # Keywords for objects say nothing of other values, so those remain valid too.
     bare, outer = split_annotations(node)
     if not rewriter.policy.needs_types:  # small models cannot write JSON text
-        rewriter.record_change(at, "equivalent", "wrote a branch for each type")
+        rewriter.record_change(pointer, "equivalent", "wrote a branch for each type")
         types = (*implied, *(name for name in TYPES if name not in (*implied, "integer")))
-        return union_of(rewriter, _one_for_each(rewriter, bare, types, at), outer, at)
+        return union_of(rewriter, _one_for_each(rewriter, bare, types, pointer), outer, pointer)
     why = 'it has no "type", so any other value is valid too'
-    others = as_text(rewriter, {}, at, why, f"any value other than an {' or '.join(implied)}")
-    return union_of(rewriter, [*_one_for_each(rewriter, bare, implied, at), others], outer, at)
+    others = as_text(rewriter, {}, pointer, why, f"any value other than an {' or '.join(implied)}")
+    return union_of(
+        rewriter, [*_one_for_each(rewriter, bare, implied, pointer), others], outer, pointer
+    )

@@ -94,7 +94,8 @@ def _explained(fault: validity.InvalidKeyword, dialect: int) -> Hit:
 def _correct(schema: Schema, findings: list[Finding], referred: Collection[str]) -> Json:
     places = {(finding.pointer, finding.keyword) for finding in findings}
     corrected = {
-        (at, mistake.keyword) for at, mistake in autocorrect.correct(schema, schema.draft, places)
+        (pointer, mistake.keyword)
+        for pointer, mistake in autocorrect.correct(schema, schema.draft, places)
     }
     if places - corrected and schema.draft != drafts.LATEST and autocorrect.can_upgrade(schema):
         autocorrect.correct(Schema(schema.root), drafts.LATEST)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from schemalint.targets import CompiledTarget, Situation, Target, get_target
+from schemalint.targets import CompiledTarget, RequestKind, Target, get_target
 from schemalint.targets.facts import Strictness
 from schemalint.wire.apis import APIS
 from schemalint.wire.requests import implied_targets
@@ -24,10 +24,10 @@ def targets_for_tool(
     compiled = {}
     for target in (_variant_for(target, tool) for target in targets):
         own_api = written_for if same_provider(target, written_for) else target.api
-        situation = Situation(
+        request_kind = RequestKind(
             own_api, model or request.model, _strictness(target, tool), tool.output
         )
-        compiled[target.name] = target.compile(situation)
+        compiled[target.name] = target.compile(request_kind)
     return tuple(compiled.values())
 
 
