@@ -1,0 +1,75 @@
+"""What we refuse, repair or give up, as records on the `schemalint` logger.
+
+A record names the tool and the cause, and never holds a key, a message or an argument's value.
+"""
+
+from collections.abc import Iterable, Iterator
+from functools import cache
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from schemalint.arguments.call import Call
+from schemalint.downgrade.changes import Change
+from schemalint.text import clip, printable
+
+if TYPE_CHECKING:
+    from logging import Logger
+
+Kind = Literal[
+    "refusal",  # a call or an answer was not let through
+    "repair",
+    "invalid",  # passed on although it is invalid, for the client to judge
+    "cut-off",  # an unfinished call was left out of a reply
+    "not-strict",
+    "left-out",  # a tool was not sent
+    "change",  # what a conversion would do, under `observe`
+    "unconverted",  # a request went on as it was written
+    "provider-refusal",
+    "failure",  # the gateway's own error
+]
+_ROUTINE: tuple[Kind, ...] = ("repair", "change")  # logged as INFO, and the rest as WARNING
+
+
+class Notice(NamedTuple):
+    kind: Kind
+    tool: str | None
+    cause: str  # a keyword such as "maximum", a word such as "json", or a rule's name
+    detail: str = ""  # in our own words
+
+
+def report(notice: Notice, observed: bool = False) -> None:
+    """`observed` if it is only what would have happened."""
+    from logging import INFO, WARNING
+
+    level = INFO if notice.kind in _ROUTINE else WARNING
+    if not _logger().isEnabledFor(level):
+        return
+    tool = notice.tool and clip(printable(notice.tool), 128)
+    cause, detail = printable(notice.cause), clip(printable(notice.detail), 400)
+    text = ": ".join(filter(None, (notice.kind, tool, cause, detail)))
+    fields = {"kind": notice.kind, "tool": tool, "cause": cause, "observed": observed}
+    _logger().log(level, "%s%s", "observed " if observed else "", text, extra=fields)
+
+
+def about_call(call: Call) -> Iterator[Notice]:
+    """One for each cause of a refusal, or one for a repair."""
+    for cause in dict.fromkeys(problem.cause for problem in call.problems):
+        # A name that the model made up is its own text, and may hold anything.
+        yield Notice("refusal", None if cause == "unknown-tool" else call.name, cause)
+    if call.ok and call.repairs:
+        yield Notice("repair", call.name, "arguments")
+
+
+def about_losses(changes: Iterable[Change]) -> Iterator[Notice]:
+    for change in changes:
+        if change.kind in ("not-strict", "left-out"):
+            place = f" (at {change.pointer})" if change.pointer else ""
+            yield Notice(change.kind, change.tool, "conversion", change.message + place)
+
+
+@cache
+def _logger() -> "Logger":
+    import logging  # which is slow to import, and most runs log nothing
+
+    logger = logging.getLogger("schemalint")
+    logger.addHandler(logging.NullHandler())  # or Python would print warnings by itself
+    return logger
