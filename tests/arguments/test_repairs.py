@@ -206,6 +206,7 @@ def damaged(rng, value):
     return [damaged(rng, item) for item in value] if type(value) is list else value
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("target", ["anthropic", "openai-strict", "gemini-openapi"])
 def test_a_repaired_call_is_valid_and_a_refused_one_says_why(target):
     for seed in range(150):

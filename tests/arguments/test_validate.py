@@ -156,6 +156,7 @@ def test_a_pydantic_tool_runs_its_own_validators():
     assert pointer == "/cents" and "pay in fives" in message
 
 
+@pytest.mark.slow
 @seeded
 @given(st.text() | st.text("{}[]\"':,` \\nqueryTN1"))
 def test_any_text_gives_a_call(text):
@@ -163,6 +164,7 @@ def test_any_text_gives_a_call(text):
     assert validate(SEARCH, call.arguments, repair=False).ok if call.ok else call.feedback
 
 
+@pytest.mark.slow
 @seeded
 @given(
     st.dictionaries(st.text('{}"ab', max_size=3), json_values),

@@ -29,6 +29,7 @@ def culprits(write, explain):
     return run
 
 
+@pytest.mark.slow
 def test_the_first_finding_is_right_for_nine_reported_errors_in_ten(culprits):
     def is_right(case):
         found = culprits(case["error"], case.get("request") or case["tools"])

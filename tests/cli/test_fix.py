@@ -119,6 +119,7 @@ def test_a_full_disk_or_an_interrupt_leaves_the_original(write, cli, monkeypatch
     assert path.read_text() == BEFORE and os.listdir() == ["act.yaml"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["a.json", "a.yaml"])
 def test_fixes_keep_the_valid_values(write, cli, name):
     for seed in range(80):

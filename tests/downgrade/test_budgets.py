@@ -194,6 +194,7 @@ def hold_promises(targets, most, rng):
     return checked
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("others", [[], ["openai-strict"]])
 @pytest.mark.parametrize("most", [(1, 1), (1, 3), (3, 1)])
 def test_the_promises_hold_under_small_budgets(most, others, tmp_path):

@@ -2,6 +2,7 @@
 
 import random
 
+import pytest
 from llguidance import LLMatcher, LLTokenizer
 
 from schemalint import Toolset
@@ -39,6 +40,7 @@ def random_walk(grammar, rng):
     return bytes(text) if matcher.is_accepting() else None
 
 
+@pytest.mark.slow
 def test_whatever_a_strict_model_can_write_is_valid_or_gets_feedback():
     rng, valid = random.Random(0), 0
     for original in [*TOOLS, *(tool(Schemas(rng).root()) for _ in range(60))]:

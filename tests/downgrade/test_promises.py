@@ -84,7 +84,13 @@ def for_each_seed(label, run, least=LEAST):
     assert SEEDS and all(checked[kind] >= least[kind] * len(SEEDS) for kind in least), checked
 
 
-@pytest.mark.parametrize("target", target_names())
+QUICK_TARGETS = ("openai-strict", "anthropic-strict", "gemini-openapi")
+
+
+@pytest.mark.parametrize(
+    "target",
+    [pytest.param(t, marks=() if t in QUICK_TARGETS else pytest.mark.slow) for t in target_names()],
+)
 def test_each_built_in_target(target):
     for_each_seed(target, lambda rng: hold_promises([target], rng))
 
@@ -93,11 +99,13 @@ def listed(rng):
     return hold_promises(rng.sample(target_names(), rng.randint(2, 4)), rng, api="mcp")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("batch", range(3))
 def test_any_list_of_targets(batch):
     for_each_seed(f"list {batch}", listed)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("closing", ["llama-cpp", "xai"])
 def test_targets_that_cannot_say_that_an_object_is_closed(closing):
     for_each_seed(closing, lambda rng: hold_promises([closing, "gemini-openapi"], rng))
@@ -109,6 +117,7 @@ def made_up(rng, folder, share):
     return hold_promises([path], rng)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("share", [0.03, 0.08, 0.15, 0.3, 0.6])
 def test_any_subset_of_the_facts(share, tmp_path):
     # With many facts at once, a target often contradicts itself and takes nothing.

@@ -7,6 +7,8 @@ import shutil
 import subprocess
 import sys
 
+import pytest
+
 from tests.support import ROOT
 
 # The one-line additions: in each file, a line to insert before the first that has the marker.
@@ -17,6 +19,7 @@ LINES = [
 ]  # fmt: skip
 
 
+@pytest.mark.slow
 def test_a_target_a_rule_a_rewrite_and_an_api_are_added_as_described(tmp_path):
     for folder in ("schemalint", "rules", "tests"):
         shutil.copytree(ROOT / folder, tmp_path / folder, ignore=shutil.ignore_patterns("data"))

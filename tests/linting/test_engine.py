@@ -164,6 +164,7 @@ def damage(rng, value):
         value = value[key]
 
 
+@pytest.mark.slow
 def test_a_malformed_schema_is_a_finding_where_jsonschema_finds_it_so():
     metaschema = jsonschema.Draft202012Validator(jsonschema.Draft202012Validator.META_SCHEMA)
     for seed in range(400):

@@ -45,6 +45,7 @@ def facts(rule):
     return tomllib.loads(Path("gateway.toml").read_text(encoding="utf-8"))["facts"].get(rule, [])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("target", "arguments"),
     [
@@ -89,6 +90,7 @@ def test_acceptance_lifts_the_bases_refusals_and_nothing_else(learn):
     assert "format" not in sent(schemalint.Toolset([strict], "gateway.toml"))[1]["properties"]["a"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("limit", [1, 37, 128])
 def test_it_measures_a_limit(limit, learn):
     learn(lambda seen: error("Too many.") if len(seen.body["tools"]) > limit else None)
@@ -110,6 +112,7 @@ def test_a_server_error_on_one_sample_is_no_fact(learn, waits):
     assert errors([tool(schema)], "gateway.toml") == [("unsupported-keyword", "/properties/b")]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("trouble", [error("Oops", 500), error("Wait", 429), error("Suspended.")])
 def test_a_failed_run_leaves_the_earlier_file(trouble, learn, waits):
     learn(refusing('"minimum"'))

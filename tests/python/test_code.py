@@ -168,6 +168,7 @@ TOOLS = [a, b, c, d, e, fast, official]
 """
 
 
+@pytest.mark.slow
 def test_findings_in_frameworks_tools_point_at_their_parameters(write):
     write("app.py", FRAMEWORKS)
     words = "of_agents of_anthropic of_langchain field lifted of_fastmcp of_mcp"
@@ -206,6 +207,7 @@ TOOLS = agents.tool_namespace(name="crm", description="CRM", tools=[label])
 """
 
 
+@pytest.mark.slow
 def test_a_tool_in_a_frameworks_namespace_has_its_lines(write):
     write("tools.py", NAMESPACED)
     done = schemalint_process("check", "tools.py:TOOLS", "-t", "openai-strict", "--format", "json")
