@@ -58,27 +58,33 @@ class Place:
             for name in node.get(key, ())
         )
         self.closed = places.forbid and self._is_closed()
-        # The unions in which a container has more than one branch to choose from.
-        self.forks = [
-            union
-            for node, _ in (() if ruled_out else self.parts)
-            for keyword in UNIONS
-            if keyword in node
-            and _offers_containers(union := self._subschemas.union(node[keyword]))
-        ]
-        self.conditionals = [
-            (node, parts)
-            for node, _ in (() if ruled_out else self.parts)
-            if (
-                parts := [
-                    part
-                    for part in children(node, _CONDITIONAL)
-                    if "properties" in resolved(part, self._subschemas.follow)
-                ]
-            )
-        ]
+        self.forks = [] if ruled_out else self._forks()
+        self.conditionals = [] if ruled_out else self._conditionals()
         self.varies = bool(self.forks or self.conditionals)
         self._fixed = max((len(node.get("prefixItems", ())) for node, _ in self.parts), default=0)
+
+    def _forks(self) -> list[IndexedUnion]:
+        """The unions in which a container has more than one branch to choose from."""
+        unions = (
+            self._subschemas.union(node[keyword])
+            for node, _ in self.parts
+            for keyword in UNIONS
+            if keyword in node
+        )
+        return [union for union in unions if _offers_containers(union)]
+
+    def _conditionals(self) -> list[tuple[Json, list[Json]]]:
+        """Each schema with conditional subschemas that declare properties, and those subschemas."""
+        found = []
+        for node, _ in self.parts:
+            parts = [
+                part
+                for part in children(node, _CONDITIONAL)
+                if "properties" in resolved(part, self._subschemas.follow)
+            ]
+            if parts:
+                found.append((node, parts))
+        return found
 
     def _collect(self, ruled_out: frozenset[int]) -> None:
         pending, seen = list(self.heads), set(ruled_out)

@@ -100,11 +100,7 @@ class Checker:
             if self._judge and (too_much := self._judge.beyond_limits(value)):
                 return self._refusal(raw, too_much, [], None)
             is_valid = type(value) is dict and self._is_valid(value)
-            if (
-                is_valid
-                and not check_members(self._root, value, None, True)
-                and not (may_hold_tags(text) and self._leaks(sent, value))
-            ):
+            if is_valid and self._needs_no_closer_look(sent, value, text):
                 if self._judge:
                     return self._parsed(sent, value, Inquiry(raw, text, may_repair))
                 return Call(self.name, True, value, raw, self.namespace, self.sent_name)
@@ -113,9 +109,18 @@ class Checker:
         inquiry = Inquiry(raw, text, may_repair)
         inquiry.has_failed = type(value) is dict and not is_valid
         del value  # a large one must not stay in memory beside the next
-        if raw is None and self._is_answer:
-            return self._unreadable(raw, "is empty")
+        return self._check_unless_empty(sent, inquiry)
+
+    def _check_unless_empty(self, sent: Any, inquiry: Inquiry) -> Call:
+        if inquiry.raw is None and self._is_answer:
+            return self._unreadable(None, "is empty")
         return self._check_closely(sent, inquiry)
+
+    def _needs_no_closer_look(self, sent: Any, value: Any, text: bytes) -> bool:
+        """Whether a valid object also has no suspect key or number, and no leaked markup."""
+        if check_members(self._root, value, None, True):
+            return False
+        return not (may_hold_tags(text) and self._leaks(sent, value))
 
     def restore_unjudged(self, raw: Any) -> Restored:
         """Undoes the conversion of a parsed value, and leaves the verdict to whoever receives it.

@@ -106,7 +106,8 @@ class Draft2020:
         draft, pointer = self.schema.draft, self.origins.get(id(node), "")
         ignored = drafts.IGNORED_IN[draft]
         alone = draft <= 7 and "$ref" in node  # there, a reference hides what stands beside it
-        if (alone and not CONSTRAINTS.isdisjoint(node.keys() - {"$ref"})) or ignored & node.keys():
+        self.hides_keywords |= not ignored.isdisjoint(node)
+        if alone and not CONSTRAINTS.isdisjoint(node.keys() - {"$ref"}):
             self.hides_keywords = True
         out: Json = {}
         for keyword, value in node.items():
@@ -114,11 +115,7 @@ class Draft2020:
                 self._refer(node, out)
             elif keyword in _DROPPED or (alone and keyword not in ANNOTATIONS):
                 continue
-            elif (
-                keyword in ignored
-                or self._holds_definitions(node, keyword)
-                or _is_stray(keyword, value, draft)
-            ):
+            elif self._has_no_effect(node, keyword):
                 self.moved.append((pointer, f'dropped "{keyword}", which has no effect here'))
             elif keyword in HOLD_SCHEMAS:
                 out[keyword] = map_held(keyword, value, self._restate)
@@ -131,6 +128,14 @@ class Draft2020:
         self.origins[id(out)] = pointer
         self._made.append(out)
         return out
+
+    def _has_no_effect(self, node: Json, keyword: str) -> bool:
+        draft = self.schema.draft
+        return (
+            keyword in drafts.IGNORED_IN[draft]
+            or self._holds_definitions(node, keyword)
+            or _is_stray(keyword, node[keyword], draft)
+        )
 
     def _holds_definitions(self, node: Json, keyword: str) -> bool:
         """Whether a root keyword such as `components` is only a home for referred schemas."""

@@ -99,40 +99,55 @@ def spell_out(pattern: str, python: bool) -> str:
 
 
 def _plain_tokens(pattern: str) -> list[str]:
-    plain = []
-    numbers: dict[str, int] = {}  # of the named groups
-    groups, flags = 0, set[str]()
-    enclosing: list[tuple[set[str], str]] = []  # for each open group, the flags outside and its end
+    plain, groups = [], _Groups()
     pending = tokens_of(pattern)[::-1]
     while pending:
-        token = pending.pop()
-        if token.startswith("(?#") or ("x" in flags and token.isspace()):
+        token, is_verbose = pending.pop(), "x" in groups.flags
+        if token.startswith("(?#") or (is_verbose and token.isspace()):
             continue
-        if token == "#" and "x" in flags:
+        if token == "#" and is_verbose:  # a comment, to the end of its line
             pending = re.findall(_PYTHON, "".join(reversed(pending)).partition("\n")[2])[::-1]
             continue
-        if reference := re.fullmatch(r"\(\?P=(\w+)\)|\\k<(.+)>", token):
-            if number := numbers.get(reference[1] or reference[2]):
-                token = rf"(?:\{number})" if pending and pending[-1].isdigit() else rf"\{number}"
-        elif setting := re.fullmatch(_FLAGS, token):
-            if setting[3] == ":":
-                enclosing.append((flags, ")"))
-            flags = (flags | set(setting[1])) - set(setting[2] or "")
-            token = _without_spelt_flags(setting)
-        elif token == "(?>":
-            enclosing.append((flags, "){1}+)"))
-            token = "(?:(?:"
-        elif token[0] == "(":
-            enclosing.append((flags, ")"))
-            if group := re.fullmatch(r"\((?:\?P?<(.+)>)?", token):
-                groups += 1
-                numbers[group[1]], token = groups, "("
-        elif token == ")" and enclosing:
-            flags, token = enclosing.pop()
-        else:
-            token = _plain_atom(token, flags)
-        plain.append(token)
+        plain.append(groups.plain(token, following=pending[-1] if pending else ""))
     return plain
+
+
+class _Groups:
+    """Follows a pattern's groups and flags, as its tokens are rewritten from left to right."""
+
+    def __init__(self) -> None:
+        self.flags: set[str] = set()
+        self._count = 0
+        self._numbers: dict[str, int] = {}  # of the named groups
+        self._open: list[tuple[set[str], str]] = []  # each one's outer flags and closing text
+
+    def plain(self, token: str, following: str) -> str:
+        if reference := re.fullmatch(r"\(\?P=(\w+)\)|\\k<(.+)>", token):
+            if number := self._numbers.get(reference[1] or reference[2]):
+                return rf"(?:\{number})" if following.isdigit() else rf"\{number}"
+            return token
+        if setting := re.fullmatch(_FLAGS, token):
+            if setting[3] == ":":
+                self._open.append((self.flags, ")"))
+            self.flags = (self.flags | set(setting[1])) - set(setting[2] or "")
+            return _without_spelt_flags(setting)
+        if token[0] == "(":
+            return self._opening(token)
+        if token == ")" and self._open:
+            self.flags, closing = self._open.pop()
+            return closing
+        return _plain_atom(token, self.flags)
+
+    def _opening(self, token: str) -> str:
+        if token == "(?>":
+            self._open.append((self.flags, "){1}+)"))
+            return "(?:(?:"
+        self._open.append((self.flags, ")"))
+        if group := re.fullmatch(r"\((?:\?P?<(.+)>)?", token):
+            self._count += 1
+            self._numbers[group[1]] = self._count
+            return "("
+        return token
 
 
 def _without_spelt_flags(setting: re.Match[str]) -> str:

@@ -76,7 +76,6 @@ class Record:
         """The widest fact comes first, since a later one replaces it."""
         refused = {answer.value: answer for answer in reversed(answers) if answer.words}
         for value, answer in sorted(refused.items()):
-            forbidden = [a.forbids for a in answers if a.value == value and a.words and a.forbids]
             spared = [a.value for a in answers if not a.words]
             spared += [own for rule, own in self.unanswered if rule == answer.sample.rule]
             yield Fact(
@@ -88,7 +87,7 @@ class Record:
                 values=None if value in (NO_VALUE, OTHER_VALUES) else (value,),
                 all_but=tuple(spared) if value == OTHER_VALUES and spared else None,
                 limit=answer.limit,
-                pattern=f"(?s)(?!{'|'.join(forbidden)}).*" if forbidden else None,
+                pattern=_pattern_without_refused(answers, value),
                 output=answer.sample.output,
             )
 
@@ -122,6 +121,12 @@ class Record:
             return next((fact for fact in reversed(flaws) if fact.covers(value)), None)
         note = f"Tried up to {answer.limit:,}." if answer.limit else None
         return Fact("accepted", "R", self._date, _SOURCE, note=note)
+
+
+def _pattern_without_refused(answers: list[SampleResult], value: str) -> str | None:
+    """A pattern for all text but the spellings that the server refused, if it refused any."""
+    forbidden = [a.forbids for a in answers if a.value == value and a.words and a.forbids]
+    return f"(?s)(?!{'|'.join(forbidden)}).*" if forbidden else None
 
 
 def _fields(fact: Fact) -> dict[str, object]:
