@@ -74,7 +74,7 @@ def format_option(*formats: str) -> Decorator:
 
 
 class _Path(click.Path):
-    """Only for completion. Whoever reads a path says what is wrong with it."""
+    """A path that the shell can complete. It is not checked, since the reader reports errors."""
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         return value

@@ -1,4 +1,4 @@
-"""Holds the findings of a check against a baseline, and updates that on request."""
+"""Hides the findings that a baseline records, and updates the baseline on request."""
 
 from collections.abc import Iterable
 from functools import partial
@@ -36,7 +36,7 @@ def apply_baseline(path: str, runs: list[ProjectRun], must_exist: bool, update: 
 def _updated(path: str, sights: dict[ProjectRun, Sight], labels: set[str]) -> Baseline:
     from schemalint.files.writing import locked
 
-    with locked(path):  # from before it is read, or another run's entries would be lost
+    with locked(path):  # read under the lock too, or a parallel run's entries would be lost
         baseline = Baseline(path, must_exist=False, labels=labels)
         for run, sight in sights.items():
             baseline.update(run.findings, sight)

@@ -102,7 +102,7 @@ def _sole_request(requests: list[Request]) -> Request:
 
 
 def _self_contained(request: Request) -> tuple[Json, list[Change]]:
-    """The body with what its schemas take from other files, since `prepare` reads none."""
+    """The body with references to other files bundled in, since `prepare` reads no files."""
     body, changes = jsondata.copy(request.body), []
     for tool in (*request.tools, *request.outputs):
         if type(tool.schema) is not dict or not Schema(tool.schema, tool.home).files:

@@ -50,7 +50,7 @@ def fix_files(scope: Scope, progress: Progress, write: bool) -> Iterator[Edit]:
 
 
 def _not_ours(found: Found, is_lookalike: bool, config: Config, scope: Scope) -> str | None:
-    """Why the file may belong to something else."""
+    """The reason not to edit a file that may not be one of this project's tool files."""
     roots = [config.root, project_root()] if config.file else [repository_root() or "."]
     if not any(is_inside(found.path, root) for root in roots):
         return "it lies outside the project, or is a link that leads there"
@@ -63,7 +63,7 @@ def _not_ours(found: Found, is_lookalike: bool, config: Config, scope: Scope) ->
 
 
 def _only_resembles_tools(request: Request) -> bool:
-    """Pipelines and schedulers have a "name" and "parameters" too, and configs have schemas."""
+    """Whether it may be something else with a "name" and "parameters", such as a pipeline."""
     return request.body is None and not any(
         tool.api or (tool.named and tool.description and not tool.extras) for tool in request.tools
     )
@@ -96,7 +96,7 @@ class _Fixer:
 
     @cached_property
     def referrers(self) -> Referrers:
-        """From the whole repository or project, and not only the files being fixed."""
+        """The references in the whole repository or project, not only in the files to fix."""
         files = (each.path for each in self.project.inputs if isinstance(each, Found))
         folders = {self.reader.root, self.reader.outer_root, *map(os.path.dirname, files)}
         return Referrers({repository_root(folder) or os.path.abspath(folder) for folder in folders})
@@ -113,7 +113,7 @@ class _Fixer:
         return False
 
     def is_shared_part(self, path: str) -> bool:
-        """Known once every file has been read."""
+        """Whether it is a bare schema that other files refer to. Ask after all are read."""
         return path in self.bare and self.reader.was_referred(path)
 
     def fixed(self, document: Document) -> Document:
@@ -128,7 +128,7 @@ class _Fixer:
         return document
 
     def _fixed_value(self, document: Document, referred: set[str]) -> Any:
-        """After one kind of fix in each tool."""
+        """The document's value after one round, which makes one kind of fix in each tool."""
         box = [jsondata.copy(document.value)]
         for request in self.reader.interpret(document).requests:
             for tool in request.declarations():
@@ -148,7 +148,10 @@ class _Fixer:
 
 
 def _pointers_in_use(schema: Any, path: str, fragments: set[str]) -> list[str]:
-    """A fragment may start at the file or at the schema's `$id`, or be an anchor."""
+    """The subschemas that other files may refer to, and that a fix must not move.
+
+    A fragment may be a pointer from the file's root or from the schema's `$id`, or an anchor.
+    """
     if not fragments or type(schema) is not dict:
         return []
     named = [at for node, at, _ in walk(schema) if at and not IDENTIFIERS.isdisjoint(node)]

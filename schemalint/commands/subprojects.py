@@ -16,7 +16,7 @@ from schemalint.text import series
 
 
 def configs_under(folders: list[str], configs: Configs) -> list[Config]:
-    """Those that a search of the folders met, without any that a config above excludes."""
+    """The configs found under the folders, except those that a config above excludes."""
     for folder in folders:
         configs.for_folder(folder)
     return [

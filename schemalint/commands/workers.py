@@ -23,7 +23,10 @@ def in_shares(
     counted: Iterable[Item],
     tools_each: int = 1,
 ) -> Iterator[Result]:
-    """The results of `work` on consecutive parts of `items`. `counted` shows the progress."""
+    """Runs `work` on consecutive parts of `items`, a process for each, and yields the results.
+
+    `counted` is the same items again. Taking one from it advances the progress display.
+    """
     count = min(_cores(), _MOST_PROCESSES, len(items))
     if len(items) * tools_each < WORTH_SPREADING or count < 2:
         yield work(counted)
@@ -37,7 +40,7 @@ def in_shares(
         share = items[start : start + size]
         Process(target=_serve, args=(work, share, pipes, sending), daemon=True).start()
         sending.close()
-    # This process takes the first share, and its pace stands for that of all.
+    # This process does the first share. Each item of it counts for one of every share.
     paced = zip(islice(counted, 0, None, count), items[:size], strict=False)
     yield work(item for _, item in paced)
     for pipe in pipes:

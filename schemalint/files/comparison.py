@@ -1,4 +1,4 @@
-"""A file before and after a fix, as a patch may show it: outside the tools, keys and no values."""
+"""Compares a file before and after a fix, and masks the values outside its tools."""
 
 import re
 from collections.abc import Iterator
@@ -19,7 +19,7 @@ _NO_SECRETS = ("function", "true", "false", "null")
 class Listing(NamedTuple):
     lines: list[str]
     shown: list[str]  # the same lines, masked
-    schema_starts: list[int]  # indexes of lines
+    schema_starts: list[int]  # the index of the line on which each schema starts
 
     def is_clear(self, indexes: range) -> bool:
         return all(self.lines[index] == self.shown[index] for index in indexes)
@@ -38,7 +38,7 @@ class Comparison(NamedTuple):
     changes: list[Change]
 
     def masks_a_change(self) -> bool:
-        """Its patch can then be read, but not applied."""
+        """Whether a changed line is masked. Such a patch can be read, but not applied."""
         return not all(
             self.before.is_clear(old) and self.after.is_clear(new) for old, new in self.changes
         )
@@ -50,7 +50,7 @@ def compare(before: Source, after: Source) -> Comparison:
 
 
 def _changes(before: Listing, after: Listing) -> Iterator[Change]:
-    """Tool by tool, since difflib's time grows with the square of the number of lines."""
+    """Compares one tool at a time, since difflib takes quadratic time in the number of lines."""
     starts = zip(before.schema_starts, after.schema_starts, strict=False)
     cuts = [(0, 0), *starts, (len(before.lines), len(after.lines))]
     for (old, new), (old_end, new_end) in pairwise(cuts):
@@ -77,7 +77,7 @@ def _listing(source: Source) -> Listing:
 
 
 def _public_paths(tool: Declaration) -> list[str]:
-    """What every model reads of a tool. A malformed field may hold anything."""
+    """The fields that a model is sent, which hold no secret. One of the wrong type might."""
     fields = [
         (tool.schema_path, tool.schema, dict),
         (f"{tool.path}/outputSchema", tool.extras.get("outputSchema"), dict),

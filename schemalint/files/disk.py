@@ -13,7 +13,7 @@ _BINARY = getattr(os, "O_BINARY", 0)
 
 
 def relative(path: str, start: str = ".") -> str:
-    """The way from `start` to `path`. There is none to another Windows drive."""
+    """`path` as seen from `start`. It stays absolute if it is on another Windows drive."""
     try:
         return os.path.relpath(path, start)
     except ValueError:
@@ -21,7 +21,7 @@ def relative(path: str, start: str = ".") -> str:
 
 
 def folder_of(path: str) -> str:
-    """All before the last name, as it is written. Several times as fast as `os.path.dirname`."""
+    """The folder with its slash: "a/b/" for "a/b/c.json". Faster than `os.path.dirname`."""
     return path[: path.replace(os.sep, "/").rfind("/") + 1]
 
 
@@ -35,7 +35,7 @@ def read_text(path: str, regular_only: bool = False) -> str:
 
 
 def read_bytes(path: str, regular_only: bool = False) -> bytes:
-    """A file's bytes, or one more than the limit."""
+    """A file's bytes. It stops one byte past the size limit, which `decode` then reports."""
     try:
         if path == "-":
             return sys.stdin.buffer.read(limits.FILE_BYTES + 1)

@@ -1,4 +1,4 @@
-"""A parsed file, and the way from a pointer back to its text."""
+"""A parsed file, which can say where the value at a JSON Pointer stands in its text."""
 
 import codecs
 from typing import Any
@@ -63,10 +63,11 @@ class Document:
         return self.text.count("\n", 0, offset) + 1, offset - self.text.rfind("\n", 0, offset)
 
     def syntax_error(self, reason: str, offset: int) -> InputError:
-        """With the likely cause, where the text at `offset` is a well-known mistake."""
+        """An error at `offset`, with a hint if the text there is a common mistake."""
         near = "".join(self.text[max(offset - 400, 0) : offset + 1].split("\n")[-2:])
         hints = [hint for start, hint in _MISTAKES.items() if self.text.startswith(start, offset)]
-        hints += ["there is a no-break space just before"] * ("\xa0" in near)
+        if "\xa0" in near:
+            hints.append("there is a no-break space just before")
         return self.error(f"{reason} ({hints[0]})" if hints else reason, offset)
 
     def error(self, reason: str, offset: int, kind: type[InputError] = InputError) -> InputError:
@@ -103,4 +104,5 @@ def encode_like(data: bytes, text: str) -> bytes:
     old = data.decode(encoding := encoding_of(data))
     if "\n" not in old and "\r" in old:
         text = text.replace("\n", "\r")
-    return ("\ufeff" * old.startswith("\ufeff") + text).encode(encoding)
+    mark = "\ufeff" if old.startswith("\ufeff") else ""
+    return (mark + text).encode(encoding)

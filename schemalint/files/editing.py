@@ -1,4 +1,4 @@
-"""Changes a document's value, and nothing else about it."""
+"""Gives a JSON or YAML document a new value, and keeps its comments and layout."""
 
 from contextlib import suppress
 from typing import Any

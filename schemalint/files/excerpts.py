@@ -1,4 +1,4 @@
-"""The little of a file that a report quotes. The rest may hold secrets."""
+"""The source text that a report quotes. It is kept short, since a file may hold secrets."""
 
 import re
 
@@ -32,7 +32,7 @@ def excerpt_at(text: str, span: Span, line_start: int, in_schema: bool) -> Excer
     elif "{" in text[start : min(end, start + 2)]:
         end = start + 1
     line = text[key_start : max(min(end, start + _SEARCHED), key_end)].partition("\n")[0]
-    shown = redact(line.rstrip())  # before it is clipped, which could hide what a secret is
+    shown = redact(line.rstrip())  # first, since a clipped secret is harder to recognise
     if not shown:
         return None
     before = text[line_start:key_start] if key_start - line_start <= 40 else "…"

@@ -28,7 +28,9 @@ class JsonDocument(Document):
     def __init__(self, text: str, name: str) -> None:
         super().__init__(text, name)
         self.duplicates = []
-        self.code = text = self._without_extras(text)  # with every offset the same
+        self.code = text = self._without_extras(
+            text
+        )  # comments are blanked, so offsets still match
         start = len(text) - len(text.lstrip()) if text[:1].isspace() else 0
         self.root = Span(start, start, start, len(text))
         self.value = self._parse(text, 0, "")
@@ -72,7 +74,7 @@ class JsonDocument(Document):
         text, end = self.code, span.start
         if text[end] not in "{[" or self.duplicates:
             return dict(self._each_member(end))
-        # Twice as fast as that, since msgspec measures the values without building them.
+        # Twice as fast as `_each_member`, since msgspec measures values without building them.
         members, is_ascii = {}, text.isascii()
         raws: Any = _raw_members(text[end : span.end])
         match = _match_key
@@ -91,7 +93,7 @@ class JsonDocument(Document):
         return members
 
     def _each_member(self, start: int) -> Iterator[tuple[str, Span]]:
-        """Repeated keys included."""
+        """The key and span of each member of the object or list at `start`, repeats too."""
         import json
 
         text, skip_value = self.code, json.JSONDecoder().raw_decode

@@ -22,7 +22,7 @@ _UNREADABLE = (
 
 
 def nested_requests(value: Any, text: str) -> list[Request]:
-    """Each outermost request, list or tool below the top. Raises if that leaves a tool unread."""
+    """The requests, tool lists and tools inside `value`. Raises for a tool that it cannot read."""
     lowered, found, read = text.lower(), [], set[str]()
     if not any(key in lowered for key in _ANY_CASE):
         return []

@@ -9,7 +9,7 @@ from schemalint.jsondata import Json, escape, same
 
 
 class Patcher:
-    """For JSON, and for the bracketed parts of YAML."""
+    """Edits JSON, and YAML's flow style, which is the part written in brackets."""
 
     def __init__(self, document: Document) -> None:
         self.document, self.text = document, document.text
@@ -71,7 +71,10 @@ class Patcher:
         )
 
     def change_members(self, span: Span, members: list[tuple[Span, bool]], added: Json) -> None:
-        """New members take the place of the first that goes, or else come last."""
+        """Adds and removes members. `members` has each old one's span, and whether it stays.
+
+        New members replace the first that is removed, or else come last.
+        """
         indent = self.indent_of(members[-1][0].key_start)
         comma = ", " if indent is None else f",\n{indent}"
         text = comma.join(

@@ -11,7 +11,7 @@ from schemalint.errors import InputError
 from schemalint.files.disk import read_text
 from schemalint.files.folders import SUFFIXES
 
-# By the text and not by parsing, since a template or an API description can refer to a file too.
+# References are found by searching the text, so that files which do not parse count too.
 _VALUE = r"""["']?\s*:\s*(?:[>|][-+]?\s+)?("(?:[^"\\\n]|\\.)*"|'[^'\n]*'|[^\s,}\]]+)"""
 _REFERENCE = rf"\$(?:ref|dynamicRef){_VALUE}"
 _IDENTIFIER = rf"\$id{_VALUE}"
@@ -65,6 +65,6 @@ def _last_step(address: str) -> str:
 
 
 def _identity(path: str) -> tuple[int, int]:
-    """The same for every link to a file."""
+    """A file's device and inode, which are the same through every link to it."""
     status = os.stat(path)
     return status.st_dev, status.st_ino

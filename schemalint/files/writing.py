@@ -22,7 +22,7 @@ def locked(path: str) -> Iterator[None]:
 
 
 def _lock(folder: str, stack: ExitStack) -> None:
-    """The folder, since each update replaces the file, and a lock on it with it."""
+    """Locks the folder. A lock on the file would be lost when an update replaces the file."""
     if sys.platform == "win32":  # which cannot lock a folder
         import msvcrt
 
@@ -56,7 +56,7 @@ def write_atomically(path: str, data: bytes) -> None:
 
 
 def _can_stand_in(draft: str, original: str) -> bool:
-    """Gives the draft the original's owner and permissions, if that makes it just as good."""
+    """Gives the draft the original's owner and permissions. False if it cannot replace it."""
     old, new = os.stat(original), os.stat(draft)
     if old.st_nlink > 1:
         return False

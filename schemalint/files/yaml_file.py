@@ -23,7 +23,7 @@ _CORE_TAGS = [
 
 
 class _Node:
-    """A value being built, with what an alias to it would cost."""
+    """A value being built. Its `size` and `height` say how much an alias to it would add."""
 
     __slots__ = ("anchor", "end", "flow", "height", "key", "members", "size", "start", "value")
 

@@ -65,7 +65,8 @@ class YamlPatcher(Patcher):
     def replace(self, span: Span, new: Any) -> None:
         indent, end = self._column(span.start), self._end(span)
         if type(new) is str and self.text[span.start : span.start + 1] not in "\"'":
-            self.edit(span.start, end, " " * (span.start == span.end) + self._block(new, indent))
+            space = " " if span.start == span.end else ""  # after a key that had no value
+            self.edit(span.start, end, space + self._block(new, indent))
         elif self._is_bracketed(span) or self.indent_of(span.start) is None:
             self.edit(span.start, end, self.render(new, None))
         else:

@@ -50,12 +50,12 @@ def is_stateless(request: Json) -> bool:
 
 
 def own_id() -> str:
-    """For a request of ours among a client's."""
+    """An id for a request of our own, which cannot collide with the client's ids."""
     return f"schemalint-{os.urandom(8).hex()}"
 
 
 def id_key(id: Any) -> Any:
-    """The id as a key. 5 and "5" are different ids, and a list is no valid one."""
+    """A request's id as a dictionary key, even if it is invalid, such as a list."""
     return repr(id) if type(id) in (dict, list) else id
 
 

@@ -1,4 +1,4 @@
-"""Edits a message without changing the rest of it: every number and half surrogate is kept."""
+"""JSON that is written back exactly as it was read, huge numbers and lone surrogates too."""
 
 import json
 import math
@@ -13,7 +13,7 @@ _AS_ZEROS = bytes.maketrans(b"123456789.E-+", b"0000000000e00")
 
 
 class _Number(float):
-    """A number and its text, since a float has no place for 1e999 or for a twentieth digit."""
+    """A number with its original text, since a float cannot hold 1e999 or twenty digits."""
 
     def __init__(self, text: str) -> None:
         self.text = text
@@ -70,7 +70,7 @@ def _write(value: Any, parts: list[str]) -> None:
 
 
 def nearest_plain(value: Any) -> Any:
-    """The closest value that the rest of the package can hold."""
+    """The value with ordinary floats and valid Unicode, as the rest of the package needs."""
     if type(value) is dict:
         return {nearest_plain(key): nearest_plain(item) for key, item in value.items()}
     if type(value) is list:
@@ -81,7 +81,10 @@ def nearest_plain(value: Any) -> Any:
 
 
 def made_exact(edited: Any, original: Any) -> Any:
-    """An edit of `nearest_plain(original)`, with what the edit left alone as it first was."""
+    """Puts the exact numbers and text of `original` back wherever `edited` did not change them.
+
+    `edited` was made from `nearest_plain(original)`.
+    """
     if type(edited) is dict and type(original) is dict:
         keys = {nearest_plain(key): key for key in original}
         return {

@@ -26,7 +26,7 @@ from schemalint.mcp.server import Server
 
 _MAY_BE_SSE = (400, 404, 405)  # how a server with only the older transport answers a POST
 _FAREWELL_SECONDS = 1  # for ending the session
-_RENEWAL_SECONDS = (1, 2, 5, 10, 30)  # the pauses before each attempt that no request asked for
+_RENEWAL_SECONDS = (1, 2, 5, 10, 30)  # pauses between attempts to renew an idle session
 
 
 class HttpConnection:
@@ -82,7 +82,7 @@ class HttpConnection:
 
 
 def _describe(error: BaseException) -> str:
-    """Without a library's own text, which may quote the URL or a header."""
+    """A safe description of an error. A library's own text may quote the URL or a header."""
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
     if isinstance(error, Failure | _Fatal):
@@ -110,7 +110,7 @@ class _Conversation:
         self._keeping_up: asyncio.Task[None] | None = None
 
     async def run(self, outbox: asyncio.Queue[bytes | None]) -> None:
-        """Until the client has finished and has every answer."""
+        """Sends the client's messages, until it has no more and all are answered."""
         async with self._tasks:
             while (line := await outbox.get()) is not None:
                 if not (messages := messages_in(line)):
@@ -128,14 +128,14 @@ class _Conversation:
     def _from_server(self, transport: Transport, message: Message) -> None:
         if message.is_request:
             id = message.value["id"]
-            # A new session counts from the start, and must not get an answer meant for the last.
+            # A new session reuses ids. Rename one that the old session still has open.
             if self._questions.get(id_key(id), (transport,))[0] is not transport:
                 message = message.with_id(own_id())
             self._questions[id_key(message.value["id"])] = transport, id
         self._on_message(message.line)
 
     async def _take(self, message: Message) -> None:
-        """All but requests are sent in turn, since what follows may depend on them."""
+        """Sends one message. Requests run in parallel; others are awaited, to keep their order."""
         method, key = message.value.get("method"), id_key(message.value.get("id"))
         if message.is_request and method == "initialize":
             await self._greet(message)
@@ -263,7 +263,7 @@ class _Conversation:
                 await (lost if self.transport is new else new).close()
 
     async def _take_up(self, new: Transport, version: Any) -> list[Message]:
-        """Brings a new session to where the last one was. Gives what the client has to be told."""
+        """Replays the handshake and subscriptions in a new session. Returns client notices."""
         if self._greeting is None:
             return []
         answer = (await _open(new, self._greeting.with_id(own_id()))).value

@@ -1,4 +1,4 @@
-"""What HTTP says in headers, and a client on stdio says only in its messages."""
+"""The HTTP headers that MCP requires, worked out from the messages of a client on stdio."""
 
 from mcp.shared import inbound
 
@@ -18,10 +18,10 @@ def header_fault(tool: Json) -> str | None:
 
 
 class ProtocolHeaders:
-    """Those of the revisions that have no handshake."""
+    """Makes the headers for a request in a stateless revision of MCP, which has no handshake."""
 
     def __init__(self) -> None:
-        self._mirrored: dict[str, dict[tuple[str, ...], str]] = {}  # each tool's arguments
+        self._mirrored: dict[str, dict[tuple[str, ...], str]] = {}  # by tool: argument to header
 
     def learn(self, request: Json, result: Json) -> None:
         if request.get("method") == "tools/list":

@@ -1,4 +1,4 @@
-"""Makes a server of a config's entry, a command line or a URL."""
+"""Builds a `Server` from a config's entry, a command line or a URL."""
 
 import io
 import os
@@ -85,7 +85,7 @@ def split_command(line: str) -> list[str]:
 
 
 def take_assignments(words: Sequence[str]) -> tuple[dict[str, str], list[str]]:
-    """Parts the leading `VAR=x` words from the command."""
+    """Splits the leading `VAR=x` words off a command."""
     env, rest = {}, list(words)
     while rest and (found := re.fullmatch(r"(?s)([A-Za-z_]\w*)=(.*)", rest[0])):
         env[found[1]] = found[2]

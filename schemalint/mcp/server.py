@@ -21,10 +21,10 @@ class Server(msgspec.Struct, frozen=True, kw_only=True):
     headers: dict[str, str] = {}
     sse: bool = False  # known to use the older transport
     timeout: float = DEFAULT_TIMEOUT
-    problem: str | None = None  # why it cannot be reached, which concerns no other server
+    problem: str | None = None  # why it cannot be started; other servers are still read
 
     def __post_init__(self) -> None:
-        """Whatever a server is given may come back in its words, so the redactor learns it."""
+        """Tells the redactor the server's secrets, since the server may echo them in an error."""
         for name, value in (*self.env.items(), *self.headers.items()):
             secrets.remember_setting(name, value or "")
         for value in secret_arguments(self.command):
@@ -40,7 +40,7 @@ class Server(msgspec.Struct, frozen=True, kw_only=True):
 
 
 def without_options(program: str) -> str:
-    """For a whole command line that was taken for a program, since it may hold a key."""
+    """Cuts the options off a "program" that is really a command line, as they may hold a key."""
     return re.split(r" -[-\w]", program)[0]
 
 

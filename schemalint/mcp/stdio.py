@@ -16,10 +16,10 @@ from schemalint.mcp.connection import BUFFER_BYTES, OnEnd, OnLog, OnMessage
 from schemalint.mcp.server import Server, without_options
 from schemalint.secrets import redact
 
-_TERM_SECONDS = 1  # within the two that the official clients allow us after their own SIGTERM
+_TERM_SECONDS = 1  # the official clients kill us two seconds after their own SIGTERM
 _DRAIN_SECONDS = 2
 _LONGEST_LOG_LINE = 2**20
-# Its input closes when we die, even by SIGKILL, which leaves us no time to clear up.
+# A shell that ends the server once its own input closes, which happens even if we get SIGKILL.
 _WATCHDOG = f'read _; kill -TERM "-$0" && sleep {_TERM_SECONDS} && kill -KILL "-$0"'
 
 
@@ -120,7 +120,7 @@ class _Family:
 
     def end(self) -> None:
         with self._lock:
-            if not self.was_ended:  # or its number could be another's by now
+            if not self.was_ended:  # a second time, the process id might belong to another
                 self.was_ended = True
                 self._kill()
 

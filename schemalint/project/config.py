@@ -20,7 +20,7 @@ DEFAULT_BASELINE = "schemalint-baseline.json"
 
 
 class Config(msgspec.Struct, rename="kebab", kw_only=True, eq=False):
-    """Paths in it are as seen from the current folder, except patterns, which start at `root`."""
+    """One config file. Its paths start at the current folder, but its patterns at `root`."""
 
     targets: list[str] = []
     model: str | None = None
@@ -56,13 +56,13 @@ class Config(msgspec.Struct, rename="kebab", kw_only=True, eq=False):
         return config
 
     def check_selectors(self, texts: list[str]) -> None:
-        """Raises for a wrong one, or a wrong target."""
+        """Raises for a selector that names an unknown rule or target."""
         own = [target.name for target in get_targets(self.targets)]
         for text in texts:
             selectors.check_selector(text, [*target_names(), *own])
 
     def relative(self, path: str) -> str:
-        """A path as patterns see it."""
+        """A path from `root`, with forward slashes, which is what patterns are matched against."""
         return portable(path, self.root)
 
     def excludes(self, path: str) -> bool:
@@ -73,17 +73,19 @@ class Config(msgspec.Struct, rename="kebab", kw_only=True, eq=False):
 
 
 def path_matches(relative: str, pattern: str) -> bool:
-    """Whether a pattern names the file or a folder above it. One without a slash does anywhere."""
+    """Whether a pattern matches the file or a folder above it; at any depth, if it has no slash."""
     pattern = pattern.removeprefix("./").rstrip("/")
     anywhere = "/" not in pattern or pattern.startswith("**/")
-    forms = (f"/{pattern}/*", f"*/{pattern.removeprefix('**/')}/*")[: 1 + anywhere]
+    forms = [f"/{pattern}/*"]
+    if anywhere:
+        forms.append(f"*/{pattern.removeprefix('**/')}/*")
     return any(fnmatchcase(f"/{relative}/", form.replace("/**/", "/*")) for form in forms)
 
 
 class Configs:
     """The config for each file: the nearest above it, or else that of the current folder.
 
-    One that the user chose stands for all. `flags` override each of them.
+    A config named with --config applies to every file. `flags` override any config.
     """
 
     def __init__(self, chosen: str | None, flags: dict[str, Any]) -> None:

@@ -52,7 +52,8 @@ def complaints(outcome: "Outcome") -> Iterator[str]:
     yield from map(str, outcome.unreadable)
     if not (outcome.complete or outcome.unreadable):
         skipped = counted(count := outcome.skipped_files(), "file")
-        yield "found no tools to check" + f" ({skipped} skipped; see --show-skipped)" * bool(count)
+        hint = f" ({skipped} skipped; see --show-skipped)" if count else ""
+        yield f"found no tools to check{hint}"
 
 
 def remarks(outcome: "Outcome", style: Style) -> Iterator[str]:

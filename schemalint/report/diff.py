@@ -1,4 +1,4 @@
-"""The edits of `check --diff`, as a patch. Its context stops short of any line that is masked."""
+"""The edits of `check --diff`, as a patch. Masked lines are never used as context."""
 
 from collections.abc import Iterator
 
@@ -52,7 +52,10 @@ def _hunk(changes: list[Change], before: Listing, after: Listing) -> Iterator[st
 
 
 def _context(listing: Listing, start: int, stop: int) -> tuple[range, range]:
-    """As many lines above as below: `patch` takes an uneven hunk for one at an end of the file."""
+    """The context above and below a hunk.
+
+    Both are equally long, or `patch` would expect the hunk at the start or end of the file.
+    """
     for count in range(_CONTEXT, -1, -1):
         above = range(max(start - count, 0), start)
         below = range(stop, min(stop + count, len(listing.lines)))

@@ -30,7 +30,7 @@ def encoded(value: Any) -> bytes:
 
 
 def _redacted_lines(values: list[Any]) -> bytes:
-    """One search of the distinct members is quick, and nearly always finds nothing."""
+    """JSON Lines without secrets. One quick search of all the text nearly always finds none."""
     lines = _encode_lines(values)
     distinct = b"\n".join(set(lines.split(b'","'))).decode()
     if redact(distinct) == distinct:
