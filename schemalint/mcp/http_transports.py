@@ -99,6 +99,10 @@ class Refusal(Failure):
         """MCP sends its ordinary errors with these two statuses."""
         return "code" in self.error and self.status in (400, 404)
 
+    @property
+    def may_mean_no_session(self) -> bool:
+        return self.status in (400, 404) and self.error.get("code") != connection.METHOD_NOT_FOUND
+
 
 class Transport:
     """`on_message` gets all that the server says, but for its answers."""
@@ -279,15 +283,16 @@ class Streamable(Transport):
         return answer
 
     async def _has_lost_session(self, refusal: Refusal) -> bool:
-        """MCP says so with 404. Many servers say 400, as they do for any bad request."""
-        if not self._session or refusal.error.get("code") == connection.METHOD_NOT_FOUND:
+        """MCP says so with 404, and many servers with 400.
+
+        Either status may also come from a call that ran, so a ping has to get one too.
+        """
+        if not (self._session and refusal.may_mean_no_session):
             return False
-        if refusal.status != 400:
-            return refusal.status == 404
         try:
             await self._post(Message.of(id=connection.own_id(), method="ping"), {})
         except Failure as failure:
-            return isinstance(failure, Refusal) and failure.status in (400, 404)
+            return isinstance(failure, Refusal) and failure.may_mean_no_session
         return False
 
     async def _listen(self) -> None:

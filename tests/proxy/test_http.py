@@ -147,6 +147,8 @@ def test_calls_that_lose_the_session_together_share_the_new_one(server, client):
         (lambda request: request.reply(200, b'{"id": 1, "res'), "may or may not have run"),
         (lambda request: request.reply(502, b"Bad"), "HTTP 502"),
         (lambda request: request.reply(400, {"error": {"code": -32602, "message": "No."}}), "No."),
+        (lambda request: request.reply(404, {"error": {"code": -32002, "message": "No."}}), "No."),
+        (lambda request: request.reply(404, b"No such order"), "HTTP 404"),
     ],
 )
 def test_a_call_that_may_have_run_is_never_repeated(server, client, move, said):
@@ -156,6 +158,14 @@ def test_a_call_that_may_have_run_is_never_repeated(server, client, move, said):
     assert answer["id"] == 1 and said in answer["error"]["message"]
     assert "result" in client.ask("ping")
     assert (server.methods().count("tools/call"), server.methods().count("initialize")) == (1, 1)
+
+
+@pytest.mark.parametrize("status", [404, 400])
+def test_a_server_that_knows_no_ping_has_not_lost_the_session(server, client, status):
+    client.greet()
+    server.moves["tools/call"] = lambda request: request.reply(status)
+    server.moves["ping"] = lambda request: request.reply(404, {"error": {"code": -32601}})
+    assert "error" in client.ask("tools/call") and server.methods().count("tools/call") == 1
 
 
 def test_a_handshake_that_fails_later_costs_only_that_call(server, client):
