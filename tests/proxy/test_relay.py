@@ -325,6 +325,14 @@ def test_a_schema_that_says_nothing_is_not_closed(target):
     assert wires.forwarded("a", sent) == ("a", {"id": 1}) and wires.forwarded("a", {}) == ("a", {})
 
 
+def test_with_validate_a_schema_that_says_nothing_takes_any_key():
+    wires, read = Wires(validate=True), {"type": "object", "properties": {}, "title": "Arguments"}
+    wires.list(mcp_tool("a", {"type": "object", "properties": {}}), mcp_tool("b", read))
+    assert wires.forwarded("a", {"id": 1}) == ("a", {"id": 1})
+    [refusal], [] = wires.client(call("b", {"id": 1}))
+    assert refusal["result"]["isError"] is True
+
+
 def test_a_tool_that_cannot_be_converted_is_listed_unless_a_target_would_refuse_it():
     tool = mcp_tool("a.b", obj(a={"$ref": "https://example.com/a.json"}))
     wires = Wires(["anthropic"])

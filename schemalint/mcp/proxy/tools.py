@@ -180,7 +180,10 @@ class ProxiedTools:
     def _convert(self, tool: Json) -> tuple[ConvertedTool, Json]:
         if type(tool.get("inputSchema")) is not dict:
             raise ConversionError('it has no object as its "inputSchema"')
-        catalogue = Catalogue(read_objects([tool]), self._options)
+        options = self._options
+        if _says_nothing(tool["inputSchema"]):  # then no key is unknown, even to --validate
+            options = msgspec.structs.replace(options, extra="allow")
+        catalogue = Catalogue(read_objects([tool]), options)
         return catalogue.entries[0], msgspec.json.decode(catalogue.encoded)[0]
 
 
