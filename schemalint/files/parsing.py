@@ -63,6 +63,8 @@ def requests_in(
     value = document.value
     if not named and (other := unrelated.other_format(value)):
         raise NotToolsError(f"it is {other}")
+    if type(value) is str and unrelated.is_encoded_tools(value):
+        raise InputError("its tools are inside a string; encode them as JSON only once", path="")
     try:
         requests = (
             read_stream(value or []) if document.root.start < 0 else read_requests(value, stem)

@@ -69,6 +69,11 @@ def shows_no_tools(text: str, name: str, bare_counts: bool) -> bool:
     return keys.isdisjoint(signs) and len(keys - _IN_ANY_TOOL) >= _OTHER_KEYS
 
 
+def is_encoded_tools(text: str) -> bool:
+    """Of a string that is a file's whole value, as `json.dump` of JSON text leaves it."""
+    return text.lstrip().startswith(("{", "[")) and _has_marks(text)
+
+
 def _has_marks(text: str) -> bool:
     telling = "|".join(TOOL_KEYS - COMMON_WORDS)
     marks = (

@@ -128,6 +128,15 @@ def test_a_file_of_the_wrong_kind_says_what_it_is(write, cli, name, text, words,
     assert done.exit_code == 2 and f"{name}: this is {words}" in done.stderr
 
 
+def test_tools_that_were_encoded_twice_are_not_skipped(write, cli):
+    write("good.json", tool(obj()))
+    write("other.json", json.dumps(json.dumps({"name": "settings"})))
+    assert cli("check").exit_code == 0
+    write("twice.json", json.dumps(json.dumps([tool(FIXABLE)])))
+    done = cli("check")
+    assert done.exit_code == 2 and "twice.json:1:1: its tools are inside a string" in done.stderr
+
+
 def test_the_manuals_hooks_keep_the_hooks_own_dependencies():
     [hook] = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())
     manual = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "docs").glob("*.md"))
