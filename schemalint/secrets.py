@@ -30,14 +30,18 @@ _NAMED_VALUE = (
     r"""(\\?["']?\s?[:=]\s?\\?["']?)([^\s"'\\&;,{\[]+)"""
 )
 _URL_LOGIN = r"""(?<=//)(?:[^\s/"\\\[\]^]+(?=@)|[\w.%-]*:(?!\d*…)[^\s/"\\@]*(?=…))"""
-_URL_PARAMETER = r"""([?&][\w.%-]+=)[^\s&#"'\\]+"""
+# In a pattern or a template, a group, a class or a placeholder stands where the value would.
+_URL_PARAMETER = r"""([?&][\w.%-]+=)(?![(\[]|\.[*+]|\{\w+\})[^\s&#"'\\]+"""
+_BASIC_LOGIN = r"(?<=Basic )[A-Za-z\d+/]{8,}=*"
 _URL = r"""://[^\s"]+"""
 _KEY_SHAPE = (
     r"(?<![\w-])(?:sk-|sk_live_|gh[opsur]_|github_pat_|glpat-|xox[abp]-|npm_|hf_|AKIA|AIza|eyJ)"
     r"(?=[\w.-]{0,60}\d)(?=[\w.-]{0,60}[A-Za-z\d]{10})[\w.-]{12,}"
     r"|(?<=Bearer )(?=[\w.~+/-]{0,60}\d)[\w.~+/=-]{8,}"
 )
-_SIGNS_OF_A_SHAPE = r"//|=|sk[-_]|gh[opsur]_|github_|glpat|xox|npm_|hf_|AKIA|AIza|eyJ|Bearer "
+_SIGNS_OF_A_SHAPE = (
+    r"//|=|sk[-_]|gh[opsur]_|github_|glpat|xox|npm_|hf_|AKIA|AIza|eyJ|Bearer |Basic "
+)
 
 
 def is_secret_name(name: str) -> bool:
@@ -79,6 +83,7 @@ def redact(text: str) -> str:
         text = re.sub(_URL_PARAMETER, rf"\1{MASK}", text)
         text = re.sub(_URL, _without_keys_in_path, text)
         text = re.sub(_KEY_SHAPE, MASK, text)
+        text = re.sub(_BASIC_LOGIN, _without_login, text)
     lowered = text.lower()
     if any(word in lowered for word in _TELLING_WORDS):
         text = re.sub(_NAMED_VALUE, _without_named_secret, text)
@@ -109,6 +114,17 @@ def _without_keys_in_path(url: re.Match[str]) -> str:
 
 def _unless_ordinary(word: re.Match[str]) -> str:
     return MASK if _looks_random(word[0]) else word[0]
+
+
+def _without_login(word: re.Match[str]) -> str:
+    """HTTP sends `user:password` in Base64, also when they were given in the URL."""
+    from binascii import a2b_base64
+
+    try:
+        login = a2b_base64(f"{word[0]}==").decode()
+    except ValueError:  # a plain word, as in "Basic authentication"
+        return word[0]
+    return MASK if ":" in login else word[0]
 
 
 def _without_named_secret(found: re.Match[str]) -> str:

@@ -1,8 +1,10 @@
 """The findings that a team has accepted for now, so that only new ones fail."""
 
 import os
+import re
 from collections.abc import Callable, Container
 from functools import cache
+from itertools import chain
 
 import msgspec
 from msgspec.structs import replace
@@ -11,7 +13,7 @@ from schemalint.errors import InputError
 from schemalint.files.disk import portable, read_text
 from schemalint.linting.findings import Finding
 from schemalint.mcp.names import former_name, without_version
-from schemalint.secrets import redact
+from schemalint.secrets import MASK, redact
 
 VERSION = 1
 
@@ -59,6 +61,20 @@ def _former_forms(entry: KnownFinding, modules: list[str]) -> list[KnownFinding]
         targets = tuple(target for target in entry.targets if target != "mcp")
         return [replace(entry, file=file, targets=targets or entry.targets)]
     return []
+
+
+def _fits(stored: str, text: str) -> bool:
+    return bool(re.fullmatch(".+".join(map(re.escape, stored.split(MASK))), text))
+
+
+def _masked_forms(entry: KnownFinding, masked: list[KnownFinding]) -> list[KnownFinding]:
+    """How a run that knew other secrets recorded it, as with `API_KEY=development`."""
+    return [
+        replace(stored, severity=entry.severity, targets=entry.targets)
+        for stored in masked
+        if all(map(_fits, stored.place, entry.place))
+        and all(any(_fits(known, name) for known in stored.names) for name in entry.names)
+    ]
 
 
 class Sight(msgspec.Struct):
@@ -154,6 +170,8 @@ class Baseline:
         modules = [self._relative(file) for file in sight.files if file.endswith(".py")]
         findings = [f for f in findings if is_new(f, [self._entry(f)])]
         findings = [f for f in findings if is_new(f, _former_forms(self._entry(f), modules))]
+        if masked := [e for e in chain(*unused.values()) if MASK in "".join(e.place + e.names)]:
+            findings = [f for f in findings if is_new(f, _masked_forms(self._entry(f), masked))]
         unseen = set(self._out_of_sight(sight))
         self.stale |= {e: None for e in self.entries if e.place not in touched and e not in unseen}
         return findings

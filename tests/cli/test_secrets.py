@@ -1,5 +1,6 @@
 """A made-up marker is planted in each place of each kind of input, and sought in all output."""
 
+import base64
 import json
 import shlex
 import shutil
@@ -201,12 +202,35 @@ def test_ordinary_values_do_not_garble_findings(write, cli):
     [
         "https://json-schema.org/draft/2020-12/schema#/$defs/Some2020LongDefinitionName",
         r'the pattern "^https?://[^@]+@(?=a)\w+$"',
+        r'the pattern "^https://a\.test/watch\?v=[\w-]+&t=(\d+)&list=.*$"',
+        "https://a.test/search?q={query}",
+        "Basic authentication, Basic Information, Basic arithmetic",
         '"sort_key": "created_at", "max_tokens": 1024',
         "sk-learn-classifier, claude-sonnet-4-5-20250929, node_modules/@scope/a.json",
     ],
 )
 def test_what_is_no_secret_stays(text):
     assert secrets.redact(text) == text
+
+
+@pytest.mark.parametrize("login", ["me:zebra", "me:zebras", "me:zebraé", f"{KEY}:"])
+def test_a_basic_login_is_masked(login):
+    header = f"Basic {base64.b64encode(login.encode()).decode()}"
+    assert secrets.redact(f"Refused '{header}'.") == "Refused 'Basic ***'."
+
+
+@pytest.mark.parametrize(("recorded", "checked"), [("development", KEY), (KEY, "development")])
+def test_a_baseline_holds_whichever_secrets_are_set(write, cli, monkeypatch, recorded, checked):
+    def check(key, *options, **properties):
+        monkeypatch.setenv("API_KEY", key)
+        schema = obj(development_mode={"type": "int"}, **properties)
+        write("a.json", tool(schema, "start_development"))
+        return cli("check", "-t", "openai-strict", *options)
+
+    check(recorded, "--update-baseline")
+    done = check(checked)
+    assert done.exit_code == 0 and "stale" not in done.stderr
+    assert check(checked, other_mode={"type": "int"}).exit_code == 1
 
 
 def test_the_users_data_stays_whole(write, cli, monkeypatch):
