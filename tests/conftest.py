@@ -88,3 +88,15 @@ def findings(cli):
     return lambda *arguments: json.loads(cli("check", "--format", "json", *arguments).stdout)[
         "findings"
     ]
+
+
+@pytest.fixture
+def client_home(write, tmp_path_factory, monkeypatch):
+    """An empty home folder, so that no MCP client's real settings are read."""
+    home = tmp_path_factory.mktemp("home")
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(home))
+    moving = "CLAUDE_CONFIG_DIR CODEX_HOME GEMINI_CLI_HOME GEMINI_SANDBOX OPENCODE_CONFIG"
+    for name in (*moving.split(), "XDG_CONFIG_HOME"):
+        monkeypatch.delenv(name, raising=False)
+    return home

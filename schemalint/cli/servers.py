@@ -22,7 +22,7 @@ _OPTIONS = [
         "--mcp-config",
         metavar="FILE",
         type=click.Path(),
-        help="Start and read the servers in this config of Claude, Cursor, Gemini CLI or VS Code.",
+        help="Start and read the servers in this MCP client's config, as it would.",
     ),
     click.option(
         "--server",

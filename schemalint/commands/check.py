@@ -80,6 +80,7 @@ def check(scope: Scope, task: CheckTask, progress: Progress) -> Outcome:
     _apply_baselines(runs, scope, outcome, task.update_baseline)
     for run in runs:
         findings, failing = _promising_no_more(run.findings, task), ("error", run.config.fail_on)
+        findings = run.in_source.located(findings, outcome.excerpts)
         outcome.findings += findings
         outcome.failing += [finding for finding in findings if finding.severity in failing]
     return outcome

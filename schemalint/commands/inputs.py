@@ -10,7 +10,7 @@ import msgspec
 
 from schemalint.cache import cached_property
 from schemalint.commands import subprojects
-from schemalint.commands.servers import ServerInput, ServerOptions
+from schemalint.commands.servers import ServerOptions
 from schemalint.errors import InputError, UsageError
 from schemalint.files.folders import SUFFIXES, Found, Origin, SkippedPath, find
 from schemalint.files.reading import Input, Reader, Source, is_input, read_inputs
@@ -97,10 +97,9 @@ class Scope:
         paths = self.paths if self.names_inputs else current.paths
         inputs = self._named(paths) if paths or self.servers else self._unnamed()
         if self.servers is not None:
-            servers = self.servers.resolve(
+            inputs += self.servers.resolve(
                 current.servers, current.root, not self.paths, self.remarks.append
             )
-            inputs += map(ServerInput, servers)
         if current.servers and "." in self.paths and not self.servers:
             self.remarks.append(f"left out the servers in {current.file}, since a path was given")
         by_config: dict[Config, list[Input]] = {}

@@ -27,6 +27,7 @@ class ProjectRun:
             self.batch, work = Batch(), partial(_check_each, Project(self.config, []), excerpts)
             for batch in in_shares(work, inputs, progress(inputs, "files")):
                 self.batch.add(batch)
+        self.in_source = checker.in_source
         self.findings = self.sieve.sift(checker.conclude(self.batch))
 
     def unused_ignores(self) -> Iterable[str]:

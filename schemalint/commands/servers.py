@@ -15,6 +15,7 @@ from schemalint.text import unknown
 if TYPE_CHECKING:
     from schemalint.files.folders import Origin
     from schemalint.files.reading import Reader, Source
+    from schemalint.mcp.client_config import ListedServer
     from schemalint.mcp.server import Server
     from schemalint.mcp.server_entry import ServerEntry
 
@@ -23,6 +24,7 @@ class ServerInput(msgspec.Struct, frozen=True):
     """An MCP server, as an input to a command."""
 
     server: "Server"
+    listed: "ListedServer | None" = None  # if it comes from a client's config
     origin: ClassVar["Origin"] = "server"
 
     @property
@@ -31,8 +33,12 @@ class ServerInput(msgspec.Struct, frozen=True):
 
     def read(self, reader: "Reader") -> "Source":
         from schemalint.mcp.listing import read_server
+        from schemalint.mcp.own_servers import is_own
 
-        return read_server(self.server)
+        listed = self.listed
+        source = read_server(self.server, listed.shows if listed else None)
+        in_project = reader.root if is_own(self.server, reader.root) else None
+        return replace(source, client=listed.use if listed else None, source_folder=in_project)
 
 
 class ServerOptions(msgspec.Struct, frozen=True):
@@ -55,7 +61,7 @@ class ServerOptions(msgspec.Struct, frozen=True):
         root: str,
         whole_project: bool,
         remark: Callable[[str], None],
-    ) -> "list[Server]":
+    ) -> list[ServerInput]:
         """The servers to read. `listed` are the project's own, and `root` is its folder."""
         if self.header and not self.mcp_url:
             raise UsageError("--header goes with --mcp-url")
@@ -66,12 +72,16 @@ class ServerOptions(msgspec.Struct, frozen=True):
 
         servers = [command_server(split_command(line), root) for line in self.mcp]
         servers += _at_urls(self.mcp_url, self.header)
-        if self.mcp_config:
-            servers += _in_client_config(self.mcp_config, self.server, remark)
-        elif self.server or not self:
+        if not self.mcp_config and (self.server or not self):
             names = _pick(self.server, listed)
             servers += [listed_server(name, listed[name], Variables(root)) for name in names]
-        return [replace(each, timeout=self.mcp_timeout or each.timeout) for each in servers]
+        inputs = list(map(ServerInput, servers))
+        if self.mcp_config:
+            inputs += _in_client_config(self.mcp_config, self.server, remark)
+        return [replace(each, server=self._with_timeout(each.server)) for each in inputs]
+
+    def _with_timeout(self, server: "Server") -> "Server":
+        return replace(server, timeout=self.mcp_timeout or server.timeout)
 
 
 def _at_urls(urls: tuple[str, ...], headers: tuple[str, ...]) -> "list[Server]":
@@ -87,14 +97,16 @@ def _at_urls(urls: tuple[str, ...], headers: tuple[str, ...]) -> "list[Server]":
 
 def _in_client_config(
     path: str, chosen: tuple[str, ...], remark: Callable[[str], None]
-) -> "list[Server]":
+) -> list[ServerInput]:
     from schemalint.mcp.client_config import ClientConfig
 
     config, servers = ClientConfig(path), []
     for name in _pick(chosen, config.entries):
         listed = config.listed(name)
         if chosen or not listed.disabled_by:
-            servers.append(listed.server)
+            servers.append(ServerInput(listed.server, listed))
+            for variable in listed.unset:
+                remark(f"the server {name} uses {variable}, which is not set")
         else:
             remark(f"left out the server {name}, which is disabled by {listed.disabled_by}")
     if not servers:

@@ -7,15 +7,18 @@ import msgspec
 from msgspec.structs import replace
 
 from schemalint.errors import InputError
+from schemalint.files.client_use import ClientUse
 from schemalint.files.document import Document
 from schemalint.files.excerpts import Excerpts
 from schemalint.files.folders import Found, SkippedPath, find
 from schemalint.files.placing import Placer
 from schemalint.files.reading import Input, Reader, Source, is_bare
+from schemalint.files.server_source import ServerSources
 from schemalint.linting.engine import Linter, is_request_wide
 from schemalint.linting.findings import Finding
 from schemalint.linting.rule import Hit
 from schemalint.linting.rules.tools import DUPLICATE_KEY, SHARED_NAME
+from schemalint.targets import get_targets
 from schemalint.text import show
 from schemalint.wire.tools import Declaration, Request, combine
 
@@ -59,6 +62,17 @@ class SourceLinter:
     ) -> None:
         self.linter, self.reader, self.one_request = linter, reader, one_request
         self.placer = Placer(reader, {} if excerpts else None)
+        self.in_source = ServerSources()
+        self._linters: dict[ClientUse | None, Linter] = {None: linter}
+
+    def linter_for(self, source: Source) -> Linter:
+        """What the user chose goes before the targets and the prefix of the source's client."""
+        if (client := source.client) and client not in self._linters:
+            chosen = self.linter
+            targets = chosen.targets or get_targets(client.targets)
+            prefix = chosen.prefix or client.prefix
+            self._linters[client] = Linter(targets, chosen.api, chosen.model, prefix)
+        return self._linters[client]
 
     def check_each(self, inputs: Iterable[Input]) -> Batch:
         """Goes on past the inputs that cannot be read."""
@@ -68,7 +82,8 @@ class SourceLinter:
                 self._check_into(batch, each)
             except InputError as error:
                 batch.unreadable.append(error)
-        batch.referred, batch.targets = set(self.reader.referred), self.linter.targets_used()
+        used = (name for linter in self._linters.values() for name in linter.targets_used())
+        batch.referred, batch.targets = set(self.reader.referred), list(dict.fromkeys(used))
         batch.covered.update(document.name for document in self.reader.referred.values())
         batch.excerpts = self.placer.excerpts or {}
         return batch
@@ -84,11 +99,14 @@ class SourceLinter:
 
     def _summed_up(self, source: Source, findings: list[Finding]) -> CheckedSource:
         tools = sum([len(request.tools) for request in source.requests])
-        kept = source if self.one_request or source.origin == "stdin" else None
+        kept = source if self._shares_a_request(source) or source.origin == "stdin" else None
         blank = not (tools or any(r.api or r.outputs or r.built_ins for r in source.requests))
         return CheckedSource(
             source.name, findings, tools, blank, is_bare(source), _sole_name(source), kept
         )
+
+    def _shares_a_request(self, source: Source | None) -> bool:
+        return self.one_request or bool(source and source.client)
 
     def conclude(self, batch: Batch) -> list[Finding]:
         """All the findings. Takes out of the batch the bare schemas that others refer to."""
@@ -100,10 +118,14 @@ class SourceLinter:
             ]
         if not self.one_request:
             self._add_shared_names(batch.checked)
-        findings = [finding for each in batch.checked for finding in each.findings]
-        if self.one_request:
-            findings = [finding for finding in findings if not is_request_wide(finding)]
-            findings += self.check_together([each.source for each in batch.checked if each.source])
+        findings, together = [], []
+        for each in batch.checked:
+            if each.source and self._shares_a_request(each.source):
+                together.append(each.source)
+                findings += [finding for finding in each.findings if not is_request_wide(finding)]
+            else:
+                findings += each.findings
+        findings += self.check_together(together)
         batch.excerpts.update(self.placer.excerpts or {})
         return _distinct(findings) if batch.referred else findings
 
@@ -111,11 +133,13 @@ class SourceLinter:
         return self._placed(self._lint(source), source)
 
     def _lint(self, source: Source) -> list[Finding]:
-        findings: list[Finding] = []
+        linter, findings = self.linter_for(source), list[Finding]()
         for request in source.requests:
-            found, prefix = self.linter.lint(request), request.prefix
+            found, prefix = linter.lint(request), request.prefix
             findings += [replace(f, path=prefix + f.path) for f in found] if prefix else found
-        return findings
+        if source.source_folder:
+            findings += self.in_source.hidden_properties(source, linter, findings)
+        return source.client.unmended(findings, linter.targets) if source.client else findings
 
     def _placed(self, findings: list[Finding], source: Source) -> list[Finding]:
         findings = self.placer.place(findings, source)
@@ -126,9 +150,12 @@ class SourceLinter:
 
     def check_together(self, sources: list[Source]) -> list[Finding]:
         """What only shows when the sources' tools are sent in one request."""
-        whole = combine(request for source in sources for request in source.requests)
+        if not sources:
+            return []
+        whole = combine(request for source in sources for request in _as_sent(source))
+        linter = self.linter_for(next((each for each in sources if each.client), sources[0]))
         by_file: dict[str | None, list[Finding]] = {}
-        for finding in self.linter.lint(whole):
+        for finding in linter.lint(whole):
             if is_request_wide(finding):
                 by_file.setdefault(finding.file or sources[0].name, []).append(finding)
         return [f for each in sources for f in self.placer.place(by_file.pop(each.name, []), each)]
@@ -177,6 +204,17 @@ def lint_paths(paths: "list[os.PathLike[str]]", linter: Linter) -> list[Finding]
     if paths and not batch.checked:
         raise InputError("holds no tool files", file=os.fspath(paths[0]))
     return checker.conclude(batch)
+
+
+def _as_sent(source: Source) -> list[Request]:
+    """A client keeps the names of one server's tools apart from another's."""
+    if not source.client:
+        return source.requests
+    namespace = source.client.prefix or source.name
+    return [
+        replace(request, tools=[replace(tool, namespace=namespace) for tool in request.tools])
+        for request in source.requests
+    ]
 
 
 def _sole_name(source: Source) -> str | None:

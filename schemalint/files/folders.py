@@ -74,8 +74,18 @@ def find(
     return list(met.values())
 
 
+def files_under(folder: str, suffixes: tuple[str, ...], excluded: Excluded) -> Iterator[str]:
+    """The project's own files of other kinds: none that is hidden, ignored or a dependency's."""
+    met = _walk(folder, _ignores_above(folder), excluded, False, suffixes)
+    return (each.path for each in met if type(each) is Found)
+
+
 def _walk(
-    folder: str, ignores: _Ignores, excluded: Excluded, named: bool
+    folder: str,
+    ignores: _Ignores,
+    excluded: Excluded,
+    named: bool,
+    suffixes: tuple[str, ...] = SUFFIXES,
 ) -> Iterator[Found | SkippedPath]:
     if folder.count(os.sep) > limits.NESTING:
         raise LimitError(f"folders are nested more than {limits.NESTING} deep, which is the limit")
@@ -91,7 +101,7 @@ def _walk(
     for entry in entries:
         name, path = entry.name, entry.path.removeprefix(f".{os.sep}")
         is_folder = os.path.isdir(path) if entry.is_symlink() else entry.is_dir()
-        if not (is_folder or name.lower().endswith(SUFFIXES)):
+        if not (is_folder or name.lower().endswith(suffixes)):
             continue
         if reason := _never_walked(entry, is_folder) or _left_out(
             path, is_folder, ignores, excluded
@@ -99,7 +109,7 @@ def _walk(
             yield SkippedPath(path + os.sep if is_folder else path, reason)
         elif is_folder:
             below = [(spec, f"{way}{name}/") for spec, way in ignores]
-            yield from _walk(path, below, excluded, named)
+            yield from _walk(path, below, excluded, named, suffixes)
         else:
             yield Found(path, False, named)
 

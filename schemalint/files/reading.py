@@ -11,6 +11,7 @@ import msgspec
 from schemalint.cache import cached_property
 from schemalint.errors import InputError, NotToolsError
 from schemalint.files import server_lists, wrong_kind
+from schemalint.files.client_use import ClientUse
 from schemalint.files.disk import read_bytes, relative
 from schemalint.files.document import Document, decode
 from schemalint.files.folders import SUFFIXES, Found, Origin, SkippedPath, find
@@ -31,6 +32,8 @@ class Source(msgspec.Struct, frozen=True):
     document: Document | None = None
     places: dict[str, tuple[str, int, int]] | None = None  # in code: file, line and column, by path
     nested: bool = False  # its tools lie inside other data, which is not ours to edit
+    client: ClientUse | None = None  # for a server in a client's config
+    source_folder: str | None = None  # for a server whose source code is in the project
 
 
 class LiveInput(Protocol):

@@ -5,7 +5,7 @@ import re
 
 from schemalint.files.disk import read_bytes
 
-_LANGUAGES = {
+LANGUAGES = {
     **dict.fromkeys((".ts", ".tsx", ".mts", ".cts"), "TypeScript"),
     **dict.fromkeys((".js", ".jsx", ".mjs", ".cjs"), "JavaScript"),
     ".go": "Go",
@@ -24,11 +24,10 @@ _BY_SUFFIX = {
     ".ipynb": "this is a notebook; put the tools in a module, and name them as file.py:TOOLS",
     ".toml": f"this is TOML, which is not read as tools; {_SAVE_AS_JSON}",
 }
-_NOT_READ = 'config, which is not read; name a server with --mcp "COMMAND" or --mcp-url URL'
+_SERVER_LIST = "config, which lists MCP servers; to start them, pass it as --mcp-config"
 # Only for a text that has failed as tools, so a loose match does no harm.
 _BY_CONTENT = {
-    r"(?m)^[ \t]*\[?mcp_servers\b": f"this is Codex's {_NOT_READ}",
-    r"opencode\.ai/config\.json": f"this is OpenCode's {_NOT_READ}",
+    r"(?m)^[ \t]*\[?mcp_servers\b": f"this is Codex's {_SERVER_LIST}",
     r"""(?m)(?:^|")(?:openapi|swagger)"?\s*:\s*["']?\d""": (
         "this is an OpenAPI description, not tools; check the tools that your generator makes "
         'of it, as JSON or with --mcp "COMMAND"'
@@ -40,7 +39,7 @@ def advice_for(path: str) -> str | None:
     suffix = os.path.splitext(path)[1].lower()
     if not os.path.isfile(path):
         return None
-    if language := _LANGUAGES.get(suffix):
+    if language := LANGUAGES.get(suffix):
         server = 'for an MCP server, use --mcp "COMMAND"'
         return f"this is {language} code, which is not read; {server}, or else {_SAVE_AS_JSON}"
     if os.path.basename(path) == "schemalint.toml":

@@ -65,6 +65,7 @@ class Finding(msgspec.Struct, frozen=True, gc=False):
         value: Which case of the rule it is, as target files name it, such as "uri".
         convertible: Whether converting the tool for these targets clears it.
         verdicts: What each target does about it. The message is made from these and `subject`.
+        server: The MCP server that lists the tool, if `file` is that server's source code.
     """
 
     rule: str
@@ -85,12 +86,15 @@ class Finding(msgspec.Struct, frozen=True, gc=False):
     value: str | None = None
     convertible: bool = False
     verdicts: tuple[Verdict, ...] = ()
+    server: str | None = None
 
 
 def as_json(finding: Finding) -> Json:
     """The fields that `--format json` prints."""
     fields = asdict(finding)
     del fields["verdicts"]
+    if finding.server is None:
+        del fields["server"]
     return fields
 
 

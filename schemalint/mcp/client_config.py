@@ -6,37 +6,58 @@ from collections.abc import Iterator
 from typing import Any
 
 import msgspec
-from msgspec.structs import replace
+import rtoml
 
 from schemalint.errors import InputError
 from schemalint.files import wrong_kind
+from schemalint.files.client_use import ClientUse
 from schemalint.files.disk import read_text, relative
 from schemalint.files.json_file import JsoncDocument
-from schemalint.files.server_lists import entries_in, project_keys
+from schemalint.files.server_lists import (
+    OWN_KEYS,
+    entries_in,
+    entry_places,
+    layout_of,
+    project_keys,
+)
 from schemalint.jsondata import Json, objects, section
-from schemalint.mcp.clients import Client, Limit, ending_of, known_clients, matches
-from schemalint.mcp.names import listed_name
-from schemalint.mcp.resolve import listed_server
+from schemalint.mcp.client_entries import flattened, server_of
+from schemalint.mcp.clients import Client, Limit, ending_of, known_clients
 from schemalint.mcp.server import Server
-from schemalint.mcp.server_entry import ServerEntry
+from schemalint.mcp.tool_filters import ShownTools
 from schemalint.mcp.variables import Variables
 from schemalint.text import show
 
+_CODEX_TABLE = r"(?m)^[ \t]*\[?mcp_servers\b"
 _LIMITING = "disabl|den[iy]|exclu|block|allow|restrict|polic"
 _LOOKS_LIKE_A_LIMIT = rf"(?i)^sandbox|^(?=.*(mcp|server))(?=.*({_LIMITING}|sandbox))"
 
 
+class ClientEntry(msgspec.Struct, frozen=True):
+    """A server's entry as it is written, and where."""
+
+    client: Client
+    file: str
+    place: tuple[str, ...]  # the keys that lead to the list of servers
+    name: str
+    written: Json
+
+
 class ListedServer(msgspec.Struct, frozen=True):
     server: Server  # with a `problem`, if a safeguard forbids running it
-    disabled_by: str | None = None  # the setting with which the user turned it off
+    entry: ClientEntry
+    use: ClientUse
+    shows: ShownTools
+    disabled_by: str | None  # the setting with which the user turned it off
+    unset: list[str]  # the variables that it has to do without
 
 
 class ClientConfig:
     def __init__(self, path: str) -> None:
-        value = _read_config(path)
-        self.entries = entries_in(value)
-        self._client = client = known_clients().owner_of(path)
-        self._workspace = _workspace_of(path, client)
+        self._path, (value, client) = path, _read_config(path)
+        self._client, self._places = client, entry_places(value, client.layout)
+        self.entries = entries_in(value, client.layout)
+        self._workspace = _project_of(path, client) or "."
         self._projects = project_keys(self._workspace)
         self._inputs = {
             str(each.get("id")): each["default"]
@@ -48,14 +69,30 @@ class ClientConfig:
         self._settings = [(path, value, every_limit)]
         for file in map(Variables(self._workspace).path, client.settings):
             if os.path.isfile(file) and (text := read_text(file)).strip():
-                self._settings.append((file, JsoncDocument(text, file).value, client.limits))
+                self._settings.append((file, _parsed(text, file), client.limits))
         self._unknown_limit = next(self._unknown_limits(value, every_limit), None)
 
     def listed(self, name: str) -> ListedServer:
-        entry, server = section(self.entries, name), self._as_written(name)
-        disabled_by, problems = None, []
+        client, entry = self._client, flattened(section(self.entries, name), self._client)
+        variables = Variables(self._workspace, self._inputs, client, os.path.dirname(self._path))
+        server = server_of(name, entry, client, variables)
+        disabled_by, problems = self._held_back(name, server)
         if entry.get("disabled") or not entry.get("enabled", True):
             disabled_by = "its entry"
+        if problem := next(iter([*problems, *self._refusals(entry, server)]), None):
+            server = Server(name=server.name, problem=f"not run, since {problem}")
+        return ListedServer(
+            server,
+            ClientEntry(client, self._path, self._places[name], name, entry),
+            ClientUse(tuple(client.targets), client.prefix_for(name), tuple(client.mends)),
+            ShownTools(client, name, entry, [settings for _, settings, _ in self._settings]),
+            disabled_by,
+            list(dict.fromkeys(variables.unset)),
+        )
+
+    def _held_back(self, name: str, server: Server) -> tuple[str | None, list[str]]:
+        """The setting that turns it off, and the reasons for which it may not run."""
+        disabled_by, problems = None, []
         for limit, value, where in self._limits_on(name):
             try:
                 if not limit.holds_back(value, name, server):
@@ -69,39 +106,22 @@ class ClientConfig:
                 problems.append(f"{where} puts it in a sandbox, and schemalint has none")
             else:
                 problems.append(f"{where} does not let it run")
-        if problem := next(iter([*problems, *self._refusals(entry, server)]), None):
-            server = Server(name=server.name, problem=f"not run, since {problem}")
-        return ListedServer(server, disabled_by)
-
-    def _as_written(self, name: str) -> Server:
-        client, written = self._client, section(self.entries, name)
-        known = {
-            ours: written[key]
-            for key, ours in known_clients().entry.read.items()
-            if written.get(key) and key not in client.ignored_keys
-        }
-        if type(known.get("command")) is str and _is_one_word(written):
-            known["command"] = [known["command"]]
-        try:
-            entry = msgspec.convert(known, ServerEntry)
-        except msgspec.ValidationError as error:
-            return Server(name=listed_name(name), problem=str(error))
-        variables = Variables(self._workspace, self._inputs, client, remote=bool(entry.url))
-        server = listed_server(name, entry, variables)
-        withheld = [k for k, value in os.environ.items() if matches(client.not_inherited, k, value)]
-        return replace(server, env=dict.fromkeys(withheld) | server.env)
+        return disabled_by, problems
 
     def _limits_on(self, name: str) -> Iterator[tuple[Limit, Any, str]]:
         """Each limit that is set, its value, and where it stands."""
+        in_project = _project_of(self._path, self._client) is not None
         for file, settings, limits in self._settings:
             for limit in limits:
-                key = ".".join(step for step in limit.path if step != "PROJECT")
-                where = f"{show(key.replace('SERVER', name))} in {relative(file)}"
+                if not file.endswith(limit.file) or (limit.of_project and not in_project):
+                    continue
+                steps = [name if step in ("NAME", "SERVER") else step for step in limit.path]
+                key = ".".join(step for step in steps if step != "PROJECT")
                 for value in limit.values_in(settings, self._projects, name):
-                    yield limit, value, where
+                    yield limit, value, f"{show(key)} in {relative(file)}"
 
     def _refusals(self, entry: Json, server: Server) -> Iterator[str]:
-        keys = known_clients().entry
+        keys = known_clients().entry_keys(self._client)
         for key, value in entry.items():
             if key in keys.refused:
                 if value:
@@ -117,7 +137,9 @@ class ClientConfig:
     def _unknown_limits(self, value: Json, limits: list[Limit]) -> Iterator[str]:
         """The settings outside the entries whose names suggest that they hold servers back."""
         known = {*self._client.harmless_settings, *(limit.path[-1] for limit in limits)}
-        parts = [("", value), ("mcp.", section(value, "mcp"))]
+        parts = [("", value)]
+        if self._client.layout != "opencode":  # which lists its servers there
+            parts.append(("mcp.", section(value, "mcp")))
         parts += [("", section(value, "projects", project)) for project in self._projects]
         for prefix, part in parts:
             for key in part:
@@ -125,33 +147,43 @@ class ClientConfig:
                     yield prefix + key
 
 
-def _read_config(path: str) -> Json:
+def _read_config(path: str) -> tuple[Json, Client]:
+    text = read_text(path)
     try:
-        value: Json = JsoncDocument(read_text(path), path).value
-        if not entries_in(value):
-            raise InputError('lists no servers under "mcpServers" or "servers"', file=path)
+        value: Json = _parsed(text, path)
+        client = known_clients().owner_of(path, layout_of(value))
+        if not entries_in(value, client.layout):
+            own = OWN_KEYS.get(client.layout)
+            keys = show(own) if own else '"mcpServers" or "servers"'
+            raise InputError(f"lists no servers under {keys}", file=path)
     except InputError:
-        if advice := wrong_kind.advice_for(path):
+        is_ours = re.search(_CODEX_TABLE, text) or known_clients().owner_of(path, "common").files
+        if not is_ours and (advice := wrong_kind.advice_for(path)):
             raise InputError(advice, file=path) from None
         raise
-    return value
+    return value, client
+
+
+def _parsed(text: str, path: str) -> Any:
+    if not (path.lower().endswith(".toml") or re.search(_CODEX_TABLE, text)):
+        return JsoncDocument(text, path).value
+    try:
+        return rtoml.loads(text)
+    except rtoml.TomlParsingError as error:  # its words may quote a value
+        found = re.search(r"line (\d+),? column (\d+)", str(error))
+        position = (int(found[1]), int(found[2])) if found else None
+        raise InputError("not valid TOML", file=path, position=position) from None
 
 
 def _is_comment(key: str) -> bool:
     return key.startswith(("//", "#", "_comment", "$comment"))
 
 
-def _is_one_word(entry: Json) -> bool:
-    """A program's path may hold spaces, but Cursor also takes a whole command line."""
-    first = entry["command"].partition(" ")[0]
-    is_path = "/" in first or "\\" in first
-    is_program = entry["command"].lower().endswith((".exe", ".cmd"))
-    return os.path.isfile(entry["command"]) or (is_path and ("args" in entry or is_program))
-
-
-def _workspace_of(path: str, client: Client) -> str:
-    """The project that the file belongs to. A user's own list serves the current folder."""
+def _project_of(path: str, client: Client) -> str | None:
+    """The folder that the file belongs to. None for a user's own list, which serves any."""
     if not (ending := ending_of(path, client.project_files)):
-        return "."
+        return None
     folder = os.path.normpath(os.path.abspath(path)[: -len(ending)])
-    return "." if folder == os.path.expanduser("~") else folder
+    own = [Variables(".").path(file) for file in client.settings if file.startswith("$")]
+    is_own = folder == os.path.expanduser("~") or os.path.abspath(path) in map(os.path.abspath, own)
+    return None if is_own else folder

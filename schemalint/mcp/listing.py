@@ -1,6 +1,7 @@
 """Asks a server for its tools."""
 
 from collections import deque
+from collections.abc import Callable
 from contextlib import closing
 from queue import Empty, SimpleQueue
 from time import monotonic
@@ -76,9 +77,14 @@ class Pages:
         return {"cursor": cursor}
 
 
-def read_server(server: Server) -> Source:
-    """The tools just as the server lists them, since the malformed ones are those to report."""
+def read_server(server: Server, shows: Callable[[str], bool] | None = None) -> Source:
+    """The tools just as the server lists them, since the malformed ones are those to report.
+
+    `shows` tells by its name whether a tool is wanted.
+    """
     tools = _list_tools(server)
+    if shows:
+        tools = [tool for tool in tools if shows(str(jsondata.section(tool).get("name")))]
     try:
         request = _as_request(jsondata.copy(tools))
     except InputError as error:

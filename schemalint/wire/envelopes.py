@@ -65,6 +65,23 @@ def read_list(entries: Any, path: str, request: Request) -> None:
         read_listed(entry, f"{path}/{index}", request)
 
 
+def read_keyed(table: Json, request: Request) -> bool:
+    """Reads tools whose names are their keys, as in the AI SDK. False if it holds anything else."""
+    if not table or not all(_is_keyed_tool(name, entry) for name, entry in table.items()):
+        return False
+    for name, entry in table.items():
+        request.tools.append(_function(entry | {"name": name}, f"/{escape(name)}", None))
+    return True
+
+
+def _is_keyed_tool(name: str, entry: Any) -> bool:
+    if type(entry) is not dict or entry.get("name", name) != name or name in DEFINITIONS:
+        return False
+    is_described = type(entry.get("description")) is str  # other data has "parameters" too
+    keys = _SCHEMA_KEYS if is_described else _OWN_SCHEMA_KEYS
+    return not is_schema(entry) and any(is_schema(section(entry, key)) for key in keys)
+
+
 def read_listed(entry: Any, path: str, request: Request) -> None:
     """One member of what is known to be a list of tools."""
     if type(entry) is not dict:

@@ -14,6 +14,7 @@ from schemalint.wire.envelopes import (
     is_schema,
     looks_like_tool,
     read_entry,
+    read_keyed,
     read_list,
 )
 from schemalint.wire.tools import Declaration, Request
@@ -39,7 +40,7 @@ def read_request(value: Any, name: str | None = None) -> Request:
         return read_body(value)
     elif is_schema(value):
         request.tools.append(bare_tool(value, "", name))
-    elif not read_entry(value, "", request):
+    elif not (read_keyed(value, request) or read_entry(value, "", request)):
         if _batch_key(value) or any(_batch_key(line) for _, line in objects(value.get("requests"))):
             raise InputError("this is a batch; pass each of its requests by itself", path="")
         raise NotToolsError("expected a tool, a list of tools, a request or a schema", path="")

@@ -116,8 +116,6 @@ def test_packages_with_modules_of_one_name_are_each_checked(write, findings, pat
         ("TOOLS.MJS", "export default 1", "JavaScript code"),
         ("api.yaml", "openapi: 3.1.0\npaths: {}", "an OpenAPI description"),
         ("api.json", '{"swagger": "2.0", "paths": {}}', "an OpenAPI description"),
-        ("config.toml", '\ufeff[mcp_servers.a]\r\ncommand = "a"', "Codex's config"),
-        ("config.toml", 'model = "m"\nmcp_servers.a = { command = "a" }', "Codex's config"),
         ("tools.toml", "[[tools]]\nname = 'a'", "TOML"),
     ],
 )

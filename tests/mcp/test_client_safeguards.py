@@ -14,12 +14,11 @@ GEMINI, VS_CODE = ".gemini/settings.json", ".vscode/mcp.json"
 MADE_UP = "made-up-7Qx9"
 
 
+pytestmark = pytest.mark.usefixtures("client_home")
+
+
 @pytest.fixture(autouse=True)
-def home(write, tmp_path_factory, monkeypatch):
-    for name in ("HOME", "USERPROFILE"):
-        monkeypatch.setenv(name, str(tmp_path_factory.getbasetemp() / f"{Path.cwd().name}-home"))
-    for name in ("CLAUDE_CONFIG_DIR", "GEMINI_CLI_HOME", "GEMINI_SANDBOX"):
-        monkeypatch.delenv(name, raising=False)
+def listed(write):
     write("listed", [mcp_tool("act")])
 
 
@@ -162,7 +161,7 @@ def test_other_variables_do_go_to_a_url(write, monkeypatch):
 def test_claude_code_reads_no_env_file(write):
     write(".env", f"IN_FILE={MADE_UP}")
     server = remote(write, ".mcp.json", envFile=".env", headers={"A": "${IN_FILE}"})
-    assert "IN_FILE is not set" in server.problem
+    assert server.headers == {"A": "${IN_FILE}"}
 
 
 @pytest.mark.parametrize(

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from typing import TYPE_CHECKING
 
 from schemalint.linting import rewrites
 from schemalint.linting.rule import Hit, Hits, Rule
 from schemalint.linting.target_set import TargetSet
-from schemalint.text import nearest, outline, show
+from schemalint.text import nearest, outline, series, show
 from schemalint.wire.registry import all_wires, get_wire
 from schemalint.wire.tools import BuiltIn, Declaration, Request, all_deferred
 
@@ -37,8 +38,12 @@ def too_many_tools(request: Request, targets: TargetSet) -> Hits:
     count, limit = len(request.tools), targets.limit(TOO_MANY_TOOLS)
     if count > limit:
         help = f"send at most {targets.limit_passed(TOO_MANY_TOOLS, count):,} in one request"
-        first_over = request.tools[limit]
-        yield Hit(f"{count} tools", help, amount=count, path=first_over.path, file=first_over.file)
+        by_source = Counter(tool.file for tool in request.tools).most_common()
+        subject, place = f"{count} tools", request.tools[limit]
+        if len(by_source) > 1 and by_source[0][1] > 1:  # no one of the lists is to blame
+            subject += ": " + series([f"{own} in {file}" for file, own in by_source], most=20)
+            place = next(tool for tool in request.tools if tool.file == by_source[0][0])
+        yield Hit(subject, help, amount=count, path=place.path, file=place.file)
 
 
 ALL_TOOLS_DEFERRED = Rule("all-tools-deferred", request_wide=True)

@@ -1,0 +1,64 @@
+"""The servers of a client's config are checked as the one request that the client sends."""
+
+import pytest
+
+from tests.mcp.configs import FILES, command_entry, write_config
+from tests.mcp.running import mcp_tool
+
+pytestmark = pytest.mark.usefixtures("client_home")
+
+
+@pytest.fixture
+def errors(write, findings):
+    def run(client, names_by_server, *options, **fields):
+        entries = {}
+        for server, names in names_by_server.items():
+            write(f"{server}.list", [mcp_tool(name, title=str(n)) for n, name in enumerate(names)])
+            entries[server] = command_entry(client, f"{server}.list", **fields)
+        found = findings("--mcp-config", write_config(write, client, entries), *options)
+        return [finding for finding in found if finding["severity"] == "error"]
+
+    return run
+
+
+def numbered(count):
+    return [f"t{number}" for number in range(count)]
+
+
+def test_too_many_tools_are_reported_by_server(errors):
+    servers = {"a": numbered(50), "b": numbered(80), "c": numbered(6)}
+    [found] = errors("claude-code", servers, "-t", "openai")
+    assert (found["file"], found["tool"]) == ("<mcp b>", None)
+    assert found["subject"] == "136 tools: 80 in <mcp b>, 50 in <mcp a> and 6 in <mcp c>"
+
+
+def test_disabled_tools_are_neither_counted_nor_checked(errors):
+    servers = {"a": [*numbered(50), "a b"], "b": numbered(51)}
+    assert {f["rule"] for f in errors("windsurf", servers)} == {"invalid-name", "too-many-tools"}
+    assert errors("windsurf", servers, disabledTools=["a b", "t50"]) == []
+
+
+@pytest.mark.parametrize("client", FILES)
+def test_two_servers_may_have_a_tool_of_one_name(errors, client):
+    assert errors(client, {"a": ["find"], "b": ["find"]}, "-t", "anthropic") == []
+    [found] = errors(client, {"a": ["find"], "b": ["find", "find"]}, "-t", "anthropic")
+    assert (found["rule"], found["file"]) == ("duplicate-name", "<mcp b>")
+
+
+@pytest.mark.parametrize(
+    ("client", "prefix"), [("claude-code", "mcp__my_shop__"), ("opencode", "my_shop_")]
+)
+def test_a_name_is_as_long_as_the_client_makes_it(errors, client, prefix):
+    fits = "t" * (64 - len(prefix))
+    [found] = errors(client, {"my shop": [fits, f"{fits}t"]}, "-t", "bedrock")
+    assert found["tool"] == f"{fits}t" and f'"{prefix}"' in found["message"]
+
+
+@pytest.mark.parametrize("client", ["codex", "gemini-cli", "vscode"])
+def test_no_provider_sees_a_name_that_the_client_mends(errors, client):
+    assert errors(client, {"a": ["t" * 70, "a.b"]}, "-t", "bedrock") == []
+
+
+def test_the_projects_prefix_goes_before_the_clients(write, errors):
+    write("schemalint.toml", 'name-prefix = "x_"')
+    assert errors("claude-code", {"shop": ["t" * 62]}, "-t", "bedrock") == []
