@@ -16,10 +16,17 @@ from schemalint.cli.output import progress, write
 @click.argument("calls", type=PATH)
 @targets_option("What the tools were converted for.")
 @click.option("--tool", metavar="NAME", help="CALLS holds only this tool's arguments.")
+@click.option("--statistics", is_flag=True, help="Only give failure rates by tool and cause.")
 @format_option("text", "json")
 @config_option
 def validate(
-    tools: str, calls: str, targets: list[str], tool: str | None, form: str, config: str | None
+    tools: str,
+    calls: str,
+    targets: list[str],
+    tool: str | None,
+    statistics: bool,
+    form: str,
+    config: str | None,
 ) -> None:
     """Check a model's CALLS against TOOLS.
 
@@ -27,10 +34,12 @@ def validate(
     """
     from schemalint.commands.calls import check_calls
     from schemalint.commands.inputs import Scope
-    from schemalint.report.calls import Tally, render_json, render_text
+    from schemalint.report import call_rates
+    from schemalint.report import calls as each_call
 
     scope = Scope([tools], config=config)
     checked = check_calls(scope.request(), calls, ",".join(targets) or None, tool, scope.model)
-    tally = Tally()
-    write((render_json if form == "json" else render_text)(progress(checked, "calls"), tally))
+    report, tally = call_rates if statistics else each_call, each_call.Tally()
+    render = report.render_json if form == "json" else report.render_text
+    write(render(progress(checked, "calls"), tally))
     raise SystemExit(tally.exit_status())

@@ -1,36 +1,49 @@
 """The output of `schemalint validate`, written as the calls are read."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from schemalint.arguments.call import Call
 from schemalint.commands.calls import Checked
 from schemalint.report.json import encoded, members
 from schemalint.text import clip, counted, printable
 
 _SHOWN_PROBLEMS = 10
+_MOST_TOOLS = 10_000
+_OTHER = "(other)"
 
 
 class Tally:
     def __init__(self) -> None:
         self.counts = dict.fromkeys(("calls", "valid", "repaired", "invalid", "unreadable"), 0)
         self.failures: Counter[tuple[str, str]] = Counter()  # by tool and cause
+        self.verdicts: defaultdict[str, Counter[str]] = defaultdict(Counter)  # by tool
 
     def counting(self, checked: Iterable[Checked]) -> Iterator[Checked]:
-        counts = self.counts
         for entry in checked:
-            if (call := entry.call) is None:
-                counts["unreadable"] += 1
+            if entry.call is None:
+                self.counts["unreadable"] += 1
             else:
-                counts["calls"] += 1
-                counts["invalid" if not call.ok else "repaired" if call.repairs else "valid"] += 1
-                for cause in {problem.cause for problem in call.problems}:
-                    # Invented names are without number, so they share a row.
-                    known = cause != "unknown-tool" and (
-                        cause != "stopped" or len(self.failures) < 10_000
-                    )
-                    self.failures[call.name if known else "(other)", cause] += 1
+                self._count(entry.call)
             yield entry
+
+    def _count(self, call: Call) -> None:
+        verdict = "invalid" if not call.ok else "repaired" if call.repairs else "valid"
+        causes = {problem.cause for problem in call.problems}
+        # Invented names are without number, so they share a row. A stopped call may have one too.
+        is_full = len(self.verdicts) >= _MOST_TOOLS and call.name not in self.verdicts
+        is_unknown = "unknown-tool" in causes or ("stopped" in causes and is_full)
+        tool = _OTHER if is_unknown else call.name
+        self.counts["calls"] += 1
+        self.counts[verdict] += 1
+        self.verdicts[tool][verdict] += 1
+        for cause in sorted(causes):
+            self.failures[tool, cause] += 1
+
+    def summary(self) -> str:
+        counts = ", ".join(f"{count:,} {kind}" for kind, count in list(self.counts.items())[1:])
+        return f"Checked {counted(self.counts['calls'], 'call')}: {counts}.\n"
 
     def exit_status(self) -> int:
         if self.counts["unreadable"] or not self.counts["calls"]:
@@ -52,8 +65,7 @@ def render_text(checked: Iterable[Checked], tally: Tally) -> Iterator[str]:
         yield "\nFailures by tool and cause:\n"
     for (tool, cause), count in tally.failures.most_common():
         yield f"{count:>9,}  {printable(tool)}  {cause}\n"
-    counts = ", ".join(f"{count:,} {kind}" for kind, count in list(tally.counts.items())[1:])
-    yield f"Checked {counted(tally.counts['calls'], 'call')}: {counts}.\n"
+    yield tally.summary()
 
 
 def render_json(checked: Iterable[Checked], tally: Tally) -> Iterator[bytes]:
