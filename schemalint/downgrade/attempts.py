@@ -14,6 +14,7 @@ from schemalint.downgrade.rewrites import (
     closed_in_words,
     long_unions,
     loops,
+    overflow,
     root,
     server_quirks,
     size_limits,
@@ -47,7 +48,7 @@ class Lowered(NamedTuple):
     codec: Codec | None
     changes: list[SchemaChange]  # those that the target calls for
     shortened: list[str]  # what else was done, which alone is no reason to rewrite a schema
-    description: str | None  # the root's, if it has to go into the tool's own
+    description: str | None  # what has to go into the tool's own
 
 
 def lower_schema(normalised: Draft2020, policy: Policy, attempt: Attempt, name: str) -> Lowered:
@@ -68,7 +69,15 @@ def lower_schema(normalised: Draft2020, policy: Policy, attempt: Attempt, name: 
             if _fits(traversal, lowered.downgraded) and _fits_budgets(
                 traversal, lowered.downgraded
             ):
-                return lowered
+                return _with_overflow_moved(traversal, lowered)
+
+
+def _with_overflow_moved(traversal: Traversal, lowered: Lowered) -> Lowered:
+    if not overflow.overflows(traversal.policy, lowered.downgraded):
+        return lowered
+    downgraded, moved = overflow.made_to_fit(traversal, lowered.downgraded)
+    description = "\n\n".join(filter(None, (lowered.description, moved)))
+    return lowered._replace(downgraded=downgraded, description=description or None)
 
 
 def _rewrite_whole(traversal: Traversal, downgraded: Json) -> None:

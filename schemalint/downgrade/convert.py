@@ -11,7 +11,7 @@ from schemalint.downgrade.changes import SchemaChange
 from schemalint.downgrade.codec import Codec
 from schemalint.downgrade.policy import Policy
 from schemalint.downgrade.rewriter import Attempt, NullIsOmitted
-from schemalint.downgrade.rewrites import openapi
+from schemalint.downgrade.rewrites import openapi, overflow
 from schemalint.errors import ConversionError, LimitError
 from schemalint.jsondata import Json
 from schemalint.linting import rewrites
@@ -154,7 +154,7 @@ def _holds_schemas(held: Json) -> bool:
 def _goes_as_written(normalised: Draft2020, policy: Policy) -> bool:
     """Whether a schema that no rewrite touched can also do without being restated."""
     schema, on = normalised.schema, policy.rewrites
-    if policy.always_rewrites:
+    if policy.always_rewrites or overflow.overflows(policy, schema.root):
         return False
     if schema.files or (normalised.moved and rewrites.GATHER_DEFINITIONS in on):
         return False

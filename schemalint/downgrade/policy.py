@@ -8,11 +8,27 @@ from schemalint.linting import rewrites
 from schemalint.linting.rewrites import Rewrite
 from schemalint.linting.rule import Rule
 from schemalint.linting.rules import all_rules
+from schemalint.linting.rules.tools import INVALID_NAME, NAME_TOO_LONG, RESERVED_NAME
 from schemalint.linting.vocabulary import check_vocabulary
 from schemalint.targets import CompiledTarget, Fact, pattern_test
 
 # One target's facts about one rule, by value. The key None stands for every other value.
 _Row = dict[str | None, list[Fact]]
+
+
+class _NameLimits:
+    """Which names one target takes."""
+
+    def __init__(self, member: CompiledTarget) -> None:
+        rules = (INVALID_NAME, RESERVED_NAME, NAME_TOO_LONG)
+        facts = [f for rule in rules for f in member.about(rule.name) if _is_avoided(f, rule)]
+        bounds = (fact.aim or fact.limit for fact in facts)
+        self._longest = min(filter(None, bounds), default=sys.maxsize)
+        self._target, self._test = member.target, pattern_test(facts)
+
+    def allow(self, name: str, prefix: str) -> bool:
+        fits = len(self._target.prefix_in_length(prefix)) + len(name) <= self._longest
+        return fits and bool(self._test(self._target.name_to_match(name, prefix)))
 
 
 class Policy:
@@ -53,8 +69,7 @@ class Policy:
         )
         self.takes_references = self._takes_references()
 
-        self._longest_name = self.allowance(rewrites.RENAME_TOOL) or sys.maxsize
-        self._name_test = self.test(rewrites.RENAME_TOOL)
+        self._name_limits = list(map(_NameLimits, members))
 
     def facts(self, what: Rewrite | Rule, value: str | None = None) -> list[Fact]:
         return [fact for row in self._rows.get(what, ()) for fact in row.get(value, row[None])]
@@ -90,8 +105,9 @@ class Policy:
         """Whether a fact says to avoid a rule, for the rules that have no rewrite to ask by."""
         return self.calls_for(all_rules()[rule], value, amount)
 
-    def allows_name(self, name: str) -> bool:
-        return len(name) <= self._longest_name and bool(self._name_test(name))
+    def allows_name(self, name: str, prefix: str = "") -> bool:
+        """`prefix` is what an MCP client puts before the name, if that is known."""
+        return all(limits.allow(name, prefix) for limits in self._name_limits)
 
     def refuses(self, keyword: str) -> bool:
         return self.calls_for(rewrites.REMOVE_KEYWORD, keyword)

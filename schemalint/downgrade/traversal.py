@@ -131,6 +131,8 @@ class Traversal(Rewriter):
             keywords.describe_samples(self, part, pointer)
         if not self._sieve.plain.issuperset(downgraded):
             self._sieve.sift(self, downgraded, pointer)
+        if "type" not in downgraded and rewrites.SHIELD_UNTYPED in self.policy.rewrites:
+            server_quirks.shield_untyped(self, downgraded, pointer)
         if "$ref" in downgraded or "anyOf" in downgraded:
             return siblings.isolated(self, part, pointer)
         return part

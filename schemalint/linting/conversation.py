@@ -108,20 +108,18 @@ class Conversation:
         return bool(is_continued or any(turn.foreign for _, turn in self.turns))
 
     @cached_property
-    def unpaired(self) -> tuple[list[Placed], list[Placed]]:
-        """The calls that get no result in time, and the results that answer no call."""
-        if self.is_partial:
-            return [], []
-        pairing, previous = _Pairing(self.wire.pairs_by), None
-        for index, turn in self.turns:
+    def pairing(self) -> "Pairing":
+        """Which calls get no result in time, and which results answer no call."""
+        pairing, previous = Pairing(self.wire.pairs_by), None
+        for index, turn in () if self.is_partial else self.turns:
             if pairing.waiting and self._ends_the_wait(turn, previous):
-                pairing.give_up()
+                pairing.give_up(goes_on=True)
             previous = turn
             for part in turn.parts:
                 if part.kind != "text":
                     pairing.see(index, part)
-        pairing.give_up()
-        return pairing.unanswered, pairing.orphans
+        pairing.give_up(goes_on=False)
+        return pairing
 
     def _ends_the_wait(self, turn: MessageReading, previous: MessageReading | None) -> bool:
         """Whether it is too late for results from this message on, where they must follow calls."""
@@ -133,7 +131,7 @@ class Conversation:
         return not (continues and wire.joins_turns)
 
 
-class _Pairing:
+class Pairing:
     """Matches results with calls, by the attribute of a part that `pairs_by` names."""
 
     def __init__(self, pairs_by: str) -> None:
@@ -143,25 +141,56 @@ class _Pairing:
         self.overdue: dict[str, deque[Placed]] = {}
         self.unanswered: list[Placed] = []
         self.orphans: list[Placed] = []
+        self.misnamed: list[tuple[Placed, MessagePart]] = []  # results, each with its call
+        self._strays: list[Placed] = []  # results that match none of the waiting calls
+        self._is_answering = False  # whether the last part was a result
+        self._ignored: set[tuple[int, str]] = set()
 
     def see(self, index: int, part: MessagePart) -> None:
         key = repr(getattr(part, self.pairs_by))
+        if part.kind == "call" and self._strays:
+            self._pair_strays()
+        self._is_answering = part.kind != "call"
         if part.kind == "call":
             self.waiting.setdefault(key, deque()).append((index, part))
-        elif calls := self.waiting.get(key):
-            calls.popleft()
-            if not calls:
-                del self.waiting[key]
+        elif self.waiting.get(key):
+            self._take(key)
         elif calls := self.overdue.get(key):
-            calls.popleft()
+            answered, call = calls.popleft()
+            self._ignored.discard((answered, call.path))
+        elif self.waiting and self.pairs_by == "name":
+            self._strays.append((index, part))
         else:
             self.orphans.append((index, part))
 
-    def give_up(self) -> None:
-        """Counts the calls that are still waiting as unanswered."""
-        self.unanswered += [call for calls in self.waiting.values() for call in calls]
+    def give_up(self, goes_on: bool) -> None:
+        """Counts the calls that are still waiting as unanswered. `goes_on`: a message follows."""
+        self._pair_strays()
+        calls = [call for calls in self.waiting.values() for call in calls]
+        self.unanswered += calls
+        if goes_on and not self._is_answering:
+            self._ignored.update((index, call.path) for index, call in calls)
         self.overdue |= self.waiting
         self.waiting = {}
+
+    def is_passed_over(self, index: int, call: MessagePart) -> bool:
+        """Whether the conversation went on with no result for this call, or for any of its turn."""
+        return (index, call.path) in self._ignored
+
+    def _take(self, key: str) -> MessagePart:
+        _, call = self.waiting[key].popleft()
+        if not self.waiting[key]:
+            del self.waiting[key]
+        return call
+
+    def _pair_strays(self) -> None:
+        """Where results have no ids, one under another name still counts as an answer."""
+        for stray in self._strays:
+            if self.waiting:
+                self.misnamed.append((stray, self._take(next(iter(self.waiting)))))
+            else:
+                self.orphans.append(stray)
+        self._strays = []
 
 
 def _turns(wire: Wire, history: History) -> list[tuple[int, MessageReading]]:

@@ -17,6 +17,7 @@ DROP_FIELD = Rewrite("leaves out a field beside the schema")
 OBJECT_ROOT = Rewrite('gives it the type "object", or wraps it in an object')
 ADD_ROOT_PROPERTIES = Rewrite('adds an empty "properties"')
 FOLD_ROOT = Rewrite("folds a union or condition into its properties, and describes the keyword")
+ROOT_KEYS_AS_ENTRIES = Rewrite("carries the other keys that it takes as a list of entries")
 
 # Keywords
 REMOVE_KEYWORD = Rewrite("says it in other keywords, or else in the description")
@@ -61,6 +62,7 @@ END_LOOPS = Rewrite("makes one step of an endless loop optional")
 # Servers with a parser of their own
 DESCRIBE_EMPTY = Rewrite("gives an empty schema a description")
 RESPELL_SHAPE = Rewrite("writes a shape that the parser cannot read in another way")
+SHIELD_UNTYPED = Rewrite("types an enum, and writes a schema of any value as a union")
 NAME_DEFINITIONS = Rewrite("gives each definition a plain name that no other tool's has")
 
 # Limits on one schema, met with definitions, descriptions or JSON text
@@ -70,6 +72,7 @@ LIMIT_ENUM_VALUES = Rewrite("enum members in all")
 LIMIT_TEXT = Rewrite("characters in names and literals")
 LIMIT_LONG_ENUM = Rewrite("characters in one long enum")
 LIMIT_BYTES = Rewrite("of the whole schema as JSON")
+MOVE_OVERFLOW = Rewrite("moves descriptions, or else the whole schema, to the tool's description")
 
 # Budgets of strict mode. A tool that does not fit goes without strict mode
 BUDGET_TOOLS = Rewrite("strict tools in one request")

@@ -40,6 +40,7 @@ class TargetSet:
         self.members = members
         self.api = api  # that the request is written for, if that is known
         self.prefix = prefix  # what a client puts before each tool's name
+        self.prefixes = _by_prefix(members, prefix)
         self.chosen = chosen  # whether the user named the targets
         self.dialects = sorted({member.target.dialect for member in members})
         # Checks ask these at every node, so each answer is remembered.
@@ -59,9 +60,16 @@ class TargetSet:
         """The most that every target allows."""
         return lowest_limit(self.facts_about(rule, value))
 
-    def limit_passed(self, rule: JudgedRule, amount: int, value: str | None = None) -> int:
+    def limit_passed(
+        self,
+        rule: JudgedRule,
+        amount: int,
+        value: str | None = None,
+        only: frozenset[str] | None = None,
+    ) -> int:
         """The limit for the help text: the lowest among the facts that the finding reports."""
-        facts = (_gravest_broken(member, rule, value, amount) for member in self.members)
+        members = (member for member in self.members if only is None or member.name in only)
+        facts = (_gravest_broken(member, rule, value, amount) for member in members)
         return lowest_limit(fact for fact in facts if fact)
 
     def refuses(self, rule: JudgedRule, value: str | None = None) -> bool:
@@ -93,9 +101,26 @@ class TargetSet:
             if only is not None and only.isdisjoint((member.name, member.target.dialect)):
                 continue
             fact = _gravest_broken(member, rule, _as_read_by(member, value), amount)
-            if fact and not fact.spares(under, beside):
+            if fact and fact.spares(under, beside):
+                fact = _flaw(member, rule, value)
+            if fact:
                 broken[member.name] = fact
         return _grouped(rule, broken)
+
+
+def _by_prefix(members: Iterable[CompiledTarget], given: str) -> dict[str, frozenset[str]]:
+    """The names of the targets, by the prefix that counts towards a name's length there."""
+    names: dict[str, frozenset[str]] = {}
+    for member in members:
+        prefix = member.target.prefix_in_length(given)
+        names[prefix] = names.get(prefix, frozenset()) | {member.name}
+    return names
+
+
+def _flaw(member: CompiledTarget, rule: JudgedRule, value: str | None) -> Fact | None:
+    """A fault of the schema itself is one even where a provider does not look."""
+    flaws = (fact for fact in member.by_rule[rule.name] if fact.effect == "flawed")
+    return next((fact for fact in flaws if fact.covers(value)), None)
 
 
 def lowest_limit(facts: Iterable[Fact]) -> int:

@@ -40,8 +40,11 @@ def _tool_checks(tool: Declaration, checklist: Checklist) -> list[Check]:
 
 def _check_schema(subject: Subject, checklist: Checklist, found: Collector) -> None:
     for check in _schema_checks(subject, checklist):
-        if hits := check.run(subject):
-            found.judge(check.rule, hits, subject.targets, "")
+        for hit in check.run(subject):
+            under = _keywords_above(hit.pointer) if hit.pointer else frozenset()
+            verdicts = subject.targets.verdicts
+            groups = verdicts(check.rule, hit.value, hit.amount, hit.only, False, under)
+            found.add(check.rule, hit, groups, "")
     _check_nodes(subject, checklist, found)
     if subject.misplaced:
         found.findings = [f for f in found.findings if not _is_side_effect(f, subject.misplaced)]

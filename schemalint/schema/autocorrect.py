@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from schemalint.jsondata import Json, distinct, lookup, to_steps
+from schemalint.jsondata import Json, distinct, lookup, section, to_steps
 from schemalint.schema import drafts
 from schemalint.schema.keywords import (
     BOUNDS,
@@ -52,6 +52,12 @@ def stray_properties(root: Json) -> list[str]:
         for key, value in root.items()
         if key not in STANDARD and not key.startswith(("x-", "_")) and _is_parameter(key, value)
     ]
+
+
+def holds_a_whole_schema(node: Json) -> bool:
+    """Whether an object's schema was put where only its properties are due."""
+    inner = section(node, "properties")
+    return inner.get("type") == "object" and type(inner.get("properties")) is dict
 
 
 def _is_parameter(key: str, value: Any) -> bool:

@@ -10,9 +10,10 @@ import rtoml
 from schemalint.errors import UsageError
 from schemalint.jsondata import Json, objects, section
 from schemalint.targets.facts import Effect, Fact, Strictness
+from schemalint.targets.naming import Naming
 from schemalint.text import unknown
 
-Dialect = Literal["2020-12", "declared", "openapi"]
+Dialect = Literal["2020-12", "draft-07", "declared", "openapi"]
 Variant = Literal["strict", "ordinary", "openapi", "json-schema"]
 
 
@@ -35,6 +36,7 @@ class TargetFile(msgspec.Struct, forbid_unknown_fields=True, rename="kebab"):
     dialect: Dialect | None = None
     skips_unused: bool = False
     variants: dict[Variant, str] | None = None
+    names: Naming | None = None
     sources: dict[str, str] = {}
     facts: dict[str, list[Fact]] = {}
 
@@ -52,6 +54,7 @@ def parse(text: str, origin: str) -> TargetFile:
 
 def check_patterns(file: TargetFile, origin: str) -> None:
     patterns = [served.models for served in file.serves]
+    patterns.append(file.names.replaces if file.names else None)
     for fact in (fact for facts in file.facts.values() for fact in facts):
         patterns += (fact.pattern, fact.models, fact.unless_models)
     for pattern in filter(None, patterns):
@@ -67,6 +70,7 @@ def _unknown_names(table: Json) -> Iterator[str]:
     yield from _not_among("key", list(table), TargetFile.__struct_encode_fields__)
     yield from _not_among("dialect", table.get("dialect"), get_args(Dialect))
     yield from _not_among("variant", list(section(table, "variants")), get_args(Variant))
+    yield from _not_among("key", list(section(table, "names")), Naming.__struct_encode_fields__)
     for rule, facts in section(table, "facts").items():
         for _, fact in objects(facts):
             complaints = (

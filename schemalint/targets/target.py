@@ -32,6 +32,7 @@ class Target:
         self.api = self._file.api or ""
         self.dialect: str = self._file.dialect or "2020-12"
         self.skips_unused = self._file.skips_unused
+        self.naming = self._file.names  # only an MCP client has one
 
         self.own_facts, self.sources = file.facts, file.sources
         # Each family of models that it serves, with the pattern for their ids.
@@ -80,6 +81,14 @@ class Target:
         """
         name = self._variants.get(kind)
         return self._own_variants.get(kind) or (self._built_in(name) if name else self)
+
+    def prefix_in_length(self, given: str) -> str:
+        """The prefix that counts towards a name's length. Unless given, a client's shortest."""
+        return given or (self.naming.prefix_for() if self.naming else "")
+
+    def name_to_match(self, name: str, prefix: str) -> str:
+        """What its patterns are matched with. A client sees a name before it adds the prefix."""
+        return name if self.naming else prefix + name
 
     def family(self) -> list[str]:
         """The names that findings can carry when tools are checked for this target."""
@@ -136,6 +145,7 @@ def _inherit(file: TargetFile, parent: TargetFile) -> TargetFile:
         api=file.api or parent.api,
         dialect=file.dialect or parent.dialect,
         skips_unused=file.skips_unused or parent.skips_unused,
+        names=file.names or parent.names,
         variants=parent.variants if file.variants is None else file.variants,
     )
 

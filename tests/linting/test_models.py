@@ -86,7 +86,7 @@ def test_gemini_generations(id):
 
 def test_every_model_pattern_matches_a_real_id():
     others = ["ft:gpt-4.1:org::a1", "us.amazon.nova-pro-v1:0", "qwen.qwen3-32b-v1:0", "gpt-oss-20b"]
-    known = [*CLAUDES, *GPTS, *GEMINIS, *others]
+    known = [*CLAUDES, *GPTS, *GEMINIS, *others, "deepseek-chat"]
     facts = [fact for target in all_targets() for own in target.facts.values() for fact in own]
     patterns = {
         pattern for fact in facts for pattern in (fact.models, fact.unless_models) if pattern

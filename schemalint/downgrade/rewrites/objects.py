@@ -34,7 +34,7 @@ _NEED_DECLARED_KEYS = (
 def lower_object(rewriter: Rewriter, node: Json, pointer: str, root: bool = False) -> Part:
     policy, declares = rewriter.policy, bool(node.get("properties")) or root
     others = other_values(node, declares)
-    as_entries = others is not False and not _takes_other_keys(policy, others)
+    as_entries = others is not False and not _takes_other_keys(policy, others, root)
     if as_entries and not declares and (whole := _lower_map(rewriter, node, others, pointer)):
         return whole
     out, fields = dict(node), Fields()
@@ -92,9 +92,11 @@ def _is_fitted(rewriter: Rewriter) -> bool:
     return fitting is not None and fitting.plan is not None
 
 
-def _takes_other_keys(policy: Policy, others: Any) -> bool:
+def _takes_other_keys(policy: Policy, others: Any, root: bool) -> bool:
     """Whether undeclared keys can stay keys of the object."""
     on = policy.rewrites
+    if root and rewrites.ROOT_KEYS_AS_ENTRIES in on:
+        return False
     if policy.closes or (rewrites.MAP_AS_ENTRIES in on and not is_free(others)):
         return False
     return policy.can_close or not (policy.narrows or rewrites.EMPTY_OBJECT_AS_TEXT in on)
@@ -149,6 +151,7 @@ def _lower_property(rewriter: Rewriter, child: Any, pointer: str, name: str) -> 
         return uncounted.lower_member(rewriter, child, pointer, name)
     policy = rewriter.policy
     refused = policy.calls_for(rewrites.SPELL_BOOLEAN, "properties")
+    refused |= policy.calls_for(rewrites.RESPELL_SHAPE, "root-property")
     if not (refused or policy.needs_types or policy.requires_all):
         return Part(child)
     rewriter.record_change(pointer, "equivalent", "wrote a boolean schema in another way")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Collection
 from itertools import pairwise, takewhile
 from typing import TYPE_CHECKING
@@ -62,26 +63,36 @@ def arguments_type(conversation: Conversation, targets: TargetSet) -> Hits:
             yield Hit(subject, help, path=conversation.path(index, part.arguments_path))
 
 
-UNANSWERED_CALL = Rule("unanswered-call")
+UNANSWERED_CALL = Rule("unanswered-call", values=("passed-over",))
 
 
 @UNANSWERED_CALL.on_conversation
 def unanswered_call(conversation: Conversation, targets: TargetSet) -> Hits:
-    for index, call in conversation.unpaired[0]:
+    pairing = conversation.pairing
+    for index, call in pairing.unanswered:
+        value = "passed-over" if pairing.is_passed_over(index, call) else None
         help = "answer every call directly after the turn that makes it, even a failed one"
         subject = f"the call {show(call.id or call.name)} with no result after it"
-        yield Hit(subject, help, path=conversation.path(index, call.path))
+        yield Hit(subject, help, value=value, path=conversation.path(index, call.path))
 
 
-ORPHAN_RESULT = Rule("orphan-result")
+ORPHAN_RESULT = Rule("orphan-result", values=("misnamed",))
 
 
 @ORPHAN_RESULT.on_conversation
 def orphan_result(conversation: Conversation, targets: TargetSet) -> Hits:
-    for index, result in conversation.unpaired[1]:
+    for index, result in conversation.pairing.orphans:
         help = "send one result for each call, and keep the turn that made the call"
         subject = f"the result for {show(result.id or result.name)}, which answers no open call"
         yield Hit(subject, help, path=conversation.path(index, result.path))
+
+
+@ORPHAN_RESULT.on_conversation
+def misnamed_result(conversation: Conversation, targets: TargetSet) -> Hits:
+    for (index, result), call in conversation.pairing.misnamed:
+        subject = f"a result named {show(result.name)} for the call {show(call.name)}"
+        path = conversation.path(index, result.path)
+        yield Hit(subject, "give it the name of its call", value="misnamed", path=path)
 
 
 @ORPHAN_RESULT.on_conversation
@@ -192,6 +203,26 @@ def duplicate_item_id(conversation: Conversation, targets: TargetSet) -> Hits:
         seen.add(key)
 
 
+UNPARSABLE_ARGUMENTS = Rule("unparsable-arguments")
+
+
+@UNPARSABLE_ARGUMENTS.on_conversation
+def unparsable_arguments(conversation: Conversation, targets: TargetSet) -> Hits:
+    for index, call in conversation.calls:
+        if call.arguments and type(call.arguments) is str and not _is_json(call.arguments):
+            subject = "a past call whose arguments are not JSON"
+            help = 'send "{}" in their place, and quote them in the result'
+            yield Hit(subject, help, path=conversation.path(index, call.arguments_path))
+
+
+def _is_json(text: str) -> bool:
+    try:
+        json.loads(text)
+    except (ValueError, RecursionError):
+        return False
+    return True
+
+
 TOO_MANY_CALLS = Rule("too-many-calls", measure="limit")
 
 
@@ -239,7 +270,10 @@ def invalid_part(conversation: Conversation, targets: TargetSet) -> Hits:
             yield Hit(*_FLAWS[flaw.value], value=flaw.value, path=path)
 
 
-_ORDERS = ("model-first", "call-first", "split-results", "user-after-result", "lone-reasoning")
+_ORDERS = (
+    *("model-first", "call-first", "split-results", "user-after-result", "lone-reasoning"),
+    *("late-system", "model-last"),
+)
 MISPLACED_TURN = Rule("misplaced-turn", values=_ORDERS)
 
 
@@ -280,6 +314,28 @@ def user_after_result(conversation: Conversation, targets: TargetSet) -> Hits:
         if before.results and before.role != "user" and turn.role == "user":
             subject, help = "a user's message right after a result", "let the model answer first"
             yield Hit(subject, help, value=value, path=conversation.path(index))
+
+
+@MISPLACED_TURN.on_conversation
+def late_system_message(conversation: Conversation, targets: TargetSet) -> Hits:
+    if not targets.verdicts(MISPLACED_TURN, "late-system"):
+        return
+    for (_, before), (index, turn) in pairwise(conversation.turns):
+        if turn.role == "system" and before.role not in ("system", "user"):
+            subject = "a system message right after the model's turn or a result"
+            help = "put it first, or after a message of the user's"
+            yield Hit(subject, help, value="late-system", path=conversation.path(index))
+
+
+@MISPLACED_TURN.on_conversation
+def model_last(conversation: Conversation, targets: TargetSet) -> Hits:
+    for index, turn in conversation.turns[-1:]:
+        if turn.role != conversation.wire.call_role or turn.calls:  # those lack their results
+            return
+        if not conversation.body[conversation.wire.api.history_key or ""][index].get("prefix"):
+            subject = "a history that ends with the model"
+            help = 'end with a message of the user\'s, or mark this one with "prefix": true'
+            yield Hit(subject, help, value="model-last", path=conversation.path(index))
 
 
 @MISPLACED_TURN.on_conversation

@@ -14,15 +14,23 @@ _OF_A_SCHEMA = DEFINITIONS | {"properties", "required", "additionalProperties"}
 _MOVE_IN = "move it into the schema"
 
 
-MISSING_SCHEMA = Rule("missing-schema", rewrites.NORMALISE)
+MISSING_SCHEMA = Rule("missing-schema", rewrites.NORMALISE, values=("listed",))
 
 
 @MISSING_SCHEMA.on_fields
 def missing_schema(tool: Declaration, targets: TargetSet) -> Hits:
-    # In another API's envelope, no schema is that API's way to say "no arguments".
-    if tool.schema is ABSENT and _owners(tool, targets):
-        help = 'for a tool with no arguments, give it {"type": "object", "properties": {}}'
-        yield Hit("a tool without a schema", help, path=tool.path)
+    if tool.schema is not ABSENT:
+        return
+    subject = "a tool without a schema"
+    help = 'for a tool with no arguments, give it {"type": "object", "properties": {}}'
+    api = tool.api or targets.api
+    if api and not APIS[api].serves_models:  # a client has to read it first, whatever the model
+        yield Hit(subject, help, value="listed", path=tool.path)
+    elif api is None:
+        readers = (each.name for each in targets.members if not APIS[each.target.api].serves_models)
+        yield Hit(subject, help, value="listed", path=tool.path, only=frozenset(readers))
+    elif _owners(tool, targets):  # in another API's envelope, it is a way to say "no arguments"
+        yield Hit(subject, help, path=tool.path)
 
 
 def _owners(tool: Declaration, targets: TargetSet) -> list[str]:

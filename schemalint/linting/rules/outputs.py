@@ -1,8 +1,8 @@
-"""What an MCP tool says of its results and its behaviour."""
+"""Output schemas, and what an MCP tool says of its behaviour."""
 
 from collections.abc import Iterator
 
-from schemalint.jsondata import Json, escape
+from schemalint.jsondata import Json, escape, section
 from schemalint.linting.rule import Fix, Hit, Hits, Rule
 from schemalint.linting.target_set import TargetSet
 from schemalint.schema import autocorrect, validity
@@ -12,7 +12,7 @@ from schemalint.text import clip, nearest, outline, show
 from schemalint.wire.tools import Declaration
 
 INVALID_OUTPUT_SCHEMA = Rule(
-    "invalid-output-schema", values=("invalid", "reference", "not-object", "dialect")
+    "invalid-output-schema", values=("no-schema", "invalid", "reference", "not-object", "dialect")
 )
 _RESTATE = Fix(lambda schema, *_: in_latest_draft(schema.root) or schema.root, harmless=True)
 
@@ -24,7 +24,7 @@ def invalid_output_schema(tool: Declaration, targets: TargetSet) -> Hits:
     root, path = tool.extras["outputSchema"], f"{tool.path}/outputSchema"
     if type(root) is not dict:
         subject = f"{outline(root)} as the output schema"
-        yield Hit(subject, "write a schema, or leave the field out", None, "invalid", path=path)
+        yield Hit(subject, "write a schema, or leave the field out", None, "no-schema", path=path)
         return
     schema = Schema(root)
     hits = [*_invalid_keywords(schema, path), *_broken_references(schema, path)]
@@ -64,6 +64,27 @@ def _broken_references(schema: Schema, base: str) -> Iterator[Hit]:
             subject = f"the reference {text}, which leads nowhere in the output schema"
             help = 'define it in the output schema\'s own "$defs"'
             yield Hit(subject, help, keyword, "reference", path=path)
+
+
+UNSUPPORTED_OUTPUT = Rule("unsupported-output")
+
+
+@UNSUPPORTED_OUTPUT.on_tool
+def unsupported_output(tool: Declaration, targets: TargetSet) -> Hits:
+    if not tool.output:
+        return ()
+    return [Hit("an output schema", "ask for a call to a tool with this schema", path=tool.path)]
+
+
+APP_ONLY_TOOL = Rule("app-only-tool")
+
+
+@APP_ONLY_TOOL.on_fields
+def app_only_tool(tool: Declaration, targets: TargetSet) -> Hits:
+    visibility = section(tool.extras, "_meta", "ui").get("visibility")
+    if type(visibility) is list and "model" not in visibility:
+        subject, path = "a tool that is hidden from the model", f"{tool.path}/_meta/ui/visibility"
+        yield Hit(subject, 'add "model", unless only an app calls it', "visibility", path=path)
 
 
 _HINTS = ("readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint")

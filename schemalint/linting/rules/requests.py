@@ -9,6 +9,7 @@ from schemalint.linting import rewrites
 from schemalint.linting.rule import Hit, Hits, Rule
 from schemalint.linting.target_set import TargetSet
 from schemalint.text import nearest, outline, series, show
+from schemalint.wire.apis import APIS
 from schemalint.wire.registry import all_wires, get_wire
 from schemalint.wire.tools import BuiltIn, Declaration, Request, all_deferred
 
@@ -28,6 +29,21 @@ def duplicate_name(request: Request, targets: TargetSet) -> Hits:
                 subject = f"a second tool named {show(tool.name)}"
                 yield Hit(subject, "rename one of them", path=f"{tool.path}/name", tool=tool)
             seen.add((tool.namespace, tool.name))
+
+
+@DUPLICATE_NAME.on_request
+def colliding_name(request: Request, targets: TargetSet) -> Hits:
+    """Names that differ, until a client has respelt and cut them."""
+    for member in targets.members:
+        if (naming := member.target.naming) is None:
+            continue
+        prefix, first = member.target.prefix_in_length(targets.prefix), dict[str, str]()
+        for tool in (tool for tool in request.tools if type(tool.name) is str and tool.named):
+            sent = naming.as_sent(prefix + tool.name)
+            if (other := first.setdefault(sent, tool.name)) != tool.name:
+                subject = f"a second tool that it calls {show(sent, 80)}, after {show(other, 80)}"
+                path, only = f"{tool.path}/name", frozenset({member.name})
+                yield Hit(subject, "rename one of them", path=path, tool=tool, only=only)
 
 
 TOO_MANY_TOOLS = Rule("too-many-tools", measure="limit", request_wide=True)
@@ -67,7 +83,9 @@ def empty_tool_list(conversation: Conversation, targets: TargetSet) -> Hits:
         yield Hit("a request that uses tools but lists none", help, path=request.path)
 
 
-WRONG_ENVELOPE = Rule("wrong-envelope", rewrites.NORMALISE)
+WRONG_ENVELOPE = Rule(
+    "wrong-envelope", rewrites.NORMALISE, values=("named", *(f"choice:{api}" for api in APIS))
+)
 
 
 @WRONG_ENVELOPE.on_request
@@ -76,11 +94,17 @@ def wrong_envelope(request: Request, targets: TargetSet) -> Hits:
         return
     help = f"write it as {request.api} does"
     for tool in request.tools:
-        if tool.api not in (None, request.api):
+        if tool.api in (None, request.api):
+            continue
+        if APIS[request.api].flat_type and "name" in (tool.wrapper or ()):
+            subject = f'the fields of a tool under "{tool.path.rpartition("/")[2]}"'
+            yield Hit(subject, help, value="named", path=tool.path, tool=tool)
+        else:
             yield Hit(f"a tool in the format of {tool.api}", help, path=tool.path, tool=tool)
     if foreign := _foreign_choice(request):
         api, path = foreign
-        yield Hit(f"a tool choice in the format of {api}", help, convert=None, path=path)
+        subject = f"a tool choice in the format of {api}"
+        yield Hit(subject, help, value=f"choice:{api}", convert=None, path=path)
 
 
 def _foreign_choice(request: Request) -> tuple[str, str] | None:

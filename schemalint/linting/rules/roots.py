@@ -18,7 +18,7 @@ _DECLARE = "declare every property in the root itself"
 _WRAP = Hints(zod="make it a field of a z.object")
 
 ROOT_NOT_OBJECT = Rule(
-    "root-not-object", rewrites.OBJECT_ROOT, values=("no-type", "reference", "other")
+    "root-not-object", rewrites.OBJECT_ROOT, values=("no-type", "reference", "sample", "other")
 )
 
 
@@ -27,7 +27,9 @@ def root_is_no_schema(tool: Declaration, targets: TargetSet) -> Hits:
     if type(tool.schema) is not dict and tool.schema is not ABSENT:
         subject = f"{outline(tool.schema)} as the schema"
         help = 'write an object schema: {"type": "object", "properties": {...}}'
-        yield Hit(subject, help, value="other", convert=None, pointer="")
+        # An output may be of any type, but what stands here still has to be a schema.
+        is_sample = tool.output and not isinstance(tool.schema, bool | None)
+        yield Hit(subject, help, value="sample" if is_sample else "other", convert=None, pointer="")
 
 
 @ROOT_NOT_OBJECT.on_shape
@@ -57,6 +59,18 @@ def root_without_properties(shape: Shape) -> Hits:
 
 def _add_properties(schema: Schema, findings: list[Finding], referred: Collection[str]) -> Json:
     return schema.root | {"properties": {}}
+
+
+OPEN_ROOT = Rule("open-root", rewrites.ROOT_KEYS_AS_ENTRIES)
+
+
+@OPEN_ROOT.on_shape
+def open_root(shape: Shape) -> Hits:
+    is_open = shape.has("additionalProperties") and not shape.closed
+    if not shape.role and (is_open or shape.has("patternProperties")):
+        keyword = "additionalProperties" if is_open else "patternProperties"
+        help = "put the other keys in a property of their own"
+        yield Hit("that the root takes other keys", help, keyword, convert="carry them as a list")
 
 
 ROOT_KEYWORD = Rule("root-keyword", rewrites.FOLD_ROOT, values=KEYWORDS, open_values=True)

@@ -3,13 +3,14 @@
 import re
 from typing import Any
 
-from schemalint.jsondata import Json, same
+from schemalint.jsondata import Json, escape, same, section
 from schemalint.linting import rewrites
 from schemalint.linting.rule import DESCRIBE, Hit, Hits, Rule, Shape, Subject, having
 from schemalint.linting.target_set import TargetSet
-from schemalint.schema.keywords import BOUNDS, UNIONS
+from schemalint.schema import paring
+from schemalint.schema.keywords import BOUNDS, CONSTRAINTS, UNIONS, names_in
 from schemalint.schema.references import Schema, is_foreign
-from schemalint.text import show
+from schemalint.text import outline, show
 from schemalint.wire.tools import Request
 
 LARGEST_INTEGER = 2**63 - 1
@@ -29,6 +30,7 @@ UNREADABLE_SHAPE = Rule(
     values=(
         *("empty-union", "boolean-branch", "closed-tuple", "integer-range", "root-types"),
         *("description", "required-alone", "required-empty"),
+        *("draft-tuple", "root-property", "root-properties", "root-required"),
     ),
 )
 
@@ -49,6 +51,13 @@ def closed_tuple(node: Json, shape: Shape, subject: Subject) -> Hits:
     if node.get("items") is False:
         text = '"items": false beside "prefixItems"'
         yield Hit(text, 'remove it, and limit the length with "maxItems"', "items", "closed-tuple")
+
+
+@UNREADABLE_SHAPE.on_node(having("items"), "draft-tuple")
+def draft_tuple(node: Json, shape: Shape, subject: Subject) -> Hits:
+    if type(node["items"]) is list:
+        help = 'give "items" one schema for every element'
+        yield Hit('"items" as a list', help, "items", "draft-tuple")
 
 
 @UNREADABLE_SHAPE.on_node(
@@ -85,6 +94,41 @@ def required_alone(node: Json, shape: Shape, subject: Subject) -> Hits:
         help = "declare what it names" if node["required"] else "remove it"
         value = "required-empty" if "properties" in node else "required-alone"
         yield Hit('"required" on an object with no properties', help, "required", value)
+
+
+@UNREADABLE_SHAPE.on_node(lambda shape: not shape.role, "root-property")
+def root_property(node: Json, shape: Shape, subject: Subject) -> Hits:
+    members = section(node, "properties").items()
+    for name, held in ((name, held) for name, held in members if not isinstance(held, dict | list)):
+        text, below = f"{outline(held)} as the schema of a parameter", f"/properties/{escape(name)}"
+        convert = "rewrite it" if type(held) is bool else None
+        yield Hit(text, "write an object", None, "root-property", convert=convert, below=below)
+
+
+@UNREADABLE_SHAPE.on_node(lambda shape: not shape.role, "root-properties", "root-required")
+def root_members(node: Json, shape: Shape, subject: Subject) -> Hits:
+    if type(declared := node.get("properties", {})) is not dict:
+        text = f'{outline(declared)} as the root\'s "properties"'
+        yield Hit(text, "write an object", "properties", "root-properties", convert=None)
+    if (required := node.get("required", [])) != names_in(required):
+        text = f'{outline(required)} as the root\'s "required"'
+        yield Hit(text, "write a list of names", "required", "root-required", convert=None)
+
+
+GUESSED_TYPE = Rule("guessed-type", rewrites.SHIELD_UNTYPED, values=("any", "literal", "items"))
+
+
+@GUESSED_TYPE.on_node(lambda shape: bool(shape.role) and not shape.has(*paring.COMBINING))
+def guessed_type(node: Json, shape: Shape, subject: Subject) -> Hits:
+    if paring.is_emptied(node) and node.get("description"):
+        text, help = "the description of a schema without a type", 'add a "type"'
+        yield Hit(text, help, "description", "any", convert="write it as a union")
+    elif paring.is_mistaken_for_text(node):
+        text = 'values without "type", which it takes for strings'
+        yield Hit(text, 'add the "type" of its values', "type", "literal", absent=True)
+    elif shape.role == "items" and CONSTRAINTS.isdisjoint(node):
+        text = "items without a type, which it takes for strings"
+        yield Hit(text, 'add a "type"', "type", "items", convert=None, absent=True)
 
 
 UNSUPPORTED_REFERENCE = Rule("unsupported-reference", rewrites.NAME_DEFINITIONS)

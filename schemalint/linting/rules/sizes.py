@@ -6,7 +6,7 @@ from schemalint.jsondata import Json, encode
 from schemalint.linting import rewrites
 from schemalint.linting.rule import Hit, Hits, Rule, Shape, Subject, having
 from schemalint.linting.target_set import TargetSet
-from schemalint.schema import measure
+from schemalint.schema import measure, paring
 from schemalint.schema.references import Schema, once_per_schema
 from schemalint.text import series
 from schemalint.wire.tools import Declaration
@@ -81,6 +81,19 @@ def schema_too_large(subject: Subject) -> Hits:
     size = len(encode(subject.schema.root))
     # A conversion keeps what it cannot send in descriptions, so it rarely saves bytes.
     return _over(subject.targets, SCHEMA_TOO_LARGE, size, "bytes in one schema", convert=None)
+
+
+COMPACTED_SCHEMA = Rule("compacted-schema", rewrites.MOVE_OVERFLOW, measure="limit")
+
+
+@COMPACTED_SCHEMA.on_schema
+def compacted_schema(subject: Subject) -> Hits:
+    size, limit = paring.size(subject.schema.root), subject.targets.limit(COMPACTED_SCHEMA)
+    if size > limit:
+        is_enough = paring.size(subject.schema.root, descriptions=False) <= limit
+        lost = "the descriptions" if is_enough else "the descriptions and the deep levels"
+        text, help = f"{lost} of a schema of {size:,} bytes", f"keep within {limit:,}"
+        yield Hit(text, help, amount=size, convert="move them to the tool's description")
 
 
 TOO_MANY_BRANCHES = Rule("too-many-branches", rewrites.NEST_BRANCHES, measure="limit")

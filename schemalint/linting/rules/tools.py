@@ -38,11 +38,26 @@ def reserved_name(tool: Declaration, targets: TargetSet) -> Hits:
     if type(tool.name) is not str or tool.output:
         return ()
     value = "grouped" if tool.group else None
-    name = f"{tool.namespace}.{tool.name}" if value else targets.prefix + tool.name
-    if not tool.named or targets.test(RESERVED_NAME, value)(name):
+    if not tool.named:
         return ()
-    subject, path = f"the name {show(name)}, which one of its own tools has", f"{tool.path}/name"
-    return [Hit(subject, "rename it", "name", value, name, path=path)]
+    readers: dict[str, set[str]] = {}  # the targets, by the name that they see
+    for member in targets.members:
+        name = member.target.name_to_match(tool.name, targets.prefix)
+        name = f"{tool.namespace}.{tool.name}" if value else name
+        if not targets.test(RESERVED_NAME, value)(name):
+            readers.setdefault(name, set()).add(member.name)
+    return [
+        Hit(
+            f"the name {show(name)}, which one of its own tools has",
+            "rename it",
+            "name",
+            value,
+            name,
+            path=f"{tool.path}/name",
+            only=frozenset(only),
+        )
+        for name, only in readers.items()
+    ]
 
 
 NAME_TOO_LONG = Rule("name-too-long", rewrites.RENAME_TOOL, measure="limit")
@@ -50,14 +65,25 @@ NAME_TOO_LONG = Rule("name-too-long", rewrites.RENAME_TOOL, measure="limit")
 
 @NAME_TOO_LONG.on_tool
 def name_too_long(tool: Declaration, targets: TargetSet) -> Hits:
-    length = len(targets.prefix) + len(tool.name) if type(tool.name) is str and tool.named else 0
-    if length <= targets.limit(NAME_TOO_LONG):
+    if type(tool.name) is not str or not tool.named:
         return ()
-    prefix = f" with the prefix {show(targets.prefix)}" if targets.prefix else ""
-    subject = f"a name of {length} characters{prefix}"
-    help = f"keep it within {targets.limit_passed(NAME_TOO_LONG, length):,}"
-    convert = None if prefix else "shorten it"  # a conversion knows of no prefix
-    return [Hit(subject, help, amount=length, convert=convert, path=f"{tool.path}/name")]
+    return [
+        _too_long(tool, prefix, only, targets)
+        for prefix, only in targets.prefixes.items()
+        if len(prefix) + len(tool.name) > targets.limit(NAME_TOO_LONG)
+    ]
+
+
+def _too_long(tool: Declaration, prefix: str, only: frozenset[str], targets: TargetSet) -> Hit:
+    length = len(prefix) + len(tool.name)
+    subject = f"a name of {length} characters"
+    if targets.prefix:
+        subject += f" with the prefix {show(prefix)}"
+    elif prefix:
+        subject += f" with the shortest prefix, such as {show(prefix)}"
+    help = f"keep it within {targets.limit_passed(NAME_TOO_LONG, length, only=only):,}"
+    convert = None if targets.prefix else "shorten it"  # a conversion is given no prefix
+    return Hit(subject, help, amount=length, convert=convert, path=f"{tool.path}/name", only=only)
 
 
 INVALID_DESCRIPTION = Rule("invalid-description", rewrites.NORMALISE, values=("empty", "other"))

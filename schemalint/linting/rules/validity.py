@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from schemalint.jsondata import Json, lookup, section, to_pointer
+from schemalint.jsondata import Json, lookup, to_pointer
 from schemalint.linting import rewrites
 from schemalint.linting.findings import Finding
 from schemalint.linting.generators import Hints
@@ -12,14 +12,14 @@ from schemalint.schema.keywords import HOLD_NAMED, TYPES, words
 from schemalint.schema.references import Schema
 from schemalint.text import clip, nearest, quoted, show
 
-_DIALECTS = {"2020-12": drafts.LATEST, "openapi": validity.OPENAPI}
+_DIALECTS = {"2020-12": drafts.LATEST, "draft-07": 7, "openapi": validity.OPENAPI}
 NO_TUPLE = Hints(
     "use z.object or z.array in place of z.tuple", "use a model or a list in place of the tuple"
 )
 
 _KINDS = words(
     """null type required repeat properties tuple number exclusive list identifier not-a-schema
-    other"""
+    items other"""
 )
 INVALID_SCHEMA = Rule("invalid-schema", rewrites.NORMALISE, values=_KINDS)
 
@@ -39,18 +39,13 @@ def invalid_schema(subject: Subject) -> Hits:
 def _faults(subject: Subject, dialect: int) -> Hits:
     for fault in validity.faults(subject.schema, dialect):
         hit = _mistake(fault, dialect, subject.schema) or _explained(fault, dialect)
-        if fault.keyword == "properties" and _holds_a_whole_schema(fault.node):
+        if fault.keyword == "properties" and autocorrect.holds_a_whole_schema(fault.node):
             if fault.steps != ("type",):
                 continue
             subject.misplaced += (f"{fault.pointer}/properties/",)
             hit.subject = 'a whole schema inside "properties"'
             hit.help = "move its keywords up one level"
         yield hit
-
-
-def _holds_a_whole_schema(node: Json) -> bool:
-    inner = section(node, "properties")
-    return inner.get("type") == "object" and type(inner.get("properties")) is dict
 
 
 def _mistake(fault: validity.InvalidKeyword, dialect: int, schema: Schema) -> Hit | None:
@@ -88,7 +83,8 @@ def _explained(fault: validity.InvalidKeyword, dialect: int) -> Hit:
         help = f"write {show(near)}" if near else f"use one of {quoted(TYPES, 'or')}"
         return Hit(subject, help, keyword, "type", convert=None, pointer=pointer)
     help = f"correct it: {clip(validity.explain(fault, dialect), 120)}"
-    return Hit(subject, help, keyword, "other", convert=None, pointer=pointer)
+    kind = "items" if keyword == "items" else "other"
+    return Hit(subject, help, keyword, kind, convert=None, pointer=pointer)
 
 
 def _correct(schema: Schema, findings: list[Finding], referred: Collection[str]) -> Json:
