@@ -105,11 +105,11 @@ class LlamaCpp:
 
 
 @contextmanager
-def llama_cpp(home):
+def llama_cpp(home, context=8192):
     port = free_port()
     command = [find("llama-server", "llama.cpp"), "-m", MODEL, "--port", str(port)]
     command += ["--chat-template-file", HERE / "template.jinja", "--host", "127.0.0.1"]
-    command += "-t 1 -np 1 -c 8192 --cache-ram 0 --offline --no-ui --no-warmup".split()  # noqa: SIM905
+    command += f"-t 1 -np 1 -c {context} --cache-ram 0 --offline --no-ui --no-warmup".split()
     with running(command, port, "/health", home) as client:
         yield LlamaCpp(client)
 
