@@ -2,7 +2,7 @@
 
 
 class SchemalintError(Exception):
-    """A mistake of the caller's. What a model sends never raises."""
+    """A mistake of the caller's. What a model sends raises nothing but RestoreError."""
 
 
 class UsageError(SchemalintError):
@@ -49,6 +49,25 @@ class ConversionError(SchemalintError):
         place = "" if self.pointer is None else f" at {self.pointer or 'the root'}"
         subject = f"{self.kind} {self.tool!r}{place}"
         return self.reason if self.tool is None else f"{subject}: {self.reason}"
+
+
+class RestoreError(SchemalintError):
+    """A call or a structured answer cannot be given to the app as its own schema has it.
+
+    Asking the model again may help. `cause` is a schema's keyword, or a word such as "json".
+    Unlike `reason`, it never quotes a value.
+    """
+
+    def __init__(
+        self, reason: str, tool: str | None = None, cause: str = "restore", kind: str = "tool"
+    ) -> None:
+        super().__init__(reason)
+        self.reason, self.tool, self.cause, self.kind = reason, tool, cause, kind
+
+    def __str__(self) -> str:
+        what = "answer for output" if self.kind == "output" else "call to tool"
+        subject = "reply" if self.tool is None else f"{what} {self.tool!r}"
+        return f"the model's {subject} cannot be used: {self.reason}"
 
 
 class ToolError(Exception):

@@ -3,14 +3,15 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from schemalint.jsondata import Json, objects, section
+from schemalint.jsondata import Json, Steps, objects, section
 from schemalint.schema.keywords import words
-from schemalint.wire import base
+from schemalint.wire import base, failures
 from schemalint.wire.base import Choice, Mark, MessagePart
 from schemalint.wire.blocks import Block, BlockAssembler, joined
 from schemalint.wire.copies import pruned
 from schemalint.wire.replies import RawCall, Reading, is_blank, name_of, noted
 from schemalint.wire.results import File, Result
+from schemalint.wire.slots import Slot, text_slots
 from schemalint.wire.stop_reasons import read_stop
 from schemalint.wire.streams import StreamedCall
 from schemalint.wire.tools import BuiltIn, Declaration, Request
@@ -20,6 +21,7 @@ _THINKING = words("thinking redacted_thinking")
 _DECLINED = _THINKING | words("connector_text tool_use")  # not to go back from before a fallback
 _SERVED = words("server_tool_use mcp_tool_use")
 _OUTPUT_KEYS = (("output_config", "format"), ("output_format",))
+_ERRORS = {403: "permission_error", 404: "not_found_error", 413: "request_too_large"}
 _BLOCK_OF_DELTA = {"text_delta": "text", "thinking_delta": "thinking"}
 _EVENTS = words(
     """message_start message_delta message_stop content_block_start content_block_delta
@@ -156,6 +158,28 @@ class Anthropic(base.Wire):
                 blocks += map(_block, result.files)
         return [{"role": "user", "content": blocks}] if blocks else []
 
+    def slots(self, message: Json) -> Iterator[Slot]:
+        if type(message.get("content")) is str:
+            yield from text_slots(message)
+        for index, block in objects(message.get("content")):
+            kind, steps = block.get("type"), ("content", index)
+            if kind == "text":
+                yield Slot("text", steps, block, "text", steps)
+            elif kind == "tool_use" and not block.get("toolset_name"):
+                yield Slot("call", steps, block, "input", steps)
+            elif type(block.get("content")) in (list, dict) or "tool" in block:
+                yield from _references(block, steps)
+
+    def alternatives(self, reply: Json) -> list[tuple[list[Steps], Json]]:
+        return [([()], reply)]
+
+    def failure(self, message: str, status: int = failures.STATUS) -> Json:
+        kind = _ERRORS.get(status, "api_error" if status >= 500 else "invalid_request_error")
+        return {"type": "error", "error": {"type": kind, "message": message}}
+
+    def event_name(self, event: Json) -> str | None:
+        return event.get("type")
+
     def is_event(self, event: Json) -> bool:
         return event.get("type") in _EVENTS
 
@@ -177,6 +201,18 @@ def thinking_conflicts(fields: Json, choice: Choice | None) -> Iterator[Mark]:
     has_budget = section(fields, "thinking").get("type") == "enabled"
     if has_budget and choice and choice.mode in ("required", "named"):
         yield Mark("conflict", choice.path, "thinking-forced")
+
+
+def _references(block: Json, steps: Steps) -> Iterator[Slot]:
+    """The tools that a search has found, or that a system message adds or removes by name."""
+    if section(block, "tool").get("type") == "tool_reference":
+        yield Slot("name", (*steps, "tool"), block["tool"], "name")
+    found, keys = block.get("content"), ["content"]
+    if type(found) is dict:  # the server's own search
+        found, keys = found.get("tool_references"), ["content", "tool_references"]
+    for index, part in objects(found):
+        if part.get("type") == "tool_reference":
+            yield Slot("name", (*steps, *keys, index), part, "tool_name")
 
 
 def _block_marks(block: Json, path: str) -> Iterator[Mark]:

@@ -1,15 +1,17 @@
 """What every API's module provides, and the neutral forms of a request's parts."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any, ClassVar, Literal
 
 import msgspec
 
 from schemalint.errors import UsageError
-from schemalint.jsondata import Json, escape
+from schemalint.jsondata import Json, Steps, escape
+from schemalint.wire import failures
 from schemalint.wire.apis import APIS
-from schemalint.wire.replies import RawCall, Reading
+from schemalint.wire.replies import Ending, RawCall, Reading
 from schemalint.wire.results import Result
+from schemalint.wire.slots import Slot
 from schemalint.wire.streams import Assembler
 from schemalint.wire.tools import BuiltIn, Declaration, Request
 
@@ -35,6 +37,7 @@ class Mark(msgspec.Struct, frozen=True, gc=False):
         "item",  # an item with an id of its own; a value of invalid-item-id
         "served-result",  # of a call that the provider ran, which is an item "served-call"
         "open-ended",  # so calls and results need not pair up within the request
+        "added-tools",  # a message that does nothing but add tools
         "cache",  # a cache point, and its lifetime
         "conflict",  # a value of conflicting-options
         "format",  # a value of invalid-output-format
@@ -102,6 +105,10 @@ class Wire:
     def late_tools(self, body: Json) -> Iterator[tuple[Any, str]]:
         """Each tool that is declared within the conversation, and its path."""
         return iter(())
+
+    def added_tools(self, message: Json) -> list[Any] | None:
+        """The tools of a message that does nothing but add them to the request's own."""
+        return None
 
     def outputs(self, body: Json) -> Iterator[Declaration]:
         """The schemas that the body sets for the model's own output."""
@@ -173,6 +180,36 @@ class Wire:
     def with_flat_files(self, messages: list[Json]) -> list[Json]:
         """`results` for a provider that takes a document or a sound as one string, like Mistral."""
         return messages
+
+    # Rewriting
+
+    echoed_keys: ClassVar[tuple[str, ...]] = ()  # the fields of a request that a reply repeats
+
+    def slots(self, message: Json) -> Iterable[Slot]:
+        """The calls, texts and names of tools in a message of a history or a reply, in order."""
+        return ()
+
+    def is_the_models(self, message: Json) -> bool:
+        return message.get("role") == "assistant"
+
+    def alternatives(self, reply: Json) -> list[tuple[list[Steps], Json]]:
+        """For each choice in a reply: where its messages stand, and a reply with it alone."""
+        return []
+
+    def ending(self, reply: Json) -> Ending:
+        """How a reply has ended. A reason that we do not know is no cause to take a call away."""
+        ending = self.read(reply).ending
+        return "normal" if ending == "unknown" else ending
+
+    def failure(self, message: str, status: int = failures.STATUS) -> Json:
+        """The body of an error."""
+        return {"message": message}
+
+    # Streams
+
+    def event_name(self, event: Json) -> str | None:
+        """What the line "event:" says, in a stream of server-sent events."""
+        return None
 
     def is_event(self, event: Json) -> bool:
         return False

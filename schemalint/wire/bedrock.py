@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from schemalint import jsondata
 from schemalint.errors import UsageError
-from schemalint.jsondata import Json, objects, section
+from schemalint.jsondata import Json, Steps, objects, section
 from schemalint.schema.keywords import words
 from schemalint.wire import anthropic, base
 from schemalint.wire.base import Choice, Mark, MessagePart
@@ -17,6 +17,7 @@ from schemalint.wire.blocks import BlockAssembler, joined
 from schemalint.wire.copies import pruned
 from schemalint.wire.replies import RawCall, Reading, is_blank, name_of, noted
 from schemalint.wire.results import File, Result
+from schemalint.wire.slots import Slot
 from schemalint.wire.stop_reasons import read_stop
 from schemalint.wire.tools import Declaration, Request
 
@@ -151,6 +152,17 @@ class Bedrock(base.Wire):
         blocks: list[Json] = [{"toolResult": _result(r)} for r in results if r.call.kind != "text"]
         blocks += [{"text": result.text} for result in results if result.call.kind == "text"]
         return [{"role": "user", "content": blocks}] if blocks else []
+
+    def slots(self, message: Json) -> Iterator[Slot]:
+        for index, block in objects(message.get("content")):
+            steps, use = ("content", index), section(block, "toolUse")
+            if use and use.get("type") != "server_tool_use":
+                yield Slot("call", (*steps, "toolUse"), use, "input", steps)
+            elif "text" in block:
+                yield Slot("text", steps, block, "text", steps)
+
+    def alternatives(self, reply: Json) -> list[tuple[list[Steps], Json]]:
+        return [([("output", "message")], reply)] if section(reply, "output", "message") else []
 
     def is_event(self, event: Json) -> bool:
         # Other kinds of object have "metadata" too, so that counts only where it stands alone.

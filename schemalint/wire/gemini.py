@@ -7,9 +7,9 @@ from functools import cache
 from itertools import groupby
 from typing import Any
 
-from schemalint.jsondata import Json, encode, objects, section
+from schemalint.jsondata import Json, Steps, encode, objects, section
 from schemalint.schema.keywords import words
-from schemalint.wire import base
+from schemalint.wire import base, failures
 from schemalint.wire.base import Choice, Mark, MessagePart
 from schemalint.wire.copies import pruned, whole_characters
 from schemalint.wire.replies import (
@@ -24,6 +24,7 @@ from schemalint.wire.replies import (
     unrecorded,
 )
 from schemalint.wire.results import File, Result
+from schemalint.wire.slots import Slot
 from schemalint.wire.stop_reasons import Stop, ending_of, gemini_name, read_stop
 from schemalint.wire.streams import Assembler
 from schemalint.wire.tools import ABSENT, BuiltIn, Declaration, Request
@@ -41,6 +42,7 @@ _ACTIONS = words(
     triple_click middle_click right_click mouse_down mouse_up move type wait press_key key_down
     key_up hotkey take_screenshot scroll open_app list_apps long_press"""
 )
+_ERRORS = {403: "PERMISSION_DENIED", 404: "NOT_FOUND", 500: "INTERNAL"}
 _REPLY_KEYS = words("candidates promptFeedback prompt_feedback usageMetadata usage_metadata")
 
 
@@ -49,13 +51,13 @@ def _snake(name: str) -> str:
     return re.sub("[A-Z]", lambda found: f"_{found[0].lower()}", name)
 
 
-def _key_of(holder: Json, name: str) -> str:
+def key_of(holder: Json, name: str) -> str:
     """The spelling that `holder` uses for a field."""
     return _snake(name) if holder.get(name) is None and _snake(name) in holder else name
 
 
-def _field(holder: Json, name: str) -> Any:
-    return holder.get(_key_of(holder, name))
+def field(holder: Json, name: str) -> Any:
+    return holder.get(key_of(holder, name))
 
 
 class Gemini(base.Wire):
@@ -71,8 +73,8 @@ class Gemini(base.Wire):
         config_key = _generation_key(body)
         config = section(body, config_key)
         for name, dialect in (("responseSchema", "openapi"), ("responseJsonSchema", "json-schema")):
-            if (schema := _field(config, name)) is not None:
-                path = f"/{config_key}/{_key_of(config, name)}"
+            if (schema := field(config, name)) is not None:
+                path = f"/{config_key}/{key_of(config, name)}"
                 yield Declaration(
                     "output", None, schema, path, path, self.name,
                     dialect=dialect, output=True, named=False,
@@ -85,18 +87,18 @@ class Gemini(base.Wire):
 
     def choice(self, body: Json) -> Choice | None:
         config, path = _tool_config(body)
-        names = _field(section(_field(config, "functionCallingConfig")), "allowedFunctionNames")
+        names = field(section(field(config, "functionCallingConfig")), "allowedFunctionNames")
         return Choice("named", path, names) if type(names) is list else None
 
     def entries(self, message: Json, path: str) -> Iterator[MessagePart]:
         for index, part in objects(message.get("parts")):
             here = f"{path}/parts/{index}"
-            if call := section(_field(part, "functionCall")):
-                place = f"{here}/{_key_of(part, 'functionCall')}/args"
+            if call := section(field(part, "functionCall")):
+                place = f"{here}/{key_of(part, 'functionCall')}/args"
                 arguments = call.get("args") or {}
                 yield MessagePart("call", here, call.get("id"), call.get("name"), arguments, place)
-            elif result := section(_field(part, "functionResponse")):
-                place = f"{here}/{_key_of(part, 'functionResponse')}/response"
+            elif result := section(field(part, "functionResponse")):
+                place = f"{here}/{key_of(part, 'functionResponse')}/response"
                 response = result.get("response") or {}
                 yield MessagePart(
                     "result", here, result.get("id"), result.get("name"), response, place
@@ -109,9 +111,9 @@ class Gemini(base.Wire):
             yield Mark("flaw", "", "empty-message")
         is_first_call = True
         for index, part in objects(message.get("parts")):
-            here, result = f"/parts/{index}", section(_field(part, "functionResponse"))
-            if _field(part, "functionCall"):
-                if is_first_call and not _field(part, "thoughtSignature"):
+            here, result = f"/parts/{index}", section(field(part, "functionResponse"))
+            if field(part, "functionCall"):
+                if is_first_call and not field(part, "thoughtSignature"):
                     yield Mark("flaw", here, "unsigned")
                 is_first_call = False
             elif result and _refers(result.get("response")) and not result.get("parts"):
@@ -121,21 +123,21 @@ class Gemini(base.Wire):
 
     def settings(self, request: Request, body: Json) -> Iterator[Mark]:
         config, path = _tool_config(body)
-        calling = section(_field(config, "functionCallingConfig"))
+        calling = section(field(config, "functionCallingConfig"))
         mode = calling.get("mode")
         if "mode" in config or (type(mode) is str and mode.upper() not in _KNOWN_MODES):
             yield Mark("choice", path, calling or config)
-        elif str(mode).upper() in ("AUTO", "NONE") and _field(calling, "allowedFunctionNames"):
+        elif str(mode).upper() in ("AUTO", "NONE") and field(calling, "allowedFunctionNames"):
             yield Mark("conflict", path, "names-unforced")
-        if request.tools and not _field(config, "includeServerSideToolInvocations"):
+        if request.tools and not field(config, "includeServerSideToolInvocations"):
             for built_in in request.built_ins:
-                if any(_field(built_in.entry, name) is not None for name in _GROUNDING):
+                if any(field(built_in.entry, name) is not None for name in _GROUNDING):
                     yield Mark("conflict", built_in.path, "built-in-functions")
         yield from self._output_marks(request, body)
 
     def _output_marks(self, request: Request, body: Json) -> Iterator[Mark]:
         key = _generation_key(body)
-        mime_type = _field(section(body, key), "responseMimeType")
+        mime_type = field(section(body, key), "responseMimeType")
         if request.tools and mime_type == "application/json":
             yield Mark("conflict", f"/{key}", "json-functions")
         outputs = [output for output in request.outputs if output.api == self.name]
@@ -145,10 +147,10 @@ class Gemini(base.Wire):
             yield Mark("format", f"/{key}", "mime-type")
 
     def lacks_tool_list(self, body: Json) -> bool:
-        return _field(section(_field(body, "toolConfig")), "functionCallingConfig") is not None
+        return field(section(field(body, "toolConfig")), "functionCallingConfig") is not None
 
     def is_continued(self, body: Json) -> bool:
-        return bool(_field(section(body, "config") or body, "cachedContent"))
+        return bool(field(section(body, "config") or body, "cachedContent"))
 
     def write_tool(self, tool: Declaration) -> Json:
         key = "parameters" if tool.dialect == "openapi" else "parametersJsonSchema"
@@ -173,7 +175,7 @@ class Gemini(base.Wire):
         parts = _without_empty_text(_read_parts(candidate, reading))
         reading.ending = stop.given_calls(bool(reading.calls))
         if reading.ending == "malformed" and not reading.calls:
-            reading.calls = [unrecorded(MALFORMED_CALL, "", _field(candidate, "finishMessage"))]
+            reading.calls = [unrecorded(MALFORMED_CALL, "", field(candidate, "finishMessage"))]
         if not reading.calls:
             missed = [call for other in others for call in map(_call, _parts(other)) if call]
             reading.calls = [unrecorded(OTHER_CHOICE, c.name, c.arguments) for c in missed[:1]]
@@ -181,7 +183,7 @@ class Gemini(base.Wire):
         return reading
 
     def family_of(self, call: RawCall, built_ins: list[BuiltIn]) -> str | None:
-        computers = [_field(built_in.entry, "computerUse") for built_in in built_ins]
+        computers = [field(built_in.entry, "computerUse") for built_in in built_ins]
         return family_of_action(call.name, [c for c in computers if c is not None])
 
     def needs_id(self, call: RawCall) -> bool:
@@ -196,11 +198,36 @@ class Gemini(base.Wire):
         texts = [{"text": result.text} for result in results if result.call.kind == "text"]
         return [{"role": "user", "parts": parts} for parts in (answers, texts) if parts]
 
+    def slots(self, message: Json) -> Iterator[Slot]:
+        for index, part in objects(message.get("parts")):
+            steps = ("parts", index)
+            if call := section(part, key := key_of(part, "functionCall")):
+                is_finished = False if field(call, "willContinue") else None
+                yield Slot("call", (*steps, key), call, "args", steps, is_finished=is_finished)
+            elif result := section(part, key := key_of(part, "functionResponse")):
+                yield Slot("name", (*steps, key), result, "name")
+            elif type(part.get("text")) is str and not part.get("thought"):
+                yield Slot("text", steps, part, "text", steps)
+
+    def is_the_models(self, message: Json) -> bool:
+        return message.get("role") == "model"
+
+    def alternatives(self, reply: Json) -> list[tuple[list[Steps], Json]]:
+        return [
+            ([("candidates", index, "content")], reply | {"candidates": [candidate]})
+            for index, candidate in objects(reply.get("candidates"))
+            if section(candidate, "content")
+        ]
+
+    def failure(self, message: str, status: int = failures.STATUS) -> Json:
+        kind = _ERRORS.get(status, "UNAVAILABLE" if status >= 500 else "INVALID_ARGUMENT")
+        return {"error": {"code": status, "message": message, "status": kind}}
+
     def is_event(self, event: Json) -> bool:
         return self.is_reply(event)
 
     def is_bookkeeping(self, event: Json) -> bool:
-        return not (event.get("candidates") or _field(event, "promptFeedback"))
+        return not (event.get("candidates") or field(event, "promptFeedback"))
 
     def assembler(self) -> Assembler:
         return _Assembler()
@@ -210,19 +237,19 @@ WIRE = Gemini()
 
 
 def _generation_key(body: Json) -> str:
-    return "config" if "config" in body else _key_of(body, "generationConfig")
+    return "config" if "config" in body else key_of(body, "generationConfig")
 
 
 def _tool_config(body: Json) -> tuple[Json, str]:
     """With its path. The SDK's arguments have it under "config"."""
     holder, path = (body["config"], "/config") if section(body, "config") else (body, "")
-    key = _key_of(holder, "toolConfig")
+    key = key_of(holder, "toolConfig")
     return section(holder, key), f"{path}/{key}"
 
 
 def family_of_action(name: str, computers: list[Json]) -> str | None:
     """The namespace of a name that is an action of computer use, as `computers` set it up."""
-    excluded = (_field(computer, "excludedPredefinedFunctions") or () for computer in computers)
+    excluded = (field(computer, "excludedPredefinedFunctions") or () for computer in computers)
     return "computer_use" if name in _ACTIONS and any(name not in e for e in excluded) else None
 
 
@@ -238,20 +265,25 @@ def _ending(reason: Any) -> Ending:
     return "error" if ending == "unknown" else ending
 
 
+def finish_reason(candidate: Json) -> Any:
+    reason = field(candidate, "finishReason")
+    return None if gemini_name(reason) in _UNSPECIFIED else reason  # a client's unset enum
+
+
 def _stop(reply: Json, candidate: Json) -> Stop:
-    blocked = _field(section(_field(reply, "promptFeedback")), "blockReason")
+    blocked = field(section(field(reply, "promptFeedback")), "blockReason")
     blocked = getattr(blocked, "value", blocked)  # the SDK gives an enum
     if blocked and blocked not in _UNSPECIFIED:
         return Stop("refused", blocked)
-    is_vertex = bool(_field(reply, "createTime"))  # the Developer API has no such field
-    reason = gemini_name(_field(candidate, "finishReason"), is_vertex)
+    is_vertex = bool(field(reply, "createTime"))  # the Developer API has no such field
+    reason = gemini_name(field(candidate, "finishReason"), is_vertex)
     return read_stop(reason, candidate, _ending(reason))
 
 
 def _read_parts(candidate: Json, reading: Reading) -> list[Json]:
     """Gives `reading` the text and the calls, and returns the parts as a request takes them."""
     parts = _parts(candidate)
-    results = (section(_field(part, "functionResponse")) for part in parts)
+    results = (section(field(part, "functionResponse")) for part in parts)
     answered = Counter(_pairing(result) for result in results if result)  # by the server
     for position, part in enumerate(parts):
         call = _call(part)
@@ -264,7 +296,7 @@ def _read_parts(candidate: Json, reading: Reading) -> list[Json]:
             answered[key] -= 1
         else:
             reading.calls.append(call)
-            part[_key_of(part, "functionCall")] = call.record
+            part[key_of(part, "functionCall")] = call.record
     return parts
 
 
@@ -274,11 +306,11 @@ def _pairing(fields: Json) -> tuple[str, str]:
 
 
 def _call(part: Json) -> RawCall | None:
-    if (fields := _field(part, "functionCall")) is None:
+    if (fields := field(part, "functionCall")) is None:
         return None
     arguments = {} if fields.get("args") is None else fields["args"]
     call = RawCall(fields.get("id"), name_of(fields), arguments, dict(fields), whole=True)
-    if _field(fields, "willContinue") or _field(fields, "partialArgs"):
+    if field(fields, "willContinue") or field(fields, "partialArgs"):
         call.failure = ENDED_EARLY
     return call
 
@@ -290,12 +322,12 @@ def _is_prose(part: Json) -> bool:
 def _without_empty_text(parts: list[Json]) -> list[Json]:
     """Empty text is refused, so its signature moves to the first call, or to the text before."""
     kept: list[Json] = []
-    first_call = next((part for part in parts if _field(part, "functionCall") is not None), None)
+    first_call = next((part for part in parts if field(part, "functionCall") is not None), None)
     for part in filter(None, parts):
         if part.get("text") != "":
             kept.append(part)
         elif signature := pruned(part, ("text", "thought")):
-            if first_call and not _field(first_call, "thoughtSignature"):
+            if first_call and not field(first_call, "thoughtSignature"):
                 first_call |= signature
             elif kept and kept[-1].keys() - {"thought"} == {"text"}:
                 kept[-1] |= signature
@@ -343,14 +375,14 @@ class _StreamedCandidate:
         self.fields: Json = {}
         self.reason: Any = None
         self.parts: list[Json] = []  # a text part holds a list of its pieces
-        self.partial: _PartialCall | None = None
+        self.partial: PartialCall | None = None
         self.earlier: dict[Any, Json] = {}  # the calls of earlier events, by id
 
     def feed(self, candidate: Json) -> None:
         self.fields |= pruned(candidate, ("finishReason", "finish_reason"))
         calls = []
         for part in _parts(candidate):
-            if (call := _field(part, "functionCall")) is not None:
+            if (call := field(part, "functionCall")) is not None:
                 calls.append(pruned(call))
                 self._add_call(part, calls[-1])
             elif "text" in part:
@@ -358,9 +390,7 @@ class _StreamedCandidate:
             else:
                 self.parts.append(part)
         self.earlier |= {call["id"]: call for call in calls if call.get("id")}
-        reason = _field(candidate, "finishReason")
-        if gemini_name(reason) in _UNSPECIFIED:  # as a client writes an unset enum
-            reason = None
+        reason = finish_reason(candidate)
         if (reason or calls) and not is_final(_ending(gemini_name(self.reason))):
             self.reason = reason
 
@@ -375,15 +405,15 @@ class _StreamedCandidate:
             self.parts.append(part | {"text": [part["text"]]})
 
     def _add_call(self, part: Json, call: Json) -> None:
-        is_whole = self.partial is None and not _field(call, "willContinue")
+        is_whole = self.partial is None and not field(call, "willContinue")
         if is_whole and self.earlier.get(call.get("id")) == call:
             return  # the server has sent it again
         if self.partial is None or not self.partial.goes_on_in(call):
             if self.partial:  # its pieces may yet come, and pass for the next call's
                 call = call | {"willContinue": True, "partialArgs": [{}]}
-            self.partial = _PartialCall(call)
-            self.parts.append(part | {_key_of(part, "functionCall"): self.partial.record})
-        elif _field(part, "thoughtSignature"):  # it is not always on a call's first part
+            self.partial = PartialCall(call)
+            self.parts.append(part | {key_of(part, "functionCall"): self.partial.record})
+        elif field(part, "thoughtSignature"):  # it is not always on a call's first part
             self.parts.append(pruned(part, ("functionCall", "function_call")) | {"text": [""]})
         if not self.partial.feed(call):
             self.partial = None
@@ -397,7 +427,7 @@ class _StreamedCandidate:
         return self.fields | pruned({"content": content, "finishReason": self.reason})
 
 
-class _PartialCall:
+class PartialCall:
     """A call whose arguments Vertex sends value by value. It stays marked until it is whole."""
 
     def __init__(self, head: Json) -> None:
@@ -414,10 +444,10 @@ class _PartialCall:
 
     def feed(self, call: Json) -> bool:
         """Takes a part's call, and returns whether more is to come."""
-        self.pieces += _field(call, "partialArgs") or ()
-        if _field(call, "willContinue"):
+        self.pieces += field(call, "partialArgs") or ()
+        if field(call, "willContinue"):
             return True
-        runs = groupby(self.pieces, lambda piece: _field(piece, "jsonPath"))
+        runs = groupby(self.pieces, lambda piece: field(piece, "jsonPath"))
         if not (self.pieces and self.record.get("args")) and all(
             _place(self.record, path, list(run)) for path, run in runs
         ):
@@ -427,20 +457,20 @@ class _PartialCall:
 
 def _value(pieces: list[Json]) -> Any:
     """The one value that the pieces at a path make up, or ABSENT."""
-    if any(_field(piece, "stringValue") is not None for piece in pieces):
+    if any(field(piece, "stringValue") is not None for piece in pieces):
         return _text_of(pieces)
-    values = [_field(piece, kind) for piece in pieces for kind in ("numberValue", "boolValue")]
+    values = [field(piece, kind) for piece in pieces for kind in ("numberValue", "boolValue")]
     if given := [value for value in values if value is not None]:
         return given[0] if len(given) == 1 else ABSENT
-    return None if _key_of(pieces[0], "nullValue") in pieces[0] else ABSENT
+    return None if key_of(pieces[0], "nullValue") in pieces[0] else ABSENT
 
 
 def _text_of(pieces: list[Json]) -> Any:
     """The joined text, or ABSENT if "willContinue" is used and does not mark all but the last."""
-    goes_on = [bool(_field(piece, "willContinue")) for piece in pieces]
+    goes_on = [bool(field(piece, "willContinue")) for piece in pieces]
     if any(goes_on) and (goes_on[-1] or not all(goes_on[:-1])):
         return ABSENT
-    return whole_characters("".join(_field(piece, "stringValue") or "" for piece in pieces))
+    return whole_characters("".join(field(piece, "stringValue") or "" for piece in pieces))
 
 
 def _steps(path: Any) -> list[Any]:

@@ -6,14 +6,15 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from schemalint.jsondata import Json, objects, section, without
+from schemalint.jsondata import Json, Steps, objects, section, without
 from schemalint.schema.keywords import words
-from schemalint.wire import base, gemini
+from schemalint.wire import base, failures, gemini
 from schemalint.wire.base import Choice, Mark, MessagePart
 from schemalint.wire.blocks import BlockAssembler, joined
 from schemalint.wire.copies import pruned
 from schemalint.wire.replies import RawCall, Reading, error_of, name_of, noted
 from schemalint.wire.results import File, Result
+from schemalint.wire.slots import Slot, text_slots
 from schemalint.wire.stop_reasons import read_stop
 from schemalint.wire.tools import BuiltIn, Declaration, Request
 
@@ -138,6 +139,28 @@ class GeminiInteractions(base.Wire):
 
     def results(self, results: Sequence[Result]) -> list[Json]:
         return list(map(_result, results))
+
+    echoed_keys = ("tools", "response_format")
+
+    def slots(self, message: Json) -> list[Slot]:
+        kind = message.get("type")
+        if kind == "function_call":
+            return [Slot("call", (), message, "arguments", id=message.get("id"))]
+        if kind == "function_result" and message.get("name"):
+            return [Slot("name", (), message, "name")]
+        return text_slots(message) if kind == "model_output" else []
+
+    def is_the_models(self, message: Json) -> bool:
+        return message.get("type") == "model_output"
+
+    def alternatives(self, reply: Json) -> list[tuple[list[Steps], Json]]:
+        return [([("steps", index) for index, _ in objects(reply.get("steps"))], reply)]
+
+    def failure(self, message: str, status: int = failures.STATUS) -> Json:
+        return gemini.WIRE.failure(message, status)
+
+    def event_name(self, event: Json) -> str | None:
+        return event.get("event_type")
 
     def is_event(self, event: Json) -> bool:
         return str(event.get("event_type")).startswith(("interaction.", "step."))

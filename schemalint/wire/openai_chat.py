@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from schemalint.jsondata import Json, encode, objects, section
+from schemalint.jsondata import Json, Steps, encode, objects, section
 from schemalint.schema.keywords import words
-from schemalint.wire import base
+from schemalint.wire import base, failures
 from schemalint.wire.base import Choice, Mark, MessagePart
 from schemalint.wire.copies import pruned
 from schemalint.wire.deltas import Deltas
@@ -28,6 +28,7 @@ from schemalint.wire.replies import (
     unrecorded,
 )
 from schemalint.wire.results import File, Result
+from schemalint.wire.slots import Slot, text_slots
 from schemalint.wire.stop_reasons import ending_of, native_reason, read_stop
 from schemalint.wire.streams import GARBLED, Assembler, Calls, StreamedCall
 from schemalint.wire.tools import BuiltIn, Declaration, Request
@@ -184,6 +185,29 @@ class OpenAIChat(base.Wire):
                 message["content"] = list(map(_flat_block, message["content"]))
         return messages
 
+    def slots(self, message: Json) -> Iterator[Slot]:
+        if message.get("role") in ("tool", "function"):
+            if "name" in message:
+                yield Slot("name", (), message, "name")
+            return
+        yield from text_slots(message)
+        for index, entry in objects(message.get("tool_calls")):
+            if (fields := section(entry, "function")) and not _is_served(entry):
+                steps = ("tool_calls", index)
+                yield Slot("call", (*steps, "function"), fields, "arguments", steps)
+        if fields := section(message, "function_call"):
+            yield Slot("call", ("function_call",), fields, "arguments", ("function_call",))
+
+    def alternatives(self, reply: Json) -> list[tuple[list[Steps], Json]]:
+        return [
+            (_message_steps(choice, ("choices", index)), reply | {"choices": [choice]})
+            for index, choice in objects(reply.get("choices"))
+        ]
+
+    def failure(self, message: str, status: int = failures.STATUS) -> Json:
+        kind = "server_error" if status >= 500 else "invalid_request_error"
+        return {"error": {"message": message, "type": kind, "param": None, "code": kind}}
+
     def is_event(self, event: Json) -> bool:
         if "choices" in event:
             return True
@@ -237,6 +261,12 @@ def _message(choice: Json) -> Json:
     turns = choice.get("messages") or [{}]
     message: Json = choice.get("message") or turns[-1]
     return {} if message.get("role") == "tool" else message
+
+
+def _message_steps(choice: Json, steps: Steps) -> list[Steps]:
+    if section(choice, "message"):
+        return [(*steps, "message")]
+    return [(*steps, "messages", index) for index, _ in objects(choice.get("messages"))]
 
 
 def _is_served(entry: Json) -> bool:
@@ -347,7 +377,7 @@ def _flat_block(block: Json) -> Json:
 class _Assembler(Assembler):
     def __init__(self) -> None:
         self.head: Json = {}
-        self.choices: defaultdict[Any, _StreamedChoice] = defaultdict(_StreamedChoice)
+        self.choices: defaultdict[Any, StreamedChoice] = defaultdict(StreamedChoice)
         self.closed = False  # by a chunk that holds only the usage
 
     def feed(self, event: Json) -> None:
@@ -379,7 +409,7 @@ class _Assembler(Assembler):
         return reply | ({NOTES: notes} if notes and needed else {})
 
 
-class _StreamedChoice:
+class StreamedChoice:
     def __init__(self) -> None:
         self.message, self.calls = Deltas(), Calls()
         self.extras: defaultdict[StreamedCall, Deltas] = defaultdict(Deltas)
@@ -401,7 +431,7 @@ class _StreamedChoice:
             if _is_served(piece) and not piece.get("function"):
                 self.served.append(piece)
             else:
-                self._add_piece(piece)
+                self.add_piece(piece)
         self.message.add(delta, "tool_calls")
         if legacy := delta.get("function_call"):
             self.legacy_names.add(name_of(legacy))
@@ -422,7 +452,8 @@ class _StreamedChoice:
             {"native_finish_reason": native, "error": choice.get("error") or None}
         )
 
-    def _add_piece(self, piece: Json) -> None:
+    def add_piece(self, piece: Json) -> StreamedCall | None:
+        """Takes an entry of a delta's "tool_calls", and returns the call that it belongs to."""
         kind, key = ("custom", "input") if piece.get("custom") else ("function", "arguments")
         fields = piece.get(kind) or {}
         index, id = piece.get("index"), piece.get("id")
@@ -440,6 +471,7 @@ class _StreamedChoice:
             call.spoiled = True
         if call and not piece.keys() <= {"index", "id", "type", kind}:
             self.extras[call].add(piece, "index", "id", "type", kind)
+        return call
 
     def _begins(self, name: str, fragment: Any, id: Any) -> bool:
         """Whether a piece under a new index begins a call. Otherwise the index has drifted."""

@@ -1,12 +1,12 @@
 """OpenAI Responses."""
 
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
-from schemalint.jsondata import Json, objects, section
+from schemalint.jsondata import Json, Steps, objects, section
 from schemalint.schema.keywords import words
-from schemalint.wire import base, openai_chat
+from schemalint.wire import base, failures, openai_chat
 from schemalint.wire.base import Choice, Mark, MessagePart
 from schemalint.wire.copies import pruned
 from schemalint.wire.fragments import Fragments
@@ -23,6 +23,7 @@ from schemalint.wire.replies import (
     noted,
 )
 from schemalint.wire.results import File, Result
+from schemalint.wire.slots import Slot, text_slots
 from schemalint.wire.stop_reasons import Stop, ending_of, read_stop
 from schemalint.wire.streams import GARBLED, Assembler, Calls, StreamedCall
 from schemalint.wire.tools import ABSENT, BuiltIn, Declaration, Request
@@ -39,6 +40,7 @@ _CLIENTS = {
     "computer_call": ("computer", ("action", "actions", "pending_safety_checks")),
     "mcp_approval_request": ("mcp", ("server_label", "name", "arguments")),
 }
+_IS_FINISHED = {"completed": True, "incomplete": False}  # a call, by its status
 _UNFINISHED = (None, "in_progress", "queued")
 _X_SEARCHES = words("x_keyword_search x_semantic_search x_user_search x_thread_fetch")
 _LAST_EVENTS = words("completed incomplete failed cancelled done")
@@ -84,6 +86,15 @@ class OpenAIResponses(base.Wire):
             if item.get("type") in ("additional_tools", "tool_search_output"):
                 for index, entry in objects(item.get("tools")):
                     yield entry, f"/input/{number}/tools/{index}"
+            elif item.get("type") == "configuration_update":
+                for key in ("replace", "add"):
+                    for index, entry in objects(section(item, "tools").get(key)):
+                        if tool := section(entry, "definition"):
+                            yield tool, f"/input/{number}/tools/{key}/{index}/definition"
+
+    def added_tools(self, message: Json) -> list[Any] | None:
+        tools = message.get("tools") if message.get("type") == "additional_tools" else None
+        return tools if type(tools) is list else None
 
     def outputs(self, body: Json) -> Iterator[Declaration]:
         return base.output_schema(section(body, "text", "format"), "/text/format", self.name)
@@ -116,7 +127,9 @@ class OpenAIResponses(base.Wire):
             yield Mark("open-ended", "")
         elif message.get("id") is not None:
             yield Mark("item", "", _ITEMS.get(kind, "other"), message["id"])
-        if kind == "function_call" and "arguments" not in message:
+        if self.added_tools(message) is not None:
+            yield Mark("added-tools", "")
+        elif kind == "function_call" and "arguments" not in message:
             yield Mark("flaw", "", "no-arguments")
         elif kind in _OUTPUTS and not isinstance(output := message.get("output"), str | list):
             yield Mark("flaw", "", "no-content" if output is None else "result-type")
@@ -183,6 +196,34 @@ class OpenAIResponses(base.Wire):
         texts = [result.marked_text for result in results if _needs_words(result)]
         return items + [{"role": "user", "content": text} for text in texts]
 
+    echoed_keys = ("tools", "tool_choice", "text")
+
+    def slots(self, message: Json) -> Iterable[Slot]:
+        kind, group = message.get("type"), message.get("namespace") or None
+        if kind == "function_call":
+            id, is_finished = message.get("call_id"), _IS_FINISHED.get(str(message.get("status")))
+            return [Slot("call", (), message, "arguments", (), id, group, is_finished)]
+        if kind == "function_call_output" and message.get("name"):
+            return [Slot("name", (), message, "name", group=group)]
+        if kind == "tool_search_output":
+            return _definitions(message.get("tools"), ("tools",))
+        if kind == "configuration_update":
+            return _references(section(message, "tools"))
+        texts = text_slots(message, kind="output_text") if kind in (None, "message") else []
+        for slot in texts:
+            slot.id = message.get("id")
+            slot.entry = () if len(texts) == len(message["content"]) == 1 else slot.entry
+        return texts
+
+    def alternatives(self, reply: Json) -> list[tuple[list[Steps], Json]]:
+        return [([("output", index) for index, _ in objects(reply.get("output"))], reply)]
+
+    def failure(self, message: str, status: int = failures.STATUS) -> Json:
+        return openai_chat.WIRE.failure(message, status)
+
+    def event_name(self, event: Json) -> str | None:
+        return event.get("type")
+
     def is_event(self, event: Json) -> bool:
         kind = str(event.get("type"))
         return kind.startswith("response.") or kind == "keepalive"
@@ -202,6 +243,24 @@ WIRE = OpenAIResponses()
 
 def _is_reference(item: Json) -> bool:
     return item.get("type") == "item_reference" or item.keys() == {"id"}
+
+
+def _definitions(entries: Any, steps: Steps, group: Any = None) -> Iterator[Slot]:
+    for index, entry in objects(entries):
+        if entry.get("type") == "namespace":
+            yield from _definitions(entry.get("tools"), (*steps, index, "tools"), entry.get("name"))
+        elif entry.get("type") == "function":
+            yield Slot("definition", (*steps, index), entry, "parameters", group=group)
+
+
+def _references(update: Json) -> Iterator[Slot]:
+    """The functions that a change of configuration names, without defining them."""
+    for key, entries in update.items():
+        for index, entry in objects(entries):
+            inner: tuple[str, ...] = ("reference",) if "reference" in entry else ()
+            if (fields := section(entry, *inner)).get("type") == "function":
+                steps: Steps = ("tools", key, index, *inner)
+                yield Slot("name", steps, fields, "name", group=fields.get("namespace"))
 
 
 def read_choice(choice: Any, path: str) -> Choice | None:

@@ -91,3 +91,9 @@ def read_stop(reason: Any, holder: Json, ending: Ending | None = None) -> Stop:
     if is_final(theirs) or not reason or is_hidden or is_pause:
         return Stop(theirs, native)
     return Stop(ending, reason, native)
+
+
+def stated_ending(reason: Any, holder: Json) -> Ending:
+    """For a reply that has ended. A reason that we do not know is no cause to take a call away."""
+    ending = read_stop(reason, holder).ending
+    return "normal" if ending == "unknown" else ending

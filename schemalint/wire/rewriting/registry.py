@@ -1,0 +1,13 @@
+"""Finds the rewriter of an API's streams, in the module that is named like the API's own."""
+
+from importlib import import_module
+
+from schemalint.wire.base import Wire
+from schemalint.wire.rewriting.relay import Relay
+from schemalint.wire.rewriting.ways import Ways
+
+
+def relay_for(wire: Wire, ways: Ways) -> Relay:
+    wire.assembler()  # raises for an API whose streams we do not read
+    relay: Relay = import_module(f"{__package__}.{wire.api.module}").RELAY(wire, ways)
+    return relay
