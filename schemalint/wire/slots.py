@@ -60,6 +60,10 @@ class Editor:
             node = child
         return node
 
+    def replace(self, steps: Steps, value: Any) -> None:
+        holder, key = (self.at(steps[:-1]), steps[-1]) if steps else (self._top, 0)
+        holder[key] = value
+
     def remove(self, steps: Steps) -> None:
         """It takes effect in the result, so that all steps stay valid until then."""
         self._removed[steps[:-1]].add(steps[-1])

@@ -7,7 +7,7 @@ from schemalint.linting.rule import CHECKS, RULES, Check, Rule, Scope
 
 # Checks run in this order. If two report one keyword with the same severity, the first is kept.
 _TOPICS = """validity roots tools fields references server_quirks contradictions keywords
-    patterns literals siblings objects sizes outputs hidden_properties requests settings
+    patterns literals siblings objects sizes outputs hidden_properties requests tool_types settings
     conversation"""
 
 

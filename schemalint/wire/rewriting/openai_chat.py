@@ -33,7 +33,9 @@ class ChatRelay(Relay):
             return [event]
         chunks = self._chunks(written)
         if event.get("usage"):
-            empty: list[Json] = [{"index": given[0].get("index"), "delta": {}, "finish_reason": None}]
+            empty: list[Json] = [
+                {"index": given[0].get("index"), "delta": {}, "finish_reason": None}
+            ]
             last = chunks.pop() if chunks else event | {"choices": empty}
             chunks.append(last | {"usage": event["usage"]})
         return chunks
