@@ -1,11 +1,18 @@
-"""Caches that are safe across threads and forks."""
+"""The owner of what the package remembers between calls. It is safe across threads and forks.
+
+A shared cache holds only JSON and what was made from JSON. Anything that refers to a user's
+function or class is kept on that object, with `memo_of`, and so is let go along with it.
+"""
 
 import os
+import weakref
 from _thread import allocate_lock
 from collections.abc import Callable, Hashable
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 Value = TypeVar("Value")
+
+_MB = 2**20
 
 _lock = allocate_lock()
 if hasattr(os, "register_at_fork"):  # a child must not inherit the lock while it is held
@@ -20,7 +27,7 @@ class Cache(Generic[Value]):
     Values must not change once they are stored.
     """
 
-    def __init__(self, entries: int = 4096, size: int = 8 * 2**20) -> None:
+    def __init__(self, entries: int = 4096, size: int = 8 * _MB) -> None:
         self._values: dict[Hashable, Value] = {}
         self._entries, self._size, self._used = entries, size, 0
         self.get = self._values.get
@@ -42,6 +49,80 @@ class Cache(Generic[Value]):
     def clear(self) -> None:
         self._values.clear()
         self._used = 0
+
+
+# Each entry says what is kept, and under which key.
+_SHARED: dict[str, Cache[Any]] = {
+    # For `lint`
+    "findings": Cache(),  # of a whole input
+    "tool results": Cache(),  # the findings of one tool, for when it comes in another list
+    "request heads": Cache(size=16 * _MB),  # a request without its later messages, as read
+    "messages": Cache(entries=16384, size=24 * _MB),  # one message of a history, as read
+    # For `validate`
+    "bare checkers": Cache(),  # of a tool with no target
+    # For `Toolset`, `Output` and `prepare`
+    "catalogues": Cache(entries=1024),  # of a whole input, with the options
+    "definitions": Cache(entries=2048),  # of one entry of a list, for a new subset of known tools
+    "compiled tools": Cache(entries=2048),  # of a definition, with the options
+    # Validators take tens of kilobytes each, so far fewer of them are kept.
+    "checkers": Cache(entries=256),  # of a compiled tool's original schema
+    "downgraded validators": Cache(entries=256),  # of its downgraded schema, for `encode`
+}
+
+
+def shared(name: str) -> Cache[Any]:
+    """One of the caches that the whole process shares."""
+    return _SHARED[name]
+
+
+def clear() -> None:
+    """Empties every shared cache."""
+    for cache in _SHARED.values():
+        cache.clear()
+
+
+class _Memo(dict[Any, Any]):
+    def __init__(self, owner: object) -> None:
+        self.owner = weakref.ref(owner)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return dict, ()  # cloudpickle copies a function's attributes, and needs none of this
+
+
+def memo_of(owner: object) -> dict[Any, Any]:
+    """A dict that is stored on an object itself, and so lives just as long as that object.
+
+    A weak dictionary would not do. What is read from a function refers to its annotations and
+    defaults, and if one of them leads back to the function, the key is never let go.
+    """
+    memo = vars(owner).get("__schemalint__")
+    # `functools.wraps` copies the attributes of one function to another.
+    if type(memo) is not _Memo or memo.owner() is not owner:
+        memo = _Memo(owner)
+        setattr(owner, "__schemalint__", memo)  # noqa: B010 (no type has this attribute)
+    return memo
+
+
+def kept_by(owner: object, otherwise: Cache[Value]) -> Cache[Value]:
+    """A small cache for values that refer to `owner`. If there is no owner, `otherwise`."""
+    if owner is None:
+        return otherwise
+    memo = memo_of(owner)
+    own: Cache[Value] = memo.get(otherwise) or memo.setdefault(otherwise, Cache(entries=16))
+    return own
+
+
+def by_class(compute: Callable[[type], Value]) -> Callable[[type], Value]:
+    """Remembers an answer for each class, without keeping the class alive."""
+    known: weakref.WeakKeyDictionary[type, Value] = weakref.WeakKeyDictionary()
+
+    def remembered(kind: type) -> Value:
+        try:
+            return known[kind]
+        except KeyError:
+            return known.setdefault(kind, compute(kind))
+
+    return remembered
 
 
 if TYPE_CHECKING:

@@ -9,6 +9,10 @@ class UsageError(SchemalintError):
     """An option, name or setting is wrong."""
 
 
+class UnknownOptionError(UsageError, TypeError):
+    """A keyword is not an option. It is a TypeError too, as for any Python function."""
+
+
 class InputError(SchemalintError):
     """The input cannot be read as tools. It says where, as far as that is known."""
 

@@ -24,6 +24,9 @@ TYPE_NAMES: dict[type, str] = {
 }
 
 
+_split = msgspec.msgpack.Decoder(list[msgspec.Raw]).decode
+
+
 class TooDeep(ValueError):
     """JSON text that nests past the limit."""
 
@@ -72,6 +75,26 @@ def encode(value: Any, hook: Callable[[Any], Any] = dump_object) -> bytes:
         raise InputError(str(error)) from None
 
 
+def content_key(value: Any, hook: Callable[[Any], Any] = dump_object) -> bytes:
+    """A cache's key for a value: different values give different bytes.
+
+    JSON would not do, since its encoder writes infinity as null. So the key is MessagePack.
+    """
+    try:
+        return msgspec.msgpack.encode(value, enc_hook=hook)
+    except (OverflowError, RecursionError, TypeError, ValueError):
+        # It has an integer past 64 bits. Or it is not JSON, and then this raises and says why.
+        return encode(copy(value, encode(value, hook)))
+
+
+def item_keys(key: bytes) -> list[bytes] | None:
+    """The content key of each item, from that of a list. None if the key does not give them."""
+    try:
+        return list(map(bytes, _split(key)))
+    except msgspec.DecodeError:
+        return None
+
+
 def copy(value: Any, encoded: bytes | None = None) -> Any:
     """A private copy in plain JSON types. `encoded` is `encode(value)`, if that is at hand."""
     encoded = encoded or encode(value)
@@ -79,14 +102,21 @@ def copy(value: Any, encoded: bytes | None = None) -> Any:
         copied = jiter.from_json(encoded)
     except ValueError:
         raise LimitError(TOO_DEEP) from None
-    if b"null" in encoded and copied != value:  # the encoder writes NaN as null
-        import json
-
-        try:
-            json.dumps(value, allow_nan=False, skipkeys=True, default=lambda _: None)
-        except ValueError:
-            raise InputError("NaN and Infinity are not JSON") from None
+    # The encoder writes NaN and Infinity as null.
+    if b"null" in encoded and copied != value and not is_finite(value):
+        raise InputError("NaN and Infinity are not JSON")
     return copied
+
+
+def is_finite(value: Any) -> bool:
+    """Whether a value has no NaN or Infinity anywhere in it."""
+    import json
+
+    try:
+        json.dumps(value, allow_nan=False, skipkeys=True, default=lambda _: None)
+    except ValueError:
+        return False
+    return True
 
 
 def type_of(value: Any) -> str:

@@ -10,6 +10,7 @@ import msgspec
 from schemalint.arguments.call import Issue
 from schemalint.jsondata import Json
 from schemalint.schema.draft2020 import Draft2020
+from schemalint.wire.tools import PythonTraits
 
 # Set while an integration checks a call: the keywords that its framework validates with, such as
 # `context`. A validator's exception, such as ModelRetry, is then left for the framework to handle.
@@ -62,14 +63,6 @@ class Parser(Protocol):
         """The arguments for a function that runs its validators by itself."""
 
 
-class Binding(msgspec.Struct, frozen=True):
-    """Caches keep it, so it holds no handler, which could keep a closure or an object alive."""
-
-    parser: Parser | None = None
-    null_is_omitted: frozenset[str] = frozenset()  # the root properties that cannot tell them apart
-    slot: int | None = None  # of the tool's own handler, among those that its toolset holds
-
-
 class OwnHandler(msgspec.Struct, frozen=True):
     """How a tool runs when the caller gives no handler for it."""
 
@@ -78,3 +71,17 @@ class OwnHandler(msgspec.Struct, frozen=True):
     visible_errors: tuple[type[Exception], ...] = ()  # its framework's kinds of ToolError
     obstacle: str | None = None  # why only its framework can run it
     read_output: Callable[[Any], Any] | None = None  # for its framework's kinds of result
+
+
+class Binding(msgspec.Struct, frozen=True):
+    """A tool's Python code. It can lead to the user's objects, so no shared cache holds it."""
+
+    parser: Parser | None = None
+    null_is_omitted: frozenset[str] = frozenset()  # the parameters whose default is None
+    handler: OwnHandler = OwnHandler()
+    origin: object = None  # the function or class that defines its fields
+
+    @property
+    def traits(self) -> PythonTraits:
+        """The part that a cache may hold."""
+        return PythonTraits(self.parser is not None, self.null_is_omitted)

@@ -29,7 +29,7 @@ from schemalint.errors import ConversionError, InputError
 from schemalint.jsondata import Steps, lookup, to_pointer
 from schemalint.schema import validators
 from schemalint.text import show
-from schemalint.wire.tools import Declaration
+from schemalint.wire.tools import Declaration, Definition
 
 _MOST_ROUNDS = 5  # of repair; each can uncover another, as with a string inside a string
 _LARGE = 100_000  # bytes
@@ -56,7 +56,7 @@ class Checker:
 
     def __init__(
         self,
-        tool: Declaration,
+        tool: Declaration | Definition,
         original: Original,
         codec: Codec | None = None,
         sent_name: str | None = None,
@@ -64,11 +64,11 @@ class Checker:
         formats: bool = True,
         *,
         answer: bool = False,
+        parser: Parser | None = None,
     ) -> None:
         self.name, self.namespace = str(tool.name), tool.namespace
         self.sent_name, self.codec, self._is_answer = sent_name or self.name, codec, answer
         self._whole = "the answer" if answer else "the arguments"
-        parser: Parser | None = tool.binding and tool.binding.parser
         self._judge = parser.judge(original.normalised, forbid) if parser else None
         # A tool with a parser of its own leaves formats to it, and has Python's patterns.
         python = parser is not None

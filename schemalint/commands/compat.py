@@ -1,12 +1,13 @@
 """How each tool, and all of them in one request, fare on each target."""
 
+import sys
 from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import Literal, NamedTuple
 
 import msgspec
 
-from schemalint.cache import cached_property
+from schemalint.cache import Cache, cached_property
 from schemalint.commands.inputs import Progress, Scope
 from schemalint.commands.workers import in_shares
 from schemalint.downgrade.changes import LOSSY
@@ -16,10 +17,10 @@ from schemalint.linting.rules.references import DANGLING_REFERENCE, FILE_REFEREN
 from schemalint.linting.rules.validity import INVALID_SCHEMA
 from schemalint.targets import Target, get_targets, target_names
 from schemalint.text import outline
-from schemalint.toolset.catalogue import Catalogue
-from schemalint.toolset.listed_tool import ToolSource
+from schemalint.toolset.catalogue import Catalogue, Uncompiled
+from schemalint.toolset.compiler import Compiler
 from schemalint.toolset.options import Options
-from schemalint.wire.tools import Declaration, Request
+from schemalint.wire.tools import Declaration, Request, define
 
 Status = Literal["as-is", "converted", "local-checks", "cannot"]
 # Whatever a provider makes of these, the model does not get the schema that was meant.
@@ -52,10 +53,7 @@ def compare(scope: Scope, progress: Progress) -> Table:
     targets = [*get_targets(scope.setting(lambda config: config.targets, "-t") or target_names())]
     prefix = scope.setting(lambda config: config.name_prefix, "the paths")
     work = partial(_columns, request, scope.model or request.model, prefix)
-    in_code = any(tool.binding for tool in request.tools)  # which cannot go to another process
-    shares = in_shares(
-        work, targets, progress(targets, "targets"), 0 if in_code else len(request.tools)
-    )
+    shares = in_shares(work, targets, progress(targets, "targets"), len(request.tools))
     columns = dict(column for share in shares for column in share)
     rows = [
         Row(_name(tool), tool.file, {name: own.tools[index] for name, own in columns.items()})
@@ -79,13 +77,28 @@ class _Column(NamedTuple):
 def _columns(
     request: Request, model: str | None, prefix: str, targets: Iterable[Target]
 ) -> list[tuple[str, _Column]]:
-    return [(each.name, _column(request, Linter((each,), None, model, prefix))) for each in targets]
+    tools = list(map(_defined, request.tools))
+    linters = (Linter((target,), None, model, prefix) for target in targets)
+    return [(linter.targets[0].name, _column(request, tools, linter)) for linter in linters]
 
 
-def _column(request: Request, linter: Linter) -> _Column:
-    sources = [ToolSource(tool) for tool in request.tools]  # they keep their conversions
-    each = [_Trial(Request([source.tool]), [source], linter) for source in sources]
-    cells, whole = [trial.cell() for trial in each], _Trial(request, sources, linter)
+def _defined(tool: Declaration) -> Uncompiled:
+    """Once for all the targets. A malformed tool stays as it is, and each trial then says why."""
+    try:
+        return define(tool) if type(tool.name) is str and tool.name else tool
+    except SchemalintError:
+        return tool
+
+
+def _column(request: Request, tools: list[Uncompiled], linter: Linter) -> _Column:
+    # Each tool is tried alone and then among the others, and is compiled only once for both.
+    options = Options(linter.targets, model=linter.model)
+    compiler = Compiler(options, linter.model, memory=Cache(sys.maxsize, sys.maxsize))
+    each = [
+        _Trial(Request([declared]), [tool], linter, compiler)
+        for declared, tool in zip(request.tools, tools, strict=True)
+    ]
+    cells, whole = [trial.cell() for trial in each], _Trial(request, tools, linter, compiler)
     # What stops one tool stops the request, which then need not be linted too.
     obstacle = next((cell.reason for cell in cells if cell.reason), None)
     size = whole.size() or sum(trial.size() for trial in each) or None
@@ -95,14 +108,16 @@ def _column(request: Request, linter: Linter) -> _Column:
 class _Trial:
     """Some tools on one target. They are converted only if the answer needs that."""
 
-    def __init__(self, request: Request, sources: list[ToolSource], linter: Linter) -> None:
-        self.request, self.sources, self.linter = request, sources, linter
+    def __init__(
+        self, request: Request, tools: list[Uncompiled], linter: Linter, compiler: Compiler
+    ) -> None:
+        self.request, self.tools, self.linter, self.compiler = request, tools, linter, compiler
 
     @cached_property
     def converted(self) -> Catalogue | SchemalintError:
-        options = Options(self.linter.targets, model=self.linter.model)
+        options = self.compiler.options
         try:
-            return Catalogue(self.request, options, sources=self.sources)
+            return Catalogue(self.request, options, tools=self.tools, compiler=self.compiler)
         except SchemalintError as error:
             return error
 

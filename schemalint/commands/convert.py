@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
 from schemalint import jsondata
 from schemalint.commands.inputs import NO_TOOLS, Progress, Scope
@@ -19,7 +20,8 @@ from schemalint.schema.references import Schema
 from schemalint.targets import get_targets
 from schemalint.text import counted
 from schemalint.toolset.catalogue import Catalogue
-from schemalint.toolset.options import Options, setting
+from schemalint.toolset.compiler import compiler_for
+from schemalint.toolset.options import Options
 from schemalint.toolset.prepare import prepare
 from schemalint.wire.tools import Declaration, Request, combine
 
@@ -60,7 +62,7 @@ def convert(scope: Scope, task: ConvertTask, progress: Progress) -> Printout:
     else:
         settings = Options(get_targets(scope.flags["targets"]), **options)
         whole = _tools(requests)
-        is_mcp = setting(settings, scope.model).wire.name == "mcp"  # no other API keeps the field
+        is_mcp = compiler_for(settings).wire.name == "mcp"  # no other API keeps the field
         changes = _restate_output_schemas(whole.tools) if is_mcp else []
         catalogue = Catalogue(whole, settings, lambda tools: progress(tools, "tools"))
         encoded, changes = catalogue.encoded, [*catalogue.changes, *changes]
@@ -80,9 +82,9 @@ def _tools(requests: list[Request]) -> Request:
 
 def _restate_output_schemas(tools: list[Declaration]) -> list[Change]:
     changes = []
-    for tool in tools:
+    for index, tool in enumerate(tools):
         if restated := in_latest_draft(tool.extras.get("outputSchema")):
-            tool.extras = tool.extras | {"outputSchema": restated}
+            tools[index] = replace(tool, extras=tool.extras | {"outputSchema": restated})
             message = 'restated "outputSchema" in draft 2020-12'
             changes.append(Change(str(tool.name), None, "equivalent", message))
     return changes

@@ -1,14 +1,18 @@
-"""Shares out strict mode's budgets of optional and union parameters among an output's properties.
+"""Strict mode's budgets: how many strict tools, optional parameters and unions a request may have.
 
-`rewrites/uncounted.py` gives the properties that get no share a form that needs none.
+A tool that does not fit goes without strict mode (`RequestBudgets`). An output may have no other
+mode, so its properties share what there is (`Fitting`), and `rewrites/uncounted.py` gives the rest
+a form that is not counted.
 """
 
 import sys
 from collections import Counter
 from functools import lru_cache
+from operator import add
 from typing import Literal, NamedTuple
 
 from schemalint.downgrade.policy import Policy
+from schemalint.errors import ConversionError
 from schemalint.linting import rewrites
 from schemalint.linting.rewrites import Rewrite
 
@@ -16,10 +20,13 @@ Budget = Literal["optional", "unions"]
 Key = tuple[str, str]  # the pointer of an object, and the name of one of its properties
 Plan = dict[Key, Budget | None]  # the budget that each property may draw on
 
-BUDGETS: dict[Budget, Rewrite] = {
-    "optional": rewrites.BUDGET_OPTIONAL,
-    "unions": rewrites.BUDGET_UNIONS,
-}
+BUDGETS: tuple[Budget, ...] = ("optional", "unions")
+
+
+class _Allowance(NamedTuple):
+    what: str  # is counted, in words
+    in_request: int
+    in_schema: int
 
 
 class Parameter(NamedTuple):
@@ -31,29 +38,50 @@ class Parameter(NamedTuple):
     is_list: bool = False
 
 
-def allowance(policy: Policy, limit: Rewrite, value: str | None = None, aims: bool = True) -> int:
-    """The most that may be used of a limit. With `aims`, that keeps the margin that facts ask."""
-    if aims:
-        bounds = [policy.allowance(limit, value)]
-    else:
-        bounds = [fact.limit for fact in policy.facts(limit, value)]
-    return min((bound for bound in bounds if bound is not None), default=sys.maxsize)
-
-
 @lru_cache(maxsize=256)
-def _room(policy: Policy) -> tuple[tuple[Budget, int], ...]:
-    """What one schema may use, when it is alone in its request."""
-    return tuple(
-        (name, min(allowance(policy, limit), allowance(policy, rewrites.BUDGET_ONE_TOOL, name)))
-        for name, limit in BUDGETS.items()
+def _allowances(policy: Policy, aims: bool) -> tuple[_Allowance, ...]:
+    """Those of strict tools, and then of each of `BUDGETS`."""
+
+    def most(limit: Rewrite, value: str | None = None) -> int:
+        facts = policy.facts(limit, value)
+        bounds = ((fact.aim or fact.limit) if aims else fact.limit for fact in facts)
+        return min((bound for bound in bounds if bound is not None), default=sys.maxsize)
+
+    optional, unions = (most(rewrites.BUDGET_ONE_TOOL, name) for name in BUDGETS)
+    return (
+        _Allowance("strict tools", most(rewrites.BUDGET_TOOLS), 1),
+        _Allowance("optional parameters", most(rewrites.BUDGET_OPTIONAL), optional),
+        _Allowance("parameters with a union type", most(rewrites.BUDGET_UNIONS), unions),
     )
+
+
+class RequestBudgets:
+    """What the strict tools of one request have used so far."""
+
+    def __init__(
+        self, policy: Policy, reserved: tuple[int, int] = (0, 0), aims: bool = True
+    ) -> None:
+        """With `aims`, it keeps the margin that facts ask for below the provider's limits."""
+        self._allowances, self._spent = _allowances(policy, aims), [0, *reserved]
+
+    def spend(self, parameter_counts: tuple[int, int]) -> None:
+        """Takes a tool's share. Raises ConversionError, and takes nothing, if it does not fit."""
+        own = (1, *parameter_counts)
+        spent = list(map(add, self._spent, own))
+        for index, (what, in_request, in_schema) in enumerate(self._allowances):
+            if spent[index] > in_request:
+                raise ConversionError(f"the request would have more than {in_request} {what}")
+            if own[index] > in_schema:
+                raise ConversionError(f"it has more than {in_schema} {what}")
+        self._spent = spent
 
 
 class Fitting:
     """The search for a plan with which one schema stays within the budgets."""
 
     def __init__(self, policy: Policy) -> None:
-        self._allowed = dict(_room(policy))
+        allowances = zip(BUDGETS, _allowances(policy, True)[1:], strict=True)
+        self._allowed = {name: min(own.in_request, own.in_schema) for name, own in allowances}
         self._room = dict(self._allowed)  # what the plan hands out
         self._parameters: list[Parameter] = []
         self.choices: set[Key] = set()

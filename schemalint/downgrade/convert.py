@@ -5,6 +5,7 @@ from typing import Any
 import msgspec
 
 from schemalint import jsondata
+from schemalint.cache import cached_property
 from schemalint.downgrade.attempts import Lowered, lower_schema
 from schemalint.downgrade.budgets import Fitting
 from schemalint.downgrade.changes import SchemaChange
@@ -15,7 +16,7 @@ from schemalint.downgrade.rewrites import openapi, overflow
 from schemalint.errors import ConversionError, LimitError
 from schemalint.jsondata import Json
 from schemalint.linting import rewrites
-from schemalint.schema import drafts, graph, validity
+from schemalint.schema import drafts, graph, measure, validity
 from schemalint.schema.autocorrect import stray_properties
 from schemalint.schema.draft2020 import Draft2020
 from schemalint.schema.keywords import DEFINITIONS, STANDARD
@@ -23,32 +24,49 @@ from schemalint.schema.merge import flatten
 from schemalint.schema.normalise import normalise
 from schemalint.schema.references import Schema, split_foreign
 from schemalint.schema.values import as_object
+from schemalint.schema.walk import walk
 from schemalint.text import nearest, outline, quoted, show
-from schemalint.wire.tools import ABSENT, Declaration
+from schemalint.wire.tools import ABSENT, Declaration, Definition
 
 
 class Original:
     """A tool's schema, with its obvious mistakes corrected."""
 
-    def __init__(self, tool: Declaration, nullable: bool = True) -> None:
-        root: Any = {"type": "object", "properties": {}} if tool.schema is ABSENT else tool.schema
-        if tool.file:  # a number too large for a float parses as infinity
-            root = jsondata.copy(root)
+    def __init__(self, tool: Declaration | Definition) -> None:
+        root = tool.schema
+        if root is ABSENT:
+            root = {"type": "object", "properties": {}}
+        elif isinstance(tool, Declaration) and tool.file:
+            root = jsondata.copy(root)  # refuses 1e999, which a file's parser reads as infinity
         root = as_object(root)
         if type(root) is not dict:
             raise ConversionError(f"expected a schema, but found {outline(root)}", None, "")
-        self.schema, self.corrected = normalise(
-            root, tool.home, tool.dialect == "openapi", nullable
-        )
+        self.schema, self.corrected = normalise(root, tool.home, tool.dialect == "openapi")
         self.normalised = Draft2020(self.schema)
 
 
-class Converted(msgspec.Struct):
-    schema: Json  # as it is sent
-    changes: list[SchemaChange]
-    codec: Codec | None = None
-    downgraded: Json | None = None  # the same in JSON Schema; None if it goes as written
+class Conversion(msgspec.Struct, frozen=True, eq=False, dict=True):
+    """A schema as it is sent. Bytes are small, and give the garbage collector nothing to do."""
+
+    schema_json: bytes
+    changes: tuple[SchemaChange, ...] = ()
+    codec: Codec | None = None  # None if values keep their shape
+    downgraded_json: bytes | None = None  # the same in JSON Schema; None if it goes as written
     description: str | None = None  # to add to the tool's own
+
+    @property
+    def schema(self) -> Any:
+        """A new copy of the schema as it is sent."""
+        return msgspec.json.decode(self.schema_json)
+
+    @cached_property
+    def parameter_counts(self) -> tuple[int, int]:
+        """How many properties are optional, and how many are unions."""
+        return measure.parameter_counts(walk(self.schema), definitions=True)
+
+
+def unconverted(original: Original) -> Conversion:
+    return Conversion(jsondata.encode(original.schema.root))
 
 
 def convert(
@@ -58,7 +76,7 @@ def convert(
     inline: bool | None = None,
     null_is_omitted: NullIsOmitted | None = None,
     output: bool = False,
-) -> Converted:
+) -> Conversion:
     """The schema of the tool or output `name`, as the targets take it. Raises ConversionError."""
     normalised, schema = original.normalised, original.schema
     if policy.closes and not policy.can_close:
@@ -78,7 +96,7 @@ def convert(
         raise LimitError("it nests too deeply to rewrite") from None
     changes = _needed_changes(original, lowered)
     if not changes and _goes_as_written(normalised, policy):
-        return Converted(schema.root, [])
+        return unconverted(original)
     return _rewritten(normalised, policy, lowered, changes)
 
 
@@ -107,7 +125,7 @@ def _needed_changes(original: Original, lowered: Lowered) -> list[SchemaChange]:
 
 def _rewritten(
     normalised: Draft2020, policy: Policy, lowered: Lowered, needed: list[SchemaChange]
-) -> Converted:
+) -> Conversion:
     for reference in normalised.unresolved:
         reason = "a dynamic reference with several anchors to choose from cannot be rewritten"
         raise ConversionError(reason, None, reference.pointer)
@@ -116,8 +134,10 @@ def _rewritten(
         changes.append(("", "equivalent", "respelt the schema"))
     if normalised.schema.files:
         changes = [(split_foreign(pointer or "")[1], kind, text) for pointer, kind, text in changes]
-    sent = openapi.spell(lowered.downgraded, policy) if policy.openapi else lowered.downgraded
-    return Converted(sent, changes, lowered.codec, lowered.downgraded, lowered.description)
+    sent = downgraded = jsondata.encode(lowered.downgraded)
+    if policy.openapi:
+        sent = jsondata.encode(openapi.spell(lowered.downgraded, policy))
+    return Conversion(sent, tuple(changes), lowered.codec, downgraded, lowered.description)
 
 
 def _check_references(normalised: Draft2020) -> None:

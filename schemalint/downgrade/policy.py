@@ -101,10 +101,6 @@ class Policy:
             return True
         return not (self.drops("anyOf") or self.calls_for(rewrites.ISOLATE_ANY_OF, "description"))
 
-    def avoids(self, rule: str, value: str | None = None, amount: int | str | None = None) -> bool:
-        """Whether a fact says to avoid a rule, for the rules that have no rewrite to ask by."""
-        return self.calls_for(all_rules()[rule], value, amount)
-
     def allows_name(self, name: str, prefix: str = "") -> bool:
         """`prefix` is what an MCP client puts before the name, if that is known."""
         return all(limits.allow(name, prefix) for limits in self._name_limits)

@@ -106,8 +106,7 @@ class Reader:
         size = len(document.text) if isinstance(document, JsonDocument) else sys.maxsize
         home = _Home(self, name) if origin == "file" else None
         for request in requests:
-            for tool in request.declarations():
-                tool.file, tool.home, tool.size = name, home, size
+            request.set_source(name, home, size)
         return Source(name, origin, requests, document, nested=nested)
 
     def was_referred(self, path: str) -> bool:

@@ -1,4 +1,4 @@
-"""What the integrations share: a framework's tools, converted but out of any envelope."""
+"""What the integrations share: a framework's tools, compiled."""
 
 import logging
 from collections.abc import Iterable, Mapping, Sequence
@@ -7,16 +7,16 @@ from typing import Any
 from schemalint.arguments.call import Call
 from schemalint.arguments.feedback import for_failure
 from schemalint.errors import ConversionError, UsageError
-from schemalint.library.validation import validate
 from schemalint.schema.keywords import HOLD_SCHEMAS
 from schemalint.schema.walk import members_of
 from schemalint.targets import TargetName
-from schemalint.toolset.toolset import Toolset
+from schemalint.toolset.compiled import CompiledTool
+from schemalint.toolset.compiler import compiler_for
+from schemalint.toolset.known_tools import catalogue_for
+from schemalint.toolset.options import options_for
 from schemalint.wire.replies import CUT_OFF
-from schemalint.wire.requests import read_request
-from schemalint.wire.tools import ABSENT, Declaration
 
-TargetNames = TargetName | Sequence[TargetName]
+TargetNames = TargetName | Sequence[TargetName]  # no iterator, since each turn reads them again
 CUT_OFF_FEEDBACK = for_failure(CUT_OFF)
 NO_TEXT_FEEDBACK = for_failure("the call ended before its arguments; for none, send {}")
 
@@ -32,41 +32,38 @@ def _has_parameters(schema: Any) -> bool:
     return any(member is not False for members in held for member in members)
 
 
-class Converter:
-    def __init__(
-        self,
-        tools: Sequence[tuple[str, Any]],
-        target: TargetNames,
-        options: Mapping[str, Any],
-        other_names: Iterable[str] = (),
-    ) -> None:
-        """`tools` come with their names. `other_names` are those of tools that stay as they are."""
-        self.toolset = Toolset([tool for _, tool in tools], target, **options)
-        skipped = {entry.tool: entry.message for entry in self.toolset.skipped}
-        for name, reason in skipped.items():
-            logging.getLogger("schemalint").warning("left out the tool %r: %s", name, reason)
-        names = [name for name, _ in tools if name not in skipped]
-        declarations = read_request(self.toolset.tools).tools
-        self.sent: dict[str, Declaration] = dict(zip(names, declarations, strict=True))
-        self._written = {self.sent[name].name: tool for name, tool in tools if name in self.sent}
-        self._extra, self._formats = options.get("extra", "forbid"), options.get("formats", True)
-        taken = set(other_names)
-        for name, tool in self.sent.items():
-            if tool.dialect == "openapi":
-                raise UsageError("frameworks take JSON Schema, so choose a target that does too")
-            if tool.name in taken:
-                raise ConversionError(f"another tool has the name {tool.name!r}", name)
-            if tool.schema is ABSENT:
-                tool.schema = {"type": "object", "properties": {}}
+def check_options(target: TargetNames, options: Mapping[str, Any]) -> None:
+    """Raises for a wrong target or option, so that it shows now and not in the first run."""
+    compiler_for(options_for(target, options))
 
-    def check(self, sent_name: str, arguments: Any, is_approved: bool = False) -> Call:
-        """An approved call may be in the original shape, which counts if the other does not fit.
 
-        It may have been stored before the app's tools were converted, or edited by the app.
-        """
-        call = self.toolset.validate(sent_name, arguments)
-        if call.ok or not is_approved:
-            return call
-        tool = self._written[sent_name]
-        original = validate(tool, arguments, repair=False, formats=self._formats, extra=self._extra)
-        return original if original.ok else call
+def compile_tools(
+    tools: Sequence[Any],
+    target: TargetNames,
+    options: Mapping[str, Any],
+    other_names: Iterable[str] = (),
+) -> dict[str, CompiledTool]:
+    """By their original names. `other_names` are those of the tools that stay as they are."""
+    catalogue, taken = catalogue_for(list(tools), options_for(target, options)), set(other_names)
+    for skipped in catalogue.skipped:
+        logger = logging.getLogger("schemalint")
+        logger.warning("left out the tool %r: %s", skipped.tool, skipped.message)
+    for tool in catalogue.entries:
+        if tool.sent.dialect == "openapi":
+            raise UsageError("frameworks take JSON Schema, so choose a target that does too")
+        if tool.sent.name in taken:
+            reason = f"another tool has the name {tool.sent.name!r}"
+            raise ConversionError(reason, tool.definition.name)
+    return {tool.definition.name: tool for tool in catalogue.entries}
+
+
+def check(tool: CompiledTool, arguments: Any, is_approved: bool = False) -> Call:
+    """An approved call may be in the original shape, which counts if the other does not fit.
+
+    It may have been stored before the app's tools were converted, or edited by the app.
+    """
+    call = tool.check(arguments)
+    if call.ok or not is_approved:
+        return call
+    original = tool.check_original(arguments)
+    return original if original.ok else call

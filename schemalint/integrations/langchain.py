@@ -7,12 +7,18 @@ work as they did. They are converted each time that they go to the model.
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from typing import Any, Unpack
 
 from schemalint.errors import ConversionError
 from schemalint.integrations import require
-from schemalint.integrations.conversion import CUT_OFF_FEEDBACK, Converter, TargetNames
-from schemalint.python import lineage
+from schemalint.integrations.conversion import (
+    CUT_OFF_FEEDBACK,
+    TargetNames,
+    check_options,
+    compile_tools,
+)
+from schemalint.python.tool import lineage
+from schemalint.toolset.options import ToolsetOptions
 
 require("langchain")
 
@@ -36,8 +42,8 @@ class ConvertTools(AgentMiddleware):
     List it last, so that other middleware sees the original tools.
     """
 
-    def __init__(self, target: TargetNames, **options: Any) -> None:
-        Converter([], target, options)  # a wrong option shows now, not in the first run
+    def __init__(self, target: TargetNames, **options: Unpack[ToolsetOptions]) -> None:
+        check_options(target, options)
         self.target, self.options = target, options
 
     def wrap_model_call(
@@ -115,18 +121,18 @@ def _is_ours(tool: Any) -> bool:
 class _Exchange:
     """One request to the model, and its response."""
 
-    def __init__(self, request: ModelRequest, target: TargetNames, options: dict[str, Any]) -> None:
+    def __init__(self, request: ModelRequest, target: TargetNames, options: ToolsetOptions) -> None:
         tools: list[Any] = request.tools
-        ours = [(tool.name, tool) for tool in tools if _is_ours(tool)]
+        ours = [tool for tool in tools if _is_ours(tool)]
         others = [
             tool.get("function", tool).get("name") if isinstance(tool, dict) else tool.name
             for tool in tools
             if not _is_ours(tool)
         ]
-        conversion = Converter(ours, target, options, others)
-        self.request, self.toolset, self.sent = request, conversion.toolset, conversion.sent
-        self.streamed = StreamedCalls()
-        self.names = {*self.sent, *(tool.name for tool in self.sent.values())}
+        self.request, self.streamed = request, StreamedCalls()
+        self.compiled = compile_tools(ours, target, options, others)  # by the original name
+        # The model may call a tool by its original name too, if a prompt gave it that.
+        self.called = self.compiled | {tool.sent.name: tool for tool in self.compiled.values()}
 
     def converted(self) -> ModelRequest:
         tools: list[Any] = self.request.tools
@@ -134,20 +140,22 @@ class _Exchange:
             tools=[
                 self._tool(tool) if _is_ours(tool) else tool
                 for tool in tools
-                if not _is_ours(tool) or tool.name in self.sent
+                if not _is_ours(tool) or tool.name in self.compiled
             ],
             messages=list(map(self._message, _answered_once(self.request.messages))),
             tool_choice=self._name(self.request.tool_choice),
         )
 
     def _name(self, name: Any) -> Any:
-        return self.sent[name].name if isinstance(name, str) and name in self.sent else name
+        is_ours = isinstance(name, str) and name in self.compiled
+        return self.compiled[name].sent.name if is_ours else name
 
     def _tool(self, tool: BaseTool) -> Any:
         """As a dict in the model's own form, the only one from which LangChain takes `strict`."""
-        sent, extras = self.sent[tool.name], dict(tool.extras or {})
+        compiled, extras = self.compiled[tool.name], dict(tool.extras or {})
+        sent = compiled.sent
         if examples := extras.get("input_examples"):
-            extras["input_examples"] = [self.toolset.encode(sent.name, item) for item in examples]
+            extras["input_examples"] = list(map(compiled.encode, examples))
         renamed = tool.model_copy(
             update={"name": sent.name, "args_schema": sent.schema, "extras": extras}
         )
@@ -172,9 +180,9 @@ class _Exchange:
 
     def _call(self, call: ToolCall, message: AIMessage) -> ToolCall:
         arguments = call["args"]
-        if call["name"] in self.sent and not _feedback(message, call):
+        if call["name"] in self.compiled and not _feedback(message, call):
             with suppress(ConversionError):  # a call from before the tool changed goes as it is
-                arguments = self.toolset.encode(self._name(call["name"]), arguments)
+                arguments = self.compiled[call["name"]].encode(arguments)
         return {**call, "name": self._name(call["name"]), "args": arguments}
 
     def restored(self, response: ModelResponse) -> ModelResponse:
@@ -197,23 +205,16 @@ class _Exchange:
 
     def _restore(self, message: AIMessage) -> AIMessage:
         # What LangChain could not parse may be repaired, and otherwise needs feedback too.
-        unparsed = [call for call in message.invalid_tool_calls if call["name"] in self.names]
+        unparsed = [call for call in message.invalid_tool_calls if call["name"] in self.called]
         made: list[Any] = [*message.tool_calls, *unparsed]
-        reasons = [reason for key in _STOP_KEYS if (reason := message.response_metadata.get(key))]
-        calls, feedback = [], {}
+        calls, feedback = list[ToolCall](), dict[str, str]()
         for sent in made:
-            if sent["name"] not in self.names:
+            if sent["name"] in self.called:
+                call, problem = self._restore_call(sent, message, is_last=sent is made[-1])
+                feedback |= {str(sent["id"]): problem} if problem else {}
+                calls.append(call)
+            else:
                 calls.append(sent)
-                continue
-            given = self.streamed.arguments_of(sent)
-            call = self.toolset.validate(sent["name"], given)
-            is_unstarted = given == "" and not reasons  # the stream ended before its arguments
-            is_cut_off = is_unstarted or any(reason in _LIMITS for reason in reasons)
-            arguments = call.arguments
-            if problem := CUT_OFF_FEEDBACK if is_cut_off and sent is made[-1] else call.feedback:
-                feedback[str(sent["id"])] = problem
-                arguments = sent["args"] if isinstance(sent["args"], dict) else {}
-            calls.append(ToolCall(type="tool_call", id=sent["id"], name=call.name, args=arguments))
         metadata = message.response_metadata | ({_FEEDBACK: feedback} if feedback else {})
         invalid = [call for call in message.invalid_tool_calls if call not in unparsed]
         return message.model_copy(
@@ -223,3 +224,15 @@ class _Exchange:
                 "response_metadata": metadata,
             }
         )
+
+    def _restore_call(self, sent: Any, message: AIMessage, is_last: bool) -> tuple[ToolCall, str]:
+        """The call in its original form, and the feedback if it cannot run."""
+        given = self.streamed.arguments_of(sent)
+        call = self.called[sent["name"]].check(given)
+        reasons = [reason for key in _STOP_KEYS if (reason := message.response_metadata.get(key))]
+        is_unstarted = given == "" and not reasons  # the stream ended before its arguments
+        is_cut_off = is_last and (is_unstarted or any(reason in _LIMITS for reason in reasons))
+        problem, arguments = CUT_OFF_FEEDBACK if is_cut_off else call.feedback, call.arguments
+        if problem:
+            arguments = sent["args"] if isinstance(sent["args"], dict) else {}
+        return ToolCall(type="tool_call", id=sent["id"], name=call.name, args=arguments), problem

@@ -4,7 +4,7 @@ import copy
 import dataclasses
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, Unpack
 
 from schemalint import jsondata
 from schemalint.arguments.binding import Binding
@@ -12,11 +12,15 @@ from schemalint.arguments.call import Call
 from schemalint.integrations import require
 from schemalint.integrations.conversion import (
     NO_TEXT_FEEDBACK,
-    Converter,
     TargetNames,
+    check,
+    check_options,
+    compile_tools,
     may_be_unstarted,
 )
-from schemalint.python import PythonTool, entry_for
+from schemalint.python.tool import PythonTool, definition_for
+from schemalint.toolset.compiled import CompiledTool
+from schemalint.toolset.options import ToolsetOptions
 
 require("openai-agents")
 
@@ -33,11 +37,13 @@ class ConvertedAgent(Agent[TContext]):
     """An agent whose function tools and MCP servers' tools are converted on each turn."""
 
     target: TargetNames
-    options: dict[str, Any] = dataclasses.field(default_factory=dict)  # those of `Toolset`
+    options: ToolsetOptions = dataclasses.field(
+        default_factory=ToolsetOptions
+    )  # those of `Toolset`
 
     def __post_init__(self) -> None:
         super().__post_init__()  # type: ignore[no-untyped-call]
-        Converter([], self.target, self.options)  # a wrong option shows now, not in the first run
+        check_options(self.target, self.options)
         # The SDK's own rewrite would hide the server's schema, which calls are checked against.
         self.mcp_config = self.mcp_config | {"convert_schemas_to_strict": False}
         keep_from_ending_on_feedback(self)
@@ -46,27 +52,29 @@ class ConvertedAgent(Agent[TContext]):
         return convert_tools(await super().get_all_tools(run_context), self.target, **self.options)
 
 
-def convert_tools(tools: Iterable[Tool], target: TargetNames, **options: Any) -> list[Tool]:
+def convert_tools(
+    tools: Iterable[Tool], target: TargetNames, **options: Unpack[ToolsetOptions]
+) -> list[Tool]:
     """Copies of the function tools that suit `target`, and the others as they are.
 
     The options are those of `Toolset`.
     """
     tools = list(tools)
-    by_namespace: dict[str, list[tuple[str, Any]]] = {}
+    by_namespace: dict[str, list[PythonTool]] = {}
     for tool in tools:
         if isinstance(tool, FunctionTool):
-            by_namespace.setdefault(_namespace(tool), []).append((tool.name, _as_written(tool)))
+            by_namespace.setdefault(_namespace(tool), []).append(_as_written(tool))
     others = [tool.name for tool in tools if not isinstance(tool, FunctionTool)]
-    conversions = {
-        namespace: Converter(members, target, options, () if namespace else others)
+    compiled = {
+        namespace: compile_tools(members, target, options, () if namespace else others)
         for namespace, members in by_namespace.items()
     }
     converted: list[Tool] = []
     for tool in tools:
         if not isinstance(tool, FunctionTool):
             converted.append(tool)
-        elif tool.name in (conversion := conversions[_namespace(tool)]).sent:
-            converted.append(_Restorer(tool, conversion).converted())
+        elif own := compiled[_namespace(tool)].get(tool.name):
+            converted.append(_Restorer(tool, own).converted())
     return converted
 
 
@@ -77,18 +85,18 @@ def _namespace(tool: FunctionTool) -> str:
 def _as_written(tool: FunctionTool) -> PythonTool:
     """The SDK's strict mode requires every parameter, though its parser knows the defaults."""
     schema, binding = tool.params_json_schema, Binding()
-    if written := read_like(getattr(tool, "__wrapped__", None), schema):
-        required = jsondata.parse(written.entry)["parameters"].get("required", [])
-        schema, binding = schema | {"required": required}, written.binding
-    entry = entry_for(tool.name, tool.description, schema, tool.strict_json_schema)
-    return PythonTool(entry, binding)
+    if found := read_like(getattr(tool, "__wrapped__", None), schema):
+        function, binding = found
+        schema = schema | {"required": function.schema.get("required", [])}
+    definition = definition_for(tool.name, tool.description, schema, tool.strict_json_schema)
+    return PythonTool(definition, binding)
 
 
 class _Restorer:
     """Stands between the runner and each of a tool's callbacks that is given its arguments."""
 
-    def __init__(self, tool: FunctionTool, conversion: Converter) -> None:
-        self.tool, self.conversion, self.sent = tool, conversion, conversion.sent[tool.name]
+    def __init__(self, tool: FunctionTool, compiled: CompiledTool) -> None:
+        self.tool, self.compiled, self.sent = tool, compiled, compiled.sent
 
     def converted(self) -> FunctionTool:
         # Set afterwards, since the constructor would rewrite a strict schema in its own way.
@@ -114,7 +122,7 @@ class _Restorer:
     async def needs_approval(
         self, context: RunContextWrapper[Any], arguments: dict[str, Any], call_id: str
     ) -> bool:
-        call = self.conversion.check(self.sent.name, arguments)
+        call = check(self.compiled, arguments)
         if not call.ok:  # as the SDK does with arguments that it cannot show to the policy
             return True
         # Unlike the policy alone, this also asks where validation would change a value.
@@ -123,20 +131,18 @@ class _Restorer:
 
     def _guarding(self, guardrails: list[Any] | None) -> list[Any] | None:
         def guard(guardrail: Any) -> Any:
-            async def check(data: Any) -> Any:
+            async def run(data: Any) -> Any:
                 with self._restored(data.context, data.context.tool_arguments):
                     return await guardrail.run(data)
 
-            return dataclasses.replace(
-                guardrail, guardrail_function=check, name=guardrail.get_name()
-            )
+            return dataclasses.replace(guardrail, guardrail_function=run, name=guardrail.get_name())
 
         return guardrails and list(map(guard, guardrails))
 
     @contextmanager
     def _restored(self, context: ToolContext[Any], arguments: str) -> Iterator[Call]:
         # With any policy, a call that does not fit the converted tool runs only once approved.
-        call = self.conversion.check(self.sent.name, arguments, bool(self.tool.needs_approval))
+        call = check(self.compiled, arguments, bool(self.tool.needs_approval))
         as_sent = context.tool_name, context.tool_arguments
         context.tool_name = self.tool.name
         context.tool_arguments = _text(call) if call.ok else arguments

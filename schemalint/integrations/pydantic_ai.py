@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Unpack
 
 from schemalint import jsondata
 from schemalint.arguments.binding import Binding, framework_options
@@ -12,16 +12,20 @@ from schemalint.integrations import require
 from schemalint.integrations.conversion import (
     CUT_OFF_FEEDBACK,
     NO_TEXT_FEEDBACK,
-    Converter,
     TargetNames,
+    check,
+    check_options,
+    compile_tools,
     may_be_unstarted,
 )
 from schemalint.jsondata import Json
-from schemalint.python import PythonTool, entry_for
+from schemalint.python.tool import PythonTool
 from schemalint.schema.keywords import FOR_TYPE, TYPED
 from schemalint.schema.walk import map_children
 from schemalint.targets import get_targets
-from schemalint.wire.tools import Declaration
+from schemalint.toolset.compiled import CompiledTool
+from schemalint.toolset.options import ToolsetOptions
+from schemalint.wire.tools import Definition
 
 require("pydantic-ai-slim")
 
@@ -29,7 +33,7 @@ from pydantic_ai import ModelResponse, ModelRetry, RunContext
 from pydantic_ai.capabilities import AbstractCapability
 from pydantic_ai.toolsets import AbstractToolset, ToolsetTool, WrapperToolset
 
-from schemalint.python.pydantic_ai import binding_of
+from schemalint.python.pydantic_ai import binding_of, definition_of
 
 _is_approved = ContextVar("schemalint_is_approved", default=False)  # a validator gets no context
 
@@ -37,8 +41,8 @@ _is_approved = ContextVar("schemalint_is_approved", default=False)  # a validato
 class ConvertTools(AbstractCapability[Any]):
     """Converts all of an agent's tools for `target`. The options are those of `Toolset`."""
 
-    def __init__(self, target: TargetNames, **options: Any) -> None:
-        Converter([], target, options)  # a wrong option shows now, not in the first run
+    def __init__(self, target: TargetNames, **options: Unpack[ToolsetOptions]) -> None:
+        check_options(target, options)
         self.target, self.options = target, options
 
     def get_wrapper_toolset(self, toolset: AbstractToolset[Any]) -> AbstractToolset[Any]:
@@ -56,18 +60,19 @@ class ConvertedToolset(WrapperToolset[Any]):
     """One toolset, converted for `target`."""
 
     target: TargetNames
-    options: dict[str, Any] = field(default_factory=dict)
+    options: ToolsetOptions = field(default_factory=ToolsetOptions)
 
     async def get_tools(self, ctx: RunContext[Any]) -> dict[str, ToolsetTool[Any]]:
         tools = await super().get_tools(ctx)
-        ours = [(name, _as_written(tool)) for name, tool in tools.items() if _is_ours(tool)]
+        ours = [_as_written(tool) for tool in tools.values() if _is_ours(tool)]
         others = [name for name, tool in tools.items() if not _is_ours(tool)]
-        conversion = Converter(ours, self.target, self.options, others)
+        compiled = compile_tools(ours, self.target, self.options, others)
         if ctx.model.system == "test":  # TestModel makes up calls, and reads no descriptions
-            return {n: tool for n, tool in tools.items() if n in conversion.sent or n in others}
+            return {n: tool for n, tool in tools.items() if n in compiled or n in others}
         converted: dict[str, ToolsetTool[Any]] = {}
         for name, tool in tools.items():
-            if sent := conversion.sent.get(name):
+            if name in compiled:
+                sent = compiled[name].sent
                 definition = replace(
                     tool.tool_def,
                     name=sent.name,
@@ -78,7 +83,7 @@ class ConvertedToolset(WrapperToolset[Any]):
                     toolset=tool.toolset,
                     tool_def=definition,
                     max_retries=tool.max_retries,
-                    args_validator=_Restorer(conversion, sent.name, tool.args_validator),
+                    args_validator=_Restorer(compiled[name], tool.args_validator),
                     args_validator_func=tool.args_validator_func,
                     source_tool=tool,
                 )
@@ -86,7 +91,7 @@ class ConvertedToolset(WrapperToolset[Any]):
                 converted[name] = tool
         return converted
 
-    def _schema(self, sent: Declaration) -> Any:
+    def _schema(self, sent: Definition) -> Any:
         """A strict one passes through Anthropic's SDK, whose 1.11 fails on a list of types."""
         apis = {target.api for target in get_targets(self.target)}
         is_rewritten = sent.strict and "anthropic-messages" in apis
@@ -114,8 +119,7 @@ class _ConvertedTool(ToolsetTool[Any]):
 class _Restorer:
     """Comes before the tool's own validator, so that hooks and approvals get its values."""
 
-    conversion: Converter
-    name: str
+    tool: CompiledTool
     validator: Any
 
     def validate_json(self, input: str | bytes | bytearray, **options: Any) -> Any:
@@ -127,7 +131,7 @@ class _Restorer:
 
     def _restored(self, arguments: Any, options: Json) -> Any:
         with _set(framework_options, {"context": options.get("context")}):
-            call = self.conversion.check(self.name, arguments, _is_approved.get())
+            call = check(self.tool, arguments, _is_approved.get())
         if not call.ok:
             raise ModelRetry(call.feedback)
         return call.arguments
@@ -185,5 +189,5 @@ def _as_written(tool: Any) -> PythonTool:
     made = getattr(getattr(tool, "call_func", None), "__self__", None)
     # A toolset that wraps the function may parse other arguments than the function takes.
     is_typed = getattr(made, "validator", None) is validator
-    entry = entry_for(definition.name, definition.description, schema, definition.strict)
-    return PythonTool(entry, binding_of(made, schema) if is_typed else Binding())
+    binding = binding_of(made, schema) if is_typed else Binding()
+    return PythonTool(definition_of(definition), binding)

@@ -8,25 +8,24 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from schemalint import jsondata
+from schemalint import cache, jsondata
 from schemalint.cache import Cache
 from schemalint.errors import NotToolsError
 from schemalint.jsondata import Json
 from schemalint.linting.conversation import Message, history_keys
 from schemalint.linting.engine import Linter, ToolResult, weight
 from schemalint.linting.findings import Finding
-from schemalint.python.objects import fingerprint, read_objects, reads_files
+from schemalint.python.objects import ToolInput, read_objects
 from schemalint.targets import TargetName, get_targets
-from schemalint.wire.apis import HISTORY_KEYS
+from schemalint.wire.apis import HISTORY_KEYS, ApiName
 from schemalint.wire.bodies import late_tools
 from schemalint.wire.tools import Request
 
 _linter = lru_cache(maxsize=256)(Linter)
-_inputs: Cache[tuple[Finding, ...]] = Cache()  # for a whole input that is linted again
-_tools: Cache[ToolResult] = Cache()  # for a tool that comes again in another list
-# A head is a request with only the first message of its history. It stays the same on each turn.
-_heads: Cache[tuple[Request, list[Finding]]] = Cache(size=16 * 2**20)
-_messages: Cache[Message] = Cache(entries=16384, size=24 * 2**20)
+_inputs: Cache[tuple[Finding, ...]] = cache.shared("findings")
+_tools: Cache[ToolResult] = cache.shared("tool results")
+_heads: Cache[tuple[Request, list[Finding]]] = cache.shared("request heads")
+_messages: Cache[Message] = cache.shared("messages")
 _PARSED = 6  # a parsed value takes about this many times the memory of its JSON
 
 
@@ -34,7 +33,7 @@ def lint(
     tools: Any,
     target: TargetName | Iterable[TargetName] | None = None,
     *,
-    api: str | None = None,
+    api: ApiName | None = None,
     model: str | None = None,
 ) -> list[Finding]:
     """Finds what each target will refuse or handle poorly in some tools or a request.
@@ -63,26 +62,25 @@ def lint(
 
 
 def _lint_input(tools: Any, linter: Linter) -> list[Finding]:
-    content = encoded, parts = fingerprint(tools)
-    if parts and reads_files(parts):
+    given = ToolInput(tools)
+    if given.key is None:
         return _lint_paths(tools, linter)
-    key = (encoded, parts, linter)
-    if (found := _inputs.get(key)) is None:
-        found = tuple(linter.lint(read_objects(tools, content)))
-        _inputs.put(key, found, len(encoded) + weight(found))
+    if (found := _inputs.get(key := (given.key, linter))) is None:
+        found = tuple(linter.lint(given.read()))
+        _inputs.put(key, found, given.size + weight(found))
     return list(found)
 
 
 def _lint_turn(body: Json, keys: list[str], linter: Linter) -> list[Finding]:
     """Lints a request whose history grows from call to call, and reads only what is new."""
-    head = body | {key: body[key][:1] for key in keys}  # the first message may show the API
-    content = encoded, parts = fingerprint(head)
-    if reads_files(parts):
+    # The head stays the same on each turn. It keeps the first message, which may show the API.
+    head = ToolInput(body | {key: body[key][:1] for key in keys})
+    if head.key is None:
         return _lint_input(body, linter)
-    if (known := _heads.get((content, linter))) is None:
-        request = read_objects(head, content)
+    if (known := _heads.get((head.key, linter))) is None:
+        request = head.read()
         known = request, linter.lint_tools(request)
-        _heads.put((content, linter), known, _PARSED * len(encoded) + weight(known[1]))
+        _heads.put((head.key, linter), known, _PARSED * head.size + weight(known[1]))
     request, of_tools = known
     if request.body is None:
         return _lint_input(body, linter)
@@ -95,10 +93,10 @@ def _lint_turn(body: Json, keys: list[str], linter: Linter) -> list[Finding]:
 
 
 def _message(value: Any) -> Message:
-    encoded = jsondata.encode(value)
-    if (message := _messages.get(encoded)) is None:
-        message = Message(jsondata.copy(value, encoded))
-        _messages.put(encoded, message, 2 * len(encoded) + 1500)  # an estimate of its memory
+    key = jsondata.content_key(value)
+    if (message := _messages.get(key)) is None:
+        message = Message(jsondata.copy(value))
+        _messages.put(key, message, 2 * len(key) + 1500)  # an estimate of its memory
     return message
 
 

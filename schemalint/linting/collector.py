@@ -41,7 +41,7 @@ class Collector:
         if tool:
             name = tool.name if type(tool.name) is str else None
             # `--fix` edits only the tool's own file, and never a tool written in Python.
-            if hit.fix and tool.binding is None and not in_other_file:
+            if hit.fix and tool.python is None and not in_other_file:
                 self.fixes[rule.name, path], fixable = hit.fix, True
             if hit.hints and self.generator is None:
                 self.generator = generator_of(tool.schema)

@@ -154,7 +154,7 @@ class Linter:
 
     def _recall(self, tool: Declaration, targets: TargetSet) -> ToolResult:
         """Checks a tool, unless one with the same content was checked for these targets."""
-        if self.memory is None or tool.home or tool.binding:
+        if self.memory is None or tool.home:
             return _result(tool, targets)
         within = tool.schema_path.removeprefix(tool.path)
         content = jsondata.encode(replace(tool, path="", schema_path=within, size=0))

@@ -89,8 +89,7 @@ def read_server(server: Server, shows: Callable[[str], bool] | None = None) -> S
         request = _as_request(jsondata.copy(tools))
     except InputError as error:
         raise InputError(redact_log(str(error)), file=server.name) from None
-    for tool in request.tools:
-        tool.file = server.name
+    request.set_source(server.name)
     return Source(server.name, "server", [request])
 
 

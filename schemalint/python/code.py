@@ -11,22 +11,26 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from msgspec.structs import replace
+
 from schemalint.errors import InputError
 from schemalint.files.reading import Source
 from schemalint.jsondata import section
-from schemalint.python.objects import Survey, read_objects
+from schemalint.python.objects import ToolInput
 from schemalint.python.source_positions import Locator, written_places
+from schemalint.schema.walk import enclosing
 from schemalint.text import unknown
 
 
 def read_code(module_name: str, name: str, root: str) -> Source:
     """Imports the module, which runs its code."""
-    label, survey, locator = f"{module_name}:{name}", Survey(), Locator()
+    label, locator = f"{module_name}:{name}", Locator()
     try:
         with redirect_stdout(sys.stderr):  # a print() must not land in a report
             module = _imported(module_name, root)
             value = _attribute(module, name)
-            request = read_objects(value, survey.take(value))
+            given = ToolInput(value)
+            request = given.read()
             if inspect.isroutine(value) and not section(request.tools[0].schema, "properties"):
                 raise InputError(
                     "it takes no arguments, so it may be a function that makes the tools; "
@@ -36,10 +40,12 @@ def read_code(module_name: str, name: str, root: str) -> Source:
         raise InputError(str(error), file=label) from None
     file = locator.file_of(module)
     places = dict(written_places(file, name, value)) if file else {}
+    origins = {part.path: part.binding.origin for part in given.parts if part.binding}
     for tool in request.tools:
-        if tool.binding and (origin := survey.origins.get(tool.binding.slot)):
+        of_parts = (origins[path] for path in enclosing(tool.path) if path in origins)
+        if tool.python and tool.file is None and (origin := next(of_parts, None)):
             places.update(locator.places(tool, origin))
-        tool.file = tool.file or label
+    request.tools = [replace(tool, file=tool.file or label) for tool in request.tools]
     return Source(label, "code", [request], places=places)
 
 

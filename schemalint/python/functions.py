@@ -9,19 +9,20 @@ from types import FunctionType, MethodType, SimpleNamespace
 from typing import Any, get_args, get_origin
 
 import msgspec
+from msgspec.structs import replace
 from pydantic.fields import FieldInfo
 
-from schemalint import jsondata
 from schemalint.arguments.binding import Binding, OwnHandler
+from schemalint.cache import memo_of
 from schemalint.errors import InputError
 from schemalint.jsondata import Json, section
-from schemalint.python import ADVICE, PythonTool, label
+from schemalint.python.framework_results import plain_output
 from schemalint.python.hidden import is_context, is_skipped
-from schemalint.python.memo import memo_of
-from schemalint.python.outputs import plain_output
 from schemalint.python.parameters import read_parameters
-from schemalint.python.reading import TypeReading
+from schemalint.python.tool import ADVICE, PythonTool, label
+from schemalint.python.type_reading import TypeReading
 from schemalint.python.typed_dicts import portable
+from schemalint.wire.tools import Definition
 
 
 class _Supplied(msgspec.Struct, frozen=True):
@@ -33,20 +34,25 @@ class _Supplied(msgspec.Struct, frozen=True):
 
 class _Signature(msgspec.Struct, frozen=True):
     reading: TypeReading
-    binding: Binding
+    null_is_omitted: frozenset[str]
     obstacle: str | None
     version: tuple[Any, ...]  # of the function, as it was read
 
 
 def read_function(value: Any) -> list[PythonTool]:
+    definition, binding = _read(value)
+    return [PythonTool(definition, binding, definition.name not in ("<lambda>", "__call__"))]
+
+
+def _read(value: Any) -> tuple[Definition, Binding]:
     function, signature = signature_of(value)
-    entry, name = signature.reading.entry(), getattr(value, "__name__", function.__name__)
-    if name != function.__name__:  # as people name a partial
-        entry = jsondata.encode(jsondata.parse(entry) | {"name": name})
-    own = OwnHandler(
-        value, obstacle=signature.obstacle or _guard(function), read_output=plain_output
-    )
-    return [PythonTool(entry, signature.binding, own, value, name not in ("<lambda>", "__call__"))]
+    reading, name = signature.reading, getattr(value, "__name__", function.__name__)
+    definition = reading.definition()
+    if name != function.__name__:  # a partial may be given a name of its own
+        definition = replace(definition, name=name)
+    obstacle = signature.obstacle or _guard(function)
+    handler = OwnHandler(value, obstacle=obstacle, read_output=plain_output)
+    return definition, Binding(reading.parser, signature.null_is_omitted, handler, value)
 
 
 def _guard(function: Any) -> str | None:
@@ -122,7 +128,7 @@ def _read_signature(
         names = supplied.keywords.union(p.name for p in every if p.kind is not p.VAR_KEYWORD)
         parser.reserved = names.difference(keys[0] for keys in parser.keys.values())
     nulls = frozenset(parser.keys[p.name][0] for p in shown if _default(p) is None)
-    return _Signature(reading, Binding(parser, nulls), next(iter(unfilled), None), version)
+    return _Signature(reading, nulls, next(iter(unfilled), None), version)
 
 
 def _is_self(parameter: Parameter) -> bool:
@@ -171,18 +177,19 @@ def _check_parameter(name: str, parameter: Parameter, hint: Any) -> None:
         raise InputError(f"{name} unpacks {fields}; pass Tool({fields}, handler={name})")
 
 
-def read_like(function: Any, schema: Json) -> PythonTool | None:
+def read_like(function: Any, schema: Json) -> tuple[Definition, Binding] | None:
     """The function under a framework's tool, if it has the same parameters as that tool."""
     with suppress(InputError):
-        [tool] = read_function(function)
-        declared = jsondata.parse(tool.entry)["parameters"]["properties"]
-        if declared.keys() == section(schema, "properties").keys():
-            return tool
+        definition, binding = _read(function)
+        if definition.schema["properties"].keys() == section(schema, "properties").keys():
+            return definition, binding
     return None
 
 
-def binding_like(function: Any, schema: Json) -> Binding:
-    return tool.binding if (tool := read_like(function, schema)) else Binding()
+def binding_like(function: Any, schema: Json, handler: OwnHandler) -> Binding:
+    """For a tool that its framework runs, with the parser of its function if that fits."""
+    binding = found[1] if (found := read_like(function, schema)) else Binding()
+    return replace(binding, handler=handler, origin=function)
 
 
 def null_defaults(function: Any, schema: Json) -> frozenset[str]:

@@ -5,7 +5,7 @@ from inspect import Parameter
 from types import UnionType
 from typing import Annotated, Any, get_args, get_origin
 
-from schemalint.python import lineage
+from schemalint.python.tool import lineage
 
 # What marks a parameter as a framework's to fill: its type, a note on that, or its default.
 _CONTEXTS = frozenset(

@@ -13,13 +13,13 @@ import typing_extensions
 
 from schemalint import jsondata
 from schemalint.arguments.binding import Binding
+from schemalint.cache import memo_of
 from schemalint.errors import InputError
 from schemalint.jsondata import Json
-from schemalint.python import ADVICE, PythonTool, label
 from schemalint.python.core_schemas import Outline
 from schemalint.python.docstrings import read_docstring
-from schemalint.python.memo import memo_of
-from schemalint.python.reading import TypeReading, Untitled, describe, no_schema, parser_for
+from schemalint.python.tool import ADVICE, PythonTool, label
+from schemalint.python.type_reading import TypeReading, Untitled, describe, no_schema, parser_for
 from schemalint.python.typed_dicts import portable
 
 
@@ -133,4 +133,4 @@ def read_type(hint: Any) -> list[PythonTool]:
     if not has_fields(hint):
         raise InputError(f"the type {label(hint)} is not a tool; {ADVICE}")
     reading = read_hint(hint)
-    return [PythonTool(reading.entry(), Binding(reading.parser), origin=hint)]
+    return [PythonTool(reading.definition(), Binding(reading.parser, origin=hint))]

@@ -7,14 +7,13 @@ from functools import partial
 from typing import Any, TypeVar
 
 from mcp.types import CallToolResult
-from msgspec.structs import replace
 
 from schemalint import jsondata, versions
 from schemalint.arguments.binding import OwnHandler
 from schemalint.errors import InputError, ToolError
 from schemalint.jsondata import Json
-from schemalint.python import PythonTool
 from schemalint.python.functions import binding_like
+from schemalint.python.tool import PythonTool, guarded
 
 if advice := versions.missing("mcp", "2.3"):
     raise InputError(f"reading an MCP server object {advice}; or pass the tools that it lists")
@@ -31,8 +30,8 @@ def _wait(coroutine: Coroutine[Any, Any, Value]) -> Value:
 
 
 def _read(listed: Any, call: Any, function: Any = None) -> PythonTool:
-    binding = binding_like(function, listed.input_schema)
-    return PythonTool(jsondata.encode(listed), binding, OwnHandler(call, True), function)
+    binding = binding_like(function, listed.input_schema, OwnHandler(call, takes_json=True))
+    return PythonTool(jsondata.dump_object(listed), binding)
 
 
 def _finished(result: Any) -> Any:
@@ -84,7 +83,7 @@ def read_fastmcp_server(server: Any) -> list[PythonTool]:
 
 def read_fastmcp_tool(tool: Any) -> list[PythonTool]:
     found = _read_fastmcp(tool, tool.run)
-    return [replace(found, own=OwnHandler(obstacle="it has auth")) if tool.auth else found]
+    return [guarded(found, "it has auth") if tool.auth else found]
 
 
 def _read_fastmcp(tool: Any, run: Any) -> PythonTool:

@@ -1,22 +1,32 @@
 """Tools as Python values: plain data, SDK objects, tools in code, paths and namespaces."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from schemalint import jsondata
 from schemalint.arguments.binding import Binding, OwnHandler
 from schemalint.errors import InputError, LimitError, NotToolsError, UsageError
-from schemalint.python import ADVICE, PythonTool, is_data, label, read_python
-from schemalint.python.outputs import plain_output
+from schemalint.python.framework_results import plain_output
+from schemalint.python.readers import is_data, read_python
+from schemalint.python.tool import ADVICE, label
 from schemalint.wire.requests import read_request
-from schemalint.wire.tools import Request, combine
+from schemalint.wire.tools import Declaration, Definition, Request, combine
 
 
 class Namespace:
-    """Tools whose names are sent with a prefix, so that several servers can be combined."""
+    """Tools whose names are sent with a prefix, so that several servers can be combined.
+
+    `Namespace("github", tools)` sends the tool `search` as `github__search`. Its calls come back
+    with `name` "search" and `namespace` "github", and its handler's key is "github.search".
+
+    Args:
+        name: The prefix.
+        tools: Anything that a `Toolset` takes, other namespaces included.
+    """
 
     def __init__(self, name: str, tools: Any) -> None:
         if not isinstance(name, str) or not name:
@@ -28,7 +38,14 @@ class Namespace:
 
 
 class Tool:
-    """One tool of any kind, or a schema, with a name, description or handler of your choice."""
+    """One tool of any kind, or a schema, with a name, description or handler of your choice.
+
+    Args:
+        source: A function, a type, a framework's tool, a tool's JSON or a bare schema.
+        name: In place of the source's own. A lambda needs one.
+        description: In place of the source's own.
+        handler: What `Toolset.run` calls for this tool, with the arguments as keywords.
+    """
 
     def __init__(
         self,
@@ -49,67 +66,147 @@ class Tool:
         return f"Tool({self.source!r}, name={self.name!r})"
 
 
-class InputPiece(msgspec.Struct, frozen=True):
-    """A piece of an input that is not all JSON. Equal parts read as equal tools."""
+class Part(msgspec.Struct, frozen=True):
+    """A piece of an input that is not all JSON, with what a Tool or a Namespace round it says."""
 
     path: str  # within the input
-    source: Any  # JSON as bytes, or a path
+    source: object  # a Definition, a path, or JSON that holds any number of tools
     namespace: str | None = None
-    name: str | None = None  # as a Tool gives them
+    name: str | None = None
     description: str | None = None
     binding: Binding | None = None
-    is_body: bool = False  # a request, whose tools are the other parts
+
+    def definition(self) -> Definition | None:
+        """The tool, if a Python reader has defined it and so nothing is left to read."""
+        if not isinstance(own := self.source, Definition):
+            return None
+        return replace(
+            own,
+            name=self.name or own.name,
+            description=own.description if self.description is None else self.description,
+            namespace=self.namespace,
+            python=self.binding.traits if self.binding else None,
+        )
+
+    def key(self) -> tuple[Hashable, int]:
+        """What it reads as, with none of the user's objects, and about how large that is."""
+        if definition := self.definition():
+            return (self.path, definition), len(definition.schema_json)
+        content = jsondata.content_key(self.source, _dump_nested)
+        traits = self.binding.traits if self.binding else None
+        key = (self.path, content, self.namespace, self.name, self.description, traits)
+        return key, len(content)
+
+    def read(self) -> Request:
+        if definition := self.definition():
+            return Request([definition.declaration(self.path)])
+        if isinstance(self.source, os.PathLike):
+            from schemalint.files.reading import Reader, read_all
+
+            sources = read_all([self.source], Reader())
+            request = combine(request for source in sources for request in source.requests)
+        else:
+            request = _read_json(self.source)
+        if self.binding and (self.name or request.tools):  # a framework may hold a built-in tool
+            _require_one(len(request.tools))
+        request.tools = list(map(self._as_given, request.tools))
+        return request
+
+    def _as_given(self, tool: Declaration) -> Declaration:
+        if self.namespace:
+            namespace = ".".join(filter(None, (self.namespace, tool.namespace)))
+            tool = replace(tool, namespace=namespace, group=None)
+        if self.name:
+            tool = replace(tool, name=self.name, named=True)
+        if self.description is not None:
+            tool = replace(tool, description=self.description)
+        if self.binding:
+            tool = replace(tool, python=self.binding.traits)
+        if tool.file is None:
+            path, schema_path = self.path + tool.path, self.path + tool.schema_path
+            tool = replace(tool, path=path, schema_path=schema_path)
+        return tool
 
 
-# What an input reads as, fit to be a cache's key: its JSON, and its parts unless it is all JSON.
-Content = tuple[bytes, tuple[InputPiece, ...]]
+class ToolInput:
+    """Whatever a caller passed as tools. It holds the caller's objects, so no cache may hold it.
 
+    Inputs with equal keys read as equal tools. The key is None if files have to be read.
+    """
 
-class Survey:
-    """Takes an input apart. It keeps what no cache may: handlers, and the code itself."""
-
-    def __init__(self) -> None:
-        self.parts: list[InputPiece] = []
-        self.own: list[OwnHandler] = []
-        self.origins: dict[int | None, Any] = {}  # by slot, the code that defines a tool
-
-    def take(self, tools: Any) -> Content:
+    def __init__(self, tools: Any) -> None:
+        self.parts: list[Part] = []  # none if it is all JSON
+        self.key: Hashable | None
+        # The input, if it is all JSON. Otherwise the request round the parts, if there is one.
+        self._json = tools
         try:
             if _is_plain(tools):
-                return jsondata.encode(tools, _dump_nested), ()
-            if isinstance(tools, dict):
-                body = jsondata.encode({**tools, "tools": []}, _dump_nested)
-                self.parts.append(InputPiece("", body, is_body=True))
-                self._add(tools["tools"], "/tools", None, None)
+                content = jsondata.content_key(tools, _dump_nested)
+                self.key, self.size = content, len(content)
             else:
-                self._add(tools, "", None, None)
+                self._take_apart(tools)
         except RecursionError:
             raise LimitError(jsondata.TOO_DEEP) from None
-        sources = [part.source for part in self.parts if type(part.source) is bytes]
-        return b"".join(sources) or b"[]", tuple(self.parts)
+
+    def _take_apart(self, tools: Any) -> None:
+        if isinstance(tools, dict):
+            self._json = {**tools, "tools": []}
+            self._add(tools["tools"], "/tools", None, None)
+        else:
+            self._json = []
+            self._add(tools, "", None, None)
+        if any(isinstance(part.source, os.PathLike) for part in self.parts):
+            self.key, self.size = None, 0
+            return
+        around, keys = jsondata.content_key(self._json, _dump_nested), [p.key() for p in self.parts]
+        self.key = (around, *(key for key, _ in keys))
+        self.size = len(around) + sum(size for _, size in keys)
+
+    def plain(self) -> Any:
+        """A copy in plain JSON types, of an input that has no parts."""
+        return _plain_copy(self._json)[0]
+
+    def around(self) -> Request:
+        """The request that holds the parts, without its tools. With no parts, the whole input."""
+        return Request() if self.parts and not self._json else _read_json(self._json)
+
+    def read(self) -> Request:
+        """The tools as one request that shares nothing with the caller's objects."""
+        if len(self.parts) == 1 and not self._json:
+            return self.parts[0].read()
+        whole = self.around()
+        if self.parts:
+            listed = combine(part.read() for part in self.parts)
+            if not self._json:
+                return listed
+            whole.tools, whole.built_ins = listed.tools, listed.built_ins
+        return whole
 
     def _add(self, value: Any, path: str, namespace: str | None, wrapper: Tool | None) -> None:
         if isinstance(value, Tool):
             self._add_wrapped(value, path, namespace, wrapper)
         elif isinstance(value, Namespace):
             self._add(value.tools, path, ".".join(filter(None, (namespace, value.name))), wrapper)
-        elif isinstance(value, os.PathLike):
-            self._add_part(path, value, namespace, wrapper)
-        elif _is_plain(value):
-            self._add_part(path, jsondata.encode(value, _dump_nested), namespace, wrapper)
+        elif isinstance(value, os.PathLike) or _is_plain(value):
+            self._add_part(Part(path, value, namespace), wrapper)
         elif isinstance(value, list | tuple):
             for index, item in enumerate(value):
                 self._add(item, f"{path}/{index}", namespace, wrapper)
         elif isinstance(value, dict):
             self._add(value["tools"], f"{path}/tools", namespace, wrapper)
         else:
-            found = read_python(value)
-            for index, tool in enumerate(found):
-                if not (tool.is_named or (wrapper and wrapper.name)):
-                    raise InputError(f'{label(value)} has no name; pass Tool(it, name="...")')
-                at = path if len(found) == 1 else f"{path}/{index}"
-                self.origins[len(self.own)] = tool.origin
-                self._add_part(at, tool.entry, namespace, wrapper, tool)
+            self._add_python(value, path, namespace, wrapper)
+
+    def _add_python(
+        self, value: Any, path: str, namespace: str | None, wrapper: Tool | None
+    ) -> None:
+        found = read_python(value)
+        for index, tool in enumerate(found):
+            if not (tool.is_named or (wrapper and wrapper.name)):
+                raise InputError(f'{label(value)} has no name; pass Tool(it, name="...")')
+            own_path = path if len(found) == 1 else f"{path}/{index}"
+            part = Part(own_path, tool.definition, namespace, binding=tool.binding)
+            self._add_part(part, wrapper)
 
     def _add_wrapped(
         self, tool: Tool, path: str, namespace: str | None, outer: Tool | None
@@ -122,25 +219,20 @@ class Survey:
         self._add(tool.source, path, namespace, tool)
         _require_one(len(self.parts) - before)
 
-    def _add_part(
-        self,
-        path: str,
-        source: Any,
-        namespace: str | None,
-        wrapper: Tool | None,
-        tool: PythonTool | None = None,
-    ) -> None:
-        if not (wrapper or tool):
-            self.parts.append(InputPiece(path, source, namespace))
-            return
-        given = tool.binding if tool else Binding()
-        binding = Binding(given.parser, given.null_is_omitted, len(self.own))
-        if wrapper and wrapper.handler is not None:
-            self.own.append(OwnHandler(wrapper.handler, read_output=plain_output))
-        else:
-            self.own.append(tool.own if tool else OwnHandler())
-        name, description = (wrapper.name, wrapper.description) if wrapper else (None, None)
-        self.parts.append(InputPiece(path, source, namespace, name, description, binding))
+    def _add_part(self, part: Part, wrapper: Tool | None) -> None:
+        if wrapper:
+            binding = part.binding or Binding()
+            if wrapper.handler is not None:
+                handler = OwnHandler(wrapper.handler, read_output=plain_output)
+                binding = replace(binding, handler=handler)
+            name, description = wrapper.name, wrapper.description
+            part = replace(part, name=name, description=description, binding=binding)
+        self.parts.append(part)
+
+
+def read_objects(tools: Any) -> Request:
+    """Any tools as one request that shares nothing with the caller's objects."""
+    return ToolInput(tools).read()
 
 
 def _is_plain(value: Any) -> bool:
@@ -150,12 +242,11 @@ def _is_plain(value: Any) -> bool:
         if not isinstance(value, list | tuple):
             return True
     if not isinstance(value, list | tuple):
-        kind: type = type(value)
-        return is_data(kind)
+        return is_data(type(value))
     kinds = set(map(type, value))
     if list in kinds or tuple in kinds:
         return all(map(_is_plain, value))
-    return all(map(is_data, kinds))
+    return kinds == {dict} or all(map(is_data, kinds))
 
 
 def _dump_nested(value: Any) -> Any:
@@ -172,65 +263,19 @@ def _require_one(count: int) -> None:
         raise InputError(f"Tool takes one tool, but got {count}; for several, use a Namespace")
 
 
-def survey(tools: Any) -> tuple[Content, tuple[OwnHandler, ...]]:
-    """The input's content, and the handlers that its tools bring, by `Binding.slot`."""
-    found = Survey()
-    return found.take(tools), tuple(found.own)
+def _plain_copy(value: Any) -> tuple[Any, int]:
+    """A copy in plain JSON types, and its size as JSON."""
+    encoded = jsondata.encode(value, _dump_nested)
+    return jsondata.copy(value, encoded), len(encoded)
 
 
-def fingerprint(tools: Any) -> Content:
-    if type(tools) is dict and "tools" not in tools:  # one tool, with nothing to take apart
-        return jsondata.encode(tools, _dump_nested), ()
-    return Survey().take(tools)
-
-
-def reads_files(parts: tuple[InputPiece, ...]) -> bool:
-    return any(type(part.source) is not bytes for part in parts)
-
-
-def read_objects(tools: Any, content: Content | None = None) -> Request:
-    """The tools as one request that shares nothing with the caller's objects."""
-    encoded, parts = content or fingerprint(tools)
-    if not parts:
-        return _read_json(jsondata.copy(tools, encoded), len(encoded))
-    if not parts[0].is_body:
-        return _read_part(parts[0]) if len(parts) == 1 else combine(map(_read_part, parts))
-    body, listed = _read_part(parts[0]), combine(map(_read_part, parts[1:]))
-    body.tools, body.built_ins = listed.tools, listed.built_ins
-    return body
-
-
-def _read_json(value: Any, size: int) -> Request:
-    if type(value) is str:
+def _read_json(value: Any) -> Request:
+    copied, size = _plain_copy(value)
+    if type(copied) is str:
         raise InputError("expected tools, but found text; parse it, or pass a pathlib.Path")
     try:
-        request = read_request(value)
+        request = read_request(copied)
     except NotToolsError as error:
         raise NotToolsError(f"{error.reason}; {ADVICE}", path=error.path) from None
-    for tool in request.tools:
-        tool.size = size
-    return request
-
-
-def _read_part(part: InputPiece) -> Request:
-    if type(part.source) is bytes:
-        request = _read_json(jsondata.parse(part.source), len(part.source))
-    else:
-        from schemalint.files.reading import Reader, read_all
-
-        sources = read_all([part.source], Reader())
-        request = combine(request for source in sources for request in source.requests)
-    if part.binding and (part.name or request.tools):  # a framework may hold a built-in tool
-        _require_one(len(request.tools))
-    for tool in request.tools:
-        if part.namespace:
-            tool.namespace = ".".join(filter(None, (part.namespace, tool.namespace)))
-            tool.group = None
-        if part.name:
-            tool.name, tool.named = part.name, True
-        if part.description is not None:
-            tool.description = part.description
-        tool.binding = part.binding
-        if tool.file is None:
-            tool.path, tool.schema_path = part.path + tool.path, part.path + tool.schema_path
+    request.tools = [replace(tool, size=size) for tool in request.tools]
     return request

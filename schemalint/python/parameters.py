@@ -14,7 +14,7 @@ from pydantic_core import SchemaValidator, core_schema
 from schemalint.jsondata import Json
 from schemalint.python.core_schemas import Field, Outline
 from schemalint.python.docstrings import read_docstring
-from schemalint.python.reading import (
+from schemalint.python.type_reading import (
     TypeReading,
     Untitled,
     describe,

@@ -49,13 +49,6 @@ class PydanticParser(Parser):
         bare = getattr(bare, "_schema_validator", bare)  # and so may Pydantic's plugins
         return cls(validator.validate_json, lambda: bare.__reduce__()[1][:2], keys)
 
-    def __eq__(self, other: object) -> bool:
-        """Parsers that are made anew for the same validator are equal, so that caches find them."""
-        return isinstance(other, PydanticParser) and self.validate_json == other.validate_json
-
-    def __hash__(self) -> int:
-        return hash(self.validate_json)
-
     @cached_property
     def core(self) -> CoreType:
         return CoreType(*self._core_schema(), self._options)

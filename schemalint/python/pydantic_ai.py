@@ -6,21 +6,25 @@ from msgspec.structs import replace
 from pydantic_ai import toolsets as kinds
 from pydantic_ai.exceptions import ModelRetry, ToolFailed
 
-from schemalint import jsondata
 from schemalint.arguments.binding import Binding, OwnHandler
+from schemalint.cache import memo_of
 from schemalint.errors import InputError
 from schemalint.jsondata import Json
-from schemalint.python import PythonTool, entry_for, obstacle_among
+from schemalint.python.framework_results import plain_output
 from schemalint.python.functions import null_defaults
-from schemalint.python.outputs import plain_output
 from schemalint.python.parser import PydanticParser
+from schemalint.python.tool import PythonTool, definition_for, guarded, obstacle_among
+from schemalint.wire.tools import Definition
 
 
-def read_definition(definition: Any) -> list[PythonTool]:
-    schema = definition.parameters_json_schema
-    return [
-        PythonTool(entry_for(definition.name, definition.description, schema, definition.strict))
-    ]
+def read_definition(theirs: Any) -> list[PythonTool]:
+    return [PythonTool(definition_of(theirs))]
+
+
+def definition_of(theirs: Any) -> Definition:
+    """Ours, for a ToolDefinition."""
+    schema = theirs.parameters_json_schema
+    return definition_for(theirs.name, theirs.description, schema, theirs.strict)
 
 
 def read_tool(tool: Any) -> list[PythonTool]:
@@ -33,9 +37,9 @@ def read_tool(tool: Any) -> list[PythonTool]:
         args_validator=tool.args_validator,
         **{"*args": made.var_positional_field},
     )
-    own = OwnHandler(function, False, (ModelRetry, ToolFailed), obstacle, plain_output)
-    entry = entry_for(tool.name, tool.description, schema, tool.strict)
-    return [PythonTool(entry, binding_of(made, schema), own, function)]
+    handler = OwnHandler(function, False, (ModelRetry, ToolFailed), obstacle, plain_output)
+    binding = replace(binding_of(made, schema), handler=handler, origin=function)
+    return [PythonTool(definition_for(tool.name, tool.description, schema, tool.strict), binding)]
 
 
 def binding_of(made: Any, schema: Json) -> Binding:
@@ -44,7 +48,10 @@ def binding_of(made: Any, schema: Json) -> Binding:
         return Binding()
     # The fields of a function's only parameter are lifted to the root.
     keys = () if made.single_arg_name else tuple(schema.get("properties", ()))
-    parser = PydanticParser.of_validator(made.validator, {key: (key,) for key in keys})
+    parsers = memo_of(made)  # an agent asks again for each request to the model
+    if (parser := parsers.get((made.validator, keys))) is None:
+        parser = PydanticParser.of_validator(made.validator, {key: (key,) for key in keys})
+        parsers[made.validator, keys] = parser
     return Binding(parser, null_defaults(made.function, schema).intersection(keys))
 
 
@@ -59,7 +66,7 @@ def read_toolset(toolset: Any) -> list[PythonTool]:
     if kind is kinds.CombinedToolset:
         return [found for inner in toolset.toolsets for found in read_toolset(inner)]
     if kind not in (kinds.PrefixedToolset, kinds.RenamedToolset, kinds.ApprovalRequiredToolset):
-        instead = "its .wrapped, " * hasattr(toolset, "wrapped")
+        instead = "its .wrapped, " if hasattr(toolset, "wrapped") else ""
         raise InputError(
             f"the tools of a {kind.__name__} are known only during a run; pass {instead}a list "
             "of ToolDefinitions, or convert them with schemalint.integrations.pydantic_ai"
@@ -71,14 +78,14 @@ def read_toolset(toolset: Any) -> list[PythonTool]:
 
 
 def _guarded(tools: list[PythonTool], obstacle: str) -> list[PythonTool]:
-    return [replace(tool, own=OwnHandler(obstacle=obstacle)) for tool in tools]
+    return [guarded(tool, obstacle) for tool in tools]
 
 
 def _renamed(tool: PythonTool, toolset: Any) -> PythonTool:
-    entry = jsondata.parse(tool.entry)
-    name = entry["name"]
+    assert isinstance(tool.definition, Definition)  # as all the readers here give
+    name = tool.definition.name
     if hasattr(toolset, "prefix"):
         name = f"{toolset.prefix}_{name}"
     else:
         name = next((new for new, old in toolset.name_map.items() if old == name), name)
-    return replace(tool, entry=jsondata.encode(entry | {"name": name}))
+    return replace(tool, definition=replace(tool.definition, name=name))

@@ -9,7 +9,7 @@ from typing import Any, get_origin
 
 import typing_extensions
 
-from schemalint.python.memo import memo_of
+from schemalint.cache import memo_of
 
 
 def portable(hint: Any, outer: tuple[Any, ...] = ()) -> Any:

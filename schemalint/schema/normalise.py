@@ -9,17 +9,12 @@ from schemalint.schema.references import Home, Schema
 from schemalint.text import show
 
 
-def normalise(
-    root: Json, home: Home | None, openapi: bool, nullable: bool = True
-) -> tuple[Schema, list[tuple[str, str]]]:
-    """The schema with its mistakes corrected, and where each was. `root` is left as it is.
-
-    With `nullable` false, that keyword means nothing in a schema that is otherwise valid.
-    """
+def normalise(root: Json, home: Home | None, openapi: bool) -> tuple[Schema, list[tuple[str, str]]]:
+    """The schema with its mistakes corrected, and where each was. `root` is left as it is."""
     schema = Schema(root, home)
     corrected: list[tuple[str, str]] = []
     is_valid = validity.is_valid_throughout(schema, schema.draft)
-    if openapi or (nullable and "nullable" in schema.keywords) or not is_valid:
+    if openapi or "nullable" in schema.keywords or not is_valid:
         schema = _corrected(jsondata.copy(root), home, openapi, corrected)
     if schema.references:
         graph.check_limits(schema)

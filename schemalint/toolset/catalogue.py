@@ -1,50 +1,61 @@
-"""A request's tools, converted for some targets. It never changes, so it can be shared."""
+"""The compiled tools of one request, with what they share: names, budgets and the API's list."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
+from schemalint.arguments.binding import Binding
 from schemalint.cache import cached_property
-from schemalint.downgrade.changes import Change, not_strict, require_lossless
+from schemalint.downgrade.changes import Change
 from schemalint.downgrade.names import rename
-from schemalint.errors import ConversionError, InputError
+from schemalint.errors import ConversionError, InputError, UsageError
 from schemalint.jsondata import Json, without
-from schemalint.text import outline
-from schemalint.toolset.budgets import Budgets
-from schemalint.toolset.listed_tool import ListedTool, ToolSource
-from schemalint.toolset.options import Options, setting
-from schemalint.wire.tools import BuiltIn, Declaration, Request, all_deferred
+from schemalint.linting.rules.requests import ALL_TOOLS_DEFERRED, UNSUPPORTED_TOOL_CHOICE
+from schemalint.text import outline, show, unknown
+from schemalint.toolset.compiled import CompiledTool
+from schemalint.toolset.compiler import Compiler, compiler_for
+from schemalint.toolset.options import Options
+from schemalint.wire.tools import BuiltIn, Declaration, Definition, Request, all_deferred, define
+
+Uncompiled = Declaration | Definition
+_MODES = ("auto", "required", "none")
 
 
 class Skipped(msgspec.Struct, frozen=True):
+    """A tool that `on_error="skip"` left out, since it cannot be converted."""
+
     tool: str | None
+    """Its name, if it has one."""
     pointer: str | None
+    """Where in its schema the obstacle is, as a JSON Pointer. None if it is not in the schema."""
     message: str
+    """Why it cannot be converted."""
 
 
 class Catalogue:
+    """It never changes once it is made, so toolsets and threads share it."""
+
     def __init__(
         self,
         request: Request,
         options: Options,
-        progress: Callable[[list[Any]], Iterable[Any]] = iter,
-        sources: list[ToolSource] | None = None,
+        progress: Callable[[Sequence[Uncompiled]], Iterable[Uncompiled]] = iter,
+        tools: Sequence[Uncompiled] | None = None,
+        compiler: Compiler | None = None,
     ) -> None:
-        """`sources` are tools that were read before, and stand for the request's."""
-        self.options, self._model = options, options.model or request.model
-        self._take_setting()
-        self.entries: list[ListedTool] = []
+        """`tools` stand for the request's, where some of those are already defined."""
+        self.options, self._model = options, request.model
+        self._use(compiler or compiler_for(options, request.model))
+        self.entries: list[CompiledTool] = []
+        self.positions: list[int] = []  # of each entry, among the tools that were given
         self.skipped: list[Skipped] = []
         self.built_ins: list[BuiltIn] = []
         self._left_out: list[Change] = []
-        budgets = self._budgets()
-        for source in progress(sources or list(map(ToolSource, request.tools))):
-            try:
-                self.entries.append(self._listed(source, budgets))
-            except (ConversionError, InputError) as error:
-                self._skip_or_raise(source.tool, error)
+        self._shared: Catalogue | None = None
+        self._compile(progress(request.tools if tools is None else tools))
         for built_in in request.built_ins:
             self._add_built_in(built_in)
         for output in () if options.as_written else request.outputs:
@@ -52,68 +63,91 @@ class Catalogue:
             self._leave_out(name, "it is an output schema; convert the whole request to keep it")
         self._name_entries()
         self._check_count()
-        self.encoded = msgspec.json.encode(self._whole_list())
+        self.encoded = msgspec.json.encode(self._whole_list())  # the API's `tools` field
 
-    def _take_setting(self) -> None:
-        self._setting = own = setting(self.options, self._model)
-        self.wire, self.ordinary, self.strict = own.wire, own.ordinary, own.strict
-
-    def _budgets(self) -> Budgets | None:
-        if not (self.strict and self.strict.has_budgets):
-            return None
-        # Tools that a request's author made strict keep that up to the provider's own limits.
-        keeps_margin = self.options.is_strict or not self.options.in_place
-        return Budgets(self.strict, self.options.reserved, aims=keeps_margin)
+    def _use(self, compiler: Compiler) -> None:
+        self.compiler, self.wire, self.ordinary = compiler, compiler.wire, compiler.ordinary
 
     def __getstate__(self) -> dict[str, Any]:
-        return without(vars(self), "_setting", "wire", "ordinary", "strict")
+        return without(vars(self), "compiler", "wire", "ordinary")
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        self._take_setting()
+        self._use(compiler_for(self.options, self._model))
+
+    def bound(self, bindings: Sequence[Binding | None]) -> "Catalogue":
+        """A copy for one toolset, in which each entry has its Python code. No cache may hold it."""
+        entries = [
+            replace(entry, binding=binding) if binding else entry
+            for entry, binding in zip(self.entries, bindings, strict=True)
+        ]
+        copied = object.__new__(Catalogue)
+        vars(copied).update(without(vars(self), "by_name", "by_sent_name"))
+        copied.entries, copied._shared = entries, self.shared
+        return copied
+
+    @property
+    def shared(self) -> "Catalogue":
+        """The same with no Python code. It is one object for all inputs with the same content."""
+        return self._shared or self
 
     @cached_property
     def changes(self) -> tuple[Change, ...]:
-        named = (Change(entry.tool.name, *own) for entry in self.entries for own in entry.changes)
+        named = (change for entry in self.entries for change in entry.named_changes())
         return tuple(dict.fromkeys((*named, *self._left_out)))
 
-    def _skip_or_raise(self, tool: Declaration, error: ConversionError | InputError) -> None:
+    @cached_property
+    def by_sent_name(self) -> dict[tuple[str | None, str], CompiledTool]:
+        """By the API's own namespace, if any, and the name as sent."""
+        return {((entry.group or {}).get("name"), entry.sent.name): entry for entry in self.entries}
+
+    @cached_property
+    def by_name(self) -> dict[Any, CompiledTool]:
+        """By the name as sent, by `namespace.name`, or by an original name that only one has."""
+        tools = [(entry.definition, entry) for entry in self.entries]
+        counts = Counter(own.name for own, _ in tools)
+        found = {own.name: entry for own, entry in tools if counts[own.name] == 1}
+        found |= {f"{own.namespace}.{own.name}": entry for own, entry in tools if own.namespace}
+        return found | {name: e for (group, name), e in self.by_sent_name.items() if group is None}
+
+    def tool(self, name: str) -> CompiledTool:
+        """The tool that the user names. Raises UsageError."""
+        if name not in self.by_name:
+            raise UsageError(unknown("tool", str(name), self.by_name))
+        return self.by_name[name]
+
+    def tool_choice(self, mode: str | None = None, name: str | None = None) -> Any:
+        """The API's form of a mode, or of forcing the tool `name`. Raises UsageError."""
+        if mode not in ((None, "required") if name else _MODES):
+            raise UsageError('give a mode ("auto", "required" or "none"), or name=')
+        mode = "named" if name else mode or ""
+        choice = self.wire.write_choice(mode, self.tool(name).sent.name if name else None)
+        self.require_choice(mode)
+        return choice
+
+    def require_choice(self, mode: str) -> None:
+        if self.ordinary.calls_for(UNSUPPORTED_TOOL_CHOICE, mode):
+            raise UsageError(f'this model has no tool choice "{mode}"; use "auto", and ask for it')
+
+    def _compile(self, tools: Iterable[Uncompiled]) -> None:
+        budgets = self.compiler.budgets()
+        for position, tool in enumerate(tools):
+            try:
+                self.entries.append(self.compiler.compile(define(tool), budgets))
+                self.positions.append(position)
+            except (ConversionError, InputError) as error:
+                self._skip_or_raise(tool, error)
+
+    def _skip_or_raise(self, tool: Uncompiled, error: ConversionError | InputError) -> None:
         name = tool.name if type(tool.name) is str else None
         pointer = error.pointer if isinstance(error, ConversionError) else None
         if self.options.on_error == "skip":
             self.skipped.append(Skipped(name, pointer, error.reason))
         elif isinstance(error, ConversionError):
-            raise ConversionError(error.reason, name or tool.path or "?", pointer) from None
+            place = tool.path if isinstance(tool, Declaration) else None
+            raise ConversionError(error.reason, name or place or "?", pointer) from None
         else:
             raise type(error)(f"tool {name!r}: {error.reason}") from None
-
-    def _listed(self, source: ToolSource, budgets: Budgets | None) -> ListedTool:
-        options, setting = self.options, self._setting
-        if options.as_written:
-            return source.listed(None, options, setting)
-        if setting.is_strict or source.tool.strict:
-            listed = self._strictly(source, budgets)
-        else:
-            listed = source.listed(self.ordinary, options, setting)
-        if options.lossless:
-            require_lossless(listed.changes)
-        return listed
-
-    def _strictly(self, source: ToolSource, budgets: Budgets | None) -> ListedTool:
-        """The tool in strict mode, or else without it and with the reason."""
-        options, setting, fallback = self.options, self._setting, self.ordinary
-        try:
-            if self.strict is None:
-                names = options.target_names
-                raise ConversionError(f"{names} has no strict mode that we can rely on")
-            listed = source.listed(self.strict, options, setting)
-            if budgets:
-                fallback = setting.over_budget
-                budgets.spend(listed.conversion)
-            return listed
-        except ConversionError as error:
-            change = not_strict(error)
-        return source.listed(fallback, options, setting).with_change(change)
 
     def _add_built_in(self, built_in: BuiltIn) -> None:
         if built_in.api == self.wire.name or self.wire.api.is_built_in(built_in.entry):
@@ -130,57 +164,45 @@ class Catalogue:
 
     def _name_entries(self) -> None:
         reserved = [built_in.name for built_in in self.built_ins if not built_in.group]
-        seen = set()
+        seen: dict[tuple[str | None, str], CompiledTool] = {}
         for entry in self.entries:
-            namespace, name = key = entry.tool.namespace, entry.tool.name
+            namespace, name = key = entry.definition.namespace, entry.definition.name
             if key in seen:
-                reason = "another tool has the same name; rename one, or in Python use a Namespace"
-                raise ConversionError(reason, name)
+                is_python = entry.definition.python or seen[key].definition.python
+                advice = "rename one, or in Python use a Namespace" if is_python else "rename one"
+                raise ConversionError(f"another tool has the same name; {advice}", name)
             if name in reserved and namespace is None:
                 raise ConversionError("a built-in tool has the same name", name)
-            seen.add(key)
+            seen[key] = entry
         if awkward := [index for index, entry in enumerate(self.entries) if entry.needs_name]:
             self._rename(awkward, {*reserved, *(name for space, name in seen if not space)})
 
     def _rename(self, indexes: list[int], taken: set[str]) -> None:
-        allowed = self.ordinary.allows_name
+        def is_free(name: str) -> bool:
+            return name not in taken and self.compiler.allows_name(name)
+
         for index in indexes:
             entry = self.entries[index]
-            name = entry.tool.name
-            if entry.tool.namespace and not entry.group:
-                name = f"{entry.tool.namespace}__{name}"
-            name = rename([name], lambda new: new not in taken and allowed(new), "tool").get(
-                name, name
-            )
-            self.entries[index] = entry.renamed(name, self._setting)
+            name = entry.definition.name
+            if entry.definition.namespace and not entry.group:
+                name = f"{entry.definition.namespace}__{name}"
+            name = rename([name], is_free, "tool").get(name, name)
+            changes = ((None, "reversible", f"sent as {show(name)}"), *entry.changes)
+            self.entries[index] = replace(self.compiler.renamed(entry, name), changes=changes)
             taken.add(name)
 
     def _check_count(self) -> None:
-        count = len(self.entries)
-        tools = (entry.tool for entry in self.entries)
-        if self.ordinary.avoids("all-tools-deferred") and all_deferred(tools, self.built_ins):
+        extras = (entry.definition.envelope.extras for entry in self.entries)
+        if self.ordinary.calls_for(ALL_TOOLS_DEFERRED) and all_deferred(extras, self.built_ins):
             raise ConversionError("every tool has defer_loading; at least one has to load at once")
-        if count > 1 and (most := self._setting.most_tools) and count > most:
-            reason = (
-                f"{self.options.target_names} takes at most {most} tools, and there are {count}"
-            )
-            raise ConversionError(reason, self.entries[most].tool.name)
+        count, most = len(self.entries), self.compiler.most_tools
+        if count > 1 and most and count > most:
+            names = self.options.target_names
+            reason = f"{names} takes at most {most} tools, and there are {count}"
+            raise ConversionError(reason, self.entries[most].definition.name)
 
     def _whole_list(self) -> list[Json]:
         listed = [(entry.entry, entry.group) for entry in self.entries]
         for built_in in reversed(self.built_ins):  # a cache point has to keep its place
             listed.insert(min(built_in.after, len(self.entries)), (built_in.entry, built_in.group))
         return self.wire.write_list(listed)
-
-    @cached_property
-    def by_sent_name(self) -> dict[tuple[str | None, str], ListedTool]:
-        """By the API's own namespace, if any, and the name as sent."""
-        return {((e.group or {}).get("name"), e.sent_name): e for e in self.entries}
-
-    @cached_property
-    def by_name(self) -> dict[Any, ListedTool]:
-        """By the name as sent, by `namespace.name`, or by an original name that only one has."""
-        counts = Counter(entry.tool.name for entry in self.entries)
-        found = {e.tool.name: e for e in self.entries if counts[e.tool.name] == 1}
-        found |= {f"{e.tool.namespace}.{e.tool.name}": e for e in self.entries if e.tool.namespace}
-        return found | {name: e for (group, name), e in self.by_sent_name.items() if group is None}

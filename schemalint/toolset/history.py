@@ -11,21 +11,22 @@ from schemalint import jsondata
 from schemalint.arguments.call import Call
 from schemalint.errors import ConversionError
 from schemalint.jsondata import Json
+from schemalint.linting.rules.conversation import INVALID_PART, MISPLACED_TURN
 from schemalint.toolset.catalogue import Catalogue
 from schemalint.toolset.handler_output import result_of
-from schemalint.toolset.turn import Turn, tool_of
+from schemalint.toolset.turn import Turn, messages_of, tool_of
 from schemalint.wire.copies import plain_copy
 from schemalint.wire.replies import RawCall, arguments_object
 
 
-def turn_messages(turn: Turn) -> list[Any]:
+def turn_messages(catalogue: Catalogue, turn: Turn) -> list[Any]:
     """The model's turn, with each call in a form that the provider takes back."""
-    catalogue = turn._catalogue
+    messages = messages_of(turn, catalogue)
     for call in turn.calls:
         raw = _as_answered(catalogue, call)
         if raw.record is not None:
             catalogue.wire.restate(raw, raw.record, _arguments(catalogue, call))
-    return _sendable(catalogue, turn._messages)
+    return _sendable(catalogue, messages)
 
 
 def result_messages(catalogue: Catalogue, outputs: Sequence[tuple[Call, Any]]) -> list[Any]:
@@ -35,12 +36,12 @@ def result_messages(catalogue: Catalogue, outputs: Sequence[tuple[Call, Any]]) -
         result = result_of(_as_answered(catalogue, call), output, catalogue.wire.media_types)
         result.unknown_tool = any(problem.cause == "unknown-tool" for problem in call.problems)
         tool = tool_of(catalogue, result.call)
-        result.has_schema = tool is not None and "outputSchema" in tool.tool.extras
+        result.has_schema = tool is not None and "outputSchema" in tool.definition.envelope.extras
         results.append(result)
     messages = catalogue.wire.results(results)
-    if catalogue.ordinary.avoids("misplaced-turn", "user-after-result"):
+    if catalogue.ordinary.calls_for(MISPLACED_TURN, "user-after-result"):
         messages = catalogue.wire.bridged(messages)
-    if catalogue.ordinary.avoids("invalid-part", "nested-file"):
+    if catalogue.ordinary.calls_for(INVALID_PART, "nested-file"):
         messages = catalogue.wire.with_flat_files(messages)
     return _sendable(catalogue, messages)
 

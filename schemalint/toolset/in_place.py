@@ -5,19 +5,19 @@ from copy import copy
 from itertools import groupby
 from typing import Any, NamedTuple
 
-import msgspec
-
 from schemalint import jsondata
 from schemalint.downgrade.changes import Change
 from schemalint.jsondata import Json, lookup, to_steps, without
-from schemalint.python.objects import fingerprint, read_objects
+from schemalint.linting.rules.fields import INVALID_FIELD, MISSING_SCHEMA, STRICT_UNSET
+from schemalint.linting.rules.tools import INVALID_DESCRIPTION
+from schemalint.python.objects import ToolInput, read_objects
 from schemalint.targets import RequestKind
 from schemalint.text import outline
 from schemalint.toolset.catalogue import Catalogue
-from schemalint.toolset.conversion import packed
-from schemalint.toolset.listed_tool import ListedTool
+from schemalint.toolset.compiled import CompiledTool
+from schemalint.toolset.compiler import fields_of
 from schemalint.wire.envelopes import read_listed
-from schemalint.wire.tools import ABSENT, Declaration, Request
+from schemalint.wire.tools import ABSENT, Declaration, Definition, Request, schema_json
 
 _UNSET_STRICT = 'added "strict": false, or the server would make optional properties required'
 
@@ -38,7 +38,7 @@ class _Item(NamedTuple):
 class ListEditor:
     def __init__(self, catalogue: Catalogue, is_legacy: bool) -> None:
         self._catalogue, self._api, self._is_legacy = catalogue, catalogue.wire.api, is_legacy
-        self._entries = {(e.tool.namespace, e.tool.name): e for e in catalogue.entries}
+        self._entries = {(e.definition.namespace, e.definition.name): e for e in catalogue.entries}
         self._built_ins = [built_in.entry for built_in in catalogue.built_ins]
         self._changes: list[Change] = []
 
@@ -73,13 +73,13 @@ class ListEditor:
         is_placed = tool.group is None or self._api.group_type is not None
         return is_placed and self._api.shares_envelope_with(tool.api)
 
-    def _take_entry(self, tool: Declaration) -> ListedTool | None:
+    def _take_entry(self, tool: Declaration) -> CompiledTool | None:
         """What became of a tool. None if it was skipped, as one of two with a name may be."""
         key = (tool.namespace, tool.name if type(tool.name) is str else None)
         if key not in self._entries:
             return None
         has_twin = any(skipped.tool == tool.name for skipped in self._catalogue.skipped)
-        if has_twin and packed(tool).schema != self._entries[key].tool.schema:
+        if has_twin and schema_json(tool.schema) != self._entries[key].definition.schema_json:
             return None
         return self._entries.pop(key)
 
@@ -93,7 +93,7 @@ class ListEditor:
             for tool in item.held.tools:
                 if entry := self._take_entry(tool):
                     listed.append((entry.entry, entry.group))
-                    if tool.binding is None:
+                    if tool.python is None:
                         self._note(tool, f"written in the form of {self._api.name}")
             kept = (own for own in item.held.built_ins if own.entry in self._built_ins)
             listed += [(built_in.entry, built_in.group) for built_in in kept]
@@ -113,34 +113,36 @@ class ListEditor:
         are_all_skipped = bool(entries) and not any(entry for _, entry in entries)
         return [] if are_all_skipped and not item.held.built_ins else holder
 
-    def _edit_tool(self, holder: list[Json], tool: Declaration, entry: ListedTool) -> None:
+    def _edit_tool(self, holder: list[Json], tool: Declaration, entry: CompiledTool) -> None:
         steps = to_steps(tool.path)
         fields = lookup(holder, steps)
-        sent, sent_fields = _as_sent(entry)
-        for key in without(tool.extras, *sent.extras):
+        sent, extras = entry.sent, entry.sent.envelope.extras
+        for key in without(tool.extras, *extras):
             del fields[key]
-        fields |= sent.extras | {"name": sent.name}
+        fields |= extras | {"name": sent.name}
         self._edit_description(fields, tool, sent)
-        self._edit_schema(fields, tool, entry, sent_fields, _schema_key(sent))
+        sent_fields = fields_of(entry.plain_entry(), self._api)
+        [key] = without(sent_fields, "type", "name", "description", "strict", *extras)
+        self._edit_schema(fields, tool, entry, sent_fields, key)
         self._edit_strict(fields, tool, entry, sent.strict)
         if tool.wrapper is not None:
             self._edit_wrapper(lookup(holder, steps[:-1]), tool, entry)
 
-    def _edit_description(self, fields: Json, tool: Declaration, sent: Declaration) -> None:
+    def _edit_description(self, fields: Json, tool: Declaration, sent: Definition) -> None:
         if sent.description:
             fields["description"] = sent.description
         elif tool.description is not None and (
             tool.description != ""
-            or self._catalogue.ordinary.avoids("invalid-description", "empty")
+            or self._catalogue.ordinary.calls_for(INVALID_DESCRIPTION, "empty")
         ):
             del fields["description"]
             self._note(tool, "dropped the empty description")
 
     def _edit_schema(
-        self, fields: Json, tool: Declaration, entry: ListedTool, sent: Json, key: str
+        self, fields: Json, tool: Declaration, entry: CompiledTool, sent: Json, key: str
     ) -> None:
         if tool.schema is ABSENT:
-            if entry.is_strict or self._catalogue.ordinary.avoids("missing-schema"):
+            if entry.is_strict or self._catalogue.ordinary.calls_for(MISSING_SCHEMA):
                 fields[key] = sent[key]
                 self._note(tool, "added a schema with no parameters")
             return
@@ -155,7 +157,7 @@ class ListEditor:
             self._note(tool, "respelt the schema")
 
     def _edit_strict(
-        self, fields: Json, tool: Declaration, entry: ListedTool, strict: bool | None
+        self, fields: Json, tool: Declaration, entry: CompiledTool, strict: bool | None
     ) -> None:
         is_listed = any(kind == "not-strict" for _, kind, _ in entry.changes)
         if strict == tool.strict:
@@ -172,18 +174,20 @@ class ListEditor:
         if not is_listed:
             self._note(tool, describe_edit("strict", tool.strict, strict))
 
-    def _would_require_optional(self, entry: ListedTool) -> bool:
+    def _would_require_optional(self, entry: CompiledTool) -> bool:
         """Whether, with "strict" unsaid, the server would make up a strict schema of its own."""
         request_kind = RequestKind(self._api.name, self._catalogue.options.model, "unset")
         targets = self._catalogue.options.targets
         optional, _ = entry.conversion.parameter_counts
-        return optional > 0 and any(t.compile(request_kind).about("strict-unset") for t in targets)
+        return optional > 0 and any(
+            t.compile(request_kind).about(STRICT_UNSET.name) for t in targets
+        )
 
-    def _edit_wrapper(self, wrapper: Json, tool: Declaration, entry: ListedTool) -> None:
+    def _edit_wrapper(self, wrapper: Json, tool: Declaration, entry: CompiledTool) -> None:
         for key in entry.dropped_beside:
             del wrapper[key]
         old, due = wrapper.get("type"), self._api.wrapper_type
-        if old == due or not (old or self._catalogue.ordinary.avoids("invalid-field", "type")):
+        if old == due or not (old or self._catalogue.ordinary.calls_for(INVALID_FIELD, "type")):
             return
         wrapper["type"] = due
         if due is None:
@@ -218,19 +222,12 @@ def describe_edit(key: str, old: Any, new: Any) -> str:
 
 
 def _read_item(position: int, item: Any) -> _Item:
-    encoded, parts = fingerprint([item])
-    plain = None if parts else jsondata.parse(encoded)[0]
+    given = ToolInput([item])
+    plain = None if given.parts else given.plain()[0]
     if type(plain) is not dict:
         return _Item(position, None, read_objects(item))
     read_listed(plain, "/0", held := Request())
     return _Item(position, plain, held)
-
-
-def _as_sent(entry: ListedTool) -> tuple[Declaration, Json]:
-    """A converted tool, read back from its entry, and the object that holds its fields."""
-    plain, read = msgspec.json.decode(msgspec.json.encode(entry.entry)), Request()
-    read_listed(plain, "", read)
-    return read.tools[0], lookup(plain, to_steps(read.tools[0].path))
 
 
 def _schema_key(tool: Declaration) -> str:

@@ -1,51 +1,90 @@
-"""Remembers each entry of a list of tools, so that a new subset is neither read nor converted."""
+"""The catalogue for whatever a caller passed as tools. Only what is new is read or compiled."""
 
-from typing import Any
+from contextlib import suppress
+from typing import Any, NamedTuple
 
-import msgspec
 from msgspec.structs import replace
 
+from schemalint import cache, jsondata
 from schemalint.cache import Cache
-from schemalint.python.objects import Content, read_objects
-from schemalint.toolset.catalogue import Catalogue
-from schemalint.toolset.listed_tool import ToolSource
+from schemalint.errors import ConversionError
+from schemalint.python.objects import ToolInput
+from schemalint.toolset.catalogue import Catalogue, Uncompiled
 from schemalint.toolset.options import Options
-from schemalint.wire.tools import BuiltIn, Request
-
-# What one entry holds. A built-in's `after` counts the tools before it in that entry.
-_Entry = tuple[list[ToolSource], list[BuiltIn]]
-_entries: Cache[_Entry] = Cache(entries=2048)
-_split = msgspec.json.Decoder(list[msgspec.Raw]).decode
+from schemalint.wire.tools import BuiltIn, Declaration, Request, define
 
 
-def catalogue_of(tools: Any, content: Content, options: Options) -> Catalogue:
-    encoded, parts = content
-    if parts or not encoded.startswith(b"["):
-        return Catalogue(read_objects(tools, content), options)
-    keys = [(bytes(entry), options) for entry in _split(encoded)]
+class _Entry(NamedTuple):
+    """What one member of a list holds. Gemini's, for one, may hold many tools."""
+
+    tools: list[Uncompiled]
+    built_ins: list[BuiltIn]  # their `after` counts only the tools of this entry
+
+
+# With each catalogue, the index of the input's part that each of its tools came from.
+_catalogues: Cache[tuple[Catalogue, list[int]]] = cache.shared("catalogues")
+_entries: Cache[_Entry] = cache.shared("definitions")
+
+
+def catalogue_for(tools: Any, options: Options) -> Catalogue:
+    """Its tools have their Python code, if the input has any."""
+    given = ToolInput(tools)
+    if (known := _catalogues.get(key := (given.key, options))) is None:
+        known = _of_parts(given, options) if given.parts else (_of_json(given, options), [])
+        if given.key is not None:
+            _catalogues.put(key, known, given.size)
+    catalogue, sources = known
+    return catalogue.bound([given.parts[n].binding for n in sources]) if sources else catalogue
+
+
+def _of_parts(given: ToolInput, options: Options) -> tuple[Catalogue, list[int]]:
+    around, entries = given.around(), []
+    for part in given.parts:
+        if definition := part.definition():
+            entries.append(_Entry([definition], []))
+            continue
+        request = part.read()
+        entries.append(_Entry(list(request.tools), request.built_ins))
+        if around.body is None:  # then a part may be a whole request itself
+            around.outputs += request.outputs
+            around.model = around.model or request.model
+    catalogue = _joined(entries, around, options)
+    sources = [index for index, entry in enumerate(entries) for _ in entry.tools]
+    return catalogue, [sources[position] for position in catalogue.positions]
+
+
+def _of_json(given: ToolInput, options: Options) -> Catalogue:
+    """Each member of a list is remembered, so a new subset of known tools need not be read."""
+    keys = jsondata.item_keys(given.key) if type(given.key) is bytes else None
+    if not keys:
+        return Catalogue(given.read(), options)
     entries = [entry for entry in map(_entries.get, keys) if entry]
     if len(entries) < len(keys):
-        request = read_objects(tools, content)
+        request = given.read()
         if request.model or request.outputs:  # these concern more than one entry
             return Catalogue(request, options)
-        entries = [_remembered(*own) for own in zip(keys, _by_entry(request, keys), strict=True)]
-    sources: list[ToolSource] = []
-    built_ins = []
-    for own_sources, own_built_ins in entries:
-        if own_built_ins:
-            built_ins += [replace(own, after=own.after + len(sources)) for own in own_built_ins]
-        sources += own_sources
-    return Catalogue(Request(built_ins=built_ins), options, sources=sources)
+        entries = list(map(_remembered, keys, _by_entry(request, len(keys))))
+    return _joined(entries, Request(), options)
 
 
-def _by_entry(request: Request, keys: list[Any]) -> list[_Entry]:
-    entries: list[_Entry] = [([], []) for _ in keys]
+def _joined(entries: list[_Entry], around: Request, options: Options) -> Catalogue:
+    tools: list[Uncompiled] = []
+    around.built_ins = []
+    for own_tools, built_ins in entries:
+        if built_ins:
+            around.built_ins += [replace(own, after=own.after + len(tools)) for own in built_ins]
+        tools += own_tools
+    return Catalogue(around, options, tools=tools)
+
+
+def _by_entry(request: Request, count: int) -> list[_Entry]:
+    entries = [_Entry([], []) for _ in range(count)]
     for tool in request.tools:
-        entries[_index(tool.path)][0].append(ToolSource(tool))
+        entries[_index(tool.path)].tools.append(_defined_if_sound(tool))
     for built_in in request.built_ins:
         index = _index(built_in.path)
-        earlier = sum(len(sources) for sources, _ in entries[:index])
-        entries[index][1].append(replace(built_in, after=built_in.after - earlier))
+        earlier = sum(len(entry.tools) for entry in entries[:index])
+        entries[index].built_ins.append(replace(built_in, after=built_in.after - earlier))
     return entries
 
 
@@ -53,10 +92,17 @@ def _index(path: str) -> int:
     return int(path.split("/", 2)[1])
 
 
-def _remembered(key: tuple[bytes, Options], entry: _Entry) -> _Entry:
-    # An error about a tool with no name gives its place, which holds for this list alone.
-    if all(source.tool.name for source in entry[0]):
-        if known := _entries.get(key):
-            return known
-        _entries.put(key, entry, len(key[0]))
+def _defined_if_sound(tool: Declaration) -> Uncompiled:
+    """A malformed tool stays as it was read, so that the error can say where it stood."""
+    with suppress(ConversionError):
+        if (definition := define(tool)).name:
+            return definition
+    return tool
+
+
+def _remembered(key: bytes, entry: _Entry) -> _Entry:
+    if known := _entries.get(key):
+        return known
+    if not any(isinstance(tool, Declaration) for tool in entry.tools):
+        _entries.put(key, entry, len(key))
     return entry

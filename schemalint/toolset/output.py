@@ -1,8 +1,7 @@
 """`schemalint.Output`: a schema for the model's own answer, and the way back from that answer."""
 
 import os
-from collections.abc import Iterable
-from typing import Any, Literal, Self
+from typing import Any, Generic, TypeVar, Unpack, overload
 
 import msgspec
 from msgspec.structs import replace
@@ -10,110 +9,119 @@ from msgspec.structs import replace
 from schemalint import jsondata
 from schemalint.arguments.call import Problem
 from schemalint.cache import cached_property
-from schemalint.downgrade.changes import Change, SchemaChange, not_strict, require_lossless
-from schemalint.downgrade.describe import with_sentences
+from schemalint.downgrade.changes import Change
 from schemalint.downgrade.names import rename
 from schemalint.errors import ConversionError, InputError
 from schemalint.jsondata import Json
-from schemalint.python import declare_type
 from schemalint.python.objects import read_objects
-from schemalint.targets import TargetName, get_targets
+from schemalint.python.readers import define_type
 from schemalint.text import show
-from schemalint.toolset.converted_tool import ConvertedTool
-from schemalint.toolset.options import Options, Setting, setting
+from schemalint.toolset.compiled import CompiledTool
+from schemalint.toolset.compiler import compiler_for
+from schemalint.toolset.options import Options, OutputOptions, TargetNames, options_for
 from schemalint.toolset.reading import read_reply
 from schemalint.toolset.stream import ReplyCollector
 from schemalint.wire.replies import Reading
-from schemalint.wire.tools import Declaration
+from schemalint.wire.tools import Declaration, Definition, define
+
+T = TypeVar("T")
 
 
-class Answer(msgspec.Struct):
+class Answer(msgspec.Struct, Generic[T]):
+    """A model's structured answer, restored and checked. `Output.parse` makes it."""
+
     ok: bool
-    value: Any = None  # plain JSON in the original shape; None unless ok
-    parsed: Any = None  # the Python value, where the output is a Python type
+    """Whether there is a whole answer, and it is valid."""
+    value: Any = None
+    """The answer as plain JSON, in the original shape. None unless `ok`."""
+    parsed: T | None = None
+    """The answer as a Python value, where the output is a Python type. None unless `ok`."""
     refusal: str | None = None
+    """What was said in place of an answer, if the request was declined."""
     problems: list[Problem] = []
+    """What is wrong with it. Empty when `ok`."""
     repairs: list[str] = []
-    feedback: str = ""  # for the model; empty when ok
+    """The slips that were mended, in words."""
+    feedback: str = ""
+    """What to tell the model, so that it answers again. Empty when `ok`."""
 
 
-class Output:
-    """A schema or a Python type, converted as a structured output. See docs/outputs.md."""
+class Output(Generic[T]):
+    """A schema or a Python type, converted as a structured output.
+
+    Add `request` to the request body, and give the reply to `parse`.
+
+    Args:
+        schema: A type that Pydantic takes, such as a model or `list[int]`; a JSON Schema; or the
+            `pathlib.Path` of one. For a type, `Answer.parsed` is an instance of it.
+        target: A target's name such as "openai-strict", the path of a target file, or a list of
+            those. The schema then suits them all.
+        name: The name to send. By default it is the type's name or the schema's title.
+        **options: Any of `OutputOptions`: `api`, `model`, `extra`, `formats`, `inline_refs`,
+            `null_is_omitted` and `lossless`.
+
+    Raises:
+        ConversionError: The schema cannot be put in a form that the target takes.
+        InputError: `schema` is neither a schema nor a type that has one.
+        UsageError: The target or an option is unknown, or the API has no structured output.
+    """
+
+    request: dict[str, Any]
+    """The fields to add to the API's request body."""
+    changes: list[Change]
+    """What was rewritten for the target."""
+
+    @overload
+    def __init__(
+        self,
+        schema: type[T],
+        target: TargetNames,
+        *,
+        name: str | None = None,
+        **options: Unpack[OutputOptions],
+    ) -> None: ...
+
+    @overload
+    def __init__(
+        self: "Output[Any]",
+        schema: object,
+        target: TargetNames,
+        *,
+        name: str | None = None,
+        **options: Unpack[OutputOptions],
+    ) -> None: ...
 
     def __init__(
         self,
-        schema: Any,
-        target: TargetName | Iterable[TargetName],
+        schema: object,
+        target: TargetNames,
         *,
-        api: str | None = None,
-        model: str | None = None,
         name: str | None = None,
-        extra: Literal["forbid", "allow"] = "forbid",
-        formats: bool = True,
-        inline_refs: bool | None = None,
-        lossless: bool = False,
-        null_is_omitted: bool = False,
+        **options: Unpack[OutputOptions],
     ) -> None:
-        options = Options(
-            get_targets(target),
-            api=api,
-            model=model,
-            inline_refs=inline_refs,
-            extra=extra,
-            formats=formats,
-            lossless=lossless,
-            null_is_omitted=null_is_omitted,
-        )
-        declared = _declare(schema)
-        self._convert(replace(declared, name=name or declared.name), options)
+        self._use(_compile_given(schema, name, options_for(target, options, OutputOptions)))
 
-    @classmethod
-    def _of(cls, declared: Declaration, options: Options) -> Self:
-        output = cls.__new__(cls)
-        output._convert(declared, options)
-        return output
-
-    def _convert(self, declared: Declaration, options: Options) -> None:
-        own = setting(options, options.model, output=True)
-        name = declared.name if type(declared.name) is str and declared.name else "output"
-        try:
-            converted, is_strict, changes = _converted(
-                replace(declared, name=name, output=True), options, own
-            )
-            if options.lossless:
-                require_lossless(changes)
-        except ConversionError as error:
-            raise ConversionError(error.reason, name, error.pointer, "output") from None
-        sent_name = rename([name], own.ordinary.allows_name, "output").get(name, name)
-        if sent_name != name:
-            changes.append((None, "reversible", f"sent as {show(sent_name)}"))
-        description, added = declared.description, converted.conversion.description
-        sent = Declaration(
-            sent_name,
-            with_sentences(description, [added]) if added else description,
-            msgspec.json.decode(converted.conversion.schema),
-            strict=is_strict if is_strict or declared.strict is not None or own.is_strict else None,
-            dialect="openapi" if own.ordinary.openapi else None,
-        )
-        self._converted, self._wire, self._is_strict = converted, own.wire, is_strict
-        self.changes = [Change(name, *change) for change in changes]
-        # The fields to add to the API's request body.
-        self.request: Json = own.wire.write_output(sent)
+    def _use(self, compiled: CompiledTool) -> None:
+        self._compiled, self._wire = compiled, compiler_for(compiled.options, output=True).wire
+        self.request, self.changes = compiled.plain_entry(), compiled.named_changes()
 
     @cached_property
     def schema(self) -> Any:
         """The schema as it is sent."""
-        return msgspec.json.decode(self._converted.conversion.schema)
+        return self._compiled.sent.schema
 
     def encode(self, value: Any) -> Any:
-        """A valid original value as the model would send it."""
-        try:
-            return self._converted.encode(value)
-        except ConversionError as error:
-            raise ConversionError(error.reason, error.tool, error.pointer, "output") from None
+        """An original value as the model would send it, as for an example in a prompt.
 
-    def parse(self, reply: Any) -> Answer:
-        """The answer in a reply. A refusal, an empty answer or a cut-off one is never ok."""
+        Raises ConversionError if it is invalid, or if any of it would be lost.
+        """
+        return self._compiled.encode(value)
+
+    def parse(self, reply: Any) -> Answer[T]:
+        """The answer in a reply. A refusal, an empty answer or a cut-off one is never ok.
+
+        `reply` is JSON or the SDK's object. Raises InputError if it is not in the API's format.
+        """
         reading = read_reply(self._wire, reply)
         if reading.ending == "normal" and not reading.calls:
             return self.validate(reading.texts[-1] if reading.texts else "")
@@ -126,55 +134,64 @@ class Output:
             feedback=f"There was no whole answer: {reason}. Answer again.",
         )
 
-    def validate(self, text: Any, repair: bool = True) -> Answer:
-        """Parses and restores an answer that is already out of its reply, and checks it."""
-        call = self._converted.checker.check(text, repair)
+    def validate(self, text: Any, repair: bool = True) -> Answer[T]:
+        """Parses and restores an answer that is already out of its reply, and checks it.
+
+        With `repair`, it mends slips that can be read in only one way, such as a code fence.
+        """
+        call = self._compiled.check(text, repair)
         return Answer(
             call.ok, call.arguments, call.parsed, None, call.problems, call.repairs, call.feedback
         )
 
     def stream(self) -> ReplyCollector:
-        """A collector for one streamed reply, whose `reply()` is for `parse`."""
+        """A collector for one streamed reply. Feed it each event, and `parse` its `reply()`."""
         return ReplyCollector(self._wire)
 
 
-def _declare(schema: Any) -> Declaration:
-    if isinstance(schema, dict | bool):
-        copied = jsondata.copy(schema)
-        title = copied.get("title") if type(copied) is dict else None
-        return Declaration(title, None, copied)
+def output_from(compiled: CompiledTool) -> Output[Any]:
+    """The public face of an output schema that is already compiled."""
+    output: Output[Any] = Output.__new__(Output)
+    output._use(compiled)
+    return output
+
+
+def compile_output(output: Declaration | Definition, options: Options) -> CompiledTool:
+    """Raises ConversionError. A schema with no usable name is called "output"."""
+    compiler = compiler_for(options, output=True)
+    name = output.name if type(output.name) is str and output.name else "output"
+    text = output.description if type(output.description) is str else None
+    try:
+        compiled = compiler.compile(
+            define(replace(output, name=name, description=text, output=True))
+        )
+    except ConversionError as error:
+        raise ConversionError(error.reason, name, error.pointer, "output") from None
+    if sent_name := rename([name], compiler.allows_name, "output").get(name):
+        changes = (*compiled.changes, (None, "reversible", f"sent as {show(sent_name)}"))
+        return replace(compiler.renamed(compiled, sent_name), changes=changes)
+    return compiled
+
+
+def _compile_given(schema: object, name: str | None, options: Options) -> CompiledTool:
+    if isinstance(schema, str | bytes):
+        raise InputError("expected a schema or a type, but found text; parse it first")
+    if isinstance(schema, dict | bool | os.PathLike):
+        declared = _read_schema(schema)
+        return compile_output(replace(declared, name=name or declared.name), options)
+    definition, binding = define_type(schema)
+    definition = replace(definition, name=name or definition.name, python=binding.traits)
+    return replace(compile_output(definition, options), binding=binding)
+
+
+def _read_schema(schema: "Json | bool | os.PathLike[str]") -> Declaration:
     if isinstance(schema, os.PathLike):
         request = read_objects(schema)
         if len(found := request.outputs or request.tools) != 1:
             raise InputError(f"expected one schema, but found {len(found)}", file=os.fspath(schema))
         return found[0]
-    if isinstance(schema, str | bytes):
-        raise InputError("expected a schema or a type, but found text; parse it first")
-    return declare_type(schema)
-
-
-def _converted(
-    output: Declaration, options: Options, own: Setting
-) -> tuple[ConvertedTool, bool, list[SchemaChange]]:
-    """The converted schema, whether it goes in strict mode, and what was changed."""
-    always_strict = own.wire.outputs_are_strict and own.strict is not None
-    if options.as_written:
-        return ConvertedTool(output, None, options), always_strict or bool(output.strict), []
-    changes: list[SchemaChange] = []
-    if own.is_strict or output.strict or always_strict:
-        try:
-            if own.strict is None:
-                names = options.target_names
-                raise ConversionError(f"{names} has no strict mode that we can rely on")
-            converted = ConvertedTool(output, own.strict, options)
-            return converted, True, [*converted.conversion.changes]
-        except ConversionError as error:
-            if always_strict:
-                reason = f"{error.reason}, and {own.wire.name} has no outputs but strict ones"
-                raise ConversionError(reason, None, error.pointer) from None
-            changes.append(not_strict(error))
-    converted = ConvertedTool(output, own.ordinary, options)
-    return converted, False, [*changes, *converted.conversion.changes]
+    copied = jsondata.copy(schema)
+    return Declaration(copied.get("title") if type(copied) is dict else None, None, copied)
 
 
 def _why_no_answer(reading: Reading) -> tuple[str, str]:

@@ -5,18 +5,20 @@ from typing import Any
 from msgspec.structs import replace
 
 from schemalint import jsondata
+from schemalint.downgrade.budgets import RequestBudgets
 from schemalint.downgrade.changes import Change
 from schemalint.errors import ConversionError, InputError
 from schemalint.jsondata import Json, lookup, to_steps
-from schemalint.toolset.as_written import is_taken_as_written
-from schemalint.toolset.budgets import Budgets
+from schemalint.toolset.compiled import CompiledTool
+from schemalint.toolset.compiler import compiler_for
 from schemalint.toolset.in_place import describe_edit, replaced_at, spelling
-from schemalint.toolset.options import Options, setting
-from schemalint.toolset.output import Output
+from schemalint.toolset.options import Options
+from schemalint.toolset.output import compile_output
+from schemalint.wire.base import Wire
 from schemalint.wire.tools import Declaration, Request
 
 
-def output_of(request: Request, options: Options) -> Output | None:
+def output_of(request: Request, options: Options) -> CompiledTool | None:
     if not request.outputs:
         return None
     first, *others = request.outputs
@@ -27,34 +29,35 @@ def output_of(request: Request, options: Options) -> Output | None:
         raise InputError(reason, path=first.schema_path)
     try:
         declared = replace(first, schema=jsondata.copy(first.schema))
-        output = Output._of(declared, options)
+        output = compile_output(declared, options)
     except InputError as error:
         raise InputError(error.reason, path=first.schema_path) from None
-    if output._is_strict != bool(declared.strict):
+    if output.is_strict != bool(declared.strict):
         return output
-    written = Output._of(declared, replace(options, as_written=True))
-    return written if _is_taken(declared, written, options) else output
+    original = compile_output(declared, replace(options, as_written=True))
+    return original if _is_taken(original, options) else output
 
 
-def _is_taken(declared: Declaration, written: Output, options: Options) -> bool:
+def _is_taken(original: CompiledTool, options: Options) -> bool:
     """Whether the targets take an output schema as its author wrote it."""
-    own = setting(options, options.model, output=True)
-    policy = own.strict if declared.strict and own.strict else own.ordinary
+    compiler, definition = compiler_for(options, output=True), original.definition
+    policy = compiler.strict if definition.strict and compiler.strict else compiler.ordinary
     try:
-        Budgets(policy, aims=False).spend(written._converted.conversion)
+        RequestBudgets(policy, aims=False).spend(original.conversion.parameter_counts)
     except ConversionError:
         return False
-    return is_taken_as_written(declared, policy, options, own)
+    return compiler.takes_as_written(definition, policy)
 
 
-def with_output(body: Json, old: Declaration, output: Output, changes: list[Change]) -> Json:
+def with_output(body: Json, old: Declaration, output: CompiledTool, changes: list[Change]) -> Json:
     """The body with the new schema where the old one stood, and what goes with it."""
-    new = next(output._wire.outputs(output.request))
+    wire, added = compiler_for(output.options, output=True).wire, output.plain_entry()
+    new = next(wire.outputs(added))
     *place, old_key = to_steps(old.schema_path)
     *new_place, new_key = to_steps(new.schema_path)
-    fields, sent = dict(lookup(body, place)), dict(lookup(output.request, new_place))
+    fields, sent = dict(lookup(body, place)), dict(lookup(added, new_place))
     schema, messages = sent.pop(new_key), []
-    if not output._converted.options.as_written:
+    if not output.options.as_written:
         if spelling(old_key) != spelling(new_key):
             del fields[old_key]
             messages.append(f'moved the schema from "{old_key}" to "{new_key}"')
@@ -62,25 +65,25 @@ def with_output(body: Json, old: Declaration, output: Output, changes: list[Chan
             messages.append("respelt the schema")
         fields[old_key if old_key in fields else new_key] = schema
     is_listed = {"name": new.name != old.name and old.named, "description": True}
-    is_listed["strict"] = any(change.kind == "not-strict" for change in output.changes)
+    is_listed["strict"] = any(kind == "not-strict" for _, kind, _ in output.changes)
     spelt = {spelling(key): key for key in fields}
     for key, value in sent.items():
         own = spelt.get(spelling(key), key)
-        if _is_needless(key, fields.get(own), value, output):
+        if _is_needless(key, fields.get(own), value, output, wire):
             continue
         if not is_listed.get(key):
             messages.append(describe_edit(own, fields.get(own), value))
         fields[own] = value
-    name = output._converted.tool.name
+    name = output.definition.name
     changes += [Change(name, None, "equivalent", message) for message in messages]
     changed: Json = replaced_at(body, place, fields)
     return changed
 
 
-def _is_needless(key: str, old: Any, new: Any, output: Output) -> bool:
+def _is_needless(key: str, old: Any, new: Any, output: CompiledTool, wire: Wire) -> bool:
     """Whether a field that `Output` writes beside its schema can stay as the request has it."""
     if old is not None:
         return bool(old == new)
     if key == "name":
-        return output._wire.output_name_is_optional
+        return wire.output_name_is_optional
     return new is None or (new is False and not output.changes)

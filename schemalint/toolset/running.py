@@ -8,7 +8,7 @@ from typing import Any
 from schemalint.arguments.call import Call
 from schemalint.errors import ToolError, UsageError
 from schemalint.toolset.handler_output import snapshot
-from schemalint.toolset.jobs import Job
+from schemalint.toolset.handlers import Job
 from schemalint.wire.results import Result
 
 _ASYNC = "a handler is async, so use `await toolset.arun(...)`"

@@ -1,81 +1,52 @@
 """`schemalint.Toolset`."""
 
 from collections.abc import Iterable
-from typing import Any, Literal, Self
+from typing import Any, Literal, Unpack
 
 import msgspec
 
 from schemalint.arguments.call import Call
 from schemalint.arguments.checker import Checker
-from schemalint.cache import Cache, cached_property
+from schemalint.cache import cached_property
 from schemalint.downgrade.changes import Change
-from schemalint.errors import UsageError
-from schemalint.python.objects import reads_files, survey
-from schemalint.targets import TargetName, get_targets
-from schemalint.text import unknown
 from schemalint.toolset.catalogue import Catalogue, Skipped
-from schemalint.toolset.converted_tool import ConvertedTool
 from schemalint.toolset.handler_output import snapshot
-from schemalint.toolset.handlers import Handlers, job_for
+from schemalint.toolset.handlers import Handlers, Job, job_for
 from schemalint.toolset.history import result_messages, turn_messages
-from schemalint.toolset.jobs import Job
-from schemalint.toolset.known_tools import catalogue_of
-from schemalint.toolset.options import Options
+from schemalint.toolset.known_tools import catalogue_for
+from schemalint.toolset.options import TargetNames, ToolsetOptions, options_for
 from schemalint.toolset.running import arun_jobs, run_jobs
 from schemalint.toolset.stream import Stream
 from schemalint.toolset.turn import Turn, check_named, read_turn
 
-_MODES = ("auto", "required", "none")
-_catalogues: Cache[Catalogue] = Cache(entries=1024)
+ToolChoiceMode = Literal["auto", "required", "none"]
 
 
 class Toolset:
     """Tools converted for a target, and the way back for the model's calls.
 
-    docs/library.md describes the options. A toolset is safe to share between threads.
+    Send `tools` with the request, and give the reply to `read` or `run`. Each call comes back under
+    its original name and in its original shape, checked against the original schema. A toolset is
+    cheap to build again, and safe to share between threads.
+
+    Args:
+        tools: One tool, a list of them or a request body, in any provider's format. A bare schema,
+            a `pathlib.Path`, Python functions and types, and frameworks' tools are taken too.
+        target: A target's name such as "openai-strict", the path of a target file, or a list of
+            those. The tools then suit them all.
+        **options: Any of `ToolsetOptions`: `api`, `model`, `extra`, `formats`, `inline_refs`,
+            `null_is_omitted`, `lossless` and `on_error`.
+
+    Raises:
+        ConversionError: A tool cannot be put in a form that the target takes.
+        InputError: `tools` cannot be read as tools.
+        UsageError: The target or an option is unknown.
     """
 
-    def __init__(
-        self,
-        tools: Any,
-        target: TargetName | Iterable[TargetName],
-        *,
-        api: str | None = None,
-        model: str | None = None,
-        extra: Literal["forbid", "allow"] = "forbid",
-        formats: bool = True,
-        inline_refs: bool | None = None,
-        lossless: bool = False,
-        on_error: Literal["raise", "skip"] = "raise",
-        null_is_omitted: bool = False,
-    ) -> None:
-        options = Options(
-            get_targets(target),
-            api=api,
-            model=model,
-            inline_refs=inline_refs,
-            extra=extra,
-            formats=formats,
-            lossless=lossless,
-            on_error=on_error,
-            null_is_omitted=null_is_omitted,
-        )
-        self._convert(tools, options)
+    def __init__(self, tools: Any, target: TargetNames, **options: Unpack[ToolsetOptions]) -> None:
+        self._use(catalogue_for(tools, options_for(target, options)))
 
-    @classmethod
-    def _of(cls, tools: Any, options: Options) -> Self:
-        toolset = cls.__new__(cls)
-        toolset._convert(tools, options)
-        return toolset
-
-    def _convert(self, tools: Any, options: Options) -> None:
-        content, self._own_handlers = survey(tools)
-        encoded, special = content
-        key = (encoded, special, options)
-        if (catalogue := _catalogues.get(key)) is None:
-            catalogue = catalogue_of(tools, content, options)
-            if not (special and reads_files(special)):
-                _catalogues.put(key, catalogue, len(encoded))
+    def _use(self, catalogue: Catalogue) -> None:
         self._catalogue = catalogue
         self._checkers: dict[str, Checker] = {}  # the shortest way to those in use
 
@@ -90,7 +61,7 @@ class Toolset:
 
     @property
     def changes(self) -> list[Change]:
-        """What was rewritten."""
+        """What was rewritten for the target."""
         return list(self._catalogue.changes)
 
     @property
@@ -99,33 +70,31 @@ class Toolset:
         return list(self._catalogue.skipped)
 
     def sent_name(self, name: str) -> str:
-        """The name that the model sees for a tool."""
-        return self._tool(name).sent_name
+        """The name that the model sees for a tool. Raises UsageError if there is no such tool."""
+        return self._catalogue.tool(name).sent.name
 
     def encode(self, name: str, arguments: Any) -> Any:
-        """Original arguments as the model would send them."""
-        return self._tool(name).encode(arguments)
+        """Original arguments as the model would send them, as for an example in a prompt.
 
-    def _tool(self, name: str) -> ConvertedTool:
-        if name not in self._catalogue.by_name:
-            raise UsageError(unknown("tool", str(name), self._catalogue.by_name))
-        return self._catalogue.by_name[name]
+        Raises ConversionError if they are invalid, or if any of them would be lost.
+        """
+        return self._catalogue.tool(name).encode(arguments)
 
-    def tool_choice(self, mode: str | None = None, *, name: str | None = None) -> Any:
-        """The API's form of "auto", "required" or "none", or of forcing the tool `name`."""
-        if (mode not in (None, "required")) if name else (mode not in _MODES):
-            raise UsageError('give a mode ("auto", "required" or "none"), or name=')
-        mode = "named" if name else mode or ""
-        choice = self._catalogue.wire.write_choice(mode, self.sent_name(name) if name else None)
-        self._check_choice(mode)
-        return choice
+    def tool_choice(self, mode: ToolChoiceMode | None = None, *, name: str | None = None) -> Any:
+        """The API's form of "auto", "required" or "none", or of forcing the tool `name`.
 
-    def _check_choice(self, mode: str) -> None:
-        if self._catalogue.ordinary.avoids("unsupported-tool-choice", mode):
-            raise UsageError(f'this model has no tool choice "{mode}"; use "auto", and ask for it')
+        Raises UsageError if the model has no such choice.
+        """
+        return self._catalogue.tool_choice(mode, name)
 
     def validate(self, name: str, arguments: Any, repair: bool = True) -> Call:
-        """Parses and restores arguments as the model sent them, and checks them."""
+        """Parses and restores arguments as the model sent them, and checks them.
+
+        Args:
+            name: The tool's name as sent, or the original one.
+            arguments: JSON text, or a value that is already parsed.
+            repair: Whether to mend slips that can be read in only one way, such as a code fence.
+        """
         try:
             checker = self._checkers[name]
         except (KeyError, TypeError):
@@ -135,15 +104,18 @@ class Toolset:
         return checker.check(arguments, repair)
 
     def read(self, reply: Any) -> Turn:
-        """The calls in a reply, and whether the model has finished."""
+        """The checked calls in a reply, and whether the model has finished.
+
+        `reply` is JSON or the SDK's object. Raises InputError if it is not in the API's format.
+        """
         return read_turn(self._catalogue, reply)
 
     def calls(self, reply: Any) -> list[Call]:
-        """The calls in a reply, under the ids that it gives them."""
+        """The checked calls in a reply, under the ids that it gives them."""
         return read_turn(self._catalogue, reply, legal_ids=False).calls
 
     def stream(self) -> Stream:
-        """A collector for one streamed reply."""
+        """A collector for one streamed reply. Call its `feed` with each event, and then `read`."""
         return Stream(self._catalogue)
 
     def results(self, pairs: Iterable[tuple[Call, Any]]) -> list[Any]:
@@ -152,10 +124,22 @@ class Toolset:
         return result_messages(self._catalogue, taken)
 
     def run(self, reply: Any, handlers: Handlers | None = None) -> list[Any]:
-        """Runs the valid calls of a reply or a Turn. Returns the model's turn and every result."""
-        turn, jobs = self._plan(reply, handlers)
-        messages = turn_messages(turn)
-        return messages + self.results(zip(turn.calls, run_jobs(turn.calls, jobs), strict=True))
+        """Runs the valid calls of a reply or a Turn, in order.
+
+        Args:
+            reply: The provider's reply, or the `Turn` that `read` made of it.
+            handlers: Functions by tool name, which take the arguments as keywords; or one function
+                that takes each `Call`. A Python function that is a tool needs none.
+
+        Returns:
+            The messages to add to the history: the model's turn, and a result for every call. An
+            invalid call's result is its feedback, and a handler's exception is an error result.
+
+        Raises:
+            UsageError: A call has no handler, and then none has run; or a handler is async.
+        """
+        calls, messages, jobs = self._plan(reply, handlers)
+        return messages + self.results(zip(calls, run_jobs(calls, jobs), strict=True))
 
     async def arun(
         self, reply: Any, handlers: Handlers | None = None, *, concurrent: bool = False
@@ -164,15 +148,27 @@ class Toolset:
 
         Each call starts when the one before it has ended, unless `concurrent` starts all at once.
         """
-        turn, jobs = self._plan(reply, handlers)
-        messages = turn_messages(turn)
-        results = await arun_jobs(turn.calls, jobs, concurrent)
-        return messages + self.results(zip(turn.calls, results, strict=True))
+        calls, messages, jobs = self._plan(reply, handlers)
+        results = await arun_jobs(calls, jobs, concurrent)
+        return messages + self.results(zip(calls, results, strict=True))
 
-    def _plan(self, reply: Any, handlers: Handlers | None) -> tuple[Turn, list[Job]]:
-        """The turn, and what to do for each call. A missing handler raises before any runs."""
+    def _plan(
+        self, reply: Any, handlers: Handlers | None
+    ) -> tuple[list[Call], list[Any], list[Job]]:
+        """A turn's calls, its messages, and what to run for each call."""
         turn = reply if isinstance(reply, Turn) else self.read(reply)
-        ours, theirs = self._catalogue, turn._catalogue
-        if theirs is not ours and (theirs.encoded, theirs.options) != (ours.encoded, ours.options):
-            raise UsageError("this turn was read by a toolset with other tools or options")
-        return turn, [job_for(call, handlers, ours, self._own_handlers) for call in turn.calls]
+        messages = turn_messages(self._catalogue, turn)
+        jobs = [job_for(call, handlers, self._catalogue) for call in turn.calls]
+        return turn.calls, messages, jobs
+
+
+def toolset_of(catalogue: Catalogue) -> Toolset:
+    """The public face of a catalogue that is already made."""
+    toolset = Toolset.__new__(Toolset)
+    toolset._use(catalogue)
+    return toolset
+
+
+def catalogue_in(toolset: Toolset) -> Catalogue:
+    """A toolset's options and compiled tools, for the rest of the package."""
+    return toolset._catalogue

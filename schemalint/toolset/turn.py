@@ -9,8 +9,11 @@ from typing import Any, Literal
 from schemalint.arguments import feedback
 from schemalint.arguments.call import Call, Problem
 from schemalint.arguments.checker import Checker
+from schemalint.errors import UsageError
+from schemalint.jsondata import Json
+from schemalint.linting.rules.conversation import INVALID_CALL_ID
 from schemalint.toolset.catalogue import Catalogue
-from schemalint.toolset.converted_tool import ConvertedTool
+from schemalint.toolset.compiled import CompiledTool
 from schemalint.toolset.reading import read_reply
 from schemalint.wire.markup import called_in, called_in_reasoning, without_thoughts
 from schemalint.wire.replies import RawCall, Reading, arguments_object, is_empty, unrecorded
@@ -23,17 +26,41 @@ _ALPHABET = string.ascii_letters + string.digits
 
 
 class Turn:
-    """What the model said in one reply. docs/replies.md explains each status."""
+    """What the model said in one reply. `Toolset.read` and `Stream.read` make it."""
+
+    calls: list[Call]
+    """Each call that it made, restored and checked. An invalid one is here too."""
+    text: str
+    """What it wrote, without its reasoning."""
+    status: Status
+    """What to do next.
+
+    - "calls": answer the calls, as `Toolset.run` does, and send the request again.
+    - "continue": the provider paused, so add the turn to the history and send it again.
+    - "done": the model has finished.
+    - "refused": the request was declined or filtered.
+    - "failed": the reply was cut off or ended in an error, and holds no call.
+    """
+    reason: str | None
+    """The provider's own word for why the reply ended."""
 
     def __init__(self, catalogue: Catalogue, reading: Reading) -> None:
         self._catalogue, self._messages = catalogue, reading.messages
         self.calls = [check_call(catalogue, raw) for raw in reading.calls]
-        self.text: str = "\n\n".join(reading.texts) or reading.refusal or ""
+        self.text = "\n\n".join(reading.texts) or reading.refusal or ""
         self.status = _status(reading)
-        self.reason: str | None = None if reading.reason is None else str(reading.reason)
+        self.reason = None if reading.reason is None else str(reading.reason)
 
     def __repr__(self) -> str:
         return f"<Turn {self.status}: {self.calls or self.text!r}>"
+
+
+def messages_of(turn: Turn, catalogue: Catalogue) -> list[Json]:
+    """The model's turn in the API's form. Raises unless an equal catalogue has read it."""
+    theirs = turn._catalogue
+    if (theirs.encoded, theirs.options) != (catalogue.encoded, catalogue.options):
+        raise UsageError("this turn was read by a toolset with other tools or options")
+    return turn._messages
 
 
 def read_turn(catalogue: Catalogue, reply: Any, legal_ids: bool = True) -> Turn:
@@ -82,7 +109,7 @@ def _give_ids(catalogue: Catalogue, calls: list[RawCall]) -> None:
     for call in filter(wire.needs_id, calls):
         id = call.id
         legal = type(id) is str and id.strip() and id.isprintable() and len(id) <= _LONGEST_ID
-        if not legal or id in seen or catalogue.ordinary.avoids("invalid-call-id", None, id):
+        if not legal or id in seen or catalogue.ordinary.calls_for(INVALID_CALL_ID, None, id):
             # Random, since it must differ from those of other turns too. Nine suit every API.
             call.id = "".join(_ALPHABET[byte % len(_ALPHABET)] for byte in os.urandom(9))
         seen.add(call.id)
@@ -91,14 +118,14 @@ def _give_ids(catalogue: Catalogue, calls: list[RawCall]) -> None:
 def check_call(
     catalogue: Catalogue,
     raw: RawCall,
-    checker_of: Callable[[ConvertedTool], Checker] = attrgetter("checker"),
+    checker_of: Callable[[CompiledTool], Checker] = attrgetter("checker"),
 ) -> Call:
     """Checks one call that is already out of its reply."""
     tool, family = tool_of(catalogue, raw), None
     if tool is None:
         family = catalogue.wire.family_of(raw, catalogue.built_ins)
     if raw.failure:
-        name, namespace = (tool.tool.name, tool.tool.namespace) if tool else (raw.name, raw.group)
+        name, namespace = _original_name(tool) if tool else (raw.name, raw.group)
         call = Call(name, False, None, raw.arguments, namespace)
         call.problems, call.feedback = [Problem("", raw.failure, "stopped")], _retry(raw)
     elif tool:
@@ -108,8 +135,12 @@ def check_call(
         call = _built_in_call(raw, clashes=raw.name in catalogue.by_name)
     else:
         call = _unknown_tool(catalogue, raw.name, raw.arguments, raw.group)
-    call.id, call.sent_name, call.origin = raw.id, tool.sent_name if tool else raw.name, raw
+    call.id, call.sent_name, call.origin = raw.id, tool.sent.name if tool else raw.name, raw
     return call
+
+
+def _original_name(tool: CompiledTool) -> tuple[str, str | None]:
+    return tool.definition.name, tool.definition.namespace
 
 
 def check_named(catalogue: Catalogue, name: str, arguments: Any, repair: bool = True) -> Call:
@@ -129,7 +160,7 @@ def _check(checker: Checker, name: str, arguments: Any, repair: bool = True) -> 
     return call
 
 
-def tool_of(catalogue: Catalogue, raw: RawCall) -> ConvertedTool | None:
+def tool_of(catalogue: Catalogue, raw: RawCall) -> CompiledTool | None:
     """The user's tool that a call names, in the namespace that it gives."""
     if not raw.is_the_users or type(raw.group) not in (str, type(None)):
         return None
@@ -140,9 +171,9 @@ def tool_of(catalogue: Catalogue, raw: RawCall) -> ConvertedTool | None:
     if tool is None:
         return None
     if raw.group:  # a deferred tool that has no namespace comes in one of its own name
-        return tool if raw.group == name and not tool.tool.namespace else None
+        return tool if raw.group == name and not tool.definition.namespace else None
     # A prompt may have given the model the original name, which has to be the whole of it.
-    return tool if not tool.tool.namespace or name != tool.tool.name else None
+    return tool if not tool.definition.namespace or name != tool.definition.name else None
 
 
 def _built_in_call(raw: RawCall, clashes: bool) -> Call:

@@ -4,6 +4,7 @@ That is all it takes to lint a tool. For requests and replies, `registry.py` giv
 """
 
 from collections.abc import Callable
+from typing import Literal
 
 import msgspec
 
@@ -11,6 +12,18 @@ from schemalint.errors import UsageError
 from schemalint.jsondata import Json
 from schemalint.schema.keywords import words
 from schemalint.text import unknown
+
+# For type checkers, which cannot read the list below. A test holds the two together.
+ApiName = Literal[
+    "openai-chat",
+    "openai-responses",
+    "openai-realtime",
+    "anthropic-messages",
+    "gemini-generate-content",
+    "gemini-interactions",
+    "bedrock-converse",
+    "mcp",
+]
 
 
 class Api(msgspec.Struct, frozen=True, eq=False):

@@ -17,7 +17,7 @@ SCHEMA = {
 
 def restore(arguments, target="anthropic"):
     toolset = Toolset({"name": "find", "input_schema": SCHEMA}, target)
-    return toolset._catalogue.by_name["find"].checker.restore_unjudged(arguments)
+    return toolset._catalogue.by_name["find"].restore(arguments)
 
 
 @pytest.mark.parametrize(

@@ -182,7 +182,7 @@ def hold_promises(targets, most, rng):
     checked = Counter(fitted=any("budgets" in change.message for change in output.changes))
     original, shown = map(jsonschema.Draft202012Validator, (schema, output.schema))
     for value in filter(original.is_valid, [candidate(rng, schema, schema) for _ in range(8)]):
-        if not output._converted.checker.issues_of(value):  # such as an unknown key
+        if not output._compiled.checker.issues_of(value):  # such as an unknown key
             encoded = output.encode(value)
             answer = output.validate(json.dumps(encoded), repair=False)
             assert shown.is_valid(encoded)

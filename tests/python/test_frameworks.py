@@ -66,7 +66,7 @@ def test_a_frameworks_tool_is_declared_parsed_and_run(name):
     assert "_meta" not in json.dumps(Toolset(tool, "mcp").tools)
     assert "set_to_null" not in json.dumps(Toolset(tool, "openai-strict").tools)
     assert errors(tool, "anthropic") == []
-    assert Toolset(tool, "openai")._catalogue is Toolset(tool, "openai")._catalogue
+    assert Toolset(tool, "openai")._catalogue.shared is Toolset(tool, "openai")._catalogue.shared
 
 
 @pytest.mark.parametrize("name", [name for name in FRAMEWORKS if FRAMEWORKS[name][1]])

@@ -219,7 +219,7 @@ def test_the_caches_neither_mix_up_nor_keep_owners(kind):
 def test_a_toolset_keeps_its_own_handlers_alive_and_shares_the_rest():
     first, second = (Toolset([Account(name).balance], "mcp") for name in ("ann", "bob"))
     gc.collect()
-    assert first._catalogue is second._catalogue
+    assert first._catalogue.shared is second._catalogue.shared
     call = {"name": "balance", "arguments": {"currency": "NOK"}}
     request = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call}
     assert "ann NOK" in str(first.run(request)) and "bob NOK" in str(second.run(request))

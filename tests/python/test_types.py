@@ -17,7 +17,7 @@ from pydantic import (
 
 import schemalint
 from schemalint import InputError, Namespace, Tool, Toolset, UsageError
-from schemalint.python import declare_type
+from schemalint.python.readers import define_type
 from tests.python.support import declared, received, result
 from tests.support import STRING, obj, tool
 
@@ -230,9 +230,9 @@ class Page(Generic[T]):
     ],
 )
 def test_any_type_can_be_declared(hint, name, value, parsed):
-    declaration = declare_type(hint)
-    assert declaration.name == name
-    assert declaration.binding.parser.parse(value) == (parsed, [])
+    definition, binding = define_type(hint)
+    assert definition.name == name
+    assert binding.parser.parse(value) == (parsed, [])
 
 
 def test_a_schema_gets_a_name_and_a_handler():

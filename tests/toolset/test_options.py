@@ -155,7 +155,7 @@ def test_a_subset_of_known_tools_is_not_converted_again_and_is_the_same(monkeypa
     a, b, c, d = tool(wide, "a"), tool(wide, "b"), tool(PLAIN, "c.d"), tool(PLAIN, "c_d")
     whole = Toolset([a, b, search, c, d], "anthropic-strict")
     Toolset([b], "anthropic-strict")
-    monkeypatch.setattr("schemalint.toolset.conversion.convert", None)
+    monkeypatch.setattr("schemalint.toolset.compiler.convert", None)
     part = Toolset([c, search, b], "anthropic-strict")
     assert [(e["name"], e.get("strict")) for e in part.tools] == [
         ("c_d", True), ("web_search", None), ("b", True),

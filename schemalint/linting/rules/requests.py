@@ -67,7 +67,7 @@ ALL_TOOLS_DEFERRED = Rule("all-tools-deferred", request_wide=True)
 
 @ALL_TOOLS_DEFERRED.on_request
 def all_tools_deferred(request: Request, targets: TargetSet) -> Hits:
-    if all_deferred(request.tools, request.built_ins):
+    if all_deferred((tool.extras for tool in request.tools), request.built_ins):
         help = "load one at once, such as the tool search"
         yield Hit("a request whose tools are all deferred", help, path=request.path)
 

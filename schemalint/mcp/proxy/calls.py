@@ -10,7 +10,7 @@ from schemalint.errors import ConversionError, InputError
 from schemalint.jsondata import Json, section
 from schemalint.mcp import exact_json
 from schemalint.text import nearest, show
-from schemalint.toolset.converted_tool import ConvertedTool
+from schemalint.toolset.compiled import CompiledTool
 
 # The server may have run the call and failed for another reason, so this says only what we know.
 _DOUBT = "The arguments do not fit the tool's schema, which may be the cause:"
@@ -27,17 +27,17 @@ class Refuse(NamedTuple):
     feedback: str
 
 
-def restored(tool: ConvertedTool | None, sent: Any) -> Forward | Refuse:
+def restored(tool: CompiledTool | None, sent: Any) -> Forward | Refuse:
     """Refuses only what it cannot restore, since a schema may say less than its server allows."""
     if tool is None:
         return Forward(sent)
     try:
         is_text = type(sent) is str  # the arguments as a whole may come as JSON text too
-        if is_text or tool.conversion.codec is None:  # a valid call then needs no restoring
-            checked = tool.checker.check(sent, may_repair=False)
+        if is_text or not tool.reshapes:  # a valid call then needs no restoring
+            checked = tool.check(sent, repair=False)
             if checked.ok:
                 return Forward(checked.arguments if is_text else sent)
-        call = tool.checker.restore_unjudged(sent)
+        call = tool.restore(sent)
     except ConversionError as error:  # no validator can be made for it
         return _decoded(tool, sent) or Refuse(error.reason)
     if not call.restored:
@@ -46,7 +46,7 @@ def restored(tool: ConvertedTool | None, sent: Any) -> Forward | Refuse:
     return Forward(call.arguments, problems and f"{_DOUBT}\n{problems}")
 
 
-def _decoded(tool: ConvertedTool, sent: Any) -> Forward | None:
+def _decoded(tool: CompiledTool, sent: Any) -> Forward | None:
     """For arguments that a server can read and we cannot check, such as half a surrogate pair."""
     try:
         arguments = decode(tool.conversion.codec, sent, decoding := Decoding())
@@ -55,11 +55,11 @@ def _decoded(tool: ConvertedTool, sent: Any) -> Forward | None:
     return None if decoding.faulty else Forward(arguments)
 
 
-def validated(tool: ConvertedTool | None, sent: Any) -> Forward | Refuse:
+def validated(tool: CompiledTool | None, sent: Any) -> Forward | Refuse:
     """For `--validate`. A tool that is listed as written has no schema that we can use."""
     if tool is None:
         return Forward(sent)
-    call = tool.checker.check(sent)
+    call = tool.check(sent)
     return Forward(call.arguments) if call.ok else Refuse(call.feedback)
 
 

@@ -81,7 +81,7 @@ class Relay:
         name, sent = params.get("name"), params.get("arguments")
         sent = {} if sent is None else sent
         if type(name) is str and (tool := known.get(name)):
-            verdict = (calls.validated if self._validate else calls.restored)(tool.converted, sent)
+            verdict = (calls.validated if self._validate else calls.restored)(tool.compiled, sent)
         elif type(name) is str and not self._validate and (tool := self._tools.unlisted(name)):
             verdict = calls.Forward(sent, calls.for_unlisted_tool(name, known))
         else:

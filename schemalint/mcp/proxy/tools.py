@@ -5,7 +5,7 @@ from contextlib import suppress
 from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
-import msgspec
+from msgspec.structs import replace
 
 from schemalint import jsondata
 from schemalint.downgrade.names import new_name
@@ -17,11 +17,11 @@ from schemalint.python.objects import read_objects
 from schemalint.schema.output_schemas import in_latest_draft
 from schemalint.targets import get_targets
 from schemalint.text import show
-from schemalint.toolset.catalogue import Catalogue
-from schemalint.toolset.converted_tool import ConvertedTool
+from schemalint.toolset.compiled import CompiledTool
+from schemalint.toolset.compiler import compiler_for
 from schemalint.toolset.options import Options
+from schemalint.wire.tools import define
 
-_NO_PARAMETERS = {"type": "object"}
 _FEWER = "choose fewer with --include or --exclude"
 
 
@@ -39,9 +39,11 @@ class Selection(NamedTuple):
 EVERY_TOOL = Selection()
 
 
-class ProxiedTool(NamedTuple):
+class Route(NamedTuple):
+    """Where the calls to a name that we show go."""
+
     name: str  # the server's
-    converted: ConvertedTool | None = None  # None if its calls go on as they are
+    compiled: CompiledTool | None = None  # None if its calls go on as they are
     entry: Json | None = None  # as the provider will see it
 
 
@@ -57,11 +59,11 @@ class ProxiedTools:
         selection: Selection = EVERY_TOOL,
     ) -> None:
         # A client refuses a whole list for one malformed tool, so "mcp" is always a target.
-        self._options = Options(get_targets([*targets, "mcp"]), api="mcp", model=model)
-        self._linter = Linter(self._options.targets, None, model)
+        options = Options(get_targets([*targets, "mcp"]), api="mcp", model=model)
+        self._compiler, self._linter = compiler_for(options), Linter(options.targets, None, model)
         self._prefix, self._selection = prefix, selection
         self._warn, self._warned = warn, set[str]()
-        self.by_shown_name: dict[str, ProxiedTool] = {}
+        self.by_shown_name: dict[str, Route] = {}
         # A name stays with its tool, or a call from an older list could reach another.
         self._owners: dict[str, str] = {}
         self._pages: dict[str, Any] = {}  # the cursor under which each tool was last listed
@@ -71,7 +73,7 @@ class ProxiedTools:
     def forget(self) -> None:
         self.by_shown_name.clear()
 
-    def unlisted(self, name: str) -> ProxiedTool | None:
+    def unlisted(self, name: str) -> Route | None:
         """For a call by a name that we do not show, if the server may be asked.
 
         Some servers have tools that they do not list, and their own apps use the original names.
@@ -80,7 +82,7 @@ class ProxiedTools:
             is_allowed = True
         else:  # under a selection, an unknown name could be an alias of a tool that is left out
             is_allowed = name not in self._pages and self._selection == EVERY_TOOL
-        return ProxiedTool(name) if is_allowed and self._owners.get(name, name) == name else None
+        return Route(name) if is_allowed and self._owners.get(name, name) == name else None
 
     def add_page(
         self, tools: list[Any], cursor: Any, fault_of: Callable[[Json], str | None] | None = None
@@ -141,15 +143,16 @@ class ProxiedTools:
         tool["name"] = self._prefix + shown
         if restated := in_latest_draft(tool.get("outputSchema")):
             tool["outputSchema"] = restated
-        converted: ConvertedTool | None
+        compiled: CompiledTool | None
         try:
-            converted, entry = self._convert_leaving_room(tool)
+            compiled = self._compile_leaving_room(tool)
+            entry = compiled.plain_entry()
         except Exception as error:
             self._require_accepted(tool, _reason(error))
             self._warn_once(f"listed {show(name)} as written: {_reason(error)}")
-            converted, entry = None, tool
+            compiled, entry = None, tool
         self._owners[shown] = name
-        self.by_shown_name[shown] = ProxiedTool(name, converted, entry)
+        self.by_shown_name[shown] = Route(name, compiled, entry)
         return dict(exact_json.made_exact(entry, written), name=shown)
 
     def _require_accepted(self, tool: Json, why_unconverted: str) -> None:
@@ -163,28 +166,25 @@ class ProxiedTools:
         return self._owners.get(candidate, name) == name and self._keeps(candidate)
 
     def _keeps(self, name: str) -> bool:
-        _, entry = self._convert({"name": self._prefix + name, "inputSchema": _NO_PARAMETERS})
-        return bool(entry["name"] == self._prefix + name)
+        return self._compiler.allows_name(self._prefix + name)
 
-    def _convert_leaving_room(self, tool: Json) -> tuple[ConvertedTool, Json]:
+    def _compile_leaving_room(self, tool: Json) -> CompiledTool:
         """A schema that says nothing is not closed, or the model could send nothing.
 
         The TypeScript SDK publishes a union at the root just as it does a tool with no arguments.
         """
-        converted, entry = self._convert(tool)
-        schema = tool["inputSchema"]
-        if _says_nothing(schema) and entry["inputSchema"].get("additionalProperties") is False:
-            return self._convert(tool | {"inputSchema": schema | {"additionalProperties": True}})
-        return converted, entry
+        compiled, schema = self._compile(tool), tool["inputSchema"]
+        if _says_nothing(schema) and compiled.sent.schema.get("additionalProperties") is False:
+            return self._compile(tool | {"inputSchema": schema | {"additionalProperties": True}})
+        return compiled
 
-    def _convert(self, tool: Json) -> tuple[ConvertedTool, Json]:
+    def _compile(self, tool: Json) -> CompiledTool:
         if type(tool.get("inputSchema")) is not dict:
             raise ConversionError('it has no object as its "inputSchema"')
-        options = self._options
+        compiler = self._compiler
         if _says_nothing(tool["inputSchema"]):  # then no key is unknown, even to --validate
-            options = msgspec.structs.replace(options, extra="allow")
-        catalogue = Catalogue(read_objects([tool]), options)
-        return catalogue.entries[0], msgspec.json.decode(catalogue.encoded)[0]
+            compiler = compiler_for(replace(compiler.options, extra="allow"))
+        return compiler.compile(define(read_objects([tool]).tools[0]))
 
 
 def _says_nothing(schema: Json) -> bool:

@@ -16,9 +16,10 @@ from pydantic_core import PydanticSerializationError
 
 from schemalint.errors import InputError
 from schemalint.jsondata import Json
-from schemalint.python import entry_for
 from schemalint.python.core_schemas import Outline
 from schemalint.python.parser import PydanticParser
+from schemalint.python.tool import definition_for
+from schemalint.wire.tools import Definition
 
 
 def is_json_scalar(value: Any) -> bool:
@@ -59,9 +60,9 @@ class TypeReading:
     ) -> None:
         self.name, self.outline, self.parser = name, outline, parser
         self._declare = declare
-        self._latest: tuple[Any, bytes] | None = None
+        self._latest: tuple[object, Definition] | None = None
 
-    def entry(self) -> bytes:
+    def definition(self) -> Definition:
         state, latest = self.outline.state(), self._latest
         if latest is None or latest[0] != state or self.outline.is_computed:
             try:
@@ -70,7 +71,7 @@ class TypeReading:
                 raise
             except Exception as error:
                 raise no_schema(self.name, error) from error
-            latest = self._latest = state, entry_for(self.name, description, schema)
+            latest = self._latest = state, definition_for(self.name, description, schema)
         return latest[1]
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from schemalint.jsondata import section
-from schemalint.python import lineage
+from schemalint.python.tool import lineage
 from schemalint.wire.results import File
 
 _TEXT_FIELDS = frozenset(["type", "text", "cache_control", "citations", "annotations", "id"])
