@@ -17,6 +17,7 @@ from schemalint.files.server_source import ServerSources
 from schemalint.linting.engine import Linter, is_request_wide
 from schemalint.linting.findings import Finding
 from schemalint.linting.rule import Hit
+from schemalint.linting.rules.requests import DUPLICATE_NAME
 from schemalint.linting.rules.tools import DUPLICATE_KEY, SHARED_NAME
 from schemalint.targets import get_targets
 from schemalint.text import show
@@ -71,7 +72,9 @@ class SourceLinter:
             chosen = self.linter
             targets = chosen.targets or get_targets(client.targets)
             prefix = chosen.prefix or client.prefix
-            self._linters[client] = Linter(targets, chosen.api, chosen.model, prefix)
+            self._linters[client] = Linter(
+                targets, chosen.api, chosen.model or client.model, prefix
+            )
         return self._linters[client]
 
     def check_each(self, inputs: Iterable[Input]) -> Batch:
@@ -122,7 +125,11 @@ class SourceLinter:
         for each in batch.checked:
             if each.source and self._shares_a_request(each.source):
                 together.append(each.source)
-                findings += [finding for finding in each.findings if not is_request_wide(finding)]
+                findings += [
+                    finding
+                    for finding in each.findings
+                    if not _is_counted_together(finding, each.source)
+                ]
             else:
                 findings += each.findings
         findings += self.check_together(together)
@@ -156,9 +163,12 @@ class SourceLinter:
         linter = self.linter_for(next((each for each in sources if each.client), sources[0]))
         by_file: dict[str | None, list[Finding]] = {}
         for finding in linter.lint(whole):
-            if is_request_wide(finding):
-                by_file.setdefault(finding.file or sources[0].name, []).append(finding)
-        return [f for each in sources for f in self.placer.place(by_file.pop(each.name, []), each)]
+            by_file.setdefault(finding.file or sources[0].name, []).append(finding)
+        findings = []
+        for source in sources:
+            own = [f for f in by_file.pop(source.name, []) if _is_counted_together(f, source)]
+            findings += self.placer.place(own, source)
+        return findings
 
     def _add_shared_names(self, checked: list[CheckedSource]) -> None:
         """To each file whose only tool has the name of an earlier one in its folder."""
@@ -206,13 +216,17 @@ def lint_paths(paths: "list[os.PathLike[str]]", linter: Linter) -> list[Finding]
     return checker.conclude(batch)
 
 
+def _is_counted_together(finding: Finding, source: Source) -> bool:
+    """Whether it depends on the other sources. Under a client, names clash only within a server."""
+    return is_request_wide(finding) and not (source.client and finding.rule == DUPLICATE_NAME.name)
+
+
 def _as_sent(source: Source) -> list[Request]:
     """A client keeps the names of one server's tools apart from another's."""
     if not source.client:
         return source.requests
-    namespace = source.client.prefix or source.name
     return [
-        replace(request, tools=[replace(tool, namespace=namespace) for tool in request.tools])
+        replace(request, tools=[replace(tool, namespace=source.name) for tool in request.tools])
         for request in source.requests
     ]
 

@@ -10,6 +10,7 @@ class ClientUse(msgspec.Struct, frozen=True):
     """The servers of one client's config go to the model in one request."""
 
     targets: tuple[str, ...]  # that apply when the user names none
+    model: str | None  # if its settings name one, and it treats tools by the model
     prefix: str  # of the names of this server's tools
     mends: tuple[str, ...]  # rules that no provider can see broken, as the client mends them first
 

@@ -22,7 +22,7 @@ from schemalint.files.server_lists import (
 )
 from schemalint.jsondata import Json, objects, section
 from schemalint.mcp.client_entries import flattened, server_of
-from schemalint.mcp.clients import Client, Limit, ending_of, known_clients
+from schemalint.mcp.clients import Client, Limit, ending_of, known_clients, text_setting
 from schemalint.mcp.server import Server
 from schemalint.mcp.tool_filters import ShownTools
 from schemalint.mcp.variables import Variables
@@ -75,7 +75,9 @@ class ClientConfig:
     def listed(self, name: str) -> ListedServer:
         client, entry = self._client, flattened(section(self.entries, name), self._client)
         variables = Variables(self._workspace, self._inputs, client, os.path.dirname(self._path))
-        server = server_of(name, entry, client, variables)
+        layers = [settings for _, settings, _ in self._settings]
+        server = server_of(name, entry, client, variables, self._added_variables())
+        model = text_setting(layers, client.model_setting)
         disabled_by, problems = self._held_back(name, server)
         if entry.get("disabled") or not entry.get("enabled", True):
             disabled_by = "its entry"
@@ -84,11 +86,19 @@ class ClientConfig:
         return ListedServer(
             server,
             ClientEntry(client, self._path, self._places[name], name, entry),
-            ClientUse(tuple(client.targets), client.prefix_for(name), tuple(client.mends)),
-            ShownTools(client, name, entry, [settings for _, settings, _ in self._settings]),
+            ClientUse(client.targets, model, client.prefix_for(name), tuple(client.mends)),
+            ShownTools(client, name, entry, layers),
             disabled_by,
             list(dict.fromkeys(variables.unset)),
         )
+
+    def _added_variables(self) -> dict[str, str]:
+        """Those that the client's settings add to its own environment."""
+        path = self._client.env_setting
+        tables = [section(settings, *path) for _, settings, _ in self._settings[1:] if path]
+        return {
+            name: value for table in tables for name, value in table.items() if type(value) is str
+        }
 
     def _held_back(self, name: str, server: Server) -> tuple[str | None, list[str]]:
         """The setting that turns it off, and the reasons for which it may not run."""

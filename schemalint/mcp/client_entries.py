@@ -61,8 +61,14 @@ def read_entry(written: Json, client: Client) -> tuple[ServerEntry, NamedVariabl
     return msgspec.convert(known, ServerEntry), msgspec.convert(named, NamedVariables)
 
 
-def server_of(name: str, written: Json, client: Client, variables: Variables) -> Server:
-    """A mistake is kept as the server's `problem`, so that the others are still read."""
+def server_of(
+    name: str, written: Json, client: Client, variables: Variables, added: dict[str, str]
+) -> Server:
+    """A mistake is kept as the server's `problem`, so that the others are still read.
+
+    `added` are the variables that the client adds to its own environment.
+    """
+    variables.environment |= added
     try:
         if client.layout == "zed" and written and written.keys().isdisjoint(("command", "url")):
             raise UsageError("not run, since only its extension of Zed knows its command")
@@ -75,7 +81,7 @@ def server_of(name: str, written: Json, client: Client, variables: Variables) ->
     server = listed_server(name, entry, variables)
     withheld = {key: None for key, value in os.environ.items() if client.withholds(key, value)}
     given = {key: os.environ[key] for key in passed if key in os.environ}
-    return replace(server, env=withheld | given | server.env)
+    return replace(server, env=withheld | added | given | server.env)
 
 
 def _is_one_word(entry: Json) -> bool:

@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from schemalint.files.server_lists import Layout
 from schemalint.jsondata import Json, section
 from schemalint.mcp.server import Server
+from schemalint.targets import get_target
 from schemalint.targets.folder import text_of
 
 
@@ -86,6 +87,12 @@ def setting_at(settings: Json, path: list[str], stand_ins: dict[str, str]) -> An
     return section(settings, *outer).get(last)
 
 
+def text_setting(layers: list[Json], path: list[str]) -> str | None:
+    """Its value in the last of the layers that has it."""
+    values = (setting_at(layer, path, {}) for layer in reversed(layers) if path)
+    return next((value for value in values if type(value) is str), None)
+
+
 class ToolFilter(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """A setting with which a client keeps tools from the model."""
 
@@ -122,6 +129,8 @@ class Client(msgspec.Struct, frozen=True, rename="kebab", forbid_unknown_fields=
     variables: Literal["none", "braces", "braces-and-files", "bare", "no-dollar"] = "braces"
     unset: Literal["fails", "kept", "empty"] = "fails"  # what becomes of one that is not set
 
+    env_setting: list[str] = []  # the path of a setting that adds to the environment
+
     # Files that may hold its limits, the weakest first. A relative path starts at the project.
     settings: list[str] = []
     limits: list[Limit] = []
@@ -133,16 +142,26 @@ class Client(msgspec.Struct, frozen=True, rename="kebab", forbid_unknown_fields=
     inherited: list[str] | None = None  # the only variables that a command gets, if not all
 
     # How it passes tools on to a model.
-    targets: list[str] = []  # that apply when the user names none
-    prefix: str = ""  # of each tool's name; SERVER stands for the server's key
-    longest_key: int | None = None  # it cuts the rest off, for the prefix
+    target: str = ""  # which has its prefix, and what it does to a schema
+    providers: list[str] = []  # the targets that it usually sends to, besides any in its own
+    model_setting: list[str] = []  # the path of the setting that names the model
     mends: list[str] = []  # rules that no provider can see broken, since it mends the tool first
     tool_filters: list[ToolFilter] = []  # the weakest first
-    profile: list[str] = []  # the path of the setting that chooses a profile
+    profile_setting: list[str] = []  # the path of the setting that chooses a profile
     default_profile: str = ""
 
-    def prefix_for(self, key: str) -> str:
-        return self.prefix.replace("SERVER", plain_name(key)[: self.longest_key])
+    @property
+    def targets(self) -> tuple[str, ...]:
+        """Those that apply when the user names none. Empty if the client is unknown."""
+        known = [self.target, *self.providers] if self.target else self.providers
+        return (*known, "mcp") if self.files else ()
+
+    def prefix_for(self, server: str) -> str:
+        """What it puts before the names of a server's tools."""
+        naming = get_target(self.target).naming if self.target else None
+        if naming is None:
+            return ""
+        return naming.prefix_for(server if naming.replaces else plain_name(server))
 
     def withholds(self, name: str, value: str) -> bool:
         """Whether it keeps this variable of the environment from a command."""
@@ -171,7 +190,7 @@ class Clients(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
             source=default.source,
             files=[],
             never_sent=default.never_sent,
-            prefix=default.prefix,
+            target=default.target,
             tool_filters=[f for each in alike for f in each.tool_filters if f.path[0] == "ENTRY"],
         )
 
@@ -188,7 +207,7 @@ def known_clients() -> Clients:
 
 
 def plain_name(name: str) -> str:
-    """A server's key or a tool's name, as clients put it in a name for the model."""
+    """A server's or a tool's name, as clients put it in a name for the model."""
     return re.sub(r"[^A-Za-z0-9_-]", "_", name)
 
 

@@ -23,12 +23,6 @@ def listed_name(name: str) -> str:
     return f"<mcp {name}>"
 
 
-def client_prefix(name: str) -> str:
-    """What many clients put before the names of a listed server's tools. Empty for any other."""
-    found = re.fullmatch("<mcp (.+)>", name) if former_name(name) == name else None
-    return f"mcp__{re.sub(r'[^A-Za-z0-9_-]', '_', found[1])}__" if found else ""
-
-
 def command_name(words: Sequence[str], env: Mapping[str, str | None], root: str) -> str:
     program, arguments = os.path.basename(without_options(words[0])), words[1:]
     scripts = [re.sub(_VERSION, "", word) for word in arguments[:2] if _names_a_program(word)]

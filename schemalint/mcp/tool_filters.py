@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from schemalint.jsondata import Json
-from schemalint.mcp.clients import Client, ToolFilter, plain_name, setting_at
+from schemalint.mcp.clients import Client, ToolFilter, plain_name, setting_at, text_setting
 
 
 class ShownTools:
@@ -17,7 +17,8 @@ class ShownTools:
 
     def __init__(self, client: Client, server: str, entry: Json, settings: list[Json]) -> None:
         self._prefix = client.prefix_for(server)
-        stand_ins = {"NAME": server, "PROFILE": _profile(client, settings)}
+        profile = text_setting(settings, client.profile_setting) or client.default_profile
+        stand_ins = {"NAME": server, "PROFILE": profile}
         self._switches = [
             (each, pattern, is_shown)
             for each in client.tool_filters
@@ -35,11 +36,6 @@ class ShownTools:
             if any(fnmatchcase(names[by], pattern) for by in each.by):
                 return is_shown
         return True
-
-
-def _profile(client: Client, settings: list[Json]) -> str:
-    chosen = (setting_at(each, client.profile, {}) for each in reversed(settings) if client.profile)
-    return next((name for name in chosen if type(name) is str), client.default_profile)
 
 
 def _switches(tool_filter: ToolFilter, value: Any) -> Iterator[tuple[str, bool]]:

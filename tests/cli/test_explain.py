@@ -185,11 +185,9 @@ def test_a_count_is_taken_across_files(write, explain):
     assert [finding["rule"] for finding in explain(error, ".")["findings"]] == ["too-many-tools"]
 
 
-def test_unknown_wording_is_matched_by_place_or_not_at_all(write, cli, culprits):
+def test_unknown_wording_is_matched_by_place(culprits):
     tools = [tool(obj(n=WRONG), "a"), tool(obj(n=WRONG), "b")]
     assert culprits("Gateway says no to tools[1].function", tools) == [("b", "/properties/n")]
-    result = cli("explain", "Request contains an invalid argument.", "tools.json")
-    assert result.exit_code == 1 and "No rule has this wording" in result.stdout
 
 
 def test_ignores_do_not_hide_the_cause_and_a_teams_wording_counts(write, culprits):
@@ -224,7 +222,7 @@ def test_the_error_on_standard_input_and_an_input_that_cannot_be_read(write, cli
 )
 def test_odd_text_is_no_known_error(write, cli, error):
     write("a.json", tool(obj(tags=LIST)))
-    assert cli("explain", error, "a.json").exit_code == 1
+    assert "not certain" in cli("explain", error, "a.json").stdout
 
 
 @pytest.mark.parametrize(

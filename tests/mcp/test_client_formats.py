@@ -252,3 +252,10 @@ def test_a_mistake_in_toml_gives_its_line_and_no_value(write, cli):
     write(".codex/config.toml", f'[mcp_servers.a]\ncommand = "a"\nenv = {{ A = {MADE_UP} }}\n')
     done = cli("check", "--mcp-config", ".codex/config.toml")
     assert done.exit_code == 2 and "config.toml:3:" in done.stderr and MADE_UP not in done.output
+
+
+def test_claude_codes_settings_add_variables(write, listed):
+    write(".claude/settings.local.json", {"env": {"SHOP": "north", "NPM_TOKEN": MADE_UP}})
+    server = listed("claude-code", command_entry("claude-code", "${SHOP}")).server
+    assert (server.command[-1], server.env["SHOP"]) == ("north", "north")
+    assert "never sends" in listed("claude-code", {"url": URL + "${NPM_TOKEN}"}).server.problem

@@ -62,3 +62,17 @@ def test_no_provider_sees_a_name_that_the_client_mends(errors, client):
 def test_the_projects_prefix_goes_before_the_clients(write, errors):
     write("schemalint.toml", 'name-prefix = "x_"')
     assert errors("claude-code", {"shop": ["t" * 62]}, "-t", "bedrock") == []
+
+
+def test_names_collide_only_within_a_server(errors):
+    assert errors("opencode", {"a": ["x.y"], "b": ["x_y"]}) == []
+    [found] = errors("opencode", {"a": ["x"], "b": ["x.y", "x_y"]})
+    assert (found["rule"], found["file"]) == ("duplicate-name", "<mcp b>")
+
+
+@pytest.mark.parametrize("client", sorted(FILES.keys() - {"zed"}))
+def test_the_clients_target_applies_unless_others_are_named(write, cli, client):
+    write("listed", [mcp_tool("act")])
+    path = write_config(write, client, {"a": command_entry(client, "listed")})
+    assert cli("check", "--mcp-config", path).stdout.startswith(client)
+    assert cli("check", "--mcp-config", path, "-t", "xai").stdout.startswith("xai  0")

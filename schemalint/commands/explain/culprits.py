@@ -2,13 +2,28 @@
 
 import re
 from collections.abc import Callable
+from copy import copy
 from typing import NamedTuple
 
 from schemalint.commands.explain import error_locations
 from schemalint.commands.explain.wording import Cause, phrases_of, words_of
 from schemalint.jsondata import escape, to_steps
 from schemalint.linting.findings import SEVERITIES, Finding
+from schemalint.linting.spelling import KEYWORDS
 from schemalint.wire.tools import Declaration
+
+# Keywords that errors use to say where the fault is, or as plain words.
+_EVERYDAY_KEYWORDS = (
+    "type",
+    "properties",
+    "items",
+    "required",
+    "description",
+    "name",
+    "id",
+    "not",
+    "if",
+)
 
 
 class Suspect(NamedTuple):
@@ -34,14 +49,33 @@ class Clues:
         self._pointers: dict[int, list[tuple[str, list[int | None]]]] = {}  # by tool
         self.items = {tuple(path[:2]) for path in error_locations.paths_in(error)}
         self.quoted = set(re.findall(r"""(?<!\w)['"`]([^\s'"`]+)(?=['"`])""", error))
+        self.quoted.update(re.findall(r"(?<=key \[)[\w$]+(?=\])", error))
         self.words = self.quoted.union(words_of(error))
+        # The keywords of JSON Schema that it names, in quotes or in a spelling that prose lacks.
+        self.keywords = {
+            word
+            for word in self.words.intersection(KEYWORDS).difference(_EVERYDAY_KEYWORDS)
+            if word in self.quoted or not (word.isalpha() and word.islower())
+        }
+
+    @property
+    def names_a_value(self) -> bool:
+        """Whether it is known to name the keyword or format at fault."""
+        return bool(self.quoted) and any(cause.names_its_value for cause in self.causes[:1])
+
+    def without_causes(self) -> "Clues":
+        others = copy(self)
+        others.causes = []
+        return others
+
+    def points_at(self, suspect: Suspect) -> bool:
+        """Whether it names the finding's place or keyword, and not only its tool."""
+        tests = (self._is_at_nested_path, self._has_a_quoted_property, self._has_the_keyword)
+        return any(test(suspect) for test in tests)
 
     def culprits(self, suspects: list[Suspect], order_is_known: bool) -> list[Suspect]:
         """Likeliest first. `order_is_known` if the tools are in the order of the request."""
         suspects = [s for s in suspects if self._has_the_cause(s) and self._has_the_name(s)]
-        if not self.causes:
-            located = (self._is_at_index, self._is_at_nested_path, self._is_named)
-            suspects = [s for s in suspects if any(test(s) for test in located)]
         # A client may add tools and rewrite schemas, so a clue that fits none is passed over.
         by_index = [self._is_at_index_and_path, self._is_at_nested_path, self._is_at_index]
         tests: list[Callable[[Suspect], bool]] = [
@@ -50,6 +84,7 @@ class Clues:
             self._has_a_quoted_property,
             self._is_at_path,
             self._is_in_the_message,
+            *([] if self.causes else [self._has_the_keyword]),
             self._has_the_value,
             lambda suspect: suspect.finding.severity == "error",
         ]
@@ -63,6 +98,7 @@ class Clues:
             -self._is_at_index(suspect),
             -max((cause.score for cause in self._causes_of(finding)), default=0),
             SEVERITIES.index(finding.severity),
+            all(verdict.effect != "disputed" for verdict in finding.verdicts),
             -len(self.phrases & phrases_of(finding.subject)),
         )
 
@@ -72,9 +108,9 @@ class Clues:
     def _has_the_cause(self, suspect: Suspect) -> bool:
         finding = suspect.finding
         if not self.causes:
-            return finding.severity == "error"
+            return finding.severity != "note" or self.points_at(suspect)
         causes = self._causes_of(finding)
-        if self.quoted and any(map(_names_its_value, causes)):
+        if self.quoted and any(cause.names_its_value for cause in causes):
             return not self.words.isdisjoint((finding.value, finding.keyword))
         return bool(causes)
 
@@ -118,14 +154,14 @@ class Clues:
         *_, holder, key = ["", "", *to_steps(finding.pointer or "")]
         return not self.quoted.isdisjoint([*finding.names, *[key] * (holder == "properties")])
 
+    def _has_the_keyword(self, suspect: Suspect) -> bool:
+        keyword = suspect.finding.keyword
+        return keyword in self.keywords or (
+            keyword in self.quoted and keyword not in _EVERYDAY_KEYWORDS
+        )
+
     def _has_the_value(self, suspect: Suspect) -> bool:
         value = suspect.finding.value
         return value in self.quoted or any(
             cause.fact.covers(value) for cause in self._causes_of(suspect.finding)
         )
-
-
-def _names_its_value(cause: Cause) -> bool:
-    """Whether the provider's error has the keyword or format at fault in it."""
-    listed = set(cause.fact.values or ()).intersection(words_of(cause.says))
-    return len(listed) > 1 or bool(re.search(r"""KEY|['"]VALUE""", cause.says))

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from itertools import pairwise
 from math import log
 from typing import NamedTuple
@@ -16,6 +16,7 @@ _WORD = r"\[[^\[\]\s-]*+-[^\[\]\s]*+\]|\$?[^\W\d]\w*"  # a class such as [a-z_] 
 _ENOUGH_OF_THE_WORDING = 0.7
 _ENOUGH_OF_THE_ERROR = 0.55  # where the user gave only a part of it
 _NEARLY_AS_GOOD = 0.9
+_ENOUGH_FOR_THE_SENDER = 0.4  # of the best score
 _SHORTEST_SENTENCE = 3  # phrases
 
 Phrases = frozenset[str]
@@ -35,6 +36,12 @@ class Cause(NamedTuple):
         """Without those that only inherit it from another of them."""
         return [target for target in self.targets if target.parent not in self.targets]
 
+    @property
+    def names_its_value(self) -> bool:
+        """Whether the provider's error has the keyword or format at fault in it."""
+        listed = set(self.fact.values or ()).intersection(words_of(self.says))
+        return len(listed) > 1 or bool(re.search(r"""KEY|['"]VALUE""", self.says))
+
 
 def words_of(text: str) -> list[str]:
     return re.findall(_WORD, text)
@@ -49,8 +56,13 @@ def phrases_of(text: str, gaps: str = "\0") -> Phrases:
     return frozenset(phrases)
 
 
-def causes_of(error: str, targets: Iterable[Target]) -> list[Cause]:
-    """Likeliest first. The error may be a part of a wording, or have it among other text."""
+def causes_of(
+    error: str, targets: Iterable[Target], sender: Collection[Target] = ()
+) -> list[Cause]:
+    """Likeliest first. The error may be a part of a wording, or have it among other text.
+
+    The wordings of the `sender`, if that is known, go before the like ones of other providers.
+    """
     known = _wordings(targets)
     rules = defaultdict(set)
     for cause, phrases in known:
@@ -73,6 +85,9 @@ def causes_of(error: str, targets: Iterable[Target]) -> list[Cause]:
                 score = weight(shared) * (max(whole, part) + whole + named)
                 scored.append((cause._replace(score=score), shared, shared == phrases))
     scored.sort(key=lambda each: -each[0].score)
+    own = [each for each in scored if any(target in sender for target in each[0].targets)]
+    if own and own[0][0].score >= scored[0][0].score * _ENOUGH_FOR_THE_SENDER:
+        scored = own
     # One error may report several faults. A weaker match counts only if its words are its own.
     causes: list[Cause] = []
     for cause, shared, is_whole in scored:

@@ -1,0 +1,98 @@
+"""The tools in which `explain` looks for an error's cause."""
+
+import re
+from collections.abc import Iterator
+
+from schemalint.commands.explain.culprits import Suspect
+from schemalint.commands.inputs import Project, Scope
+from schemalint.commands.servers import ServerInput
+from schemalint.errors import InputError
+from schemalint.files.checking import SourceLinter
+from schemalint.files.excerpts import Excerpts
+from schemalint.files.reading import Source
+from schemalint.files.server_source import ServerSources
+from schemalint.linting.engine import Linter
+from schemalint.linting.findings import Finding
+from schemalint.schema.walk import enclosing
+from schemalint.targets import Target
+from schemalint.wire.tools import Declaration
+
+
+class Inputs:
+    """Read once, however often they are linted."""
+
+    def __init__(self, scope: Scope) -> None:
+        self.unreadable: list[InputError] = []
+        self.excerpts: Excerpts = {}
+        self.servers: dict[str | None, ServerInput] = {}  # by name
+        self.in_source = ServerSources()
+        self._projects = [(each, each.reader(), list[Source]()) for each in _projects_of(scope)]
+        for project, reader, sources in self._projects:
+            self.servers |= {i.name: i for i in project.inputs if isinstance(i, ServerInput)}
+            for each in project.inputs:
+                try:
+                    if isinstance(source := reader.read(each), Source):
+                        sources.append(source)
+                except InputError as error:
+                    self.unreadable.append(error)
+        self.sources = [source for _, _, sources in self._projects for source in sources]
+        self.tools = [tool for source in self.sources for tool in _tools_of(source).values()]
+        self.order_is_known = len(self.sources) == 1 and self.sources[0].document is not None
+        self._indexes = _indexes(self.sources)
+
+    def suspects(self, targets: tuple[Target, ...]) -> list[Suspect]:
+        """All that `check` finds. Ignores and baselines do not apply: no provider knows of them."""
+        found: list[tuple[Finding, Declaration | None]] = []
+        for project, reader, sources in self._projects:
+            linter = Linter(targets, None, project.config.model, project.config.name_prefix)
+            checker = SourceLinter(linter, reader, excerpts=True)
+            checker.in_source = self.in_source
+            for source in sources:
+                found += _with_their_tools(checker.check(source), source)
+            if len(sources) > 1:
+                alone = {(finding.rule, finding.file, finding.path) for finding, _ in found}
+                together = checker.check_together(sources)
+                counted = {f.rule for f in together if f.tool is None}  # now over all the sources
+                found = [pair for pair in found if pair[0].rule not in counted]
+                found += [
+                    (f, None)
+                    for f in together
+                    if f.rule in counted or (f.rule, f.file, f.path) not in alone
+                ]
+            self.excerpts.update(checker.placer.excerpts or {})
+        return [Suspect(finding, tool, self._indexes.get(id(tool))) for finding, tool in found]
+
+
+def _projects_of(scope: Scope) -> list[Project]:
+    return scope.projects if scope.names_inputs else []
+
+
+def _tools_of(source: Source) -> dict[str, Declaration]:
+    """By their paths."""
+    return {
+        request.prefix + tool.path: tool
+        for request in source.requests
+        for tool in request.declarations()
+    }
+
+
+def _with_their_tools(
+    findings: list[Finding], source: Source
+) -> Iterator[tuple[Finding, Declaration | None]]:
+    """A finding in the source's own file has a path there. In another file it has only a name."""
+    tools = _tools_of(source)
+    by_name = {tool.name: tool for tool in tools.values() if type(tool.name) is str}
+    for finding in findings:
+        around = (tools[path] for path in enclosing(finding.path) if path in tools)
+        own_file = source.document is None or finding.file == source.name
+        yield finding, next(around, None) if own_file else by_name.get(finding.tool or "")
+
+
+def _indexes(sources: list[Source]) -> dict[int, int]:
+    """Each tool's place in its own list, or among all of them if there are several sources."""
+    tools = [tool for source in sources for request in source.requests for tool in request.tools]
+    own = (re.findall(r"/(\d+)", tool.path) if len(sources) == 1 else [] for tool in tools)
+    return {
+        id(tool): int(steps[-1]) if steps else count
+        for count, (tool, steps) in enumerate(zip(tools, own, strict=True))
+    }
