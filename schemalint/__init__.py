@@ -14,7 +14,9 @@ from schemalint.errors import (
 
 if TYPE_CHECKING:
     from schemalint.arguments.call import Call, Problem
+    from schemalint.changes.difference import Difference
     from schemalint.downgrade.changes import Change
+    from schemalint.library.comparing import diff
     from schemalint.library.linting import lint
     from schemalint.library.validation import validate
     from schemalint.linting.findings import Finding
@@ -32,6 +34,7 @@ __all__ = [
     "Call",
     "Change",
     "ConversionError",
+    "Difference",
     "File",
     "Finding",
     "Image",
@@ -48,6 +51,7 @@ __all__ = [
     "Toolset",
     "Turn",
     "UsageError",
+    "diff",
     "lint",
     "prepare",
     "validate",
@@ -57,6 +61,7 @@ _HOMES = {
     "Answer": "toolset.output",
     "Call": "arguments.call",
     "Change": "downgrade.changes",
+    "Difference": "changes.difference",
     "File": "wire.results",
     "Finding": "linting.findings",
     "Image": "wire.results",
@@ -68,6 +73,7 @@ _HOMES = {
     "Tool": "python.objects",
     "Toolset": "toolset.toolset",
     "Turn": "toolset.turn",
+    "diff": "library.comparing",
     "lint": "library.linting",
     "prepare": "toolset.prepare",
     "validate": "library.validation",

@@ -58,12 +58,12 @@ class Place:
             for name in node.get(key, ())
         )
         self.closed = places.forbid and self._is_closed()
-        self.forks = [] if ruled_out else self._forks()
+        self.forks = [] if ruled_out else self.unions()
         self.conditionals = [] if ruled_out else self._conditionals()
         self.varies = bool(self.forks or self.conditionals)
         self._fixed = max((len(node.get("prefixItems", ())) for node, _ in self.parts), default=0)
 
-    def _forks(self) -> list[IndexedUnion]:
+    def unions(self) -> list[IndexedUnion]:
         """The unions in which a container has more than one branch to choose from."""
         unions = (
             self._subschemas.union(node[keyword])
@@ -154,6 +154,9 @@ class Place:
         keyed = (node for node, _ in self.parts if "patternProperties" in node)
         return any(self._subschemas.named(node, key) for node in keyed)
 
+    def knows(self, key: str) -> bool:
+        return not self.closed or key in self.declared or self.matches_a_pattern(key)
+
     def may_omit(self, name: str) -> bool:
         """Whether a property is optional. One that is required wherever it is declared is not."""
         if any(firm and name in node.get("required", ()) for node, firm in self.parts):
@@ -182,12 +185,14 @@ class Place:
             ruled_out = {part for parts in failed for part in parts}
             for union, own in zip(self.forks, chosen, strict=True):
                 ruled_out |= {id(b.node) for b in union.branches}.difference(own) if own else set()
-            view = self
-            if ruled_out:
-                view = Place(self._places, self.heads, frozenset(ruled_out), self.is_root)
+            view = self.without(frozenset(ruled_out))
             if len(self._views) < _MOST_REMEMBERED:
                 self._views[chosen, failed] = view
         return view
+
+    def without(self, ruled_out: frozenset[int]) -> "Place":
+        """This place without the subschemas that have these ids."""
+        return Place(self._places, self.heads, ruled_out, self.is_root) if ruled_out else self
 
     def _chosen_branches(self, union: IndexedUnion, value: Any, is_valid: bool) -> tuple[int, ...]:
         """The ids of the branches that fit. One that the tag names is chosen, fit or not."""

@@ -99,7 +99,8 @@ def lengths(pattern: str) -> tuple[int, float]:
 
 
 @lru_cache(maxsize=256)
-def _compiled(spelling: str) -> jsonschema_rs.Validator | None:
+def compiled(spelling: str) -> jsonschema_rs.Validator | None:
+    """A validator of strings, for a pattern that is taken as it stands."""
     try:
         return jsonschema_rs.validator_for(
             {"pattern": spelling}, offline=True, pattern_options=ENGINE_OPTIONS
@@ -111,10 +112,10 @@ def _compiled(spelling: str) -> jsonschema_rs.Validator | None:
 @lru_cache(maxsize=1024)
 def enforceable(pattern: str) -> str | None:
     """The pattern in JSON Schema's syntax, or None if it is no regular expression."""
-    if not is_misread(pattern) and _compiled(pattern):
+    if not is_misread(pattern) and compiled(pattern):
         return pattern
     spelling = respell(pattern)
-    return spelling if _compiled(spelling) else None
+    return spelling if compiled(spelling) else None
 
 
 def spellings(pattern: str) -> Iterator[str]:
@@ -132,17 +133,21 @@ def spellings(pattern: str) -> Iterator[str]:
 def for_validator(pattern: str, python: bool = False) -> str:
     """The spelling in which the validator reads the pattern as its author's language does."""
     spelling = spell_out(pattern, python)
-    return spelling if _compiled(spelling) else enforceable(pattern) or pattern
+    return spelling if compiled(spelling) else enforceable(pattern) or pattern
 
 
 def matches(pattern: str, text: str, python: bool = False) -> bool:
-    validator = _compiled(for_validator(pattern, python))
+    return matches_as_spelt(for_validator(pattern, python), text)
+
+
+def matches_as_spelt(spelling: str, text: str) -> bool:
+    validator = compiled(spelling)
     return validator is not None and validator.is_valid(text)
 
 
 def gives_up(pattern: str, text: str) -> bool:
     """Whether matching passes the limit on backtracking, so that the value is refused."""
-    validator = _compiled(for_validator(pattern))
+    validator = compiled(for_validator(pattern))
     errors = validator.iter_errors(text) if validator else ()
     mismatch = jsonschema_rs.ValidationErrorKind.Pattern
     return any(not isinstance(error.kind, mismatch) for error in errors)

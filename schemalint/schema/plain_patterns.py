@@ -31,24 +31,25 @@ _SHORTHANDS: dict[str, Spans] = {
 }
 
 
-class _Piece(NamedTuple):
+class Piece(NamedTuple):
     """A character, class or group, and how often it stands."""
 
     token: str  # of a group, its opening
-    branches: "list[list[_Piece]] | None" = None
+    branches: "list[list[Piece]] | None" = None
     repeat: str = ""
 
 
-_Branches = list[list[_Piece]]
+Branches = list[list[Piece]]
 
 
-class _NoPlainSpelling(Exception):
+class NoPlainSpelling(Exception):
     pass
 
 
-def _parse(tokens: list[str]) -> _Branches:
-    enclosing: list[_Branches] = []
-    branches: _Branches = [[]]
+def parse(tokens: list[str]) -> Branches:
+    """The alternatives of a pattern, each as its pieces. Raises NoPlainSpelling."""
+    enclosing: list[Branches] = []
+    branches: Branches = [[]]
     for token in _with_whole_codes(tokens):
         pieces = branches[-1]
         if token == "|":
@@ -56,17 +57,17 @@ def _parse(tokens: list[str]) -> _Branches:
         elif token[0] == "(" and token[-1] != ")":
             enclosing.append(branches)
             branches = [[]]
-            pieces.append(_Piece(token, branches))
+            pieces.append(Piece(token, branches))
         elif token == ")" and enclosing:
             branches = enclosing.pop()
         elif _REPEAT.fullmatch(token) and pieces and not pieces[-1].repeat:
             pieces[-1] = pieces[-1]._replace(repeat=token)
         elif _REPEAT.fullmatch(token) or token in (")", "[", "\\") or len(enclosing) > _DEEPEST:
-            raise _NoPlainSpelling
+            raise NoPlainSpelling
         else:
-            pieces.append(_Piece(token))
+            pieces.append(Piece(token))
     if enclosing:
-        raise _NoPlainSpelling
+        raise NoPlainSpelling
     return branches
 
 
@@ -76,7 +77,7 @@ def _with_whole_codes(tokens: list[str]) -> Iterator[str]:
         yield token + next(rest, "") + next(rest, "") if token == r"\x" else token
 
 
-def _counts(repeat: str) -> tuple[int, int | None]:
+def counts(repeat: str) -> tuple[int, int | None]:
     """The least and the most times that a piece stands."""
     found = _REPEAT.fullmatch(repeat)
     if found is None or repeat[0] != "{":
@@ -85,15 +86,15 @@ def _counts(repeat: str) -> tuple[int, int | None]:
     return least, most if found[3] else None if found[2] else least
 
 
-def _is_optional(piece: _Piece) -> bool:
-    return _counts(piece.repeat)[0] == 0
+def _is_optional(piece: Piece) -> bool:
+    return counts(piece.repeat)[0] == 0
 
 
-def _is_class(piece: _Piece) -> bool:
+def _is_class(piece: Piece) -> bool:
     return piece.token[0] == "["
 
 
-def _is_literal(piece: _Piece) -> bool:
+def _is_literal(piece: Piece) -> bool:
     return piece.token[0] not in "([.^$"
 
 
@@ -105,13 +106,13 @@ def features(tokens: list[str]) -> set[str]:
     else:
         found.add("missing-anchor")
     try:
-        found.update(_features_in(_parse(tokens)))
-    except _NoPlainSpelling:
+        found.update(_features_in(parse(tokens)))
+    except NoPlainSpelling:
         found.add("irregular")
     return found - {"inner-anchor"} if "missing-anchor" in found else found
 
 
-def _features_in(branches: _Branches) -> Iterator[str]:
+def _features_in(branches: Branches) -> Iterator[str]:
     for pieces in branches:
         for before, piece in zip([None, *pieces], pieces, strict=False):
             if piece.repeat:
@@ -124,7 +125,7 @@ def _features_in(branches: _Branches) -> Iterator[str]:
                 yield "named-group"
 
 
-def _features_of_atom(piece: _Piece) -> Iterator[str]:
+def _features_of_atom(piece: Piece) -> Iterator[str]:
     token, in_class = piece.token, _is_class(piece)
     if token in ("^", "$"):
         yield "inner-anchor"
@@ -154,13 +155,13 @@ def _leaves_string(token: str) -> bool:
     """Whether a class matches the quote that ends a JSON string, or a backslash that undoes it."""
     try:
         spans = _spans_of(token)
-    except _NoPlainSpelling:
+    except NoPlainSpelling:
         return token[:2] == "[^"
     return any(first <= ord(character) <= last for first, last in spans for character in '"\\')
 
 
-def _features_of_repeat(piece: _Piece, before: _Piece | None) -> Iterator[str]:
-    least, most = _counts(piece.repeat)
+def _features_of_repeat(piece: Piece, before: Piece | None) -> Iterator[str]:
+    least, most = counts(piece.repeat)
     inner = _optional_steps(piece.branches) if piece.branches and piece.repeat[0] != "{" else 0
     if max(least, most or 0, inner) >= _HUGE:
         yield "huge-range"
@@ -173,11 +174,11 @@ def _features_of_repeat(piece: _Piece, before: _Piece | None) -> Iterator[str]:
             yield "repeated-escape"
 
 
-def _optional_steps(branches: _Branches) -> int:
+def _optional_steps(branches: Branches) -> int:
     """How many rules a grammar needs for a group: one for itself, and one for each choice."""
     steps = 1
     for piece in (piece for pieces in branches for piece in pieces):
-        least, most = _counts(piece.repeat)
+        least, most = counts(piece.repeat)
         steps += 1 if most is None else most - least
         steps += _optional_steps(piece.branches) if piece.branches else 0
     return steps
@@ -189,30 +190,30 @@ def spelling(tokens: list[str], anchored: bool) -> str | None:
     With `anchored` it also starts with ^ and ends with $, and has neither in between.
     """
     try:
-        branches = _parse(tokens)
+        branches = parse(tokens)
         if not anchored:
             return _spelt(branches)
         whole = [text for pieces in branches for text in _whole_texts(pieces)]
-    except _NoPlainSpelling:
+    except NoPlainSpelling:
         return None
     return f"^{whole[0]}$" if len(whole) == 1 else f"^(?:{'|'.join(whole)})$"
 
 
-def _whole_texts(pieces: list[_Piece]) -> list[str]:
+def _whole_texts(pieces: list[Piece]) -> list[str]:
     """Alternatives that, as a whole text, match whatever holds a match of this branch."""
     if len(pieces) == 1 and pieces[0].token in ("(", "(?:") and not pieces[0].repeat:
         return [text for inner in pieces[0].branches or () for text in _whole_texts(inner)]
-    starts, ends = pieces[:1] == [_Piece("^")], pieces[-1:] == [_Piece("$")]
+    starts, ends = pieces[:1] == [Piece("^")], pieces[-1:] == [Piece("$")]
     middle = _without_optional_ends(pieces[starts : len(pieces) - ends], starts, ends)
     if "inner-anchor" in _features_in([middle]):
-        raise _NoPlainSpelling
+        raise NoPlainSpelling
     free = f"{_ANYTHING}*"
     if not (middle or starts or ends):
         return [free]
     return [("" if starts else free) + _spelt([middle]) + ("" if ends else free)]
 
 
-def _without_optional_ends(pieces: list[_Piece], starts: bool, ends: bool) -> list[_Piece]:
+def _without_optional_ends(pieces: list[Piece], starts: bool, ends: bool) -> list[Piece]:
     """At an end with no anchor, an optional piece adds nothing: ".*a" is found wherever "a" is."""
     if not starts:
         pieces = list(dropwhile(_is_optional, pieces))
@@ -221,22 +222,22 @@ def _without_optional_ends(pieces: list[_Piece], starts: bool, ends: bool) -> li
     return pieces
 
 
-def _spelt(branches: _Branches) -> str:
+def _spelt(branches: Branches) -> str:
     return "|".join("".join(map(_spelt_piece, pieces)) for pieces in branches)
 
 
-def _spelt_piece(piece: _Piece) -> str:
+def _spelt_piece(piece: Piece) -> str:
     token, repeat = piece.token, piece.repeat
     if len(repeat) > 1:
         repeat = repeat.removesuffix("?")  # laziness changes where a match ends, not whether
     if token[0] == "(":
         if token not in ("(", "(?:"):
-            raise _NoPlainSpelling
+            raise NoPlainSpelling
         return f"{token}{_spelt(piece.branches or [])}){repeat}"
     return _spelt_atom(piece) + repeat
 
 
-def _spelt_atom(piece: _Piece) -> str:
+def _spelt_atom(piece: Piece) -> str:
     token, found = piece.token, set(_features_of_atom(piece))
     if _is_class(piece) or token.lower() in _SHORTHANDS:
         if token in ("[]", "[^]") or not found.isdisjoint(("shorthand-class", "rare-escape")):
@@ -263,9 +264,9 @@ def _code(member: str) -> int:
     elif len(member) == 1 or (len(member) == 2 and not member[1].isalnum()):
         code = ord(member[-1])
     else:
-        raise _NoPlainSpelling
+        raise NoPlainSpelling
     if 0xD800 <= code <= 0xDFFF:  # half of a character
-        raise _NoPlainSpelling
+        raise NoPlainSpelling
     return code
 
 
@@ -285,7 +286,7 @@ def _spans_of(token: str) -> Spans:
         else:
             spans.append((_code(member), _code(member)))
     if any(first > last for first, last in spans):
-        raise _NoPlainSpelling
+        raise NoPlainSpelling
     return _opposite(spans) if negated else spans
 
 
@@ -302,7 +303,7 @@ def _opposite(spans: Spans) -> Spans:
 def _spelt_class(spans: Spans) -> str:
     others = _opposite(spans)
     if not spans:
-        raise _NoPlainSpelling
+        raise NoPlainSpelling
     if not others:
         return _ANYTHING
     negated = others[-1][1] != _LAST_CHARACTER

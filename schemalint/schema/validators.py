@@ -33,12 +33,12 @@ def compile_schema(
 
     `python` says that the schema's patterns were written for Python.
     """
-    root, options = _respelt(root, draft, python), _options(formats)
+    root, options = as_enforced(root, draft, python), _options(formats)
     if type(root) is dict and "$schema" in root:
         root = {**root, "$schema": drafts.URIS[draft]}
     if files:
         number = getattr(jsonschema_rs, VALIDATORS[draft].__name__.removesuffix("Validator"))
-        resources = [(uri, _respelt(file, draft, python)) for uri, file in files.items()]
+        resources = [(uri, as_enforced(file, draft, python)) for uri, file in files.items()]
         registry = jsonschema_rs.Registry(resources, number, retriever=_refuse)
         options |= {"registry": registry, "base_uri": base}
     try:
@@ -55,7 +55,7 @@ def compile_subschemas(
 
     `root` is in the latest draft, and `draft` is the one that it was written in.
     """
-    meant = _respelt(root, draft, python) | {"$schema": drafts.URIS[drafts.LATEST]}
+    meant = as_enforced(root, draft, python) | {"$schema": drafts.URIS[drafts.LATEST]}
     validators = jsonschema_rs.validator_map_for(meant, **_options(formats))
     return {
         id(node): validators[f"#{pointer}"].is_valid
@@ -90,7 +90,7 @@ def _acceptor(text: bytes, draft: int) -> Callable[[Any], bool] | None:
 _small_acceptor = lru_cache(maxsize=512)(_acceptor)  # the same few bounds recur everywhere
 
 
-def _respelt(root: Any, draft: int, python: bool) -> Any:
+def as_enforced(root: Any, draft: int, python: bool) -> Any:
     """The schema, respelt where the validator would read it otherwise than its author did.
 
     Its subschemas keep their places and order.

@@ -1,0 +1,1 @@
+"""What differs between two versions of some tools, and whether that breaks a caller."""

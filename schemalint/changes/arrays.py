@@ -1,0 +1,171 @@
+"""Finds a list for a case."""
+
+import math
+from collections.abc import Iterator
+from itertools import combinations
+from typing import Any, NamedTuple
+
+from schemalint import limits
+from schemalint.changes.cases import Case
+from schemalint.changes.goals import Doubt, Found, Goal, Solver, doubt_among
+from schemalint.changes.terms import Term
+from schemalint.jsondata import Json
+
+_COUNTED = Doubt('"minContains" and "maxContains" cannot be compared')
+
+
+class _Plan(NamedTuple):
+    """What is settled of the list so far. Each way of meeting a demand is a small plan too."""
+
+    items: tuple[tuple[int, Goal], ...] = ()  # what the item at an index must be besides
+    least: int = 0
+    most: float = math.inf
+    never: tuple[Term, ...] = ()  # that no item fits
+    twins: tuple[int, ...] = ()  # the indexes of two equal items
+    doubt: Doubt | None = None
+
+    def joined(self, other: "_Plan") -> "_Plan":
+        return _Plan(
+            self.items + other.items,
+            max(self.least, other.least),
+            min(self.most, other.most),
+            self.never + other.never,
+            self.twins or other.twins,
+            self.doubt or other.doubt,
+        )
+
+
+def _with_item(index: int, goal: Goal) -> _Plan:
+    return _Plan(((index, goal),), index + 1)
+
+
+class ArrayFinder:
+    """`goal` has the views for this case in place of its places."""
+
+    def __init__(self, solver: Solver, case: Case, goal: Goal) -> None:
+        self._solver, self._terms, self._case, self._goal = solver, solver.terms, case, goal
+        self._holds = [term.node for term in case.holds]
+        self._is_unique = any(node.get("uniqueItems") for node in self._holds)
+        nodes = [*self._holds, *(term.node for term in case.fails)]
+        for view in filter(None, (goal.known_to, goal.unknown_to)):
+            nodes += [node for node, _ in view.parts]
+        self._fixed = max((len(node.get("prefixItems", ())) for node in nodes), default=0)
+        # Past the fixed items all indexes are alike, so one for each demand stands for them all.
+        demands = len(case.fails) + sum("contains" in node for node in self._holds)
+        self._width = self._fixed + demands + bool(goal.unknown_to)
+
+    def find(self) -> Iterator[Found]:
+        plan = _Plan()
+        for node in self._holds:
+            least, most = int(node.get("minItems", 0)), node.get("maxItems", math.inf)
+            plan = plan.joined(_Plan(least=least, most=most))
+        demands = [list(self._ways_to_fail(term.node)) for term in self._case.fails]
+        if view := self._goal.unknown_to:
+            indexes = range(self._width)
+            demands.insert(0, [_with_item(i, Goal(unknown_to=view.below(i))) for i in indexes])
+        demands += [self._ways_to_contain(node) for node in self._holds if "contains" in node]
+        first, *others = demands or [[_Plan()]]
+        for way in first:
+            focus = way.items[0][0] if way.items and self._goal.every else None
+            for whole in self._extended(plan, [[way], *others]):
+                lists = list(self._built(whole, focus))
+                yield from lists
+                if any(not found.doubt for found in lists):
+                    break
+
+    def _extended(self, plan: _Plan, demands: list[list[_Plan]]) -> Iterator[_Plan]:
+        self._solver.budget.spend(3)
+        if plan.least > plan.most or not all(self._items(plan, i) for i, _ in plan.items):
+            return
+        if not demands:
+            yield plan
+            return
+        for way in demands[0]:
+            yield from self._extended(plan.joined(way), demands[1:])
+
+    def _ways_to_fail(self, node: Json) -> Iterator[_Plan]:
+        for index in range(self._width):
+            yield _with_item(index, Goal(fails=(self._rule_for(index, node),)))
+        if "minItems" in node:
+            yield _Plan(most=node["minItems"] - 1)
+        if "maxItems" in node:
+            yield _Plan(least=int(node["maxItems"]) + 1)
+        if node.get("uniqueItems") and not self._is_unique:
+            for pair in combinations(range(self._width + 1), 2):
+                yield _Plan(least=pair[1] + 1, twins=pair)
+        if "contains" in node:
+            if node.get("minContains", 1):
+                yield _Plan(never=(self._terms.of(node["contains"]),))
+            if _counts_matches(node):
+                yield self._with_matches(node, int(node.get("maxContains", 0)) + 1)
+                yield _Plan(doubt=_COUNTED)
+
+    def _ways_to_contain(self, node: Json) -> list[_Plan]:
+        if _counts_matches(node):
+            return [
+                self._with_matches(node, int(node.get("minContains", 1))),
+                _Plan(doubt=_COUNTED),
+            ]
+        match = Goal((self._terms.of(node["contains"]),))
+        ways = [_with_item(index, match) for index in range(self._width)]
+        return ways if node.get("minContains", 1) else [_Plan()]
+
+    def _with_matches(self, node: Json, count: int) -> _Plan:
+        """A guess, where matches are counted."""
+        match, count = Goal((self._terms.of(node["contains"]),)), min(count, 20)
+        return _Plan(tuple((index, match) for index in range(count)), count, doubt=_COUNTED)
+
+    def _rule_for(self, index: int, node: Json) -> Term:
+        fixed = node.get("prefixItems", ())
+        return self._terms.of(fixed[index] if index < len(fixed) else node.get("items", True))
+
+    def _goal_for(self, plan: _Plan, index: int) -> Goal:
+        indexes = plan.twins if index in plan.twins else (index,)
+        own = [goal for at, goal in plan.items if at in indexes]
+        holds = [self._rule_for(at, node) for at in indexes for node in self._holds]
+        view = self._goal.known_to
+        return Goal(
+            (*holds, *(term for goal in own for term in goal.holds)),
+            (*plan.never, *(term for goal in own for term in goal.fails)),
+            view.below(indexes[0]) if view else None,
+            next((goal.unknown_to for goal in own if goal.unknown_to), None),
+        )
+
+    def _items(self, plan: _Plan, index: int, every: bool = False) -> list[Found]:
+        return self._solver.solve(self._goal_for(plan, index)._replace(every=every))
+
+    def _built(self, plan: _Plan, focus: int | None) -> Iterator[Found]:
+        """The shortest list of a plan, once for each value of the item in focus."""
+        distinct = min(plan.least, self._width + 2)  # from there on, the items are alike
+        options = [self._items(plan, index, index == focus) for index in range(distinct)]
+        if not all(options):
+            return
+        if plan.least > limits.EXAMPLE_ITEMS:
+            yield Found([], Doubt(f"an example would need {plan.least:,} items"))
+            return
+        for chosen in [None] if focus is None else options[focus]:
+            self._solver.budget.spend(plan.least)
+            items = {index: options[min(index, distinct - 1)][0] for index in range(plan.least)}
+            if focus is not None and chosen:
+                items |= dict.fromkeys(plan.twins if focus in plan.twins else [focus], chosen)
+            if not self._is_unique or self._made_unique(items, plan, focus):
+                value = [found.value for found in items.values()]
+                yield Found(value, plan.doubt or doubt_among(items))
+
+    def _made_unique(self, items: dict[int, Found], plan: _Plan, focus: int | None) -> bool:
+        """Replaces the items that repeat. False if there are surely too few different values."""
+        goals = {index: self._goal_for(plan, index) for index in items}
+        taken: list[Any] = []
+        for index in sorted(items, key=lambda index: index != focus):
+            if taken:
+                self._solver.budget.spend(len(taken))
+                other = self._solver.solve(goals[index].failing(self._terms.of({"enum": [*taken]})))
+                if not other and len(set(goals.values())) == 1 and not doubt_among(items):
+                    return False
+                items[index] = other[0] if other else Found(None, Doubt("no other item was found"))
+            taken.append(items[index].value)
+        return True
+
+
+def _counts_matches(node: Json) -> bool:
+    return "maxContains" in node or bool(node.get("minContains", 1) > 1)

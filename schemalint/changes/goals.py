@@ -1,0 +1,49 @@
+"""What the search is asked for, and what it answers."""
+
+from typing import Any, NamedTuple, Protocol
+
+from schemalint.arguments.applicable_schemas import Place
+from schemalint.changes.budget import Budget
+from schemalint.changes.terms import Term, Terms
+from schemalint.jsondata import Steps
+
+
+class Goal(NamedTuple):
+    """A value that fits each term in `holds`, and none in `fails`."""
+
+    holds: tuple[Term, ...] = ()
+    fails: tuple[Term, ...] = ()
+    known_to: Place | None = None  # it has no key that is unknown here, at any depth
+    unknown_to: Place | None = None  # it has a key that is unknown here, at some depth
+    every: bool = False  # one value for each way of failing, and not only the first
+
+    def failing(self, term: Term) -> "Goal":
+        return self._replace(fails=(*self.fails, term))
+
+
+class Doubt(NamedTuple):
+    reason: str
+    steps: Steps = ()  # to the part of the value that it is about
+
+
+class Found(NamedTuple):
+    """A value that meets a goal. With a doubt it is only a guess, and there may be none."""
+
+    value: Any
+    doubt: Doubt | None = None
+
+
+class Solver(Protocol):
+    terms: Terms
+    budget: Budget
+
+    def solve(self, goal: Goal) -> list[Found]:
+        """An empty list is a proof that no value meets the goal."""
+
+
+def doubt_among(members: dict[Any, Found]) -> Doubt | None:
+    """The first doubt about the members of an object or a list, as one about the whole."""
+    for step, found in members.items():
+        if found.doubt:
+            return Doubt(found.doubt.reason, (step, *found.doubt.steps))
+    return None

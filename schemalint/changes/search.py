@@ -1,0 +1,155 @@
+"""Finds values that fit some schemas and fail others, or proves that there are none.
+
+Every step either is exact or lets too many values through. So finding none is a proof, while a
+value that is found still has to be confirmed by the validator.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+from schemalint import limits
+from schemalint.arguments.applicable_schemas import Place
+from schemalint.changes import numbers, strings
+from schemalint.changes.arrays import ArrayFinder
+from schemalint.changes.budget import Budget
+from schemalint.changes.cases import Case
+from schemalint.changes.goals import Doubt, Found, Goal
+from schemalint.changes.objects import ObjectFinder
+from schemalint.changes.terms import Term, Terms, literal_key
+from schemalint.changes.views import Views
+from schemalint.jsondata import canonical, type_of
+from schemalint.schema.keywords import CONTAINERS
+from schemalint.text import quoted
+
+_KINDS = ("string", "integer", "number", "boolean", "object", "array", "null")  # the best first
+_FEW_VALUES: dict[str, list[Any]] = {"boolean": [True, False], "null": [None]}
+TOO_MANY = Doubt(f"the search stopped after {limits.BREAKS} breaks, and there may be more")
+
+
+class Search:
+    def __init__(self, terms: Terms) -> None:
+        self.terms, self.budget = terms, Budget()
+        self._strings = strings.StringFinder(self.budget)
+        self._views: dict[Place, Views] = {}
+        self._solved: dict[Goal, list[Found]] = {}
+        self._open: dict[Goal, bool] = {}  # being solved, and whether it was met again inside
+
+    def solve(self, goal: Goal) -> list[Found]:
+        """An empty list is a proof that no value meets the goal."""
+        if (known := self._solved.get(goal)) is not None:
+            return known
+        if goal in self._open:
+            # The smallest value for a goal holds no other value for it, so none is missed.
+            self._open[goal] = True
+            return []
+        if self._is_plainly_impossible(goal):
+            return []
+        before, self._open[goal] = len(self._solved), False
+        found = None
+        try:
+            found = self._solved_anew(goal)
+        finally:
+            # What was solved in the belief that this goal has no value has to be solved again.
+            if self._open.pop(goal) and found != []:
+                while len(self._solved) > before:
+                    self._solved.popitem()
+        self._solved[goal] = found
+        return found
+
+    def _is_plainly_impossible(self, goal: Goal) -> bool:
+        self.budget.spend(3)
+        if any(term is self.terms.anything or term in goal.holds for term in goal.fails):
+            return True
+        ours, theirs = goal.known_to, goal.unknown_to
+        if theirs is None:
+            return False
+        if not (theirs.heads or theirs.is_root):
+            return True
+        return ours is not None and self._shape_of(ours) == self._shape_of(theirs)
+
+    def _shape_of(self, place: Place) -> set[tuple[int, bool]]:
+        return {(self.terms.shapes.of(node), firm) for node, firm in place.heads}
+
+    def _solved_anew(self, goal: Goal) -> list[Found]:
+        sure: dict[bytes, Found] = {}
+        guesses: dict[Doubt, Found] = {}
+        for found in self._candidates(goal):
+            if found.doubt:
+                guesses.setdefault(found.doubt, found)
+            elif not goal.every:
+                return [found]
+            else:
+                sure.setdefault(canonical(found.value), found)
+            if len(sure) > limits.BREAKS:
+                return [*sure.values(), Found(None, TOO_MANY)]
+        everything = [*sure.values(), *guesses.values()]
+        return everything if goal.every else everything[:1]
+
+    def _candidates(self, goal: Goal) -> Iterator[Found]:
+        claims = [(term, True) for term in goal.holds] + [(term, False) for term in goal.fails]
+        for kind in CONTAINERS if goal.unknown_to else _KINDS:
+            if not all(kind in term.types for term in goal.holds):
+                continue
+            if case := Case(kind, self.terms, self.budget).assuming(claims):
+                if kind in CONTAINERS:
+                    yield from self._containers(case, goal)
+                else:
+                    yield from self._first_scalar(case)
+
+    def _containers(self, start: Case, goal: Goal) -> Iterator[Found]:
+        finder = ObjectFinder if start.kind == "object" else ArrayFinder
+        for wide, known_to in self._views_of(goal.known_to, start):
+            for narrow, unknown_to in self._views_of(goal.unknown_to, wide):
+                viewed = Goal((), (), known_to, unknown_to, goal.every)
+                for case in narrow.split():
+                    for found in finder(self, case, viewed).find():
+                        yield _with_doubt_of(case, found)
+
+    def _views_of(self, place: Place | None, case: Case) -> Iterator[tuple[Case, Place | None]]:
+        if place is None or not place.varies:
+            return iter([(case, place)])
+        if place not in self._views:
+            self._views[place] = Views(place, self.terms)
+        return self._views[place].of(case)
+
+    def _first_scalar(self, start: Case) -> Iterator[Found]:
+        """Guesses, up to the first value that is sure."""
+        for case in start.split():
+            for found in self._scalars(case):
+                yield (found := _with_doubt_of(case, found))
+                if not found.doubt:
+                    return
+
+    def _scalars(self, case: Case) -> Iterator[Found]:
+        lists = (term.literals for term in case.holds if term.literals is not None)
+        listed = next(lists, None)
+        values = _FEW_VALUES.get(case.kind) if listed is None else listed.values()
+        if values is not None:
+            self.budget.spend(len(values) * (len(case.holds) + len(case.fails)))
+            return (Found(value) for value in values if _meets(case, value))
+        if case.kind == "string":
+            return self._strings.find(case)
+        return numbers.find(case, self.budget)
+
+
+def _with_doubt_of(case: Case, found: Found) -> Found:
+    if found.doubt or not case.opaque:
+        return found
+    return Found(found.value, Doubt(f"{quoted(case.opaque[0].node)} cannot be compared here"))
+
+
+def _meets(case: Case, value: Any) -> bool:
+    return (
+        type_of(value) == case.kind
+        and all(_fits(term, value) for term in case.holds)
+        and not any(_fits(term, value) for term in case.fails)
+    )
+
+
+def _fits(term: Term, value: Any) -> bool:
+    """Whether a scalar of the right type fits a plain term."""
+    if term.literals is not None and literal_key(value) not in term.literals:
+        return False
+    if type(value) is str:
+        return strings.fits(term, value)
+    return type(value) not in (int, float) or numbers.fits(term, value)
