@@ -19,6 +19,6 @@ REFERENCE_FAN_OUT = 100_000  # subschemas that references may apply to one value
 INLINED_NODES = 2_000  # subschemas that inlining may always produce...
 INLINED_GROWTH = 4  # ...or this many times the original's, if that is more
 COMPARISON_STEPS = 1_000_000  # to compare two versions of one schema
-BREAKS = 100  # examples sought for one schema
+BREAKS = 500  # examples sought for one schema
 EXAMPLE_LENGTH = 2**21  # characters of a string in an example of a break
 EXAMPLE_ITEMS = 100_000  # members of a list or an object in such an example

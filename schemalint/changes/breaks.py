@@ -143,6 +143,7 @@ def _is_declared(spot: Spot) -> bool:
 
 def _kinds(kinds: list[str]) -> str:
     named = {kind: _KINDS[kind] for kind in kinds}
-    if "number" in named and named.pop("integer", None):
+    if "number" in named and "integer" in named:
+        del named["integer"]
         named["number"] = "a number"
     return series(list(named.values()), "or") or "every value that it did"

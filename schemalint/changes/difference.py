@@ -13,8 +13,9 @@ class Difference(msgspec.Struct, frozen=True):
 
     Attributes:
         tool: The tool's name, after its namespace and a dot if it has one.
-        pointer: The JSON Pointer of the subschema that changed, in the new schema. For a removed
-            property, where it would stand. None if the change is not in a schema.
+        pointer: The JSON Pointer of the subschema that changed, in the new schema or in the
+            file that it refers to. For a removed property, where it would stand. None if the
+            change is not in a schema.
         verdict: "breaking" if a caller is shown to break, "compatible" if it is proved that none
             does, and otherwise "unproven".
         message: What changed. For "unproven", also why it could not be decided.
@@ -23,7 +24,7 @@ class Difference(msgspec.Struct, frozen=True):
         output: Whether the change is in the schema of an output, and not of the arguments.
         property: The name of the nearest property, where the change is in or below one.
         server: The MCP server that lists the tool, where several were read.
-        file: The file that the tool is in, if it came from one. For a removed tool, the old file.
+        file: The file that the change is in, if there is one. For a removed tool, the old file.
         path: The JSON Pointer within the whole input, or None for a removed tool.
     """
 

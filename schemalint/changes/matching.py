@@ -60,7 +60,7 @@ def _namesakes(old: list[Declaration], new: list[Declaration]) -> Iterator[Pair]
     possible = [pair for pair in product(old, new) if _may_be_one(*pair)]
     if len(possible) > 1:
         contents = {id(tool): _content(tool) for tool in (*old, *new)}
-        possible.sort(key=lambda pair: _closeness(*pair, contents), reverse=True)
+        possible.sort(key=lambda pair: _closeness(pair[0], pair[1], contents), reverse=True)
     paired: set[int] = set()
     for before, after in possible:
         if paired.isdisjoint((id(before), id(after))):

@@ -87,14 +87,26 @@ class Search:
 
     def _candidates(self, goal: Goal) -> Iterator[Found]:
         claims = [(term, True) for term in goal.holds] + [(term, False) for term in goal.fails]
+        has_wrong_type = False
         for kind in CONTAINERS if goal.unknown_to else _KINDS:
             if not all(kind in term.types for term in goal.holds):
                 continue
-            if case := Case(kind, self.terms, self.budget).assuming(claims):
-                if kind in CONTAINERS:
-                    yield from self._containers(case, goal)
-                else:
-                    yield from self._first_scalar(case)
+            # One value of a type that all the terms refuse says as much as any number of them.
+            is_wrong = not (goal.unknown_to or any(kind in term.types for term in goal.fails))
+            if is_wrong and has_wrong_type:
+                continue
+            for found in self._of_kind(Case(kind, self.terms, self.budget).assuming(claims), goal):
+                yield found
+                if not found.doubt and (is_wrong or kind not in CONTAINERS):
+                    has_wrong_type |= is_wrong
+                    break
+
+    def _of_kind(self, start: Case | None, goal: Goal) -> Iterator[Found]:
+        if start and start.kind in CONTAINERS:
+            yield from self._containers(start, goal)
+        elif start:
+            for case in start.split():
+                yield from (_with_doubt_of(case, found) for found in self._scalars(case))
 
     def _containers(self, start: Case, goal: Goal) -> Iterator[Found]:
         finder = ObjectFinder if start.kind == "object" else ArrayFinder
@@ -111,14 +123,6 @@ class Search:
         if place not in self._views:
             self._views[place] = Views(place, self.terms)
         return self._views[place].of(case)
-
-    def _first_scalar(self, start: Case) -> Iterator[Found]:
-        """Guesses, up to the first value that is sure."""
-        for case in start.split():
-            for found in self._scalars(case):
-                yield (found := _with_doubt_of(case, found))
-                if not found.doubt:
-                    return
 
     def _scalars(self, case: Case) -> Iterator[Found]:
         lists = (term.literals for term in case.holds if term.literals is not None)

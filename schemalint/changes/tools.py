@@ -9,8 +9,9 @@ from schemalint.changes import matching, renames
 from schemalint.changes.difference import Difference, Verdict
 from schemalint.changes.matching import Pair, name_of, server_of
 from schemalint.changes.schemas import compare_schemas
+from schemalint.files.disk import relative
 from schemalint.jsondata import canonical, escape, same, section
-from schemalint.schema.references import is_foreign
+from schemalint.schema.references import split_foreign
 from schemalint.text import show
 from schemalint.wire.tools import ABSENT, Declaration
 
@@ -113,19 +114,29 @@ def _changes(old: Declaration, new: Declaration) -> Iterator[Difference]:
 
 def _in_schemas(old: Declaration, new: Declaration, tool: Declaration) -> Iterator[Difference]:
     for found in compare_schemas(old, new):
-        pointer = found.pointer or ""
+        uri, pointer = split_foreign(found.pointer or "")
         yield replace(
             found,
             tool=name_of(tool),
+            pointer=pointer,
             output=new.output,
             server=server_of(tool),
-            file=tool.file,
-            path=new.schema_path + ("" if is_foreign(pointer) else pointer),
+            file=_file_at(uri) if uri else tool.file,
+            path=pointer if uri else new.schema_path + pointer,
         )
+
+
+def _file_at(uri: str) -> str:
+    from urllib.parse import urlsplit
+    from urllib.request import url2pathname
+
+    return relative(url2pathname(urlsplit(uri).path))
 
 
 def _in_settings(old: Declaration, new: Declaration) -> Iterator[Difference]:
     before, after = _settings(old), _settings(new)
+    if old.api == new.api:  # an MCP list, such as a snapshot, has no place for it
+        before["strict"], after["strict"] = old.strict, new.strict
     for field in before | after:
         was, now = before.get(field), after.get(field)
         if not same(was, now):
@@ -137,7 +148,7 @@ def _in_settings(old: Declaration, new: Declaration) -> Iterator[Difference]:
 
 def _settings(tool: Declaration) -> dict[str, Any]:
     """What clients go by besides the schemas, each under its path within the tool."""
-    found = {"title": tool.extras.get("title"), "strict": tool.strict}
+    found = {"title": tool.extras.get("title")}
     for holder in ("annotations", "execution"):
         own = section(tool.extras, holder).items()
         found |= {f"{holder}/{escape(key)}": value for key, value in own}
