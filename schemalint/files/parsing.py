@@ -31,7 +31,10 @@ def parse_text(text: str, name: str) -> Document:
 
 
 def parse_file(found: Found, name: str) -> Document:
-    """Raises NotToolsError for a file met in a folder that fails, but shows no sign of tools."""
+    """Reads and parses a file.
+
+    A broken file that was only met in a folder, and shows no sign of tools, raises NotToolsError.
+    """
     data, text = read_bytes(found.path, regular_only=not found.named), None
     try:
         if (text := decode(data, name)) and not text.isspace():
@@ -48,7 +51,7 @@ def parse_file(found: Found, name: str) -> Document:
 
 
 def _is_commented_settings(text: str, name: str) -> bool:
-    """Such as tsconfig.json."""
+    """Whether it is JSON with comments that holds no tools, such as tsconfig.json."""
     try:
         requests_in(JsoncDocument(text, name), named=True)
     except InputError as error:

@@ -13,8 +13,8 @@ COMMON_WORDS = words("parameters function")  # pipelines, charts and cloud templ
 _API_DESCRIPTIONS = words("openapi swagger asyncapi")
 _AROUND_TOOLS = words("tools functions messages contents")
 _IN_ANY_TOOL = words("name description type title strict model")
-_OTHER_KEYS = 3  # so many show that broken JSON is not just the start of a tool file
-_DEEPEST_TOOL = 8  # columns; a chart's own schemas nest deeper than a list of tools does
+_OTHER_KEYS = 3  # broken JSON with this many unrelated keys is not a cut-off tool file
+_DEEPEST_TOOL = 8  # columns of indent; the schemas in a Helm chart lie deeper than tools do
 
 
 def other_format(value: Any) -> str | None:
@@ -34,7 +34,7 @@ def _has_schemas(members: Json) -> bool:
 
 
 def is_unmistakable(request: Request) -> bool:
-    """Whether it is more than names with descriptions or settings, as many other files hold."""
+    """Whether it surely holds tools. Many other files have names and descriptions too."""
     if request.api or request.outputs or any(map(_is_unmistakable_tool, request.tools)):
         return True
     # Data sets hold conversations too, with roles of their own.
@@ -59,7 +59,7 @@ def _is_unmistakable_tool(tool: Declaration) -> bool:
 
 
 def shows_no_tools(text: str, name: str, bare_counts: bool) -> bool:
-    """Of a text that cannot be parsed: whether it is a template, a log or another's settings."""
+    """Whether a text that does not parse is something else, such as a template or a log."""
     if _has_marks(text):
         return False
     if name.lower().endswith((*YAML_SUFFIXES, ".json5")):
@@ -89,7 +89,7 @@ def _is_laid_out_as_tool(text: str, bare_counts: bool) -> bool:
     columns = {(len(indent), key) for indent, key in keys}
     if bare_counts and (0, "properties") in columns:
         return True
-    # A tab, the likeliest fault, may have moved one of the three.
+    # A tool has "name", "description" and "parameters" in one column, unless a stray tab moved one.
     return any(
         key == "parameters"
         and ({(column, "name"), (column, "description")} <= columns or "\t" in text)

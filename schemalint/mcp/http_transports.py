@@ -50,7 +50,7 @@ class Message(NamedTuple):
 
 
 def messages_in(text: bytes) -> list[Message]:
-    """Each as one line. A batch has several, and what is no JSON object has none."""
+    """The JSON-RPC messages in some bytes: one, several for a batch, or none if malformed."""
     value = from_line(text)
     if type(value) is list:
         lines = map(exact_json.to_line, exact_json.read(text))
@@ -105,7 +105,7 @@ class Refusal(Failure):
 
 
 class Transport:
-    """`on_message` gets all that the server says, but for its answers."""
+    """One session. `exchange` returns answers, and `on_message` gets every other message."""
 
     def __init__(
         self,
@@ -160,7 +160,7 @@ class Transport:
 
 
 def _is_same_site(url: httpx2.URL, other: httpx2.URL) -> bool:
-    """Our headers hold keys, which are for the one server."""
+    """Whether a URL is on the same server. Our headers hold keys, which no other may get."""
     is_upgrade = (url.port, other.port, other.scheme) == (None, None, "https")
     is_same = (url.scheme, url.port) == (other.scheme, other.port)
     return url.host == other.host and (is_same or is_upgrade)
@@ -265,7 +265,7 @@ class Streamable(Transport):
         return self._request("GET", self._url, self._headers() | position.headers)
 
     async def _read(self, response: httpx2.Response, position: _Position) -> Message | None:
-        """Passes on what comes before the answer."""
+        """Reads a stream up to the answer, and passes on the messages before it."""
         if _media_type(response) == _JSON:
             return self._answer_among(messages_in(await _body_of(response)))
         async for event in _events_of(response):

@@ -19,7 +19,7 @@ VERSION = 1
 
 
 class KnownFinding(msgspec.Struct, frozen=True, order=True, omit_defaults=True):
-    """It holds no line and no wording, so that it outlasts reformatting and new releases."""
+    """An entry of the baseline. With no line or message, it survives reformatting and upgrades."""
 
     file: str
     tool: str
@@ -35,7 +35,7 @@ class KnownFinding(msgspec.Struct, frozen=True, order=True, omit_defaults=True):
         return self.file, self.tool, self.rule, self.pointer, self.keyword
 
     def redacted(self) -> "KnownFinding":
-        """A server may put a key in a tool's or a property's name."""
+        """Without secrets, since a server may put an API key in a tool's or property's name."""
         tool, pointer, keyword = map(redact, (self.tool, self.pointer, self.keyword))
         names = tuple(sorted(map(redact, self.names)))
         return replace(self, tool=tool, pointer=pointer, keyword=keyword, names=names)
@@ -54,8 +54,11 @@ def _is_label(stored: str) -> bool:
 
 
 def _former_forms(entry: KnownFinding, modules: list[str]) -> list[KnownFinding]:
-    """How release 0.1 may have recorded it. `modules` are the Python files that were checked."""
-    if entry.file.endswith(".py"):  # in the tool's own file, wherever the field is defined
+    """The entries that release 0.1 would have written for the same finding.
+
+    `modules` are the Python files that were checked.
+    """
+    if entry.file.endswith(".py"):  # 0.1 recorded the tool's file, not the field's
         return [replace(entry, file=module) for module in modules]
     if (file := former_name(entry.file)) != entry.file:
         targets = tuple(target for target in entry.targets if target != "mcp")
@@ -78,7 +81,7 @@ def _masked_forms(entry: KnownFinding, masked: list[KnownFinding]) -> list[Known
 
 
 class Sight(msgspec.Struct):
-    """What a run looked at, and so which entries it can speak for."""
+    """What a run checked. Only entries within it can be found stale, or be replaced."""
 
     files: list[str]
     looked_for: Callable[[KnownFinding], bool]
@@ -97,7 +100,7 @@ class Baseline:
         """`labels` are the names of this run's inputs that are not paths, such as servers."""
         self.path, self.folder = path, os.path.dirname(path) or "."
         self.entries = self._read() if must_exist or os.path.exists(path) else []
-        self.stale: dict[KnownFinding, None] = {}  # the entries that no finding answers to
+        self.stale: dict[KnownFinding, None] = {}  # the entries that match no finding
         self._relative = cache(lambda name: name if name in labels else portable(name, self.folder))
 
     def _read(self) -> list[KnownFinding]:
