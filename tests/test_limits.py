@@ -7,6 +7,7 @@ import resource
 import pytest
 
 import schemalint
+from schemalint.targets import target_names
 from tests.support import INTEGER, STRING, obj, schemalint_process, tool
 
 DEEP = 50_000
@@ -25,6 +26,17 @@ def capped(*arguments, **options):
 def chain(length, link):
     links = {f"d{n}": link({"$ref": f"#/$defs/d{n + 1}"}) for n in range(length)}
     return obj(a={"$ref": "#/$defs/d0"}) | {"$defs": links | {f"d{length}": STRING}}
+
+
+def can_be_sent(path):
+    """To any target. They take several runs, so that the cap on time holds however many exist."""
+    names = target_names()
+    for start in range(0, len(names), 6):
+        done = capped("compat", path, "-t", ",".join(names[start : start + 6]), "--format", "json")
+        (row,) = json.loads(done.stdout)["tools"]
+        if any(cell["status"] == "cannot" for cell in row["targets"].values()):
+            return False
+    return True
 
 
 def refused(*arguments):
@@ -78,7 +90,7 @@ def test_a_large_file(write):
 
 def test_definitions_that_double_stay_small(write):
     write("a.json", chain(40, lambda ref: obj(left=ref, right=ref)))
-    assert "CANNOT  " not in capped("compat", "a.json").stdout
+    assert can_be_sent("a.json")
     assert len(capped("convert", "a.json", "-t", "gemini-openapi").stdout) < 5_000_000
     assert (
         capped("check", "--fix", "a.json").returncode == 0 and os.path.getsize("a.json") < 100_000
@@ -102,7 +114,7 @@ def test_long_chains_of_references(write, link):
     assert refused("convert", "a.json", "-t", "openai")
     assert capped("check", "a.json", "--format", "json").returncode == 0
     write("a.json", chain(150, link))
-    assert "CANNOT  " not in capped("compat", "a.json").stdout
+    assert can_be_sent("a.json")
 
 
 def test_yaml_aliases_that_double(write):

@@ -22,7 +22,7 @@ from schemalint.cli.servers import server_options
 @paths_argument
 @targets_option("What to check for.")
 @model_option
-@format_option("text", "concise", "json", "sarif", "github", "junit")
+@format_option("text", "concise", "json", "markdown", "sarif", "github", "junit")
 @click.option("--statistics", is_flag=True, help="Show only how often each kind was found.")
 @click.option("--notes", is_flag=True, help="Show notes too.")
 @click.option("--show-skipped", is_flag=True, help="Name what was not checked, and say why.")

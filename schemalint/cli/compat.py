@@ -17,9 +17,9 @@ from schemalint.cli.servers import server_options
 
 @click.command()
 @paths_argument
-@targets_option("The columns.")
+@targets_option("What to compare. By default, the config's targets or else all.")
 @model_option
-@format_option("text", "markdown", "json")
+@format_option("text", "markdown", "json", "html")
 @config_option
 @server_options
 def compat(form: str, **scope: Any) -> None:
@@ -28,6 +28,11 @@ def compat(form: str, **scope: Any) -> None:
     from schemalint.commands.inputs import Scope
     from schemalint.report.compat import RENDERERS
 
-    table = compare(Scope(**scope), progress)
-    write(RENDERERS[form](table))
+    table = compare(Scope(**scope), progress, with_details=form == "html")
+    if form == "html":
+        from schemalint.report.page import render
+
+        write(render(table))
+    else:
+        write(RENDERERS[form](table))
     remark(*table.remarks)

@@ -1,85 +1,138 @@
 """How each tool, and all of them in one request, fare on each target."""
 
 import sys
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterable
 from functools import partial
 from typing import Literal, NamedTuple
 
 import msgspec
 
+from schemalint import jsondata
 from schemalint.cache import Cache, cached_property
-from schemalint.commands.inputs import Progress, Scope
+from schemalint.commands.inputs import NO_TOOLS, Progress, Scope
 from schemalint.commands.workers import in_shares
-from schemalint.downgrade.changes import LOSSY
-from schemalint.errors import SchemalintError
+from schemalint.downgrade.changes import LOSSY, Change
+from schemalint.errors import ConversionError, InputError, SchemalintError
+from schemalint.files.folders import Origin
+from schemalint.files.reading import Source
+from schemalint.jsondata import Json
 from schemalint.linting.engine import Linter
+from schemalint.linting.findings import Finding
 from schemalint.linting.rules.references import DANGLING_REFERENCE, FILE_REFERENCE, REMOTE_REFERENCE
 from schemalint.linting.rules.validity import INVALID_SCHEMA
-from schemalint.targets import Target, get_targets, target_names
+from schemalint.schema.walk import reachable
+from schemalint.targets import CompiledTarget, Fact, Target, get_targets, target_names
 from schemalint.text import outline
 from schemalint.toolset.catalogue import Catalogue, Uncompiled
 from schemalint.toolset.compiler import Compiler
 from schemalint.toolset.options import Options
-from schemalint.wire.tools import Declaration, Request, define
+from schemalint.wire.tools import Declaration, Request, combine, define
 
 Status = Literal["as-is", "converted", "local-checks", "cannot"]
+STATUSES: tuple[Status, ...] = ("as-is", "converted", "local-checks", "cannot")
 # Whatever a provider makes of these, the model does not get the schema that was meant.
 _BROKEN = {
     rule.name for rule in (INVALID_SCHEMA, DANGLING_REFERENCE, REMOTE_REFERENCE, FILE_REFERENCE)
 }
 
 
-class Cell(msgspec.Struct, omit_defaults=True):
+class Evidence(msgspec.Struct, frozen=True):
+    fact: Fact
+    source: str | None  # the fact's source, with a short name resolved to its address
+
+
+class Details(msgspec.Struct):
+    """All that is known of one tool on one target."""
+
+    findings: list[tuple[Finding, tuple[Evidence, ...]]]
+    changes: tuple[Change, ...] = ()
+    sent_schema: bytes | None = None  # as JSON, if the tool was converted
+
+
+class Cell(msgspec.Struct):
     status: Status
-    reason: str | None = None
+    reason: str | None = None  # a message that stands alone
+    cause: str = ""  # the same without the tool's or target's name, so that like cells group
+    details: Details | None = None  # only if they were asked for
 
 
 class Row(msgspec.Struct):
     tool: str
     file: str | None
-    targets: dict[str, Cell]
+    source: int  # an index into the table's sources
+    schema: Json | None  # as written; None if it is no object
+    cells: list[Cell]  # one for each of the table's columns
+
+
+class SourceSummary(NamedTuple):
+    name: str
+    origin: Origin
+    tools: int
+    size: int  # of its tools' names, descriptions and schemas, as compact JSON
+
+
+class Column(NamedTuple):
+    target: str
+    title: str
+    tools: list[Cell]
+    request: Cell  # for all the tools in one request
+    size: int | None  # of the tools that can be converted, as compact JSON
+
+    def counts(self) -> list[int]:
+        """How many tools have each of the `STATUSES`."""
+        counts = Counter(cell.status for cell in self.tools)
+        return [counts[status] for status in STATUSES]
 
 
 class Table(NamedTuple):
-    targets: list[str]
+    columns: list[Column]
     rows: list[Row]
-    request: dict[str, Cell]
-    sizes: dict[str, int | None]  # of the tools that can be converted, as compact JSON
+    sources: list[SourceSummary]
     remarks: list[str]
 
 
-def compare(scope: Scope, progress: Progress) -> Table:
-    request = scope.request()
+def compare(scope: Scope, progress: Progress, with_details: bool = False) -> Table:
+    sources = scope.sources()
+    request = combine(own for source in sources for own in source.requests)
+    if not request.tools:
+        raise InputError(NO_TOOLS)
     targets = [*get_targets(scope.setting(lambda config: config.targets, "-t") or target_names())]
     prefix = scope.setting(lambda config: config.name_prefix, "the paths")
-    work = partial(_columns, request, scope.model or request.model, prefix)
+    work = partial(_columns, request, scope.model or request.model, prefix, with_details)
     shares = in_shares(work, targets, progress(targets, "targets"), len(request.tools))
-    columns = dict(column for share in shares for column in share)
-    rows = [
-        Row(_name(tool), tool.file, {name: own.tools[index] for name, own in columns.items()})
-        for index, tool in enumerate(request.tools)
-    ]
-    whole = {name: own.whole for name, own in columns.items()}
-    sizes = {name: own.size for name, own in columns.items()}
-    return Table(list(columns), rows, whole, sizes, scope.remarks)
+    columns = [column for share in shares for column in share]
+    return Table(columns, _rows(sources, columns), list(map(_summary, sources)), scope.remarks)
 
 
-def _name(tool: Declaration) -> str:
-    return tool.name if type(tool.name) is str else outline(tool.name)
+def _tools_of(source: Source) -> list[Declaration]:
+    return [tool for request in source.requests for tool in request.tools]
 
 
-class _Column(NamedTuple):
-    tools: list[Cell]
-    whole: Cell
-    size: int | None
+def _rows(sources: list[Source], columns: list[Column]) -> list[Row]:
+    rows: list[Row] = []
+    for index, source in enumerate(sources):
+        for tool in _tools_of(source):
+            name = tool.name if type(tool.name) is str else outline(tool.name)
+            schema = tool.schema if type(tool.schema) is dict else None
+            cells = [column.tools[len(rows)] for column in columns]
+            rows.append(Row(name, tool.file, index, schema, cells))
+    return rows
+
+
+def _summary(source: Source) -> SourceSummary:
+    tools = _tools_of(source)
+    fields = (field for tool in tools for field in (tool.name, tool.description, tool.schema))
+    size = sum(len(jsondata.encode(field)) for field in fields if type(field) in (str, dict))
+    return SourceSummary(source.name, source.origin, len(tools), size)
 
 
 def _columns(
-    request: Request, model: str | None, prefix: str, targets: Iterable[Target]
-) -> list[tuple[str, _Column]]:
+    request: Request, model: str | None, prefix: str, with_details: bool, targets: Iterable[Target]
+) -> list[Column]:
     tools = list(map(_defined, request.tools))
     linters = (Linter((target,), None, model, prefix) for target in targets)
-    return [(linter.targets[0].name, _column(request, tools, linter)) for linter in linters]
+    return [_column(request, tools, linter, with_details) for linter in linters]
 
 
 def _defined(tool: Declaration) -> Uncompiled:
@@ -90,7 +143,9 @@ def _defined(tool: Declaration) -> Uncompiled:
         return tool
 
 
-def _column(request: Request, tools: list[Uncompiled], linter: Linter) -> _Column:
+def _column(
+    request: Request, tools: list[Uncompiled], linter: Linter, with_details: bool
+) -> Column:
     # Each tool is tried alone and then among the others, and is compiled only once for both.
     options = Options(linter.targets, model=linter.model)
     compiler = Compiler(options, linter.model, memory=Cache(sys.maxsize, sys.maxsize))
@@ -99,19 +154,30 @@ def _column(request: Request, tools: list[Uncompiled], linter: Linter) -> _Colum
         for declared, tool in zip(request.tools, tools, strict=True)
     ]
     cells, whole = [trial.cell() for trial in each], _Trial(request, tools, linter, compiler)
+    if with_details:
+        for cell, trial in zip(cells, each, strict=True):
+            cell.details = trial.details(cell.status)
     # What stops one tool stops the request, which then need not be linted too.
-    obstacle = next((cell.reason for cell in cells if cell.reason), None)
+    obstacle = next((cell for cell in cells if cell.reason), None)
     size = whole.size() or sum(trial.size() for trial in each) or None
-    return _Column(cells, whole.cell(obstacle), size)
+    target = linter.targets[0]
+    return Column(target.name, target.title, cells, whole.cell(obstacle), size)
 
 
 class _Trial:
-    """Some tools on one target. They are converted only if the answer needs that."""
+    """Some tools on one target. They are linted and converted only if the answer needs that."""
 
     def __init__(
         self, request: Request, tools: list[Uncompiled], linter: Linter, compiler: Compiler
     ) -> None:
         self.request, self.tools, self.linter, self.compiler = request, tools, linter, compiler
+
+    @cached_property
+    def findings(self) -> list[Finding] | SchemalintError:
+        try:
+            return self.linter.lint(self.request)
+        except SchemalintError as error:
+            return error
 
     @cached_property
     def converted(self) -> Catalogue | SchemalintError:
@@ -124,18 +190,50 @@ class _Trial:
     def size(self) -> int:
         return len(self.converted.encoded) if isinstance(self.converted, Catalogue) else 0
 
-    def cell(self, obstacle: str | None = None) -> Cell:
-        try:
-            obstacle = obstacle or next(self._obstacles(), None)
-        except SchemalintError as error:
-            return Cell("cannot", str(error))
+    def cell(self, obstacle: Cell | None = None) -> Cell:
+        """`obstacle` is the cell of one of the tools that is known not to work as it is."""
         if obstacle is None:
-            return Cell("as-is")
-        if not isinstance(self.converted, Catalogue):
-            return Cell("cannot", str(self.converted))
-        lossy = next((change for change in self.converted.changes if change.kind in LOSSY), None)
-        return Cell("local-checks", lossy.message) if lossy else Cell("converted", obstacle)
+            if isinstance(self.findings, SchemalintError):
+                return self._cannot(self.findings)
+            stopping = (f for f in self.findings if f.severity == "error" or f.rule in _BROKEN)
+            if (finding := next(stopping, None)) is None:
+                return Cell("as-is")
+            obstacle = Cell("converted", finding.message, finding.subject)
+        if isinstance(self.converted, SchemalintError):
+            return self._cannot(self.converted)
+        if lossy := next((c for c in self.converted.changes if c.kind in LOSSY), None):
+            return Cell("local-checks", lossy.message, _at(lossy.message, lossy.pointer))
+        return Cell("converted", obstacle.reason, obstacle.cause)
 
-    def _obstacles(self) -> Iterator[str]:
-        findings = self.linter.lint(self.request)
-        return (f.message for f in findings if f.severity == "error" or f.rule in _BROKEN)
+    def _cannot(self, error: SchemalintError) -> Cell:
+        if isinstance(error, ConversionError) and len(self.request.tools) == 1:
+            return Cell("cannot", str(error), _at(error.reason, error.pointer))
+        return Cell("cannot", str(error), str(error))
+
+    def details(self, status: Status) -> Details:
+        target = self.linter.targets_for(self.request.tools[0], self.request).members[0]
+        findings = self.findings if isinstance(self.findings, list) else []
+        details = Details([(finding, _evidence(finding, target)) for finding in findings])
+        if status != "as-is" and isinstance(self.converted, Catalogue):
+            details.changes = self.converted.changes
+            details.sent_schema = self.converted.entries[0].sent.schema_json or None
+        return details
+
+
+def _at(message: str, pointer: str | None) -> str:
+    return f"{message} (at {pointer})" if pointer else message
+
+
+def _evidence(finding: Finding, target: CompiledTarget) -> tuple[Evidence, ...]:
+    """The target's facts that the finding rests on."""
+    effects = {verdict.effect for verdict in finding.verdicts}
+    facts = [fact for fact in target.about(finding.rule, finding.value) if fact.effect in effects]
+    return tuple(Evidence(fact, _source_of(fact, finding.rule, target.target)) for fact in facts)
+
+
+def _source_of(fact: Fact, rule: str, target: Target) -> str | None:
+    """A short name such as "guide" is defined in the file that states the fact."""
+    files = reachable([target], lambda each: filter(None, (each.parent, *each.served)))
+    defining = [file for file in files if fact.source in file.sources]
+    stating = [file for file in defining if fact in file.own_facts.get(rule, ())]
+    return (stating or defining)[0].sources[fact.source or ""] if defining else fact.source

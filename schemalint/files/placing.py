@@ -23,7 +23,7 @@ class Placer:
         if not findings:
             return findings
         if source.origin == "server":
-            return [_on_server(finding, source.name) for finding in findings]
+            return [on_server(finding, source.name) for finding in findings]
         schemas = schema_paths(source) if self.excerpts is not None else ()
         if source.document is None:
             return [self._placed_in_code(finding, source, schemas) for finding in findings]
@@ -86,7 +86,7 @@ class Placer:
         return replace(finding, file=file, line=line, column=column, fixable=False)
 
 
-def _on_server(finding: Finding, name: str) -> Finding:
+def on_server(finding: Finding, name: str) -> Finding:
     """Advises `proxy` in place of `convert`, since the user cannot edit what a server lists."""
     help = finding.help
     if finding.convertible and finding.tool is not None:

@@ -31,7 +31,9 @@ class Style(msgspec.Struct, frozen=True):
 
     @property
     def module(self) -> str:
-        return "diff" if self.diff else "statistics" if self.statistics else self.form
+        if self.diff or self.statistics:
+            return "diff" if self.diff else "statistics"
+        return "findings_markdown" if self.form == "markdown" else self.form
 
     @property
     def needs_excerpts(self) -> bool:

@@ -9,7 +9,8 @@ _MARKUP = r"""
       [^\w ,;'"/()=?%.:-]          # any character that is not known to be harmless
     | [.:](?=\S)                   # as in an address or an emoji's name
     | (?<![^\W_])_ | _(?![^\W_])   # an underscore, unless it is inside a word
-    | ^[ =-] | (?<=\d)[.)](?!\S)   # what starts a list, a code block or a heading's underline
+    | ^[=-] | ^[ ](?=[ =-])        # what starts a list, a code block or a heading's underline
+    | (?<=\d)[.)](?=\s)            # what starts a numbered list
 """
 
 
@@ -22,7 +23,7 @@ def escape(text: str) -> str:
 def code(text: str) -> str:
     """Text in a fixed-width font. It is as safe as `escape`, in a table too."""
     text = printable(text)
-    if re.fullmatch(r"[\w$./:@-]+", text):
+    if re.fullmatch(r"[\w$./:@-]+(?: \w+)*", text):
         return f"`{text}`"
     return f"<code>{escape(text)}</code>" if text else ""
 

@@ -11,7 +11,7 @@ from schemalint.commands.check import Outcome
 from schemalint.files.excerpts import Excerpt
 from schemalint.linting.findings import SEVERITIES, Finding
 from schemalint.report import Style
-from schemalint.text import clip, counted, printable
+from schemalint.text import clip, counted, printable, series
 
 _COLOURS = {"error": "red", "warning": "yellow", "note": "cyan", "frame": "blue"}
 _MORE_PLACES = 3
@@ -27,15 +27,21 @@ def painter(colour: bool) -> Paint:
 
 def render(outcome: Outcome, style: Style) -> Iterator[str]:
     """One block for each kind of finding, the gravest first."""
-    shown = filter(style.shows, outcome.findings)
-    groups = folded(shown, lambda f: (f.severity, f.rule, f.keyword, f.value, f.targets)).values()
-    for group in sorted(groups, key=lambda group: SEVERITIES.index(group[0].severity)):
+    groups = kinds_of(outcome, style)
+    for group in groups:
         first = group[0]
         excerpt = outcome.excerpts.get((first.file, first.line, first.column))
         yield block(group, excerpt, painter(style.colour))
     yield from summary(outcome, style)
     if any(len(group) > 1 + _MORE_PLACES for group in groups):
         yield "Use --format concise to list every place.\n"
+
+
+def kinds_of(outcome: Outcome, style: Style) -> list[list[Finding]]:
+    """The findings to show, grouped by kind, the gravest first."""
+    shown = filter(style.shows, outcome.findings)
+    groups = folded(shown, lambda f: (f.severity, f.rule, f.keyword, f.value, f.targets)).values()
+    return sorted(groups, key=lambda group: SEVERITIES.index(group[0].severity))
 
 
 def folded(
@@ -103,20 +109,35 @@ def summary(outcome: Outcome, style: Style) -> Iterator[str]:
         yield from (f"{printable(line)}\n" for line in _summary(outcome, style))
 
 
-def _summary(outcome: Outcome, style: Style) -> Iterator[str]:
+def files_and_servers(files: int, servers: int) -> str:
+    """As in "2 files and 1 server"."""
+    counts = {"file": files, "server": servers}
+    return series([counted(count, noun) for noun, count in counts.items() if count])
+
+
+def counts_by_target(outcome: Outcome) -> dict[str, list[int]]:
+    """How many findings of each of the `SEVERITIES` each target has."""
     counts: Counter[tuple[str, str]] = Counter()
-    for (targets, severity), count in Counter(
-        (f.targets, f.severity) for f in outcome.findings
-    ).items():
+    kinds = Counter((finding.targets, finding.severity) for finding in outcome.findings)
+    for (targets, severity), count in kinds.items():
         counts.update({(target, severity): count for target in targets})
+    return {target: [counts[target, each] for each in SEVERITIES] for target in outcome.targets}
+
+
+def _summary(outcome: Outcome, style: Style) -> Iterator[str]:
     width = max(map(len, outcome.targets), default=0)
-    for target in outcome.targets:
-        tally = ", ".join(counted(counts[target, severity], severity) for severity in SEVERITIES)
-        yield f"{target:{width}}  {tally}"
+    for target, counts in counts_by_target(outcome).items():
+        yield f"{target:{width}}  {', '.join(map(counted, counts, SEVERITIES))}"
+    yield from totals_of(outcome, style)
+
+
+def totals_of(outcome: Outcome, style: Style) -> Iterator[str]:
+    """The sentences that end a report."""
     totals = outcome.summary()
     tally = ", ".join(counted(totals[f"{severity}s"], severity) for severity in SEVERITIES)
-    tools, files = counted(totals["tools"], "tool"), counted(totals["files"], "file")
-    yield f"Checked {tools} in {files}: {tally}."
+    servers = sum(outcome.labels.get(name) == "server" for name in outcome.files)
+    inputs = files_and_servers(totals["files"] - servers, servers)
+    yield f"Checked {counted(totals['tools'], 'tool')} in {inputs}: {tally}."
     if totals["notes"] and not style.notes:
         yield "Use --notes to show the notes."
     if fixable := sum(finding.fixable for finding in outcome.findings):

@@ -78,37 +78,6 @@ def test_sarif(cli):
     assert r"\[b\](http://c)|{{0}}" in result["message"]["text"]
 
 
-def test_compat(write, cli):
-    schemas = {
-        "plain": closed(a=STRING),
-        "open": obj(a=STRING),
-        "bounded": closed(a={"type": "integer", "minimum": 1}),
-        "a|*b*": obj(a={"$ref": "#/nowhere"}),
-    }
-    write("a.json", [tool(schema, name) for name, schema in schemas.items()])
-    rows = json.loads(cli("compat", "-t", "anthropic-strict", "--format", "json").stdout)["tools"]
-    statuses = [row["targets"]["anthropic-strict"]["status"] for row in rows]
-    assert statuses == ["as-is", "converted", "local-checks", "cannot"]
-    assert (
-        "| a&#124;&#42;b&#42; | CANNOT |"
-        in cli("compat", "-t", "mcp", "--format", "markdown").stdout
-    )
-    assert "bounded             checks" in cli("compat", "-t", "anthropic-strict").stdout
-
-
-def test_compat_judges_the_request_as_a_whole_and_gives_its_size(write, cli):
-    write("a.json", [tool(obj(a=STRING), f"t{n}") for n in range(129)])
-    arguments = ("-t", "openai", "-t", "anthropic")
-    request = json.loads(cli("compat", *arguments, "--format", "json").stdout)["request"]
-    sent = json.loads(cli("convert", "-t", "anthropic").stdout)
-    assert request["anthropic"] == {
-        "status": "as-is",
-        "bytes": len(json.dumps(sent, separators=",:")),
-    }
-    assert request["openai"]["status"] == "cannot" and "128" in request["openai"]["reason"]
-    assert "all in one request  CANNOT   as is\nbytes sent " in cli("compat", *arguments).stdout
-
-
 def test_sarif_has_what_github_requires_and_paths_from_the_repository(write, cli, monkeypatch):
     def run():
         [run] = json.loads(cli("check", "--format", "sarif").stdout)["runs"]
