@@ -72,14 +72,14 @@ def check(scope: Scope, task: CheckTask, progress: Progress) -> Outcome:
     runs = [ProjectRun(project, scope, progress, task.excerpts) for project in scope.projects]
     outcome = _gathered(runs, edits)
     outcome.unreadable += scope.unchecked
-    errors = set(map(str, scope.unchecked))  # which are mere remarks to the other commands
+    errors = set(map(str, scope.unchecked))  # other commands show these as remarks
     outcome.remarks += [remark for remark in scope.remarks if remark not in errors]
     narrowed = scope.names_inputs or any(map(scope.flags.get, _NARROWING_FLAGS))
     if not (narrowed or outcome.unreadable):
         outcome.remarks += [remark for run in runs for remark in run.unused_ignores()]
     _apply_baselines(runs, scope, outcome, task.update_baseline)
     for run in runs:
-        findings, failing = _promising_no_more(run.findings, task), ("error", run.config.fail_on)
+        findings, failing = _with_true_fixable(run.findings, task), ("error", run.config.fail_on)
         findings = run.in_source.located(findings, outcome.excerpts)
         outcome.findings += findings
         outcome.failing += [finding for finding in findings if finding.severity in failing]
@@ -87,7 +87,7 @@ def check(scope: Scope, task: CheckTask, progress: Progress) -> Outcome:
 
 
 def _gathered(runs: list[ProjectRun], edits: "list[Edit]") -> Outcome:
-    """All but the findings, which the baselines have yet to sift."""
+    """The outcome without its findings, which are added once the baselines are applied."""
     whole = Batch()
     for run in runs:
         whole.add(run.batch)
@@ -101,8 +101,8 @@ def _gathered(runs: list[ProjectRun], edits: "list[Edit]") -> Outcome:
     return outcome
 
 
-def _promising_no_more(findings: list[Finding], task: CheckTask) -> list[Finding]:
-    """--fix leaves notes alone, and a second run would not fix what the first one left."""
+def _with_true_fixable(findings: list[Finding], task: CheckTask) -> list[Finding]:
+    """Unmarks what --fix will not fix: notes, and whatever is left after it has just run."""
     return [
         replace(f, fixable=False) if f.fixable and (task.fix or f.severity == "note") else f
         for f in findings

@@ -110,8 +110,8 @@ class Scope:
         return [Project(*pair) for pair in by_config.items()]
 
     def _of_subprojects(self, named: list[str]) -> Iterator[tuple[Config, list[Input]]]:
-        """The servers and code of each config that was met, where the root config allows it."""
-        if self.servers is None:  # the command takes none
+        """The servers and code that configs in subfolders name, if the root config allows them."""
+        if self.servers is None:  # this command has no options for servers
             return
         current = self.configs.current
         folders = _folders_among(named if named or self.servers else [current.root])
@@ -142,7 +142,7 @@ class Scope:
         return [*on_disk, *in_code.values()]
 
     def _unnamed(self) -> list[Input]:
-        """The whole project. A config in a subfolder says what to check there."""
+        """The inputs if none are named: the whole project, and each subfolder's own `paths`."""
         current = self.configs.current
         found = find([current.root], self._is_excluded, named=False)
         done = {current}
@@ -210,5 +210,5 @@ class Scope:
 
 
 def _folders_among(paths: list[str]) -> list[str]:
-    """Without asking the disk about each of a thousand tool files."""
+    """The paths that are folders. One named like a tool file is not looked up, for speed."""
     return [path for path in paths if not path.lower().endswith(SUFFIXES) and os.path.isdir(path)]

@@ -11,7 +11,7 @@ from schemalint.project.ignores import IgnoreFilter
 
 
 class ProjectRun:
-    """The check of one project."""
+    """Checks one project's inputs, and applies its ignores to the findings."""
 
     def __init__(self, project: Project, scope: Scope, progress: Progress, excerpts: bool) -> None:
         self.config, self.scope, self.labels = project.config, scope, project.labels()
@@ -31,7 +31,7 @@ class ProjectRun:
         self.findings = self.sieve.sift(checker.conclude(self.batch))
 
     def unused_ignores(self) -> Iterable[str]:
-        # The config's own paths may take in only a part of a project in a subfolder.
+        # Only for the root config: the run may have covered just a part of a subfolder's project.
         for ignore in self.sieve.unused() if self.config is self.scope.configs.current else ():
             only = f' for the {ignore.kind} "{ignore.pattern}"' if ignore.kind else ""
             yield f'unused ignore: "{ignore.selector}"{only}'

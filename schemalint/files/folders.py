@@ -53,7 +53,7 @@ class Found(msgspec.Struct, frozen=True, gc=False):
 
 
 Excluded = Callable[[str], bool]
-# Each .gitignore that applies, nearest first, and the way from its folder to the one being listed.
+# Each .gitignore that applies, nearest first, with the path from its folder to the current one.
 _Ignores = list[tuple["GitIgnoreSpec", str]]
 
 
@@ -89,7 +89,7 @@ def _walk(
 ) -> Iterator[Found | SkippedPath]:
     if folder.count(os.sep) > limits.NESTING:
         raise LimitError(f"folders are nested more than {limits.NESTING} deep, which is the limit")
-    if folder.startswith(os.pardir + os.sep):  # the way back down may lead to the current folder
+    if folder.startswith(os.pardir + os.sep):  # "../project" may be the current folder
         folder = os.curdir if os.path.samefile(folder, os.curdir) else folder
     try:
         with os.scandir(folder) as listing:
@@ -135,7 +135,7 @@ def _never_walked(entry: "os.DirEntry[str]", is_folder: bool) -> str | None:
 
 
 def _ignores_above(folder: str) -> _Ignores:
-    """Those of the repository's folders above. To name a folder that they ignore overrules them."""
+    """The .gitignore files above a folder. None apply if the user named one that they ignore."""
     if (top := repository_root(folder)) is None:
         return []
     above = list(takewhile(lambda each: len(each) >= len(top), upward(folder)))[1:]

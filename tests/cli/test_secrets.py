@@ -17,7 +17,7 @@ from tests.support import STRING, obj, tool
 
 MARKER = "zebrafish"  # nothing in its shape tells that it is a secret
 KEY = "q7Zebra4Fish9Lx2Wm"
-FORMATS = ["text", "concise", "json", "sarif", "github", "junit"]
+FORMATS = ["text", "concise", "json", "markdown", "sarif", "github", "junit"]
 FAULTY = obj(count={"type": "int"})
 FUNCTION = {"name": "act", "description": "Acts.", "parameters": FAULTY, "strict": True}
 INPUTS = {
@@ -75,7 +75,8 @@ def all_output(cli, *arguments, targets="all"):
     runs = [["--format", form, "--notes", "--show-skipped"] for form in FORMATS]
     runs += [["--diff"], ["--statistics"], ["--update-baseline"]]
     shown = [cli("check", "-t", targets, *arguments, *run).output for run in runs]
-    shown += [cli("compat", "-t", targets, *arguments, "--format", "json").output]
+    for form in ("json", "html"):
+        shown += [cli("compat", "-t", targets, *arguments, "--format", form).output]
     shown += [cli("convert", "-t", "openai-strict", *arguments).stderr]
     return "".join([*shown, *(path.read_text() for path in Path().glob("*baseline.json"))])
 

@@ -30,7 +30,15 @@ def test_each_tool_has_a_status(compat):
 def test_a_row_for_each_target_and_then_the_tools_that_need_attention(compat):
     title, table, cannot, weakened, converted = compat("-t", "anthropic-strict,mcp").split("\n\n")
     assert title == "5 tools in 1 file"
-    assert table.splitlines()[1].split()[:7] == ["anthropic-strict", "cannot", "send", "1", "2", "1", "1"]
+    assert table.splitlines()[1].split()[:7] == [
+        "anthropic-strict",
+        "cannot",
+        "send",
+        "1",
+        "2",
+        "1",
+        "1",
+    ]
     assert cannot.startswith("Cannot be sent\n  a|*b*\n    - anthropic-strict, mcp: ")
     assert weakened.endswith(
         '\n  bounded\n    - anthropic-strict: moved "minimum" to the description (at /properties/a)'
@@ -73,7 +81,7 @@ def test_servers_are_called_servers_and_get_advice_that_fits(write, cli):
     write("listed", [mcp_tool("a", obj()), mcp_tool("b", obj())])
     entry = f"command = {[*PLAIN_SERVER, 'listed']}"
     write("schemalint.toml", f"[servers.one]\n{entry}\n[servers.two]\n{entry}")
-    shown = cli("compat", "-t", "openai").stdout
+    shown = cli("compat", "-t", "anthropic").stdout
     servers = json.loads(cli("compat", "-t", "openai", "--format", "json").stdout)["servers"]
     assert [(each["server"], each["tools"]) for each in servers] == [
         ("<mcp one>", 2),

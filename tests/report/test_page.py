@@ -131,8 +131,8 @@ def test_many_tools_are_drawn_in_parts_and_all_are_searched(show):
 
 
 def test_a_long_schema_marks_only_what_changed(show):
-    fields = {f"p{n}": STRING for n in range(900)} | {"last": STRING | {"maxLength": 5}}
+    fields = {f"p{n}": STRING for n in range(900)} | {"last": {"type": "integer", "minimum": 5}}
     page = show([tool(closed(**fields))], "anthropic-strict")
     page.click("#matrix button")
-    assert page.text_content("del").split()[1:] == ['"maxLength":', "5"]
+    assert page.text_content("del").split()[1:] == ['"minimum":', "5"]
     assert page.locator("del").count() == 1
