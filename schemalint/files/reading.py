@@ -113,7 +113,10 @@ class Reader:
         return bool(self.referred) and os.path.realpath(path) in self.referred
 
     def read_referred(self, uri: str) -> Any:
-        """Read once, so that a toolset outlives changes to the disk and the current folder."""
+        """The value of a file that a `$ref` names.
+
+        It is read once, so a toolset keeps working if the file or the current folder changes.
+        """
         if uri not in self._values:
             self._values[uri] = self._read_inside_root(uri).value
         return self._values[uri]
@@ -132,7 +135,7 @@ class Reader:
 
 
 def _advice(error: InputError, name: str) -> str | None:
-    """A mistake in a JSON or YAML file is best told as it is."""
+    """What to do with a file of the wrong kind. None for a mere syntax error in JSON or YAML."""
     is_another_kind = type(error) is NotToolsError or not name.lower().endswith(SUFFIXES)
     return wrong_kind.advice_for(name) if is_another_kind else None
 
@@ -142,6 +145,8 @@ def _has_only_bare_schemas(request: Request) -> bool:
 
 
 class _Home:
+    """The file that a schema is in, from which its relative references start."""
+
     def __init__(self, reader: Reader, path: str) -> None:
         self.reader, self.path = reader, path
 
@@ -161,7 +166,7 @@ def read_all(paths: "list[os.PathLike[str]]", reader: Reader) -> list[Source]:
 
 
 def read_inputs(inputs: Iterable[Input], reader: Reader) -> list[Source]:
-    """Raises for the first that cannot be read. Leaves out what only others refer to."""
+    """Raises for the first unreadable input. Bare schemas that others refer to are left out."""
     sources = [source for source in map(reader.read, inputs) if isinstance(source, Source)]
     if any(map(is_bare, sources)):
         _follow_references(sources)
@@ -178,7 +183,7 @@ def is_input(path: str, sources: list[Source], reader: Reader) -> bool:
 
 
 def _follow_references(sources: list[Source]) -> None:
-    """Fills the reader's `referred`."""
+    """Resolves every `$ref`, which makes the reader record the files in its `referred`."""
     for request in (request for source in sources for request in source.requests):
         for tool in request.tools:
             if type(tool.schema) is dict:

@@ -33,7 +33,7 @@ _AS_TASKS: Json = {"sampling": {"createMessage": {}}, "elicitation": {"create": 
 _TASKS = {"tasks": {"requests": _AS_TASKS}}  # before they became an extension
 _PLAIN_CAPABILITIES: Json = {"roots": {}, "sampling": {}, "elicitation": {}}
 _HANDSHAKE = {"protocolVersion": "2025-11-25", "clientInfo": _US}
-# What such a client says when it has no folder open, and its user agrees to nothing.
+# Our answers to a server's own requests: no folder is open, and the user declines everything.
 _ANSWERS: dict[str, Json] = {
     "ping": {"result": {}},
     "roots/list": {"result": {"roots": []}},
@@ -150,7 +150,7 @@ class _Session:
             params = following
 
     def _open(self, discover: bool) -> tuple[Json, Json]:
-        """What the server says of itself, and the parameters that each request then needs."""
+        """Starts the session. Returns the server's greeting, and what to add to each request."""
         discovery = ""
         if discover:
             discovery = self._ask("server/discover", {"_meta": _META})
