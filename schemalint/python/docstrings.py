@@ -18,12 +18,19 @@ _FIELD_SECTIONS = ("parameters", "other parameters", "attributes")
 def read_docstring(text: str | None) -> tuple[str | None, dict[str, str]]:
     """The prose and notes, and each parameter's description by its Python name."""
     text = text or ""
-    # A first line has no indent of its own, so what is under it would lose theirs.
+    # If "Args:" is the first line, cleandoc would take away the indent of the lines under it.
     text = inspect.cleandoc(f"\n{text}" if _FIELDS_TITLE.match(text) else text)
     text = "\n".join(line.rstrip() for line in text.splitlines())
     style = next((style for style, mark in _STYLES.items() if mark.search(text)), None)
     if style is None:
         return text or None, {}
+    prose, fields = _parsed(text, style)
+    if not fields and _FIELDS_TITLE.search(text):  # in a layout of its own, which a model can read
+        return text, {}
+    return "\n\n".join(filter(None, prose)) or None, fields
+
+
+def _parsed(text: str, style: Any) -> tuple[list[str], dict[str, str]]:
     from griffe import Docstring
 
     # Griffe would dedent it again, and wants the blank line above a title that people leave out.
@@ -38,6 +45,4 @@ def read_docstring(text: str | None) -> tuple[str | None, dict[str, str]]:
             prose.append(value.strip())
         elif kind in ("admonition", "deprecated") and value.annotation != "example":
             prose.append(f"{section.title or kind.title()}: {value.description.strip()}")
-    if not fields and _FIELDS_TITLE.search(text):  # in a layout of its own, which a model can read
-        return text, {}
-    return "\n\n".join(filter(None, prose)) or None, fields
+    return prose, fields

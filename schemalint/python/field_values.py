@@ -21,8 +21,14 @@ def fields(core: CoreType, parsed: Any, arguments: Any) -> dict[str, Field] | No
         computed = (f.name for f in dataclasses.fields(parsed) if not f.init and f.name in values)
         found |= {name: Field(values[name], Passed.IF_NAMED) for name in computed}
     record = _record_of(core, parsed)
-    if record is None:
-        return found
+    return found if record is None else found | _special(core, record, parsed, values, arguments)
+
+
+def _special(
+    core: CoreType, record: Record, parsed: Any, values: Json, arguments: Json
+) -> dict[str, Field]:
+    """The fields that not every handler gets: InitVars, and those that the model left out."""
+    found = {}
     sent = {record.by_key[key].name: arguments[key] for key in arguments if key in record.by_key}
     for field in record.fields:
         if field.node.get("init_only") and field.name in sent:  # an InitVar, which is not kept

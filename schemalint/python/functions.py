@@ -12,7 +12,7 @@ import msgspec
 from msgspec.structs import replace
 from pydantic.fields import FieldInfo
 
-from schemalint.arguments.binding import Binding, OwnHandler
+from schemalint.arguments.binding import Binding, OwnHandler, Parser
 from schemalint.cache import memo_of
 from schemalint.errors import InputError
 from schemalint.jsondata import Json, section
@@ -110,25 +110,38 @@ def _read_signature(
     hints = _hints(name, written, offered)
     if offered and offered[0] is every[0] and _is_self(offered[0]):
         raise InputError(f"{name} is not bound; pass the method of an instance")
-    shown, unfilled = list[Parameter](), list[str]()
-    for parameter in offered:
-        hint, default = hints[parameter.name], parameter.default
-        if is_context(parameter, hint):
-            if default is not None:
-                unfilled.append(f"it takes the context {parameter.name!r}")
-        elif is_skipped(hint):
-            if default is Parameter.empty or isinstance(default, FieldInfo):
-                unfilled.append(f"nothing fills its hidden parameter {parameter.name!r}")
-        else:
-            _check_parameter(name, parameter, hint)
-            shown.append(parameter)
+    shown, obstacle = _for_the_model(name, offered, hints)
     reading = read_parameters(name, function.__doc__, shown, hints)
     parser = reading.parser
     if any(parameter.kind is Parameter.VAR_KEYWORD for parameter in shown):
-        names = supplied.keywords.union(p.name for p in every if p.kind is not p.VAR_KEYWORD)
-        parser.reserved = names.difference(keys[0] for keys in parser.keys.values())
+        parser.reserved = _hidden_names(every, supplied, parser)
     nulls = frozenset(parser.keys[p.name][0] for p in shown if _default(p) is None)
-    return _Signature(reading, nulls, next(iter(unfilled), None), version)
+    return _Signature(reading, nulls, obstacle, version)
+
+
+def _for_the_model(
+    name: str, parameters: list[Parameter], hints: dict[str, Any]
+) -> tuple[list[Parameter], str | None]:
+    """The parameters that the model fills, and why we cannot fill the others, if we cannot."""
+    shown, obstacle = [], None
+    for parameter in parameters:
+        hint, default = hints[parameter.name], parameter.default
+        if is_context(parameter, hint):
+            if default is not None:
+                obstacle = obstacle or f"it takes the context {parameter.name!r}"
+        elif is_skipped(hint):
+            if default is Parameter.empty or isinstance(default, FieldInfo):
+                obstacle = obstacle or f"nothing fills its hidden parameter {parameter.name!r}"
+        else:
+            _check_parameter(name, parameter, hint)
+            shown.append(parameter)
+    return shown, obstacle
+
+
+def _hidden_names(every: list[Parameter], supplied: _Supplied, parser: Parser) -> frozenset[str]:
+    """Those that the model must not set by way of `**options`."""
+    names = supplied.keywords.union(p.name for p in every if p.kind is not p.VAR_KEYWORD)
+    return names.difference(keys[0] for keys in parser.keys.values())
 
 
 def _is_self(parameter: Parameter) -> bool:

@@ -90,12 +90,13 @@ class Part(msgspec.Struct, frozen=True):
 
     def key(self) -> tuple[Hashable, int]:
         """What it reads as, with none of the user's objects, and about how large that is."""
-        if definition := self.definition():
-            return (self.path, definition), len(definition.schema_json)
-        content = jsondata.content_key(self.source, _dump_nested)
+        content: Definition | bytes
+        if isinstance(self.source, Definition):
+            content, size = self.source, len(self.source.schema_json)
+        else:
+            size = len(content := jsondata.content_key(self.source, _dump_nested))
         traits = self.binding.traits if self.binding else None
-        key = (self.path, content, self.namespace, self.name, self.description, traits)
-        return key, len(content)
+        return (self.path, content, self.namespace, self.name, self.description, traits), size
 
     def read(self) -> Request:
         if definition := self.definition():

@@ -2,7 +2,7 @@
 
 import inspect
 import typing
-from functools import cache, lru_cache
+from functools import lru_cache
 from inspect import Parameter
 from types import UnionType
 from typing import Annotated, Any, get_args, get_origin
@@ -11,6 +11,7 @@ from pydantic import TypeAdapter
 from pydantic.experimental.arguments_schema import generate_arguments_schema
 from pydantic_core import SchemaValidator, core_schema
 
+from schemalint.cache import cached_property
 from schemalint.jsondata import Json
 from schemalint.python.core_schemas import Field, Outline
 from schemalint.python.docstrings import read_docstring
@@ -34,6 +35,25 @@ _COMMON_TYPES = frozenset(
 )
 
 
+class _AllParameters:
+    """Its validator is built at the first call, since most tools are sent more than called."""
+
+    def __init__(self, parameters: list[Parameter], hints: dict[str, Any]) -> None:
+        self._parameters, self._hints = parameters, hints
+
+    @cached_property
+    def core_schema(self) -> Any:
+        return _core_schema(self._parameters, self._hints)
+
+    @cached_property
+    def _validator(self) -> SchemaValidator:
+        return SchemaValidator(self.core_schema)
+
+    def validate_json(self, text: bytes, **options: Any) -> Any:
+        _, keywords = self._validator.validate_json(text, **options)
+        return keywords
+
+
 def read_parameters(
     name: str, docstring: str | None, parameters: list[Parameter], hints: dict[str, Any]
 ) -> TypeReading:
@@ -46,19 +66,8 @@ def read_parameters(
     outline = Outline(core)
     outline.fields += [Field(None, key, key, [[key]], {}) for key in common]
 
-    @cache  # at the first call, since most tools are sent far more often than called
-    def whole_core() -> Any:
-        return _core_schema(parameters, hints)
-
-    @cache
-    def validator() -> SchemaValidator:
-        return SchemaValidator(whole_core())
-
-    def validate_json(text: bytes, **options: Any) -> Any:
-        _, keywords = validator().validate_json(text, **options)
-        return keywords
-
-    parser = parser_for(validate_json, whole_core, outline, None)
+    whole = _AllParameters(parameters, hints)
+    parser = parser_for(whole.validate_json, lambda: whole.core_schema, outline, None)
     description, documented = read_docstring(docstring)
     keys = {p.name: parser.keys[p.name][0] for p in parameters if p.kind is not p.VAR_KEYWORD}
 

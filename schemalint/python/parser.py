@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Callable, Mapping
-from functools import cache
 from typing import Any, Self
 
 from pydantic_core import ValidationError
@@ -37,7 +36,7 @@ class PydanticParser(Parser):
         by_name: bool = False,
     ) -> None:
         self.validate_json, self.keys, self.kind = validate_json, keys, kind
-        self._core_schema = cache(core_schema)
+        self._make_core_schema = core_schema
         self._options: Json = {"by_name": True} if by_name else {}
         self.reserved = frozenset[str]()  # hidden parameters, which `**options` must not take
         self._latest: tuple[bytes, SchemaOnly] | None = None
@@ -50,12 +49,16 @@ class PydanticParser(Parser):
         return cls(validator.validate_json, lambda: bare.__reduce__()[1][:2], keys)
 
     @cached_property
+    def _core_schema(self) -> tuple[Json, Json | None]:
+        return self._make_core_schema()
+
+    @cached_property
     def core(self) -> CoreType:
-        return CoreType(*self._core_schema(), self._options)
+        return CoreType(*self._core_schema, self._options)
 
     @cached_property
     def strict_core(self) -> CoreType:
-        return CoreType(*self._core_schema(), self._options | {"strict": True})
+        return CoreType(*self._core_schema, self._options | {"strict": True})
 
     def judge(self, schema: Draft2020, forbid: bool) -> Judge:
         return _Judge(self, schema, forbid)

@@ -2,11 +2,10 @@
 
 import dataclasses
 import inspect
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from functools import cache, partial
 from importlib import import_module
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -16,6 +15,8 @@ from schemalint.errors import InputError, SchemalintError, UsageError
 from schemalint.python.foreign import INSTEAD, why_not_a_function
 from schemalint.python.tool import ADVICE, PythonTool, label, lineage
 from schemalint.wire.tools import Definition
+
+Read = TypeVar("Read")
 
 # The reader of each class and its subclasses, by package and name, so that none is imported.
 _READERS = {
@@ -65,25 +66,26 @@ def read_python(value: Any) -> list[PythonTool]:
         return [value]
     if isinstance(value, type) and _is_frameworks(value):  # its fields are settings and keys
         raise InputError(f"{value.__name__} is a class of tools; pass an instance of it")
-    with _reading(value):
-        return _reader(kind)(value)
+    return _explaining_failure(_reader(kind), value)
 
 
 def define_type(hint: Any) -> tuple[Definition, Binding]:
     """Any type that Pydantic takes, such as `list[Report]`, with its parser."""
     if inspect.isroutine(hint) or isinstance(hint, partial):  # Pydantic would call it
         raise InputError(f"{label(hint)} is a function; pass the type of the answer, or a schema")
-    with _reading(hint):
-        from schemalint.python.hints import read_hint
-
-        reading = read_hint(hint)
-        return reading.definition(), Binding(reading.parser)
+    return _explaining_failure(_define_type, hint)
 
 
-@contextmanager
-def _reading(value: Any) -> Iterator[None]:
+def _define_type(hint: Any) -> tuple[Definition, Binding]:
+    from schemalint.python.hints import read_hint
+
+    reading = read_hint(hint)
+    return reading.definition(), Binding(reading.parser)
+
+
+def _explaining_failure(read: Callable[[Any], Read], value: Any) -> Read:
     try:
-        yield
+        return read(value)
     except (SchemalintError, RecursionError):
         raise
     except Exception as error:  # the user's code, or a framework that has changed
@@ -103,20 +105,22 @@ def _reader(kind: type) -> Callable[[Any], list[PythonTool]]:
     if instead := _lookup(INSTEAD, kind):
         raise InputError(f"{kind.__name__} cannot be read as it is; pass {instead}")
     if issubclass(kind, type) or kind.__module__ == "typing" or kind.__name__ == "GenericAlias":
-        home = "hints:read_type"
-    elif known := _lookup(_READERS, kind):
-        home = known
-    elif "__call__" in dir(kind):
+        return partial(_read_with, "hints:read_type")
+    if home := _lookup(_READERS, kind):
+        return partial(_read_with, home)
+    if "__call__" in dir(kind):
         return _read_callable
-    else:
-        raise InputError(f"an object of type {kind.__name__} is not a tool; {ADVICE}")
-    return _imported(home)
+    raise InputError(f"an object of type {kind.__name__} is not a tool; {ADVICE}")
 
 
 def _read_callable(value: Any) -> list[PythonTool]:
     if reason := why_not_a_function(value):
         raise InputError(f"{label(value)} {reason}")
-    return _imported("functions:read_function")(value)
+    return _read_with("functions:read_function", value)
+
+
+def _read_with(home: str, value: Any) -> list[PythonTool]:
+    return _imported(home)(value)
 
 
 @cache

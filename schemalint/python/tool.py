@@ -37,7 +37,7 @@ def definition_for(
 def _encoded(schema: Json) -> bytes:
     """A default of infinity is left out, since JSON has no such number and would show null."""
     text = jsondata.encode(schema)
-    if b"null" not in text or jsondata.is_finite(schema):
+    if b"null" not in text or msgspec.json.decode(text) == schema:
         return text
     return jsondata.encode(jsondata.copy(_without_infinite_defaults(schema)))
 

@@ -8,12 +8,12 @@ from msgspec.structs import replace
 from schemalint import cache, jsondata
 from schemalint.cache import Cache
 from schemalint.downgrade.budgets import RequestBudgets
-from schemalint.downgrade.changes import not_strict, require_lossless
+from schemalint.downgrade.changes import SchemaChange, not_strict, require_lossless
 from schemalint.downgrade.convert import Conversion, Original, convert, unconverted
 from schemalint.downgrade.describe import with_sentences
 from schemalint.downgrade.policy import Policy
 from schemalint.downgrade.rewriter import NullIsOmitted
-from schemalint.downgrade.rewrites.tags import with_required_tags
+from schemalint.downgrade.rewrites.tags import may_have_tags, with_required_tags
 from schemalint.errors import ConversionError, UsageError
 from schemalint.jsondata import Json, without
 from schemalint.linting import rewrites
@@ -127,19 +127,17 @@ class Compiler:
         conversion = self._convert(tool, policy)
         may_stay = self.options.in_place and not conversion.codec
         keeps_schema = may_stay and self.takes_as_written(replace(tool, strict=is_strict), policy)
-        was_asked = tool.strict is not None or self._all_are_strict
-        says_strict = was_asked and self.strict and self.wire.api.has_strict
         if keeps_schema:
             conversion = self._convert(tool, None)
-        sent = self._sent(tool, conversion, is_strict if says_strict else None)
+        sent = self._sent(tool, conversion, is_strict if self._says_strict(tool) else None)
         if keeps_schema:
             sent = replace(sent, schema_json=tool.schema_json, dialect=tool.dialect)
-        group = tool.envelope.group if self.wire.api.group_type else None
-        needs_name = bool(tool.namespace and not group) or not self.allows_name(tool.name)
         entry = self._entry(sent)
         # An API's writer may say "strict": false where we say nothing, or the other way round.
         if (said := fields_of(entry, self.wire.api).get("strict")) != sent.strict:
             sent = replace(sent, strict=said)
+        group = tool.envelope.group if self.wire.api.group_type else None
+        needs_name = bool(tool.namespace and not group) or not self.allows_name(tool.name)
         compiled = CompiledTool(
             tool,
             sent,
@@ -167,6 +165,11 @@ class Compiler:
             output, sent, entry, conversion, conversion.changes, self.options, is_strict
         )
 
+    def _says_strict(self, tool: Definition) -> bool:
+        """Whether a tool's entry gets the field "strict", be it true or false."""
+        was_asked = tool.strict is not None or self._all_are_strict
+        return was_asked and self.strict is not None and self.wire.api.has_strict
+
     def _check_fields(self, tool: Definition) -> None:
         if not tool.name:
             raise ConversionError("it has no name")
@@ -184,12 +187,12 @@ class Compiler:
             python.null_is_omitted,
             if_default=python.has_parser and tool.output,
         )
-        schema, tag_changes = with_required_tags(tool.schema) if python.has_parser else (None, [])
-        original = Original(
-            replace(tool, schema_json=jsondata.encode(schema)) if tag_changes else tool
-        )
+        tag_changes: list[SchemaChange] = []
+        if python.has_parser and may_have_tags(tool.schema_json):
+            schema, tag_changes = with_required_tags(tool.schema)
+            tool = replace(tool, schema_json=jsondata.encode(schema))
         inline = self.options.inline_refs
-        conversion = convert(original, policy, tool.name, inline, nulls, tool.output)
+        conversion = convert(Original(tool), policy, tool.name, inline, nulls, tool.output)
         if tag_changes:
             return replace(conversion, changes=(*tag_changes, *conversion.changes))
         return conversion

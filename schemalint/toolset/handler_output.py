@@ -131,19 +131,25 @@ def _last_resort(value: Any) -> Any:
 def _as_mcp_result(output: Any) -> Json | None:
     """A CallToolResult, as an SDK's object or as JSON, or a list of the SDK's content blocks."""
     if type(output) is dict:
-        blocks = output.get("content")
-        if type(blocks) is not list or any(
-            section(b).get("type") not in _MCP_BLOCKS for b in blocks
-        ):
-            return None
-        fields = _as_on_the_wire(output) | {"content": list(map(_as_on_the_wire, blocks))}
-        is_result = fields.get("isError") or fields.keys() <= _MCP_FIELDS
-        return fields if is_result and (blocks or len(fields) > 1) else None
+        return _mcp_result_in_json(output)
     items = output if isinstance(output, list | tuple) else [output]
     if any(map(_is_mcp_block, items)) and all(type(i) is str or _is_mcp_block(i) for i in items):
         return {
             "content": [{"type": "text", "text": i} if type(i) is str else _dump(i) for i in items]
         }
+    return _mcp_result_in_object(output)
+
+
+def _mcp_result_in_json(output: Json) -> Json | None:
+    blocks = output.get("content")
+    if type(blocks) is not list or any(section(b).get("type") not in _MCP_BLOCKS for b in blocks):
+        return None
+    fields = _as_on_the_wire(output) | {"content": list(map(_as_on_the_wire, blocks))}
+    is_result = fields.get("isError") or fields.keys() <= _MCP_FIELDS
+    return fields if is_result and (blocks or len(fields) > 1) else None
+
+
+def _mcp_result_in_object(output: Any) -> Json | None:
     flag = next((name for name in ("is_error", "isError") if hasattr(output, name)), None)
     if flag is None or not isinstance(getattr(output, "content", None), list):
         return None

@@ -12,6 +12,11 @@ from schemalint.schema.values import are_tagged, resolved
 from schemalint.text import show
 
 
+def may_have_tags(schema_json: bytes) -> bool:
+    """A quick test, since a tag is a literal and most schemas have none."""
+    return b'"const"' in schema_json or b'"enum"' in schema_json
+
+
 def with_required_tags(root: Json) -> tuple[Json, list[SchemaChange]]:
     """A copy of a schema in which each union's tag is required and has no default."""
     schema = Schema(jsondata.copy(root))
