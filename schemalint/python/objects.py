@@ -16,6 +16,8 @@ from schemalint.python.tool import ADVICE, label
 from schemalint.wire.requests import read_request
 from schemalint.wire.tools import Declaration, Definition, Request, combine
 
+_LISTS = (list, tuple)
+
 
 class Namespace:
     """Tools whose names are sent with a prefix, so that several servers can be combined.
@@ -163,25 +165,29 @@ class ToolInput:
         self.key = (around, *(key for key, _ in keys))
         self.size = len(around) + sum(size for _, size in keys)
 
+    def item_keys(self) -> list[bytes] | None:
+        """The key of each item, if the input is a list that is all JSON."""
+        is_list = isinstance(self._json, _LISTS)
+        return jsondata.item_keys(self.key) if is_list and type(self.key) is bytes else None
+
     def plain(self) -> Any:
         """A copy in plain JSON types, of an input that has no parts."""
-        return _plain_copy(self._json)[0]
+        return jsondata.copy(self._json, jsondata.encode(self._json, _dump_nested))
 
     def around(self) -> Request:
-        """The request that holds the parts, without its tools. With no parts, the whole input."""
-        return Request() if self.parts and not self._json else _read_json(self._json)
+        """The request body that holds the parts, without its tools. Empty if there is none."""
+        return _read_json(self._json) if self._json else Request()
 
     def read(self) -> Request:
         """The tools as one request that shares nothing with the caller's objects."""
-        if len(self.parts) == 1 and not self._json:
-            return self.parts[0].read()
-        whole = self.around()
-        if self.parts:
-            listed = combine(part.read() for part in self.parts)
-            if not self._json:
-                return listed
-            whole.tools, whole.built_ins = listed.tools, listed.built_ins
-        return whole
+        if not self.parts:
+            return _read_json(self._json)
+        requests = [part.read() for part in self.parts]
+        if not self._json:
+            return requests[0] if len(requests) == 1 else combine(requests)
+        body, listed = self.around(), combine(requests)
+        body.tools, body.built_ins = listed.tools, listed.built_ins
+        return body
 
     def _add(self, value: Any, path: str, namespace: str | None, wrapper: Tool | None) -> None:
         if isinstance(value, Tool):
@@ -190,7 +196,7 @@ class ToolInput:
             self._add(value.tools, path, ".".join(filter(None, (namespace, value.name))), wrapper)
         elif isinstance(value, os.PathLike) or _is_plain(value):
             self._add_part(Part(path, value, namespace), wrapper)
-        elif isinstance(value, list | tuple):
+        elif isinstance(value, _LISTS):
             for index, item in enumerate(value):
                 self._add(item, f"{path}/{index}", namespace, wrapper)
         elif isinstance(value, dict):
@@ -240,9 +246,9 @@ def _is_plain(value: Any) -> bool:
     """Whether it is all data. The encoder cannot be asked, since it takes any dataclass as JSON."""
     if isinstance(value, dict):
         value = value.get("tools")
-        if not isinstance(value, list | tuple):
+        if not isinstance(value, _LISTS):
             return True
-    if not isinstance(value, list | tuple):
+    if not isinstance(value, _LISTS):
         return is_data(type(value))
     kinds = set(map(type, value))
     if list in kinds or tuple in kinds:
@@ -264,14 +270,9 @@ def _require_one(count: int) -> None:
         raise InputError(f"Tool takes one tool, but got {count}; for several, use a Namespace")
 
 
-def _plain_copy(value: Any) -> tuple[Any, int]:
-    """A copy in plain JSON types, and its size as JSON."""
-    encoded = jsondata.encode(value, _dump_nested)
-    return jsondata.copy(value, encoded), len(encoded)
-
-
 def _read_json(value: Any) -> Request:
-    copied, size = _plain_copy(value)
+    encoded = jsondata.encode(value, _dump_nested)
+    copied, size = jsondata.copy(value, encoded), len(encoded)
     if type(copied) is str:
         raise InputError("expected tools, but found text; parse it, or pass a pathlib.Path")
     try:

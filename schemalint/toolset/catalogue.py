@@ -192,9 +192,11 @@ class Catalogue:
             taken.add(name)
 
     def _check_count(self) -> None:
-        extras = (entry.definition.envelope.extras for entry in self.entries)
-        if self.ordinary.calls_for(ALL_TOOLS_DEFERRED) and all_deferred(extras, self.built_ins):
-            raise ConversionError("every tool has defer_loading; at least one has to load at once")
+        if self.ordinary.calls_for(ALL_TOOLS_DEFERRED):
+            extras = (entry.definition.envelope.extras for entry in self.entries)
+            if all_deferred(extras, self.built_ins):
+                reason = "every tool has defer_loading; at least one has to load at once"
+                raise ConversionError(reason)
         count, most = len(self.entries), self.compiler.most_tools
         if count > 1 and most and count > most:
             names = self.options.target_names

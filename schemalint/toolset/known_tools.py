@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from schemalint import cache, jsondata
+from schemalint import cache
 from schemalint.cache import Cache
 from schemalint.errors import ConversionError
 from schemalint.python.objects import ToolInput
@@ -55,8 +55,7 @@ def _of_parts(given: ToolInput, options: Options) -> tuple[Catalogue, list[int]]
 
 def _of_json(given: ToolInput, options: Options) -> Catalogue:
     """Each member of a list is remembered, so a new subset of known tools need not be read."""
-    keys = jsondata.item_keys(given.key) if type(given.key) is bytes else None
-    if not keys:
+    if not (keys := given.item_keys()):
         return Catalogue(given.read(), options)
     entries = [entry for entry in map(_entries.get, keys) if entry]
     if len(entries) < len(keys):

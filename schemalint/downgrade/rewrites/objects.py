@@ -116,14 +116,7 @@ def _lower_properties(
     declared = _with_required(rewriter, out, pointer) if required else out.get("properties", {})
     if rewrites.REQUIRED_FIRST in on:
         declared = required_first(rewriter, declared, required, pointer)
-    downgraded: Json = {}
-    for name, child in declared.items():
-        part = _lower_property(rewriter, child, pointer, name)
-        if part is None and (part := _unsatisfiable(rewriter, out, name, pointer)) is None:
-            continue
-        downgraded[name], fields.sent_as[name] = part.downgraded, name
-        if part.codec:
-            fields.codecs[name] = part.codec
+    downgraded = _lowered(rewriter, declared, out, fields, pointer)
     if downgraded or "properties" in out:
         out["properties"] = downgraded
     elif rewriter.policy.closes or (root and rewrites.ADD_ROOT_PROPERTIES in on):
@@ -146,9 +139,25 @@ def _with_required(rewriter: Rewriter, node: Json, pointer: str) -> Json:
     return dict(declared) | {name: {} if own is True else own for name, own in added.items()}
 
 
-def _lower_property(rewriter: Rewriter, child: Any, pointer: str, name: str) -> Part | None:
-    if type(child) is dict:
-        return uncounted.lower_member(rewriter, child, pointer, name)
+def _lowered(rewriter: Rewriter, declared: Json, out: Json, fields: Fields, pointer: str) -> Json:
+    """Each declared property, downgraded. One that no value satisfies may be left out."""
+    downgraded: Json = {}
+    for name, child in declared.items():
+        if type(child) is not dict:
+            part = _lower_boolean(rewriter, child, pointer)
+        elif rewriter.attempt.fitting:
+            part = uncounted.lower_member(rewriter, child, pointer, name)
+        else:
+            part = rewriter.lower(child, pointer)
+        if part is None and (part := _unsatisfiable(rewriter, out, name, pointer)) is None:
+            continue
+        downgraded[name], fields.sent_as[name] = part.downgraded, name
+        if part.codec:
+            fields.codecs[name] = part.codec
+    return downgraded
+
+
+def _lower_boolean(rewriter: Rewriter, child: Any, pointer: str) -> Part | None:
     policy = rewriter.policy
     refused = policy.calls_for(rewrites.SPELL_BOOLEAN, "properties")
     refused |= policy.calls_for(rewrites.RESPELL_SHAPE, "root-property")

@@ -20,6 +20,8 @@ _STEPS = {"items": "[]", "additionalProperties": ".*"}
 
 
 def overflows(policy: Policy, schema: Json) -> bool:
+    if rewrites.MOVE_OVERFLOW not in policy.rewrites:
+        return False
     limit = policy.allowance(rewrites.MOVE_OVERFLOW)
     return limit is not None and paring.size(schema) > limit
 
