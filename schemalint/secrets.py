@@ -8,6 +8,7 @@ user's data, and never pass through here.
 import os
 import re
 from _json import encode_basestring, encode_basestring_ascii  # `json` is slow to import
+from binascii import a2b_base64, b2a_base64
 from collections.abc import Iterator
 from functools import cache
 from typing import Any
@@ -63,7 +64,7 @@ def remember_parts(text: str) -> None:
     """For a URL or an argument, which is no secret itself but may hold some."""
     for secret in _secrets_inside(text):
         remember(secret)
-    if re.fullmatch(r"\w[\w+=-]+", text) and _looks_random(text):
+    if re.fullmatch(r"\w[\w+=-]{7,}", text) and (_is_mixed(text) or _looks_random(text)):
         remember_setting("", text)
     if "://" in text:  # any parameter, or any long step of the path, could be a key
         for part in re.findall(r"(?<==)[^&#]+|(?<=[^/]/)[\w.~%-]{12,}", text):
@@ -118,8 +119,6 @@ def _unless_ordinary(word: re.Match[str]) -> str:
 
 def _without_login(word: re.Match[str]) -> str:
     """HTTP sends `user:password` in Base64, also when they were given in the URL."""
-    from binascii import a2b_base64
-
     try:
         login = a2b_base64(f"{word[0]}==").decode()
     except ValueError:  # a plain word, as in "Basic authentication"
@@ -242,6 +241,7 @@ class _Known:
         last_word = re.sub(r"(?i)^(bearer|basic|token) +", "", secret.strip())
         for value in {last_word, *_lines_of(last_word), *_secrets_inside(secret)}:
             self.in_logs.add(value)
+            self.in_logs.add(b2a_base64(value.encode(errors="replace")).decode().rstrip("=\n"))
             if not (_is_ordinary(value) or _is_place(value)):
                 self.in_reports.add(value)
                 self.in_reports.add_pieces(filter(_is_mixed, _pieces(value)))

@@ -63,9 +63,9 @@ def command_server(words: Sequence[str], root: str = ".") -> Server:
 def url_server(url: str, header_lines: Sequence[str] = ()) -> Server:
     headers = {}
     for line in header_lines:
-        name, colon, value = line.partition(":")
-        if not colon:
-            raise UsageError('write each --header as "NAME: VALUE"')
+        name, _, value = line.partition(":")
+        if not value:  # without quotes, the key would be taken for a path and named in an error
+            raise UsageError('write each --header as "NAME: VALUE", in quotes')
         # In single quotes, $TOKEN is surely meant as ${TOKEN}.
         headers[name.strip()] = re.sub(r"(?<!\S)\$([A-Z_][A-Z\d_]*)(?!\S)", r"${\1}", value)
     server = _at_url("", url, headers, Variables("."))

@@ -184,6 +184,21 @@ def test_a_key_among_a_servers_arguments(write, cli):
     assert "said: *** postgres://***@db --verbose" in shown
 
 
+def test_a_short_password_or_an_encoded_one_in_a_servers_log(write, cli):
+    write(
+        "dies.py",
+        "import base64, os, sys; sys.exit(f'{sys.argv[2]} {base64.b64encode(os.environb[b\"TOKEN\"])}')",
+    )
+    command = server_command("TOKEN=open sesame", sys.executable, "dies.py", "-p", "abc123xyz")
+    assert "said: *** b'***='" in cli("check", *command).stderr
+
+
+def test_a_header_without_quotes_is_not_taken_for_paths(cli):
+    url = "http://127.0.0.1:1/mcp"
+    shown = cli("check", "--mcp-url", url, "--header", "Authorization:", "Bearer", MARKER).stderr
+    assert "in quotes" in shown and MARKER not in shown
+
+
 def test_a_misplaced_argument(cli):
     shown = cli("validate", "a", "b", f"https://me:{MARKER}@example.test").stderr
     assert "https://***@example.test" in shown
