@@ -7,6 +7,7 @@ from schemalint.errors import (
     ConversionError,
     InputError,
     LimitError,
+    RestoreError,
     SchemalintError,
     ToolError,
     UsageError,
@@ -22,7 +23,8 @@ if TYPE_CHECKING:
     from schemalint.linting.findings import Finding
     from schemalint.python.objects import Namespace, Tool
     from schemalint.toolset.output import Answer, Output
-    from schemalint.toolset.prepare import Prepared, prepare
+    from schemalint.toolset.prepare import prepare
+    from schemalint.toolset.prepared import Prepared
     from schemalint.toolset.stream import Stream
     from schemalint.toolset.toolset import Toolset
     from schemalint.toolset.turn import Turn
@@ -44,6 +46,7 @@ __all__ = [
     "Output",
     "Prepared",
     "Problem",
+    "RestoreError",
     "SchemalintError",
     "Stream",
     "Tool",
@@ -67,7 +70,7 @@ _HOMES = {
     "Image": "wire.results",
     "Namespace": "python.objects",
     "Output": "toolset.output",
-    "Prepared": "toolset.prepare",
+    "Prepared": "toolset.prepared",
     "Problem": "arguments.call",
     "Stream": "toolset.stream",
     "Tool": "python.objects",

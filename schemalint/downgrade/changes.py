@@ -7,7 +7,15 @@ import msgspec
 
 from schemalint.errors import ConversionError
 
-Kind = Literal["equivalent", "reversible", "checked-locally", "narrowed", "not-strict", "left-out"]
+Kind = Literal[
+    "equivalent",
+    "reversible",
+    "checked-locally",
+    "narrowed",
+    "not-strict",
+    "left-out",
+    "unconverted",
+]
 LOSSY: tuple[Kind, ...] = ("checked-locally", "not-strict", "left-out")
 # After these, a valid value as written may no longer fit the schema as sent.
 RESHAPING: tuple[Kind, ...] = ("reversible", "narrowed")
@@ -26,6 +34,12 @@ SchemaChange = tuple[str | None, Kind, str]
 
 def not_strict(why: ConversionError) -> SchemaChange:
     return why.pointer, "not-strict", f"sent without strict mode: {why.reason}"
+
+
+def unconverted(tool: str, pointer: str | None, why: str) -> Change:
+    return Change(
+        tool, pointer, "unconverted", f"sent as written, since it cannot be converted: {why}"
+    )
 
 
 def require_lossless(changes: Iterable[SchemaChange]) -> None:

@@ -87,6 +87,11 @@ class CompiledTool(msgspec.Struct, frozen=True, eq=False):
         reason = f"the converted schema has no place for a key of {what}"
         raise ConversionError(reason, name, None, kind)
 
+    def fits_as_sent(self, value: Any) -> bool:
+        """Whether a parsed value is one that the model could have sent, and is valid as such."""
+        downgraded = _downgraded_validators(self.conversion)
+        return downgraded.fits(downgraded.definitions[ROOT], value) and self.check(value, False).ok
+
     def _restores(self, sent: Any, value: Any, encoding: Encoding) -> bool:
         restored = self.checker.restore(sent)
         if encoding.omits_nulls:

@@ -19,6 +19,7 @@ from schemalint.jsondata import Json, without
 from schemalint.linting import rewrites
 from schemalint.linting.findings import Finding
 from schemalint.linting.rules.requests import TOO_MANY_TOOLS
+from schemalint.linting.rules.tool_types import NAMESPACE, UNSUPPORTED_TOOL_TYPE
 from schemalint.linting.rules.tools import DESCRIPTION_TOO_LONG
 from schemalint.text import quoted
 from schemalint.toolset.compiled import CompiledTool
@@ -56,6 +57,8 @@ class Compiler:
         self._policies = policies_for(options, self.wire.api, model, output)
         self.ordinary, self.strict = self._policies.ordinary, self._policies.strict
         self.most_tools = self.ordinary.allowance(TOO_MANY_TOOLS)
+        skips_namespaces = self.ordinary.calls_for(UNSUPPORTED_TOOL_TYPE, NAMESPACE)
+        self.has_namespaces = bool(self.wire.api.group_type) and not skips_namespaces
         self._longest_description = self.ordinary.allowance(DESCRIPTION_TOO_LONG)
         self._all_are_strict = options.is_strict
         self._has_only_strict = output and self.wire.outputs_are_strict and self.strict is not None
@@ -136,7 +139,7 @@ class Compiler:
         # An API's writer may say "strict": false where we say nothing, or the other way round.
         if (said := fields_of(entry, self.wire.api).get("strict")) != sent.strict:
             sent = replace(sent, strict=said)
-        group = tool.envelope.group if self.wire.api.group_type else None
+        group = tool.envelope.group if self.has_namespaces else None
         needs_name = bool(tool.namespace and not group) or not self.allows_name(tool.name)
         compiled = CompiledTool(
             tool,

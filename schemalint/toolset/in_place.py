@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import Any, NamedTuple
 
 from schemalint import jsondata
-from schemalint.downgrade.changes import Change
+from schemalint.downgrade.changes import Change, unconverted
 from schemalint.jsondata import Json, lookup, to_steps, without
 from schemalint.linting.rules.fields import INVALID_FIELD, MISSING_SCHEMA, STRICT_UNSET
 from schemalint.linting.rules.tools import INVALID_DESCRIPTION
@@ -27,6 +27,12 @@ class Edits(NamedTuple):
     changes: list[Change]  # those that the catalogue does not list itself
 
 
+class ListKind(NamedTuple):
+    is_legacy: bool  # it is Chat's "functions"
+    keeps_skipped: bool  # a tool that cannot be converted goes as written, unless it is refused
+    own_items: int  # how many are the request's own list; each later one stands in the history
+
+
 class _Item(NamedTuple):
     """One member of the list. It may hold several tools."""
 
@@ -36,8 +42,8 @@ class _Item(NamedTuple):
 
 
 class ListEditor:
-    def __init__(self, catalogue: Catalogue, is_legacy: bool) -> None:
-        self._catalogue, self._api, self._is_legacy = catalogue, catalogue.wire.api, is_legacy
+    def __init__(self, catalogue: Catalogue, kind: ListKind) -> None:
+        self._catalogue, self._api, self._kind = catalogue, catalogue.wire.api, kind
         self._entries = {(e.definition.namespace, e.definition.name): e for e in catalogue.entries}
         self._built_ins = [built_in.entry for built_in in catalogue.built_ins]
         self._changes: list[Change] = []
@@ -46,7 +52,7 @@ class ListEditor:
         """`listed` is what the catalogue was made from."""
         replaced: dict[int, list[Json]] = {}
         items = map(_read_item, range(len(listed)), listed)
-        for is_own, group in groupby(items, self._is_in_own_form):
+        for (is_own, _), group in groupby(items, self._run_of):
             run = list(group)
             if not is_own:
                 replaced |= {item.position: [] for item in run}
@@ -60,10 +66,14 @@ class ListEditor:
                     replaced[item.position] = edited
         return Edits({n: jsondata.encode(new) for n, new in replaced.items()}, self._changes)
 
+    def _run_of(self, item: _Item) -> tuple[bool, int]:
+        """Neighbours in another form are rewritten together, if they stand in one list."""
+        return self._is_in_own_form(item), max(item.position + 1, self._kind.own_items)
+
     def _is_in_own_form(self, item: _Item) -> bool:
         if item.plain is None:
             return False
-        if self._is_legacy:
+        if self._kind.is_legacy:
             return all(tool.api is None and tool.named for tool in item.held.tools)
         return all(self._is_own(tool) for tool in item.held.tools) and all(
             built_in.entry in self._built_ins for built_in in item.held.built_ins
@@ -95,10 +105,12 @@ class ListEditor:
                     listed.append((entry.entry, entry.group))
                     if tool.python is None:
                         self._note(tool, f"written in the form of {self._api.name}")
+                else:
+                    self._stays(tool, may_stay=False)
             kept = (own for own in item.held.built_ins if own.entry in self._built_ins)
             listed += [(built_in.entry, built_in.group) for built_in in kept]
         entries = self._catalogue.wire.write_list(listed)
-        return [entry["function"] for entry in entries] if self._is_legacy else entries
+        return [entry["function"] for entry in entries] if self._kind.is_legacy else entries
 
     def _edited(self, item: _Item) -> list[Json]:
         """The item with its tools edited, or nothing if they were all skipped."""
@@ -107,11 +119,42 @@ class ListEditor:
         for tool, entry in entries:
             if entry:
                 self._edit_tool(holder, tool, entry)
-        for tool, entry in reversed(entries):
-            if not entry:
-                _remove(holder, to_steps(tool.path))
-        are_all_skipped = bool(entries) and not any(entry for _, entry in entries)
-        return [] if are_all_skipped and not item.held.built_ins else holder
+        gone = [tool for tool, entry in entries if not (entry or self._stays(tool))]
+        for tool in reversed(gone):
+            _remove(holder, to_steps(tool.path))
+        if entries and len(gone) == len(entries) and not item.held.built_ins:
+            return []
+        is_flattened = any(tool.group and entry and not entry.group for tool, entry in entries)
+        return self._flattened(holder[0]) if is_flattened else holder
+
+    def _flattened(self, namespace: Json) -> list[Json]:
+        """Its functions by themselves. Tools of other kinds have no other name, and stay in it."""
+        functions = [own for own in namespace["tools"] if own.get("type") == self._api.flat_type]
+        others = [own for own in namespace["tools"] if own.get("type") != self._api.flat_type]
+        message = "listed the functions of this namespace by themselves, without its description"
+        self._changes.append(Change(namespace["name"], None, "reversible", message))
+        return functions + ([namespace | {"tools": others}] if others else [])
+
+    def _stays(self, tool: Declaration, may_stay: bool = True) -> bool:
+        """Whether a tool that could not be converted goes as written."""
+        if not self._kind.keeps_skipped:
+            return False
+        name = tool.name if type(tool.name) is str else None
+        why = next(own for own in self._catalogue.skipped if own.tool == name)
+        if may_stay and not self._is_refused(tool):
+            self._changes.append(unconverted(name or "?", why.pointer, why.message))
+            return True
+        message = f"left out, since it is refused as written and cannot be converted: {why.message}"
+        self._changes.append(Change(name or "?", why.pointer, "left-out", message))
+        return False
+
+    def _is_refused(self, tool: Declaration) -> bool:
+        from schemalint.linting.engine import Linter  # few requests need it
+
+        options = self._catalogue.options
+        targets = tuple(target.variant("ordinary") for target in options.targets)
+        findings = Linter(targets, self._api.name, options.model).lint_tools(Request([tool]))
+        return any(finding.severity == "error" for finding in findings)
 
     def _edit_tool(self, holder: list[Json], tool: Declaration, entry: CompiledTool) -> None:
         steps = to_steps(tool.path)

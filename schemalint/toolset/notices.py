@@ -61,7 +61,7 @@ def about_call(call: Call) -> Iterator[Notice]:
 
 def about_losses(changes: Iterable[Change]) -> Iterator[Notice]:
     for change in changes:
-        if change.kind in ("not-strict", "left-out"):
+        if change.kind in ("not-strict", "left-out", "unconverted"):
             place = f" (at {change.pointer})" if change.pointer else ""
             yield Notice(change.kind, change.tool, "conversion", change.message + place)
 

@@ -1,56 +1,31 @@
-"""`schemalint.prepare`: a request with its tools, tool choice and output schema converted."""
+"""`schemalint.prepare`: a request with its tools, history and output schema converted."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from operator import is_not
 from typing import Any, Unpack, get_origin
 
-import msgspec
 from msgspec.structs import replace
 
-from schemalint.cache import cached_property, memo_of
-from schemalint.downgrade.changes import Change
-from schemalint.errors import InputError, UsageError
-from schemalint.jsondata import Json, lookup, section, to_steps
+from schemalint.downgrade.changes import Change, unconverted
+from schemalint.errors import ConversionError, InputError, UsageError
+from schemalint.jsondata import Json, lookup, section, to_steps, without
 from schemalint.targets import Target, get_targets
 from schemalint.text import show
 from schemalint.toolset.catalogue import Catalogue
 from schemalint.toolset.compiled import CompiledTool
-from schemalint.toolset.in_place import Edits, ListEditor, replaced_at
-from schemalint.toolset.known_tools import catalogue_for
+from schemalint.toolset.in_place import replaced_at
 from schemalint.toolset.options import Options, TargetNames, ToolsetOptions, refuse_unknown
-from schemalint.toolset.output import Output, output_from
+from schemalint.toolset.past_turns import PastTurns
+from schemalint.toolset.prepared import Converted
+from schemalint.toolset.prepared import Prepared as Prepared
 from schemalint.toolset.request_output import output_of, with_output
-from schemalint.toolset.toolset import Toolset, toolset_of
-from schemalint.wire.apis import PORTABLE_TARGETS, TOOL_HOLDERS, Api, get_api
+from schemalint.toolset.request_tools import RequestTools, as_built_in, items_of
+from schemalint.toolset.sdk_objects import plain_message
+from schemalint.wire.apis import PORTABLE_TARGETS, TOOL_HOLDERS, get_api
 from schemalint.wire.base import Choice, Wire
 from schemalint.wire.bodies import likely_api, listed_in, outline, read_body
-from schemalint.wire.envelopes import TOOL_KEYS, read_listed
 from schemalint.wire.registry import all_wires, get_wire
-from schemalint.wire.tools import BuiltIn, Request
-
-
-class Prepared:
-    """A request that the target takes, and the means to read its reply. `prepare` makes it."""
-
-    request: dict[str, Any]
-    """The body to send. It shares with the original all that is unchanged, such as the history."""
-    toolset: Toolset
-    """Reads, checks and runs the calls in the reply."""
-    output: Output[Any] | None
-    """Reads the answer in the reply, if the request has an output schema."""
-
-    def __init__(
-        self, request: Json, catalogue: Catalogue, output: CompiledTool | None, edits: list[Change]
-    ) -> None:
-        self._catalogue, self._output = catalogue, output
-        self._edits = edits  # to the fields around the schemas
-        self.request, self.toolset = request, toolset_of(catalogue)
-        self.output = output_from(output) if output else None
-
-    @cached_property
-    def changes(self) -> list[Change]:
-        """Everything in the request that was rewritten."""
-        return self.toolset.changes + (self.output.changes if self.output else []) + self._edits
+from schemalint.wire.tools import Request
 
 
 def prepare(
@@ -58,9 +33,10 @@ def prepare(
     target: TargetNames | None = None,
     **options: Unpack[ToolsetOptions],
 ) -> Prepared:
-    """Converts the tools, the tool choice and the output schema of a request body.
+    """Converts the tools, the tool choice, the past calls and the output schema of a request body.
 
     It changes only what the target needs, lists every change, and leaves `request` as it is.
+    The result's `restore` puts the reply back under the original names and shapes.
 
     Args:
         request: The body, or the keywords for an SDK's `create`. Its tools may be Python functions.
@@ -78,18 +54,65 @@ def prepare(
     refuse_unknown(options)
     body = {key: _plain(key, value) for key, value in request.items()}
     _refuse_types(body)
-    seen = read_body(outline(body))
-    chosen = _options(seen, listed_in(body)[0], target, options)
-    changes: list[Change] = []
-    output = output_of(seen, chosen)
-    if output:
-        body = with_output(body, seen.outputs[0], output, changes)
+    return _prepared(body, target, options, in_transit=False)
+
+
+def prepare_in_transit(
+    body: Json, target: TargetNames | None = None, **options: Unpack[ToolsetOptions]
+) -> Prepared:
+    """As `prepare`, for the JSON of an app that does not know of us and has to keep working.
+
+    A schema that cannot be converted goes as written, unless it is a tool's that the target would
+    refuse. The result's `request` is `body` itself if nothing in it had to change.
+    """
+    refuse_unknown(options)
+    options.setdefault("on_error", "skip")
+    return _prepared(body, target, options, in_transit=True)
+
+
+def _prepared(
+    original: Json, target: TargetNames | None, given: ToolsetOptions, in_transit: bool
+) -> Prepared:
+    seen = read_body(outline(original))
+    options = _options(seen, listed_in(original)[0], target, given)
+    body, edits = original, list[Change]()
+    if output := _output(seen, options, in_transit, edits):
+        body = with_output(body, seen.outputs[0], output, edits)
         if output.is_strict:
-            chosen = replace(chosen, reserved=output.conversion.parameter_counts)
+            options = replace(options, reserved=output.conversion.parameter_counts)
     # With no target, any host may be behind a format, and each has built-in tools of its own.
-    is_owner = target is not None and all(map(_owns_its_api, chosen.targets))
-    body, catalogue = _with_tools(body, chosen, is_owner, changes)
-    return Prepared(_with_choice(body, catalogue, changes), catalogue, output, changes)
+    is_owner = target is not None and all(map(_owns_its_api, options.targets))
+    key = get_api(options.api or "").history_key or ""
+    messages = own if isinstance(own := body.get(key), list | tuple) else []
+    plain = list(messages if in_transit else map(plain_message, messages))
+    tools = RequestTools(body, plain, options, is_owner, in_transit)
+    edits += tools.edits
+    body = _with_choice(tools.body, tools.catalogue, in_transit, edits)
+    past = PastTurns(tools.catalogue.compiler, output, may_be_converted=not in_transit)
+    converted = past.converted(tools.history, tools.in_force)
+    if tools.moved or any(map(is_not, converted, plain)):
+        # A message that is not changed stays as it was given, which may be an SDK's object.
+        rows = enumerate(zip(converted, plain, messages, strict=True))
+        kept = [own if new is old else new for n, (new, old, own) in rows if n not in tools.moved]
+        body = body | {key: kept}
+    edits += past.changes
+    return Prepared(
+        Converted(original, body, tools.catalogue, tools.latest, output, edits, in_transit)
+    )
+
+
+def _output(
+    request: Request, options: Options, in_transit: bool, edits: list[Change]
+) -> CompiledTool | None:
+    if in_transit and not get_wire(options.api or "").asks_for_json(request.body or {}):
+        return None  # the app could not read the answer as JSON
+    try:
+        return output_of(request, options)
+    except ConversionError as error:
+        if not (in_transit and options.on_error == "skip"):
+            raise
+        edits.append(unconverted(error.tool or "output", error.pointer, error.reason))
+        return None
 
 
 def _options(
@@ -129,7 +152,7 @@ def _refuse_types(body: Json) -> None:
 def _wire_for(request: Request, targets: tuple[Target, ...], listed: Any) -> Wire:
     api = likely_api(request)
     if not targets:
-        if api is None and listed and not _are_built_ins(_items(listed)):
+        if api is None and listed and not _are_built_ins(items_of(listed)):
             raise UsageError("this request does not show which API it is for; pass a target")
         return get_wire(api or get_targets(PORTABLE_TARGETS)[0].api)
     if api and _outranks(get_wire(api), request, targets[0]):
@@ -153,76 +176,22 @@ def _owns_its_api(target: Target) -> bool:
     return target.variant("ordinary").name == get_api(target.api).target
 
 
-def _with_tools(
-    body: Json, options: Options, is_owner: bool, changes: list[Change]
-) -> tuple[Json, Catalogue]:
-    listed, path = listed_in(body)
-    is_legacy, items = path == "/functions", _items(listed)
-    if not items:
-        catalogue = catalogue_for(listed or [], options)
-        if listed:
-            body = replaced_at(body, to_steps(path), msgspec.json.decode(catalogue.encoded))
-        return body, catalogue
-    api = get_api(options.api or "")
-    positions = [n for n, item in enumerate(items) if not _is_the_hosts(item, api, is_owner)]
-    catalogue = catalogue_for(read := [items[n] for n in positions], options)
-    edits = _edits_for(catalogue, read, is_legacy)
-    changes += edits.changes
-    if not edits.replaced:
-        return body, catalogue
-    new = {positions[index]: msgspec.json.decode(text) for index, text in edits.replaced.items()}
-    tools = [entry for n, item in enumerate(items) for entry in new.get(n, [item])]
-    is_single = type(listed) is dict and len(tools) == 1
-    return replaced_at(body, to_steps(path), tools[0] if is_single else tools), catalogue
-
-
-def _edits_for(catalogue: Catalogue, listed: list[Any], is_legacy: bool) -> Edits:
-    """The same list is edited only once, since a shared catalogue stands for its content."""
-    known: dict[tuple[object, ...], Edits] = memo_of(catalogue.shared)
-    # An SDK's object and its JSON make the same catalogue, but only the object is replaced.
-    key = (Edits, is_legacy, *(type(item) is dict for item in listed))
-    if key not in known:
-        known[key] = ListEditor(catalogue, is_legacy).edits(listed)
-    return known[key]
-
-
-def _items(listed: Any) -> list[Any]:
-    """The members of a list of tools. Gemini also takes one entry in place of the list."""
-    if type(listed) is dict and "tools" not in listed:
-        return [listed]
-    return listed if type(listed) is list else []
-
-
 def _are_built_ins(items: list[Any]) -> bool:
-    return bool(items) and all(map(_as_built_in, items))
+    return bool(items) and all(map(as_built_in, items))
 
 
-def _as_built_in(item: Any) -> BuiltIn | None:
-    if type(item) is not dict or "tools" in item or not TOOL_KEYS.isdisjoint(item):
-        return None
-    with suppress(InputError):  # the toolset reports it, with its place in the list
-        read_listed(item, "", read := Request())
-        return next(iter(read.built_ins), None)
-    return None
-
-
-def _is_the_hosts(item: Any, api: Api, is_owner: bool) -> bool:
-    """Whether it may be a built-in tool that we do not know of, like Groq's browser_search."""
-    if not (built_in := _as_built_in(item)) or api.is_built_in(item):
-        return False
-    owner = get_api(built_in.api or api.name)
-    return not (owner.is_built_in(item) and (is_owner or owner.target != api.target))
-
-
-def _with_choice(body: Json, catalogue: Catalogue, changes: list[Change]) -> Json:
+def _with_choice(body: Json, catalogue: Catalogue, in_transit: bool, changes: list[Change]) -> Json:
     """The body with its tool choice in the API's form, and with names as they are sent."""
     wire = catalogue.wire
     if choice := wire.choice(body):
-        steps = to_steps(choice.path)
-        names = {name: _sent_name(catalogue, name) for name in choice.names if type(name) is str}
-        catalogue.require_choice(choice.mode)
-        renamed: Json = replaced_at(body, steps, _renamed(lookup(body, steps), names))
+        if not in_transit:  # there, the provider's own refusal tells the app
+            _require_choice(choice, catalogue)
+        given = lookup(body, steps := to_steps(choice.path))
+        sent = _renamed(given, [name for name in choice.names if type(name) is str], catalogue)
+        renamed: Json = body if sent == given else replaced_at(body, steps, sent)
         return renamed
+    if in_transit:
+        return body
     choice = next(filter(None, (other.choice(body) for other in all_wires())), None)
     if choice is None:
         return body
@@ -244,17 +213,20 @@ def _translated(body: Json, choice: Choice, catalogue: Catalogue) -> Any:
     return catalogue.tool_choice(None if choice.names else choice.mode)
 
 
-def _sent_name(catalogue: Catalogue, name: str) -> str:
-    with suppress(UsageError):
-        return catalogue.tool(name).sent.name
-    if any(skipped.tool == name for skipped in catalogue.skipped):
-        raise UsageError(f"the tool choice names {show(name)}, which could not be converted")
-    return name  # a built-in tool's
+def _require_choice(choice: Choice, catalogue: Catalogue) -> None:
+    for skipped in catalogue.skipped:
+        if (name := skipped.tool) and name in choice.names and name not in catalogue.by_name:
+            raise UsageError(f"the tool choice names {show(name)}, which could not be converted")
+    catalogue.require_choice(choice.mode)
 
 
-def _renamed(value: Any, names: dict[str, str], key: str = "") -> Any:
-    if type(value) is dict:
-        return {own: _renamed(item, names, own) for own, item in value.items()}
+def _renamed(value: Any, names: list[str], catalogue: Catalogue, key: str = "") -> Any:
+    """A part of a tool choice. A name that is no tool's may be a built-in tool's, and stays."""
     if type(value) is list:
-        return [_renamed(item, names, "name") for item in value]
-    return names.get(value, value) if key == "name" and type(value) is str else value
+        return [_renamed(item, names, catalogue, "name") for item in value]
+    if type(value) is not dict:
+        tool = catalogue.by_name.get(value) if key == "name" and value in names else None
+        return tool.sent.name if tool else value
+    if tool := catalogue.by_name.get(f"{value.get('namespace')}.{value.get('name')}"):
+        return (value if tool.group else without(value, "namespace")) | {"name": tool.sent.name}
+    return {own: _renamed(item, names, catalogue, own) for own, item in value.items()}

@@ -114,6 +114,10 @@ class Wire:
         """The schemas that the body sets for the model's own output."""
         return iter(())
 
+    def asks_for_json(self, body: Json) -> bool:
+        """False where an output schema is for an answer in another form."""
+        return True
+
     def write_output(self, output: Declaration) -> Json:
         """The fields of a body that set such a schema."""
         raise UsageError(f"{self.name} has no structured output")

@@ -80,6 +80,11 @@ class Gemini(base.Wire):
                     dialect=dialect, output=True, named=False,
                 )  # fmt: skip
 
+    def asks_for_json(self, body: Json) -> bool:
+        return bool(
+            field(section(body, _generation_key(body)), "responseMimeType") != "text/x.enum"
+        )
+
     def write_output(self, output: Declaration) -> Json:
         key = "responseSchema" if output.dialect == "openapi" else "responseJsonSchema"
         config = {"responseMimeType": "application/json", key: base.described(output)}

@@ -205,7 +205,7 @@ class OpenAIResponses(base.Wire):
             return [Slot("call", (), message, "arguments", (), id, group, is_finished)]
         if kind == "function_call_output" and message.get("name"):
             return [Slot("name", (), message, "name", group=group)]
-        if kind == "tool_search_output":
+        if kind == "tool_search_output" and message.get("execution") == "server":
             return _definitions(message.get("tools"), ("tools",))
         if kind == "configuration_update":
             return _references(section(message, "tools"))

@@ -61,8 +61,10 @@ class Editor:
         return node
 
     def replace(self, steps: Steps, value: Any) -> None:
-        holder, key = (self.at(steps[:-1]), steps[-1]) if steps else (self._top, 0)
-        holder[key] = value
+        if steps:
+            self.at(steps[:-1])[steps[-1]] = value
+        else:
+            self._top[0] = value
 
     def remove(self, steps: Steps) -> None:
         """It takes effect in the result, so that all steps stay valid until then."""

@@ -73,6 +73,7 @@ class ResponsesRelay(ListingRelay):
         item_type, name = str(item.get("type")), item.get("name")
         if item_type == "function_call":
             value = self.start_call(index, name, item.get("arguments"), item.get("namespace"))
+            value.is_named = bool(name)
             self.listed.append((item.get("call_id"), name, value))
         elif item_type == "message":
             value = self.start_text(index)
@@ -88,10 +89,10 @@ class ResponsesRelay(ListingRelay):
     def _fill(self, event: Json, kind: str, item_type: str) -> Value | None:
         index = event.get("output_index")
         value = self._find(item_type, index, event.get("item_id"))
+        if value is None:
+            value = self._start({"type": item_type, "id": event.get("item_id")}, index)
         if kind == "function_call_arguments.delta":
             return self.add_arguments(value, event.get("delta"))
-        if value is None and item_type == "message":
-            value = self._start({"type": "message", "id": event.get("item_id")}, index)
         if isinstance(value, CallValue):
             value.say_whole(event.get("arguments"))
         elif isinstance(value, TextValue):
@@ -119,6 +120,9 @@ class ResponsesRelay(ListingRelay):
     def _say_whole(self, item: Json, value: Value | None) -> None:
         if isinstance(value, CallValue):
             way = self.ways.find(item.get("name"), item.get("namespace"))
+            if not (value.is_named or value.is_settled):
+                value.way, value.is_named = way, True
+                self.listed.append((item.get("call_id"), item.get("name"), value))
             if way and way is not value.way:
                 raise way.refusal("its name came only after its arguments", "stopped")
             value.say_whole(item.get("arguments"))

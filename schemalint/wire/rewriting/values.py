@@ -60,7 +60,7 @@ class _Text(Value):
     def _admit(self, piece: Any) -> bool:
         """Whether a piece is to be kept. Raises if it comes too late, or is too much."""
         if self.way is None or not piece:
-            return False
+            return bool(piece) and self.is_waiting  # for its name
         self._length += len(piece) if type(piece) is str else 0
         if self.is_settled and self.way.is_reshaped and not is_blank(str(piece)):
             raise self.way.refusal(GARBLED, "stopped")
@@ -118,12 +118,12 @@ class CallValue(_Text):
 
     def say_whole(self, text: Any) -> None:
         """Takes the arguments from an event that has them all. It outranks the pieces."""
-        if type(text) is not str or not text or self.way is None:
+        if type(text) is not str or not text:
             return
         has_gone = self._is_held and not (self.is_left_out or is_empty(text))
         if not self.is_settled:
             self._whole = text
-        elif has_gone and arguments_object(text) != arguments_object(self.sent):
+        elif self.way and has_gone and arguments_object(text) != arguments_object(self.sent):
             raise self.way.refusal(GARBLED, "stopped")
 
     @property
@@ -281,7 +281,7 @@ class Values:
         for earlier in self.unsettled:
             if not earlier.is_settled and (earlier.is_closed or earlier.is_whole):
                 earlier.settle("done")
-        self.unsettled = [own for own in self.unsettled if own.way and not own.is_settled]
+        self.unsettled = [own for own in self.unsettled if _concerns_us(own)]
         if len(self.unsettled) > limits.UNFINISHED_CALLS * 4 and (way := self.unsettled[0].way):
             raise way.refusal("too many calls were unfinished at once", "stopped")
         self.unsettled.append(value)
@@ -307,6 +307,10 @@ class Values:
             return "answer" if is_last and ending == "normal" and not self._has_calls else "done"
         # At a length limit, some servers close the last call's JSON themselves.
         return "done" if value.is_whole and (ending == "unknown" or not is_last) else "cut-off"
+
+
+def _concerns_us(value: Value) -> bool:
+    return value.is_waiting or (value.way is not None and not value.is_settled)
 
 
 class Queue:
