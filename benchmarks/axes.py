@@ -99,6 +99,16 @@ def constant_branches(size):
     return many({"type": "string", "description": "A name.", "oneOf": branches}, names(size), 0)
 
 
+@axis(6)
+def constant_unions(size):
+    """Enums as OpenAPI 3.1 describes them, with a title for each member."""
+    unions = {}
+    for name in names(size):
+        branches = [{"title": f"Case {n}", "const": f"{name}-{n}"} for n in range(30)]
+        unions[name] = {"oneOf": [{"type": "null"}, TEXT | {"oneOf": branches}]}
+    return all_wrong(record(unions, []), {name: f"{name}-0" for name in unions})
+
+
 @axis(90)
 def root_branches(size):
     branches = [record({"kind": {"const": name}, name: TEXT}) for name in names(size)]
@@ -162,7 +172,7 @@ def optional(size):
 
 @axis(400)
 def nullable(size):
-    schema = record(dict.fromkeys(names(size), {"type": ["string", "null"]}), [])
+    schema = record({name: {"type": ["string", "null"]} for name in names(size)}, [])
     return all_wrong(schema, dict.fromkeys(names(size)))
 
 

@@ -1,12 +1,14 @@
 """What a schema says of each place in a value, gathered from the subschemas that apply there."""
 
+from collections import deque
 from typing import Any
 
-from schemalint.arguments.subschemas import IndexedUnion, Subschemas
+from schemalint.arguments.subschemas import Branch, IndexedUnion, Subschemas
 from schemalint.cache import cached_property
 from schemalint.downgrade.widen import optional_parts
 from schemalint.jsondata import Json, Steps, type_of
-from schemalint.schema.keywords import UNIONS, literals_of, types_of
+from schemalint.schema.keywords import OTHER_KEYS, UNIONS, literals_of, types_of
+from schemalint.schema.measure import optional_names
 from schemalint.schema.values import declared_types, possible_types, resolved
 from schemalint.schema.walk import children
 
@@ -35,7 +37,10 @@ class Places:
 
 
 class Place:
-    """What the schemas that apply at one place say, leaving out the branches in `ruled_out`."""
+    """What the schemas that apply at one place say, leaving out those in `ruled_out`.
+
+    `chosen` has the only branches to look at in some unions, by the id of the union's list.
+    """
 
     def __init__(
         self,
@@ -43,6 +48,7 @@ class Place:
         heads: list[Applying],
         ruled_out: frozenset[int],
         is_root: bool = False,
+        chosen: dict[int, list[Any]] | None = None,
     ) -> None:
         self._places, self._subschemas = places, places.subschemas
         self.heads, self.is_root = heads, is_root
@@ -50,7 +56,7 @@ class Place:
         self._alternatives = [node for node, firm in heads if not firm]
         self._below: dict[str | int, Place] = {}
         self._views: dict[tuple[Any, ...], Place] = {}
-        self._collect(ruled_out)
+        self._collect(ruled_out, chosen or {})
         self.declared = frozenset(
             name
             for node, _ in self.parts
@@ -58,8 +64,8 @@ class Place:
             for name in node.get(key, ())
         )
         self.closed = places.forbid and self._is_closed()
-        self.forks = [] if ruled_out else self.unions()
-        self.conditionals = [] if ruled_out else self._conditionals()
+        self.forks = [] if ruled_out or chosen else self.unions()
+        self.conditionals = [] if ruled_out or chosen else self._conditionals()
         self.varies = bool(self.forks or self.conditionals)
         self._fixed = max((len(node.get("prefixItems", ())) for node, _ in self.parts), default=0)
 
@@ -86,9 +92,8 @@ class Place:
                 found.append((node, parts))
         return found
 
-    def _collect(self, ruled_out: frozenset[int]) -> None:
-        pending, seen = list(self.heads), set(ruled_out)
-        pending.sort(key=lambda head: head[1])
+    def _collect(self, ruled_out: frozenset[int], chosen: dict[int, list[Any]]) -> None:
+        pending, seen = deque(sorted(self.heads, key=lambda head: head[1])), set(ruled_out)
         while pending:
             node, firm = pending.pop()
             if type(node) is not dict or id(node) in seen:
@@ -97,8 +102,10 @@ class Place:
             self.parts.append((node, firm))
             certain = [self._subschemas.follow(node), *node.get("allOf", ())]
             pending += [(part, firm) for part in certain]
+            if chosen:
+                node = node | {k: chosen.get(id(node[k]), node[k]) for k in UNIONS if k in node}
             # Those that may not apply wait, so that a node met both ways counts as certain.
-            pending[:0] = [(part, False) for part in optional_parts(node)]
+            pending.extendleft((part, False) for part in reversed(optional_parts(node)))
             if not node.get("properties"):  # beside properties, a branch only refines them
                 branches = (branch for union in UNIONS for branch in node.get(union, ()))
                 self._alternatives += [b for b in branches if id(b) not in ruled_out]
@@ -159,10 +166,12 @@ class Place:
 
     def may_omit(self, name: str) -> bool:
         """Whether a property is optional. One that is required wherever it is declared is not."""
-        if any(firm and name in node.get("required", ()) for node, firm in self.parts):
-            return False
-        declaring = (node for node, _ in self.parts if name in node.get("properties", ()))
-        return any(name not in node.get("required", ()) for node in declaring)
+        return name in self._optional
+
+    @cached_property
+    def _optional(self) -> set[str]:
+        optional = {name for node, _ in self.parts for name in optional_names(node)}
+        return optional.difference(*(node.get("required", ()) for node, firm in self.parts if firm))
 
     def holder_of(self, value: Any, steps: Steps) -> "Place":
         """The place of the container that holds the member at `steps`."""
@@ -182,10 +191,15 @@ class Place:
         chosen = tuple([self._chosen_branches(union, value, is_valid) for union in self.forks])
         failed = tuple([self._failed_parts(*entry, value) for entry in self.conditionals])
         if (view := self._views.get((chosen, failed))) is None:
-            ruled_out = {part for parts in failed for part in parts}
-            for union, own in zip(self.forks, chosen, strict=True):
-                ruled_out |= {id(b.node) for b in union.branches}.difference(own) if own else set()
-            view = self.without(frozenset(ruled_out))
+            ruled_out = frozenset(part for parts in failed for part in parts)
+            narrowed = {
+                id(union.nodes): [branch.node for branch in own]
+                for union, own in zip(self.forks, chosen, strict=True)
+                if 0 < len(own) < len(union.nodes)
+            }
+            view = self
+            if ruled_out or narrowed:
+                view = Place(self._places, self.heads, ruled_out, self.is_root, narrowed)
             if len(self._views) < _MOST_REMEMBERED:
                 self._views[chosen, failed] = view
         return view
@@ -194,12 +208,14 @@ class Place:
         """This place without the subschemas that have these ids."""
         return Place(self._places, self.heads, ruled_out, self.is_root) if ruled_out else self
 
-    def _chosen_branches(self, union: IndexedUnion, value: Any, is_valid: bool) -> tuple[int, ...]:
-        """The ids of the branches that fit. One that the tag names is chosen, fit or not."""
+    def _chosen_branches(
+        self, union: IndexedUnion, value: Any, is_valid: bool
+    ) -> tuple[Branch, ...]:
+        """The branches that fit. One that the tag names is chosen, fit or not."""
         if (tagged := union.tagged(value)) and len(tagged) == 1:
-            return (id(tagged[0].node),)
+            return (tagged[0],)
         candidates = union.candidates(value) if is_valid else ()
-        return tuple([id(b.node) for b in candidates if self._subschemas.fits(b.node, value)])
+        return tuple([b for b in candidates if self._subschemas.fits(b.node, value)])
 
     def _failed_parts(self, node: Json, parts: list[Json], value: Any) -> tuple[int, ...]:
         fits = self._subschemas.fits
@@ -218,11 +234,23 @@ class Place:
 
     def _members(self, name: str) -> list[Applying]:
         heads = []
-        for node, firm in self.parts:
+        declaring, keyed = self._parts_by_name
+        for number in sorted({*declaring.get(name, ()), *keyed}):
+            node, firm = self.parts[number]
             own = self._subschemas.named(node, name)
             rest = node.get("additionalProperties", node.get("unevaluatedProperties"))
             heads += [(schema, firm) for schema in own or ([] if rest is None else [rest])]
         return [*heads, (True, False)] if self._frees_members else heads
+
+    @cached_property
+    def _parts_by_name(self) -> tuple[dict[str, list[int]], list[int]]:
+        """The numbers of the parts that declare each name, and of those that speak of any key."""
+        declaring: dict[str, list[int]] = {}
+        for number, (node, _) in enumerate(self.parts):
+            for name in node.get("properties", ()):
+                declaring.setdefault(name, []).append(number)
+        numbered = enumerate(self.parts)
+        return declaring, [n for n, (node, _) in numbered if not node.keys().isdisjoint(OTHER_KEYS)]
 
     def _items(self, index: int) -> list[Applying]:
         heads = []

@@ -4,7 +4,7 @@ The validator's own report is built whole before any of it can be read, and cove
 every union. So it is asked only for verdicts, and we follow the failing ones down.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import compress, count, islice
 from operator import not_
 from typing import Any
@@ -16,7 +16,7 @@ from schemalint.arguments.deadline import Deadline
 from schemalint.arguments.subschemas import Branch, IndexedUnion, Subschemas
 from schemalint.downgrade.describe import Describer, bound_phrase
 from schemalint.jsondata import Json, Steps, distinct, same, type_of
-from schemalint.schema.keywords import CONSTRAINTS, UNIONS
+from schemalint.schema.keywords import CONSTRAINTS, OTHER_KEYS, UNIONS
 from schemalint.text import quoted
 
 # A subschema, the part of the value that fails it, and the way from the value to that part.
@@ -105,15 +105,13 @@ class Explainer:
             Issue((key,), "required", wording.MISSING) for key in needed if key not in value
         )
         rest, key_schema = node.get("additionalProperties", True), node.get("propertyNames", True)
-        for key, item in value.items():
+        unevaluated = self._unevaluated(node, value) if "unevaluatedProperties" in node else ()
+        for key in _keys_concerned(node, value):
+            item = value[key]
             if key_schema is not True and not self.fits(key_schema, key):
                 yield self._wrong_key(key_schema, key)
             named = self.subschemas.named(node, key)
-            if (
-                not named
-                and "unevaluatedProperties" in node
-                and not self._evaluates(node, value, key)
-            ):
+            if not named and key in unevaluated:
                 yield from self._in_member(node["unevaluatedProperties"], key, item)
             elif not named:
                 yield from self._in_member(rest, key, item)
@@ -126,22 +124,25 @@ class Explainer:
         elif not self.fits(rest, item):
             yield rest, item, (key,)
 
-    def _evaluates(self, node: Json, value: Json, key: str) -> bool:
-        """Whether a part of the node deals with a key. One that fails gets its own issues."""
-        pending, seen = [node], set()
+    def _unevaluated(self, node: Json, value: Json) -> set[str]:
+        """The keys that no part of the node deals with. A part that fails gets its own issues."""
+        pending, seen, left = [node], set(), set(value)
         for part in pending:
             if type(part) is not dict or id(part) in seen:
                 continue
             seen.add(id(part))
             takes_rest = part is not node and "unevaluatedProperties" in part
-            if takes_rest or "additionalProperties" in part or self.subschemas.named(part, key):
-                return True
+            if takes_rest or "additionalProperties" in part:
+                return set()
+            left.difference_update(part.get("properties", ()))
+            if "patternProperties" in part:
+                left = {key for key in left if not self.subschemas.named(part, key)}
             pending += self._parts(part, value)
             if "if" in part and self.fits(part["if"], value):
                 pending.append(part["if"])
             for branches in filter(None, map(part.get, UNIONS)):
                 pending += [branch for branch in branches if self.fits(branch, value)] or branches
-        return False
+        return left
 
     def _wrong_key(self, key_schema: Any, key: str) -> Issue:
         why = next(self._issues(key_schema, key, Deadline()), wording.not_allowed("", key))
@@ -207,6 +208,13 @@ class Explainer:
             forms = self.describer.sentence(keyword, node)
             return Issue((), keyword, f"fits no allowed form. {forms}")
         return max(live, key=lambda branch: _likeness(branch, value)).node, value, ()
+
+
+def _keys_concerned(node: Json, value: Json) -> Iterable[str]:
+    """The keys of an object that a node says something of, in the object's order."""
+    if node.keys().isdisjoint(OTHER_KEYS):
+        return filter(node.get("properties", {}).__contains__, value)
+    return value
 
 
 def _wrong_tag(union: IndexedUnion, value: Json) -> Issue | None:

@@ -1,12 +1,12 @@
 """Verdicts on the parts of a schema, for finding the part that a value fits or fails."""
 
-from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
 from schemalint.cache import cached_property
 from schemalint.jsondata import Json, type_of
 from schemalint.schema import patterns, validators
+from schemalint.schema.branch_index import BranchIndex
 from schemalint.schema.draft2020 import ROOT, Draft2020
 from schemalint.schema.keywords import literals_of
 from schemalint.schema.merge import flatten
@@ -94,6 +94,7 @@ class IndexedUnion:
     """An `anyOf` or `oneOf`, indexed so that a value is not tried on hundreds of branches."""
 
     def __init__(self, nodes: list[Any], follow: Follow) -> None:
+        self.nodes = nodes
         self.branches = [Branch(node, follow) for node in nodes]
         self.by_type: dict[str, list[Branch]] = {}
         for branch in self.branches:
@@ -106,8 +107,7 @@ class IndexedUnion:
             return self.by_type.get(type_of(value), [])
         if (tagged := self.tagged(value)) is not None:
             return tagged
-        by_key = self._key_index
-        keyed = (branch for key in (None, *value) for branch in by_key.get(key, ()))
+        keyed = (self.by_type["object"][n] for n in self._key_index.for_object(value))
         return [b for b in keyed if b.only_keys is None or b.only_keys.issuperset(value)]
 
     def tagged(self, value: Any) -> list[Branch] | None:
@@ -142,11 +142,9 @@ class IndexedUnion:
         return max(indexes.items(), key=lambda entry: len(entry[1]), default=("", {}))
 
     @cached_property
-    def _key_index(self) -> dict[str | None, list[Branch]]:
-        """Each branch for objects under the rarest key that it requires, or under None."""
-        required = {b: b.flat.get("required", ()) for b in self.by_type.get("object", ())}
-        uses = Counter(name for names in required.values() for name in names)
-        index: dict[str | None, list[Branch]] = {}
-        for branch, names in required.items():
-            index.setdefault(min(names, key=uses.__getitem__, default=None), []).append(branch)
-        return index
+    def _key_index(self) -> BranchIndex:
+        """Of the branches for objects."""
+        objects = self.by_type.get("object", ())
+        return BranchIndex(
+            [{name: b.tags.get(name) for name in b.flat.get("required", ())} for b in objects]
+        )

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 import zlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 
 from schemalint.errors import ConversionError
 from schemalint.text import show
@@ -45,9 +45,8 @@ def new_name(
     raise ConversionError(f"found no name for {show(name)} that the target takes")
 
 
-def unused_name(name: str, taken: Iterable[str]) -> str:
+def unused_name(name: str, taken: Container[str]) -> str:
     """A name for something that we add."""
-    taken = set(taken)
     while name in taken:
         name += "_"
     return name

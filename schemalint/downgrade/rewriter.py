@@ -16,6 +16,7 @@ from schemalint.downgrade.policy import Policy
 from schemalint.jsondata import Json
 from schemalint.schema.draft2020 import Draft2020
 from schemalint.schema.keywords import CONSTRAINTS, GROUPS
+from schemalint.schema.measure import optional_names
 from schemalint.schema.values import possible_types
 from schemalint.text import show
 
@@ -141,6 +142,11 @@ class Rewriter(ABC):
     @cached_property
     def _written(self) -> set[str]:
         return {pointer for _, pointer, _ in self.normalised.schema.nodes}
+
+    @cached_property
+    def root_has_optional(self) -> bool:
+        root = self.normalised.root
+        return root.get("type") == "object" and bool(optional_names(root))
 
     def closed_object(self, properties: Json) -> Json:
         closed = {"additionalProperties": False} if self.policy.can_close else {}

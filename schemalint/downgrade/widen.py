@@ -164,9 +164,9 @@ def _always_required(node: Json, follow: Follow) -> list[str]:
             b.get("required", ()) if type(b) is dict else ()
             for b in (flatten(b, follow) for b in branches)
         ]
-        names += (
-            [name for name in lists[0] if all(name in other for other in lists)] if lists else []
-        )
+        if lists:
+            in_all = set(lists[0]).intersection(*lists)
+            names += [name for name in lists[0] if name in in_all]
     return list(dict.fromkeys(names))
 
 

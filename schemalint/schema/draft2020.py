@@ -16,7 +16,7 @@ from schemalint.schema.keywords import (
 )
 from schemalint.schema.merge import MAYBE
 from schemalint.schema.references import Reference, Schema, is_foreign, split_foreign
-from schemalint.schema.walk import map_held
+from schemalint.schema.walk import map_held, reachable, walk
 
 ROOT = "#"
 _NONE = frozenset[str]()
@@ -53,6 +53,7 @@ class Draft2020:
         # The name of each node that is referred to, by its id.
         self.reached: dict[int, str] = {} if root_as_definition else {id(schema.root): ROOT}
         self._pending: list[tuple[str, Reference]] = []
+        self._numbers: dict[str, int] = {}  # the last that was put after each name
         self._made: list[Json] = []  # alive, so that their ids in `origins` stay theirs
         if self._needs_restating():
             for kept in self._kept_definitions():
@@ -156,10 +157,17 @@ class Draft2020:
                 if out.pop(exclusive) and bound in out:
                     out[exclusive] = out.pop(bound)
                 self.restated.append((pointer, f'wrote "{exclusive}" as a number'))
-        for name, needs in node.get("dependencies", {}).items():
+        if "dependencies" in node:
+            self._split_dependencies(node["dependencies"], out, pointer)
+
+    def _split_dependencies(self, dependencies: Json, out: Json, pointer: str) -> None:
+        restated: dict[str, list[tuple[str, Any]]] = {}
+        for name, needs in dependencies.items():
             keyword = "dependentRequired" if type(needs) is list else "dependentSchemas"
-            out[keyword] = {name: self._restate(needs)} | out.get(keyword, {})
+            restated.setdefault(keyword, []).append((name, self._restate(needs)))
             self.moved.append((pointer, f'wrote "dependencies" as "{keyword}"'))
+        for keyword, entries in restated.items():
+            out[keyword] = dict(reversed(entries)) | out.get(keyword, {})
 
     def _refer(self, node: Json, out: Json) -> None:
         reference = self.schema.references.get(id(node))
@@ -195,10 +203,9 @@ class Draft2020:
         steps = [step for step in to_steps(within) if not step.isdecimal()]
         last = steps[-1] if steps else uri.rpartition("/")[2].partition(".")[0]
         base = name = re.sub(r"[^A-Za-z0-9_.-]+", "_", last)[:64] or "root"
-        count = 1
         while name in self.definitions:
-            count += 1
-            name = f"{base}_{count}"
+            self._numbers[base] = self._numbers.get(base, 1) + 1
+            name = f"{base}_{self._numbers[base]}"
         return name
 
 
@@ -209,13 +216,19 @@ def _is_stray(keyword: str, value: Any, draft: int) -> bool:
 
 
 def standalone(node: Any, definitions: Json) -> Any:
-    """A node with its definitions, placed so that `#` still means the old root."""
-    named = {name: value for name, value in definitions.items() if name != ROOT}
+    """A node with the definitions that it reaches, placed so that `#` still means the old root."""
+    names = reachable(_referred_to(node), lambda name: _referred_to(definitions.get(name)), str)
+    named = {name: definitions[name] for name in names if name in definitions}
+    root = named.pop(ROOT, None)
     # The old root gets an identifier of its own, within which every reference keeps its meaning.
     home = {"$id": "urn:schemalint:root", "$defs": {**named, "schemalint:node": node}}
-    root = definitions.get(ROOT)
     inner = {**root, **home} if type(root) is dict else home
     return {"$ref": "urn:schemalint:root#/$defs/schemalint:node", "$defs": {"root": inner}}
+
+
+def _referred_to(node: Any) -> list[str]:
+    nodes = walk(node) if type(node) is dict else []
+    return [name_in(below["$ref"]) for below, _, _ in nodes if "$ref" in below]
 
 
 class NodeValidators:

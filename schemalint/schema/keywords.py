@@ -39,6 +39,8 @@ HOLD_SCHEMAS = HOLD_NAMED | words(
 OPENAPI_HOLD_SCHEMAS = HOLD_SCHEMAS | {"any_of", "defs"}
 # Their subschemas apply to the same value as the node that holds them.
 IN_PLACE = words("allOf anyOf any_of oneOf not if then else dependentSchemas dependencies")
+# They speak of the keys that "properties" does not name.
+OTHER_KEYS = ("additionalProperties", "patternProperties", "unevaluatedProperties", "propertyNames")
 # Keywords that only make sense together. The others depend on the first one.
 GROUPS = (("if", "then", "else"), ("contains", "minContains", "maxContains"))
 

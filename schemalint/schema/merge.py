@@ -2,12 +2,14 @@
 
 import operator
 from collections.abc import Callable
+from functools import reduce
+from itertools import groupby
 from typing import Any, Literal
 
 from schemalint.jsondata import Json, same, without
 from schemalint.schema import patterns
 from schemalint.schema.keywords import CONSTRAINTS, GROUPS, IN_PLACE, TYPES
-from schemalint.schema.values import Follow, declared_types, fewest_types
+from schemalint.schema.values import Follow, as_object, common_members, declared_types, fewest_types
 
 # A keyword of our own, for schemas that may or may not apply to a value. They constrain nothing,
 # but their properties count as declared.
@@ -76,8 +78,8 @@ def _only(node: Json, keywords: tuple[str, ...]) -> Json:
     return {key: node[key] for key in keywords if key in node}
 
 
-def _with_leftover(node: Json, leftover: Json) -> Json:
-    return node | {"allOf": [*node.get("allOf", ()), leftover]}
+def _with_leftover(node: Json, *leftovers: Json) -> Json:
+    return node | {"allOf": [*node.get("allOf", ()), *leftovers]}
 
 
 def _shared_types(ours: Any, theirs: Any) -> str | list[str]:
@@ -94,7 +96,7 @@ _JOINS: dict[str, Callable[[Any, Any], Any]] = {
     "uniqueItems": max,
     "type": _shared_types,
     "required": lambda ours, theirs: list(dict.fromkeys([*theirs, *ours])),
-    "enum": lambda ours, theirs: [x for x in ours if any(same(x, y) for y in theirs)],
+    "enum": common_members,
 }
 
 
@@ -166,10 +168,55 @@ def flatten(node: Any, follow: Follow, opened: list[str] | None = None) -> Any:
 def _merge_all(out: Any, parts: list[Any]) -> Any:
     # Parts with an "unevaluated" keyword go last. If there are several, they stay apart in "allOf",
     # since each would otherwise take the other's properties and items as evaluated.
-    several = sum(map(_has_unevaluated, parts)) > 1
-    for part in sorted(parts, key=_has_unevaluated):
-        if several and _has_unevaluated(part) and out is not False:
-            out = _with_leftover(out, part)
+    closing = list(filter(_has_unevaluated, parts))
+    out = _merge_in_turn(out, [part for part in parts if not _has_unevaluated(part)])
+    if len(closing) == 1:
+        return merge(out, closing[0])
+    return _with_leftover(out, *closing) if closing and out is not False else out
+
+
+def _merge_in_turn(out: Any, parts: list[Any]) -> Any:
+    """Merges each part into the result of those before it."""
+    for is_open, group in groupby(parts, _leaves_other_keys):
+        run = list(group)
+        if is_open and len(run) > 1 and out is not False:
+            out = _merge_open(as_object(out), run)
         else:
-            out = merge(out, part)
+            out = reduce(merge, run, out)
     return out
+
+
+def _leaves_other_keys(part: Any) -> bool:
+    """Whether a schema says nothing of the keys that it does not name."""
+    if type(part) is not dict or not part or "patternProperties" in part or _has_unevaluated(part):
+        return False
+    return part.get("additionalProperties", True) is True
+
+
+def _merge_open(first: Json, parts: list[Json]) -> Any:
+    """Merges parts that leave other keys alone. Names are gathered once, and not at each step."""
+    nodes = [first, *parts]
+    out: Any = reduce(merge, map(_without_names, nodes))
+    if out is False:
+        return False
+    offered: dict[str, list[Any]] = {}
+    for part in parts:
+        for name, schema in part.get("properties", {}).items():
+            offered.setdefault(name, []).append(schema)
+    if "properties" in out:
+        out["properties"] = {
+            name: _merge_in_turn(_own_schema(first, name), offered.get(name, []))
+            for name in _latest_first(nodes, "properties")
+        }
+    if "required" in out:
+        out["required"] = _latest_first(nodes, "required")
+    return out
+
+
+def _without_names(node: Json) -> Json:
+    emptied: Json = {"properties": {}, "required": []}
+    return {keyword: emptied.get(keyword, held) for keyword, held in node.items()}
+
+
+def _latest_first(nodes: list[Json], keyword: str) -> list[str]:
+    return list(dict.fromkeys(name for node in reversed(nodes) for name in node.get(keyword, ())))

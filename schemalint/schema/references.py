@@ -111,6 +111,7 @@ class _Resolution:
             for node, _, _ in schema.nodes[1:]
         )
         self.resolver: Resolver[Any] | None = None
+        self._places: dict[int, str] = {}  # by id, the pointers of values of every kind
 
     def run(self) -> None:
         # An outlying target adds to `nodes` during the loop, so its references are resolved too.
@@ -192,14 +193,19 @@ class _Resolution:
     def _pointer_to(self, target: Any) -> str:
         if id(target) in self.pointers:
             return self.pointers[id(target)]
-        pending = [(self.schema.root, ""), *((v, f"{k}#") for k, v in self.schema.files.items())]
+        if id(target) not in self._places:
+            self._place_new_documents()
+        return self._places.get(id(target), "")
+
+    def _place_new_documents(self) -> None:
+        """Notes the pointer of each value in the documents that were read since the last call."""
+        documents = [(self.schema.root, ""), *((v, f"{k}#") for k, v in self.schema.files.items())]
+        pending = [entry for entry in documents if id(entry[0]) not in self._places]
         for value, pointer in pending:
-            if value is target:
-                return pointer
+            self._places.setdefault(id(value), pointer)
             if type(value) in (dict, list):
                 members = value.items() if type(value) is dict else enumerate(value)
                 pending += [(item, f"{pointer}/{escape(str(key))}") for key, item in members]
-        return ""
 
 
 def is_foreign(pointer: str) -> bool:

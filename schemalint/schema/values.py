@@ -1,10 +1,10 @@
 """What can be told about a schema's values without running a validator."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from itertools import combinations
 from typing import Any
 
-from schemalint.jsondata import TYPE_NAMES, Json, same, section, type_of
+from schemalint.jsondata import TYPE_NAMES, Json, section, type_of
 from schemalint.schema.keywords import TYPES, UNIONS, literals_of, names_in, types_of
 from schemalint.schema.tags import index_by_tag
 from schemalint.schema.walk import members_of
@@ -12,6 +12,7 @@ from schemalint.schema.walk import members_of
 ANY_TYPE = frozenset(TYPES)
 _TRAITS = TYPE_NAMES | {int: "number", dict: "complex", list: "complex"}
 MOST_COMPARED = 64  # the most branches of a union that are compared in pairs
+_FEW = 4  # branches, whose pairs are quickly compared
 Follow = Callable[[Json], Any]  # gives the target of a node's reference, or None
 
 
@@ -32,6 +33,21 @@ def type_of_members(members: list[Any]) -> str | list[str]:
     """The `type` for an enum with these members."""
     types = fewest_types(list(dict.fromkeys(TYPE_NAMES[type(member)] for member in members)))
     return types[0] if len(types) == 1 else types
+
+
+def hashable(value: Any) -> Hashable:
+    """A value's key in a set or a dict. Keys are equal if the values are `jsondata.same`."""
+    if type(value) is dict:
+        return frozenset((key, hashable(item)) for key, item in value.items())
+    if type(value) is list:
+        return tuple(map(hashable, value))
+    return repr(value).encode() if type(value) is bool else value  # or true would be 1
+
+
+def common_members(ours: list[Any], theirs: list[Any]) -> list[Any]:
+    """Those of our values that are among theirs."""
+    keys = set(map(hashable, theirs))
+    return [member for member in ours if hashable(member) in keys]
 
 
 def as_object(schema: Any) -> Any:
@@ -92,7 +108,7 @@ def are_disjoint(a: Any, b: Any, follow: Follow, depth: int = 3) -> bool:
     a, b = resolved(a, follow), resolved(b, follow)
     ours, theirs = literals_of(a), literals_of(b)
     if ours is not None and theirs is not None:
-        return not any(same(x, y) for x in ours for y in theirs)
+        return not common_members(ours, theirs)
     if shared != {"object"} or not depth:
         return False
     return any(
@@ -130,7 +146,16 @@ def all_disjoint(branches: list[Any], follow: Follow) -> bool:
     """Whether a `oneOf` of these means the same as an `anyOf`."""
     if len(branches) > MOST_COMPARED:
         return are_tagged(branches, follow)
+    if len(branches) > _FEW and (are_tagged(branches, follow) or _are_enums(branches, follow)):
+        return True
     return all(are_disjoint(a, b, follow) for a, b in combinations(branches, 2))
+
+
+def _are_enums(branches: list[Any], follow: Follow) -> bool:
+    """Whether each branch lists its values, and no value is listed twice."""
+    listed = [literals_of(resolved(branch, follow)) for branch in branches]
+    values = [hashable(value) for own in listed for value in own or ()]
+    return None not in listed and len(set(values)) == len(values)
 
 
 def literal_traits(members: list[Any]) -> dict[str, Any]:

@@ -5,9 +5,10 @@ that could share a value and would restore it differently are wrapped until they
 keeps restoring linear, however deeply unions nest.
 """
 
-from itertools import combinations
-from typing import Any, NamedTuple
+from collections.abc import Collection, Hashable, Iterable, Iterator
+from typing import Any
 
+from schemalint.cache import cached_property
 from schemalint.downgrade.codec import (
     Codec,
     Decoding,
@@ -22,59 +23,27 @@ from schemalint.downgrade.codec import (
 )
 from schemalint.downgrade.names import unused_name
 from schemalint.downgrade.rewriter import Rewriter
+from schemalint.downgrade.rewrites.fields import Fields
 from schemalint.downgrade.rewrites.layers import LAYERS
+from schemalint.downgrade.rewrites.literals import Labelled
+from schemalint.downgrade.rewrites.outlines import (
+    ANYTHING,
+    KIND,
+    BranchOutline,
+    Look,
+    clash,
+    joined_look,
+    plain_look,
+)
 from schemalint.downgrade.widen import asks_only
-from schemalint.jsondata import TYPE_NAMES, Json, Steps
+from schemalint.jsondata import Json, Steps
+from schemalint.schema.branch_index import BranchIndex, Keys
 from schemalint.schema.draft2020 import name_in
-from schemalint.schema.keywords import TYPES, is_null, literals_of, types_of
+from schemalint.schema.keywords import is_null
 
 _CONTAINERS = (dict, list)
-_FEW = 8  # branches, which are quicker to try than to remember
+_FEW = 8  # branches, which are quicker to try than to look up
 _MOST_FORMS = 10_000
-_KIND = TYPE_NAMES | {int: "number"}
-# For each type that a value may have, its literals, or None for any value of that type.
-Look = dict[str, list[Any] | None]
-_ANYTHING: Look = dict.fromkeys(TYPES)
-
-
-def _fits(look: Look, value: Any) -> bool:
-    literals = look.get(_KIND[type(value)], ())
-    return literals is None or value in literals
-
-
-def _overlap(a: Look, b: Look) -> set[str]:
-    """The types at which two looks share a value."""
-    return {
-        kind
-        for kind, ours in a.items()
-        if kind in b
-        and (ours is None or (theirs := b[kind]) is None or any(x in theirs for x in ours))
-    }
-
-
-class BranchOutline(NamedTuple):
-    branch: Part  # of the union
-    codec: Codec | None  # what, inside that branch, restores such a value
-    look: Look
-    required: frozenset[str] = frozenset()
-    members: dict[str, Look] | None = None  # by key; "" for an array's items
-    closed: bool = False
-
-    def matches(self, value: Any) -> bool:
-        return _fits(self.look, value) and self.misses(value) == 0
-
-    def misses(self, value: Any) -> int:
-        """How badly a container's members fit. A wrong tag counts most."""
-        members = self.members or {}
-        if type(value) is list:
-            return bool(value and "" in members and not _fits(members[""], value[0]))
-        if type(value) is not dict:
-            return not _fits(self.look, value)
-        wrong = sum(
-            self.closed if key not in members else 0 if _fits(members[key], item) else 100
-            for key, item in value.items()
-        )
-        return wrong + len(self.required - value.keys())
 
 
 class Union(Codec):
@@ -84,6 +53,7 @@ class Union(Codec):
         self.branches, self.pointer = branches, pointer
         self.is_spliced = False  # its branches went into a larger union
         self._is_settled = False
+        self._outlines: list[list[BranchOutline]] = [[] for _ in branches]  # of each branch
         self._by_kind: dict[str, list[BranchOutline]] = {}
         # A key that tells the objects apart, and the branches by its value.
         self._tag, self._by_tag = "", dict[str, list[BranchOutline]]()
@@ -110,17 +80,14 @@ class Union(Codec):
             return
         self._is_settled = True
         while True:
-            outlines = [o for branch in self.branches for o in _outlines(rewriter, branch, branch)]
-            clashing = {
-                id(_to_wrap(a.branch, b.branch))
-                for a, b in combinations(outlines, 2)
-                if a.branch is not b.branch and _clash(a, b)
-            }
-            if not clashing:
+            self._outlines = [_outlines(rewriter, branch, branch) for branch in self.branches]
+            outlines = [outline for own in self._outlines for outline in own]
+            if not (clashing := set(map(id, _to_wrap(outlines)))):
                 break
+            taken = {branch.codec.key for branch in self.branches if type(branch.codec) is Wrapped}
             for index, branch in enumerate(self.branches):
                 if id(branch) in clashing:
-                    self.branches[index] = self._wrap(rewriter, branch, index)
+                    self._wrap(rewriter, index, taken)
         for outline in outlines:
             for kind in outline.look:
                 self._by_kind.setdefault(kind, []).append(outline)
@@ -128,22 +95,24 @@ class Union(Codec):
         self._tag, self._by_tag = _tag_of(objects)
         self._listed = _literals_by_key(objects) if len(objects) > _FEW else {}
 
-    def _wrap(self, rewriter: Rewriter, branch: Part, index: int) -> Part:
-        taken = [other.codec.key for other in self.branches if type(other.codec) is Wrapped]
-        key = unused_name(
-            branch.codec.label if branch.codec and branch.codec.label else f"option_{index + 1}",
-            taken,
-        )
+    def _wrap(self, rewriter: Rewriter, index: int, taken: set[str]) -> None:
+        """Wraps a branch in a key that no branch is wrapped in, and keeps `taken` up to date."""
+        branch = self.branches[index]
+        label = branch.codec and branch.codec.label
+        key = unused_name(label or f"option_{index + 1}", taken)
+        if type(branch.codec) is Wrapped:
+            taken.discard(branch.codec.key)
+        taken.add(key)
         wrapper = rewriter.closed_object({key: dict(branch.downgraded)})
         branch.downgraded.clear()  # in place, since the shown union already lists this very object
         branch.downgraded.update(wrapper)
         rewriter.record_change(
             self.pointer, "reversible", f'wrapped a branch in "{key}" to tell it from another'
         )
-        return Part(branch.downgraded, Wrapped(key, branch.codec))
+        self.branches[index] = Part(branch.downgraded, Wrapped(key, branch.codec))
 
     def _pick(self, sent: Any) -> Codec | None:
-        outlines = self._by_kind.get(_KIND[type(sent)])
+        outlines = self._by_kind.get(KIND[type(sent)])
         if not outlines or sent is None:
             return None
         if self._by_tag and type(sent) is dict and type(tag := sent.get(self._tag)) is str:
@@ -152,11 +121,18 @@ class Union(Codec):
             return outlines[0].branch.codec
         if type(sent) is not dict or not self._listed:
             return _nearest(outlines, sent)
-        if (form := self._form_of(sent)) not in self._picked:
-            if len(self._picked) >= _MOST_FORMS:
-                return _nearest(outlines, sent)
-            self._picked[form] = _nearest(outlines, sent)
-        return self._picked[form]
+        if (form := self._form_of(sent)) in self._picked:
+            return self._picked[form]
+        candidates = (self._by_kind["object"][n] for n in self._index_as_sent.for_object(sent))
+        exact = next((outline for outline in candidates if not outline.misses(sent)), None)
+        codec = exact.branch.codec if exact else _nearest(outlines, sent)
+        if len(self._picked) < _MOST_FORMS:
+            self._picked[form] = codec
+        return codec
+
+    @cached_property
+    def _index_as_sent(self) -> BranchIndex:
+        return BranchIndex([outline.required_keys() for outline in self._by_kind["object"]])
 
     def _form_of(self, sent: Json) -> tuple[Any, ...]:
         """The cache key for choosing a branch: an object's keys and tag values."""
@@ -182,22 +158,53 @@ class Union(Codec):
         return found[0]
 
     def _first_fit(self, value: Any, encoding: Encoding) -> list[Any]:
-        # JSON text takes anything, so it comes last.
-        for downgraded, codec in sorted(self.branches, key=lambda branch: _is_text(branch.codec)):
+        for number in self._to_try(value):
+            downgraded, codec = self.branches[number]
             try:
                 sent = encode(codec, value, encoding)
             except Unfit:
                 continue
-            own = (
-                o
-                for o in self._by_kind.get(_KIND[type(sent)], ())
-                if o.branch.downgraded is downgraded
-            )
             # In an open object, keys that the outline lacks do not keep it from being picked.
+            own = self._outlines[number]
             picked = any(outline.matches(sent) for outline in own) or self._pick(sent) is codec
             if picked and encoding.fits(downgraded, sent):
                 return [sent]
         return [None] if value is None else []
+
+    def _to_try(self, value: Any) -> list[int]:
+        """The numbers of the branches that may take a value as written."""
+        numbers: Iterable[int] = range(len(self.branches))
+        if type(value) is dict and len(self.branches) > _FEW:
+            owners, index = self._index_as_written
+            numbers = dict.fromkeys(owners[n] for n in index.for_object(value))
+        # JSON text takes anything, so it comes last.
+        return sorted(numbers, key=lambda number: _is_text(self.branches[number].codec))
+
+    @cached_property
+    def _index_as_written(self) -> tuple[list[int], BranchIndex]:
+        """The number of the branch that each outline belongs to, and an index of the outlines."""
+        owners = [number for number, own in enumerate(self._outlines) for _ in own]
+        return owners, BranchIndex([_as_written(o) for own in self._outlines for o in own])
+
+
+def _as_written(outline: BranchOutline) -> Keys:
+    """What an object has to hold before it is encoded, to fit an outline afterwards."""
+    required, fields = outline.required_keys(), outline.codec
+    if type(fields) is not Fields:
+        return {} if fields else required
+    return {
+        name: _before_encoding(required[key], fields.codecs.get(key))
+        for name, key in fields.sent_as.items()
+        if key in required and key not in fields.optional
+    }
+
+
+def _before_encoding(
+    literals: Collection[Any] | None, codec: Codec | None
+) -> Collection[Any] | None:
+    if type(codec) is Labelled and literals is not None:
+        return [*codec.members.values(), *(literal for literal in literals if literal is None)]
+    return None if codec else literals
 
 
 def _nearest(outlines: list[BranchOutline], sent: Any) -> Codec | None:
@@ -235,11 +242,34 @@ def _is_text(codec: Codec | None) -> bool:
     return codec is not None and codec.label == "json"
 
 
-def _to_wrap(a: Part, b: Part) -> Part:
-    """Of two branches that clash, the one whose values are already furthest from the original."""
-    return max(
-        b, a, key=lambda p: -1 if type(p.codec) is Wrapped else bool(p.codec) + _is_text(p.codec)
-    )
+def _to_wrap(outlines: list[BranchOutline]) -> Iterator[Part]:
+    """Of each two branches that clash, the later in the order of `_distance`."""
+    ranked = sorted(outlines, key=_distance)
+    if len(ranked) <= _FEW:
+        rivals: Iterable[Iterable[BranchOutline]] = (ranked[:n] for n in range(len(ranked)))
+    else:
+        rivals = _earlier_rivals(ranked)
+    for outline, earlier in zip(ranked, rivals, strict=True):
+        if any(other.branch is not outline.branch and clash(other, outline) for other in earlier):
+            yield outline.branch
+
+
+def _distance(outline: BranchOutline) -> int:
+    """How far its branch's values are from the original. A wrapped one counts as nearest."""
+    codec = outline.branch.codec
+    return -1 if type(codec) is Wrapped else bool(codec) + _is_text(codec)
+
+
+def _earlier_rivals(ranked: list[BranchOutline]) -> Iterator[Iterable[BranchOutline]]:
+    """For each outline, the earlier ones that may clash with it. Of like ones, one will do."""
+    first_like: dict[Hashable, int] = {}
+    for position, outline in enumerate(ranked):
+        first_like.setdefault(outline.likeness(), position)
+    positions = list(first_like.values())
+    index = BranchIndex([ranked[position].required_keys() for position in positions])
+    for position, outline in enumerate(ranked):
+        found = index.for_keys(outline.allowed_keys(), others=not outline.closed)
+        yield (ranked[positions[n]] for n in found if positions[n] < position)
 
 
 def _outlines(rewriter: Rewriter, part: Part, branch: Part) -> list[BranchOutline]:
@@ -275,70 +305,12 @@ def _look(rewriter: Rewriter, downgraded: Any, holder: Codec | None, key: str) -
     while type(codec) is Link:
         codec = codec.part.codec
     if type(codec) is Union or type(downgraded) is bool:  # a union may yet be wrapped
-        return _ANYTHING
+        return ANYTHING
     if "$ref" in downgraded:
         looks: dict[str, Look] = rewriter.derived.setdefault(_look, {})
         if (name := name_in(downgraded["$ref"])) not in looks:
             looks[name] = _look(rewriter, rewriter.links[name].part.downgraded, None, "")
         return looks[name]
     if "anyOf" in downgraded:
-        return _joined([_look(rewriter, branch, None, "") for branch in downgraded["anyOf"]])
-    return _plain_look(downgraded)
-
-
-def _joined(looks: list[Look]) -> Look:
-    joined: Look = {}
-    for look in looks:
-        for kind, literals in look.items():
-            known = joined.get(kind, [])
-            joined[kind] = None if known is None or literals is None else known + literals
-    return joined
-
-
-def _plain_look(downgraded: Json) -> Look:
-    kinds = ["number" if name == "integer" else name for name in types_of(downgraded) or TYPES]
-    if (literals := literals_of(downgraded)) is None:
-        return dict.fromkeys(kinds)
-    return {kind: [value for value in literals if _KIND[type(value)] == kind] for kind in kinds}
-
-
-def _clash(a: BranchOutline, b: BranchOutline) -> bool:
-    """Whether some value could match both outlines and be restored in two ways."""
-    kinds = _overlap(a.look, b.look) - {"null"}
-    if not kinds or a.codec is b.codec:
-        return False
-    if kinds not in ({"object"}, {"array"}):
-        return True
-    if _lacks_required(a, b) or _lacks_required(b, a):
-        return False
-    ours, theirs = a.members or {}, b.members or {}
-    shared = {key: _overlap(ours[key], theirs[key]) for key in ours.keys() & theirs.keys()}
-    if _have_different_tags(a, b, shared):
-        return False
-    if not _differ_only_in_members(a, b, kinds, shared):
-        return True
-    return any(kinds and _differ(a.codec, b.codec, key, kinds) for key, kinds in shared.items())
-
-
-def _lacks_required(ours: BranchOutline, theirs: BranchOutline) -> bool:
-    """Whether `ours` forbids a key that `theirs` requires."""
-    return ours.closed and bool(theirs.required - (ours.members or {}).keys())
-
-
-def _have_different_tags(a: BranchOutline, b: BranchOutline, shared: dict[str, set[str]]) -> bool:
-    """Whether either requires a key for which the two share no value."""
-    return any(not kinds and key in a.required | b.required for key, kinds in shared.items())
-
-
-def _differ_only_in_members(
-    a: BranchOutline, b: BranchOutline, kinds: set[str], shared: dict[str, set[str]]
-) -> bool:
-    """Whether comparing the codecs of the shared members settles how two containers restore."""
-    if not all(outline.codec is None or outline.codec.keeps_shape for outline in (a, b)):
-        return False
-    return a.closed and b.closed if kinds == {"object"} else bool(shared)
-
-
-def _differ(a: Codec | None, b: Codec | None, key: str, kinds: set[str]) -> bool:
-    (ours, we_omit), (theirs, they_omit) = (c.member(key) if c else (None, False) for c in (a, b))
-    return (ours is not theirs and kinds != {"null"}) or ("null" in kinds and we_omit != they_omit)
+        return joined_look([_look(rewriter, branch, None, "") for branch in downgraded["anyOf"]])
+    return plain_look(downgraded)

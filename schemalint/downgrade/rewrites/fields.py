@@ -26,7 +26,7 @@ class Fields(Codec):
         self.renamed: dict[str, str] = {}  # the original names that differ
         self.codecs: dict[str, Codec] = {}
         self.optional: set[str] = set()  # null stands for leaving these out
-        self.nullable: list[str] = []  # of those, the ones that may really be null
+        self.nullable: dict[str, None] = {}  # of those, the ones that may really be null, in order
         self.null_is_omitted: set[str] = set()  # a null for these is sent as left out
         self.may_omit_null: set[str] = set()  # the keys whose null means the same as left out
         self.listed: set[str] = set()  # null is sent as an empty list for these
@@ -62,13 +62,16 @@ class Fields(Codec):
     def _restore_nulls(self, names: Any, sent: Json, value: Json, decoding: Decoding) -> None:
         if names is None:
             self._refuse_nulls(sent, value, decoding)
-        elif type(names) is not list or not all(name in self.nullable for name in names):
+        elif type(names) is not list or not all(map(self._is_nullable, names)):
             message = f"expected a list of names from {quoted(self.nullable, most=12)}"
             value[self.nulls_key or ""] = Fault(message, decoding)
         else:
             for name in names:
                 clash = f'has a value, but "{self.nulls_key}" names it too; do one or the other'
                 value[name] = None if value.get(name) is None else Fault(clash, decoding)
+
+    def _is_nullable(self, name: Any) -> bool:
+        return type(name) is str and name in self.nullable
 
     def _refuse_nulls(self, sent: Json, value: Json, decoding: Decoding) -> None:
         """With no list of real nulls, the object may be in its original form, where null is one."""

@@ -28,7 +28,7 @@ def rename_keys(rewriter: Rewriter, out: Json, fields: Fields, place: str, point
     allows = _key_test(rewriter.policy, place, fields.invites)
     if all(map(allows, fields.sent_as)):
         return
-    undeclared = [name for name in out.get("required", ()) if name not in fields.sent_as]
+    undeclared = set(out.get("required", ())).difference(fields.sent_as)
     renamed = rename(
         fields.sent_as, lambda key: key not in undeclared and allows(key), "field", fields.invites
     )

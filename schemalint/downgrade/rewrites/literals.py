@@ -10,12 +10,12 @@ from schemalint.downgrade.policy import Policy
 from schemalint.downgrade.rewriter import Rewriter
 from schemalint.downgrade.rewrites import layers
 from schemalint.downgrade.rewrites.nulls import nullable
-from schemalint.jsondata import Json, distinct, same, type_of, without
+from schemalint.jsondata import Json, distinct, type_of, without
 from schemalint.linting import rewrites
 from schemalint.schema import validators
 from schemalint.schema.keywords import CONSTRAINTS, FOR_TYPE, literals_of, types_of
 from schemalint.schema.merge import MAYBE
-from schemalint.schema.values import declared_types, literal_traits, type_of_members
+from schemalint.schema.values import declared_types, hashable, literal_traits, type_of_members
 from schemalint.text import quoted, show
 
 _OTHER_CONSTRAINTS = CONSTRAINTS - {"type", "enum", "const"}
@@ -35,11 +35,11 @@ class Labelled(Codec):
 
     def __init__(self, members: Json) -> None:
         self.members = members  # by label
+        self._labels = {hashable(member): label for label, member in reversed(members.items())}
 
     def with_default(self, downgraded: Json) -> Json:
-        default = downgraded.get("default")
-        labels = [label for label, member in self.members.items() if same(member, default)]
-        return downgraded | {"default": labels[0]} if labels else downgraded
+        label = self._labels.get(hashable(downgraded.get("default")))
+        return downgraded if label is None else downgraded | {"default": label}
 
     def decode(self, sent: Any, decoding: Decoding) -> Any:
         if type(sent) is not str:
@@ -51,7 +51,7 @@ class Labelled(Codec):
         )
 
     def encode(self, value: Any, encoding: Encoding) -> Any:
-        label = next((label for label, member in self.members.items() if same(member, value)), None)
+        label = self._labels.get(hashable(value))
         if label is None and value is not None:
             raise Unfit
         return label

@@ -17,15 +17,10 @@ from schemalint.downgrade.rewriter import Rewriter
 from schemalint.downgrade.rewrites import uncounted
 from schemalint.downgrade.rewrites.json_text import nothing
 from schemalint.jsondata import Json, Steps, without
+from schemalint.schema.keywords import OTHER_KEYS
 from schemalint.schema.merge import merge
 from schemalint.text import show
 
-OTHER_KEYS = (
-    "additionalProperties",
-    "patternProperties",
-    "unevaluatedProperties",
-    "propertyNames",
-)
 _ANY_KEY = "*"  # the name that a map's values go by in a plan for the budgets
 
 

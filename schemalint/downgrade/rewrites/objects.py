@@ -10,12 +10,13 @@ from schemalint.downgrade.rewrites import layers, uncounted
 from schemalint.downgrade.rewrites.fields import Fields
 from schemalint.downgrade.rewrites.json_text import can_say_nothing, in_words, nothing
 from schemalint.downgrade.rewrites.keys import rename_keys
-from schemalint.downgrade.rewrites.maps import OTHER_KEYS, lower_map
+from schemalint.downgrade.rewrites.maps import lower_map
 from schemalint.downgrade.rewrites.optional import explain_nulls, require_all, required_first
 from schemalint.downgrade.rewrites.patterns import takes_pattern
 from schemalint.downgrade.widen import is_free, other_values
 from schemalint.jsondata import Json
 from schemalint.linting import rewrites
+from schemalint.schema.keywords import OTHER_KEYS
 from schemalint.schema.merge import schema_for_key
 from schemalint.schema.values import as_object
 from schemalint.text import quoted, show

@@ -45,7 +45,7 @@ def require(
             if key in fields.may_omit_null:
                 fields.null_is_omitted.add(key)
             else:
-                fields.nullable.append(key)
+                fields.nullable[key] = None
         downgraded[key] = nullable(rewriter, Part(downgraded[key]), pointer).downgraded
     if merged := [key for key in optional if key in fields.null_is_omitted]:
         rewriter.record_change(
@@ -59,15 +59,15 @@ def require(
 def explain_nulls(rewriter: Rewriter, out: Json, fields: Fields, root: bool) -> None:
     """Says what null means, and gives the fields that may really be null a way to say so."""
     if not fields.nullable:
-        whole = rewriter.normalised.root
-        if root or not (whole.get("type") == "object" and optional_names(whole)):  # once is enough
+        if root or not rewriter.root_has_optional:  # once is enough
             rewriter.append_description(out, "Null omits a field.")
         return
     key = fields.nulls_key = unused_name("set_to_null", out["properties"])
-    policy, traits = rewriter.policy, literal_traits(fields.nullable)
-    unspelt = policy.drops("enum") or rewriter.attempt.longest_enum < len(fields.nullable)
+    clearable = list(fields.nullable)
+    policy, traits = rewriter.policy, literal_traits(clearable)
+    unspelt = policy.drops("enum") or rewriter.attempt.longest_enum < len(clearable)
     unspelt = unspelt or any(policy.calls_for(rewrites.LABEL_MEMBERS, trait) for trait in traits)
-    names = {"type": "string"} | ({} if unspelt else {"enum": fields.nullable})
+    names = {"type": "string"} | ({} if unspelt else {"enum": clearable})
     out["properties"][key] = {"type": "array", "items": names}
     out["required"] = [*out["required"], key]
     rewriter.append_description(out, f"Null omits a field; to clear it, use {key}.")

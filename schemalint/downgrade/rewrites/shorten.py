@@ -2,7 +2,6 @@
 
 import re
 from functools import lru_cache
-from typing import Any
 
 import msgspec
 
@@ -53,7 +52,7 @@ class _Shortener:
     def _visit(self, node: Json) -> None:
         for keyword, held in node.items():
             if keyword in ("properties", "$defs"):
-                self._visit_named(held, node.get("required", ()))
+                self._visit_named(held, set(node.get("required", ())))
             elif keyword in HOLD_SCHEMAS:
                 for child in members_of(keyword, held):
                     if type(child) is dict and not HOLD_SCHEMAS.isdisjoint(child):
@@ -63,7 +62,7 @@ class _Shortener:
         if "discriminator" in node:
             self._drop_stale_mapping(node)
 
-    def _visit_named(self, members: Json, required: Any) -> None:
+    def _visit_named(self, members: Json, required: set[str]) -> None:
         for name, child in members.items():
             if type(child) is not dict:
                 continue

@@ -177,7 +177,7 @@ def undeclared_required(node: Json, shape: Shape, subject: Subject) -> Hits:
     names = [name for name in names_in(node["required"]) if name not in declared]
     if not names:
         return ()
-    if near := nearest(names[0], [name for name in declared if name not in node["required"]]):
+    if near := nearest(names[0], measure.optional_names(node)):
         help, convert = f"did you mean {show(near)}?", None
     else:
         help, convert = 'declare it in "properties" unless it should not be required', "do it"
