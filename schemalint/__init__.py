@@ -1,4 +1,12 @@
-"""Lint, downgrade and validate the JSON Schemas of language-model tools."""
+"""Lint, downgrade and validate the JSON Schemas of language-model tools.
+
+- `lint` finds what a provider will refuse in some tools or a request.
+- `Toolset` converts tools for a provider, and checks and runs the model's calls.
+- `Output` does the same for a structured output, and `prepare` for a whole request.
+- `validate` checks arguments against one schema.
+
+`schemalint.types` has the names for annotating your own code, such as `ApiName`.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -20,12 +28,14 @@ if TYPE_CHECKING:
     from schemalint.library.comparing import diff
     from schemalint.library.linting import lint
     from schemalint.library.validation import validate
-    from schemalint.linting.findings import Finding
+    from schemalint.linting.findings import Finding, Verdict
     from schemalint.python.objects import Namespace, Tool
+    from schemalint.toolset.catalogue import Skipped
+    from schemalint.toolset.options import OutputOptions, ToolsetOptions
     from schemalint.toolset.output import Answer, Output
-    from schemalint.toolset.prepare import prepare
+    from schemalint.toolset.prepare import Prepared, prepare
     from schemalint.toolset.prepared import Prepared
-    from schemalint.toolset.stream import Stream
+    from schemalint.toolset.stream import ReplyCollector, Stream
     from schemalint.toolset.toolset import Toolset
     from schemalint.toolset.turn import Turn
     from schemalint.wire.results import File, Image
@@ -44,16 +54,21 @@ __all__ = [
     "LimitError",
     "Namespace",
     "Output",
+    "OutputOptions",
     "Prepared",
     "Problem",
     "RestoreError",
+    "ReplyCollector",
     "SchemalintError",
+    "Skipped",
     "Stream",
     "Tool",
     "ToolError",
     "Toolset",
+    "ToolsetOptions",
     "Turn",
     "UsageError",
+    "Verdict",
     "diff",
     "lint",
     "prepare",
@@ -71,11 +86,17 @@ _HOMES = {
     "Namespace": "python.objects",
     "Output": "toolset.output",
     "Prepared": "toolset.prepared",
+    "OutputOptions": "toolset.options",
+    "Prepared": "toolset.prepare",
     "Problem": "arguments.call",
+    "ReplyCollector": "toolset.stream",
+    "Skipped": "toolset.catalogue",
     "Stream": "toolset.stream",
     "Tool": "python.objects",
     "Toolset": "toolset.toolset",
+    "ToolsetOptions": "toolset.options",
     "Turn": "toolset.turn",
+    "Verdict": "linting.findings",
     "diff": "library.comparing",
     "lint": "library.linting",
     "prepare": "toolset.prepare",
@@ -90,3 +111,7 @@ if not TYPE_CHECKING:
             raise AttributeError(f"module 'schemalint' has no attribute {name!r}")
         globals()[name] = getattr(import_module(f"schemalint.{_HOMES[name]}"), name)
         return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return [*__all__, *(name for name in globals() if name.startswith("__"))]

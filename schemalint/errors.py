@@ -14,7 +14,14 @@ class UnknownOptionError(UsageError, TypeError):
 
 
 class InputError(SchemalintError):
-    """The input cannot be read as tools. It says where, as far as that is known."""
+    """The input cannot be read as tools. It says where, as far as that is known.
+
+    Attributes:
+        reason: What is wrong, without the place.
+        path: A JSON Pointer within the input.
+        file: The file, if the input was one.
+        position: The line and the column in that file, counted from 1.
+    """
 
     def __init__(
         self,
@@ -41,7 +48,14 @@ class LimitError(InputError):
 
 
 class ConversionError(SchemalintError):
-    """A tool, or a value, cannot be put in the target's form."""
+    """A tool, or a value, cannot be put in the target's form.
+
+    Attributes:
+        reason: Why not, without the place.
+        tool: The name of the tool or the output.
+        pointer: A JSON Pointer within its schema, or within the value.
+        kind: "tool" or "output".
+    """
 
     def __init__(
         self, reason: str, tool: str | None = None, pointer: str | None = None, kind: str = "tool"
@@ -75,4 +89,7 @@ class RestoreError(SchemalintError):
 
 
 class ToolError(Exception):
-    """A handler's failure whose text the model may read."""
+    """Raise it in a handler to give the model an error result with this text.
+
+    The text of any other exception is logged, and kept from the model.
+    """

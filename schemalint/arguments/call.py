@@ -5,29 +5,49 @@ from typing import Any
 import msgspec
 
 from schemalint.jsondata import Steps
+from schemalint.wire.replies import RawCall
 
 UNKNOWN_KEY = "unknown-key"
 
 
 class Problem(msgspec.Struct, frozen=True):
-    pointer: str  # within the arguments, in the original schema's names and shapes
+    """One thing that is wrong with a call or an answer."""
+
+    pointer: str
+    """Where it is, as a JSON Pointer in the original schema's names and shapes."""
     message: str
-    cause: str  # the keyword that failed, or a word such as "json" or "unknown-key"
+    """What is wrong, as in "expected at least 1, got -50"."""
+    cause: str
+    """The keyword that failed, such as "minimum", or a word such as "json" or "unknown-key"."""
 
 
 class Call(msgspec.Struct):
-    name: str  # the original one, if the tool exists
+    """A model's call to a tool, restored to the tool's original shape and checked."""
+
+    name: str
+    """The tool's original name. If there is no such tool, the name that the model gave."""
     ok: bool
-    arguments: Any = None  # None unless ok
-    raw: Any = None  # as the model sent them
+    """Whether the call is whole and valid, and so can run."""
+    arguments: Any = None
+    """The arguments as plain JSON, in the original shape. None unless `ok`."""
+    raw: Any = None
+    """The arguments as the model sent them."""
     namespace: str | None = None
-    sent_name: str | None = None  # the name that the model knows the tool by
-    parsed: Any = None  # the instance, where the tool was a Pydantic model
+    """The tool's `Namespace`, if it has one."""
+    sent_name: str | None = None
+    """The name that the model knows the tool by."""
+    parsed: Any = None
+    """A Python tool's values: the instance of a type, or the keywords for a function."""
     id: Any = None
+    """The id that the call's result has to carry. None where the API has none."""
     problems: list[Problem] = []
+    """What is wrong with it. Empty when `ok`."""
     repairs: list[str] = []
-    feedback: str = ""  # for the model; empty when ok
-    origin: Any = None  # the wire's own record of the call, which its result has to answer
+    """The slips that were mended, in words."""
+    feedback: str = ""
+    """What to tell the model, so that it calls again. Empty when `ok`."""
+    origin: RawCall | None = None
+    """For `Toolset.results`: the call as it stood in its reply. Not for your own use."""
 
 
 class Restored(msgspec.Struct, frozen=True):

@@ -22,10 +22,24 @@ RESHAPING: tuple[Kind, ...] = ("reversible", "narrowed")
 
 
 class Change(msgspec.Struct, frozen=True, gc=False):
+    """One thing that was rewritten for a target."""
+
     tool: str
-    pointer: str | None  # within the original schema; None if it concerns the tool itself
+    """The original name of the tool or the output."""
+    pointer: str | None
+    """A JSON Pointer within the original schema. None if it concerns the tool itself."""
     kind: Kind
+    """What it does to the schema's meaning.
+
+    - "equivalent": nothing; the same values are allowed.
+    - "reversible": the model sends another name or shape, which is restored.
+    - "checked-locally": the provider no longer enforces something, so it is checked on return.
+    - "narrowed": the model can no longer send some values that the original allows.
+    - "not-strict": it is sent without strict mode.
+    - "left-out": it is not sent.
+    """
     message: str
+    """What was done, in words."""
 
 
 # A change before its tool is named.

@@ -40,7 +40,9 @@ class Verdict(msgspec.Struct, frozen=True, gc=False):
     """What one target does about a problem."""
 
     target: str
+    """The target's name."""
     effect: Effect
+    """Such as "refused", "ignored" or "dropped"."""
 
 
 class Finding(msgspec.Struct, frozen=True, gc=False):

@@ -66,7 +66,8 @@ def _arguments(catalogue: Catalogue, call: Call) -> Any:
     as_text = catalogue.wire.arguments_type is str
     if as_text and arguments is not None and type(call.raw) is str:
         return call.raw
-    if arguments is None and call.ok and (tool := tool_of(catalogue, call.origin)):
+    is_repaired = arguments is None and call.ok
+    if is_repaired and call.origin and (tool := tool_of(catalogue, call.origin)):
         with suppress(ConversionError):
             arguments = arguments_object(tool.encode(call.arguments))
     return jsondata.encode(arguments or {}).decode() if as_text else arguments or {}

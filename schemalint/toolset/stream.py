@@ -20,7 +20,7 @@ _CALL_KEYS = words("tool_calls function_call functionCall toolUse partial_json")
 
 
 class ReplyCollector:
-    """Assembles the events of one streamed reply."""
+    """Assembles the events of one streamed reply. `Output.stream` makes it."""
 
     def __init__(self, wire: Wire) -> None:
         self._wire, self._assembler = wire, wire.assembler()
@@ -29,7 +29,10 @@ class ReplyCollector:
         self._complaint: str | None = None
 
     def feed(self, event: Any) -> None:
-        """Raises InputError for a malformed event. So does all that follows, since part is lost."""
+        """Takes the next event, as JSON or as the SDK's object.
+
+        Raises InputError for a malformed event. `reply` then raises too, since a part is lost.
+        """
         if event in ("[DONE]", b"[DONE]"):  # a Chat stream's last line, which is no JSON
             return
         try:
@@ -87,14 +90,16 @@ def _vendors_error(event: Json) -> str | None:
 
 
 class Stream(ReplyCollector):
-    """One streamed reply to a request with tools."""
+    """Assembles one streamed reply to a request with tools. `Toolset.stream` makes it."""
 
     def __init__(self, catalogue: Catalogue) -> None:
         super().__init__(catalogue.wire)
         self._catalogue = catalogue
 
     def read(self) -> Turn:
+        """The checked calls so far, and whether the model has finished."""
         return read_turn(self._catalogue, self.reply())
 
     def calls(self) -> list[Call]:
+        """The checked calls so far, under the ids that the stream gives them."""
         return read_turn(self._catalogue, self.reply(), legal_ids=False).calls

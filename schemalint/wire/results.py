@@ -32,8 +32,11 @@ class File(msgspec.Struct, frozen=True):
     """A file for the model to read, as a handler's result or a part of one."""
 
     data: bytes
+    """The file's content."""
     media_type: str
+    """Such as "application/pdf" or "image/png"."""
     name: str | None = None
+    """The file's name, for the APIs that show one."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.data, bytes | bytearray) or "/" not in str(self.media_type):
@@ -52,14 +55,17 @@ class File(msgspec.Struct, frozen=True):
 
     @property
     def kind(self) -> str:
+        """The first half of the media type, such as "image"."""
         return self.essence.partition("/")[0]
 
     @property
     def base64(self) -> str:
+        """The content in Base64."""
         return base64.b64encode(self.data).decode()
 
     @property
     def url(self) -> str:
+        """The content as a `data:` URL."""
         return f"data:{self.essence};base64,{self.base64}"
 
 
