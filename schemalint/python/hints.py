@@ -11,14 +11,13 @@ from typing import Any, get_args, get_origin
 import pydantic
 import typing_extensions
 
-from schemalint import jsondata
 from schemalint.arguments.binding import Binding
 from schemalint.cache import memo_of
 from schemalint.errors import InputError
 from schemalint.jsondata import Json
 from schemalint.python.core_schemas import Outline
 from schemalint.python.docstrings import read_docstring
-from schemalint.python.tool import ADVICE, PythonTool, label
+from schemalint.python.tool import ADVICE, PythonTool, label, plain_schema
 from schemalint.python.type_reading import TypeReading, Untitled, describe, no_schema, parser_for
 from schemalint.python.typed_dicts import portable
 
@@ -73,7 +72,7 @@ def _read_permanent(hint: Any, spelling: str) -> TypeReading:
 
 def _read_model(model: Any) -> TypeReading:
     def declare() -> tuple[Any, Json]:
-        schema = jsondata.copy(model.model_json_schema())
+        schema = plain_schema(model.model_json_schema())
         return _own_part(schema).pop("description", None), schema
 
     core_schema = model.__pydantic_core_schema__
@@ -94,7 +93,7 @@ def _read_other(hint: Any) -> TypeReading:
     kind = get_origin(hint) or hint
 
     def declare() -> tuple[Any, Json]:
-        schema = jsondata.copy(adapter.json_schema(schema_generator=Untitled))
+        schema = plain_schema(adapter.json_schema(schema_generator=Untitled))
         if not has_fields(hint):
             return None, schema
         own = _own_part(schema)

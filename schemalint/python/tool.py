@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from schemalint import jsondata
 from schemalint.arguments.binding import Binding, OwnHandler
+from schemalint.errors import InputError
 from schemalint.jsondata import Json, without
 from schemalint.schema.walk import map_children
 from schemalint.wire.tools import Definition
@@ -30,16 +31,19 @@ class PythonTool(msgspec.Struct, frozen=True):
 def definition_for(
     name: str, description: str | None, schema: Json | None, strict: bool | None = None
 ) -> Definition:
-    text = b"" if schema is None else _encoded(schema)
+    text = b"" if schema is None else jsondata.encode(schema)
+    if b"null" in text and schema is not None and msgspec.json.decode(text) != schema:
+        text = jsondata.encode(plain_schema(schema))  # the null may stand for infinity
     return Definition(str(name), description or None, text, True if strict else None)
 
 
-def _encoded(schema: Json) -> bytes:
-    """A default of infinity is left out, since JSON has no such number and would show null."""
-    text = jsondata.encode(schema)
-    if b"null" not in text or msgspec.json.decode(text) == schema:
-        return text
-    return jsondata.encode(jsondata.copy(_without_infinite_defaults(schema)))
+def plain_schema(schema: Json) -> Json:
+    """A copy of a generated schema. A default of infinity is left out, since JSON has none."""
+    try:
+        copied: Json = jsondata.copy(schema)
+    except InputError:
+        copied = jsondata.copy(_without_infinite_defaults(schema))
+    return copied
 
 
 def _without_infinite_defaults(schema: Any) -> Any:
