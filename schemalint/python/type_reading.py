@@ -14,6 +14,7 @@ from pydantic.errors import (
 from pydantic.json_schema import GenerateJsonSchema
 from pydantic_core import PydanticSerializationError
 
+from schemalint import jsondata
 from schemalint.errors import InputError
 from schemalint.jsondata import Json
 from schemalint.python.core_schemas import Outline
@@ -40,7 +41,7 @@ class Untitled(GenerateJsonSchema):
     def encode_default(self, dft: Any) -> Any:
         if is_json_scalar(dft) or (type(dft) in (list, dict) and not dft):
             return dft  # Pydantic would build a serializer for each
-        if type(dft) is float:  # it would be shown as null
+        if not jsondata.is_finite(dft):  # infinity would be shown as null
             raise PydanticSerializationError("JSON has no such number")
         return super().encode_default(dft)
 
