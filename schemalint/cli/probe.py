@@ -26,6 +26,11 @@ from schemalint.errors import UsageError
 @click.option("--model", metavar="MODEL", required=True, help="The model to ask for.")
 @targets_option("What to convert for, or what --learn builds on.")
 @api_option
+@click.option(
+    "--platform",
+    type=click.Choice(["azure", "vertex"]),
+    help="The cloud that serves the API, if the URL does not show it.",
+)
 @click.option("--key-env", metavar="NAME", help="The environment variable that holds the key.")
 @click.option("--learn", metavar="FILE", type=PATH, help="Send samples, and write a target file.")
 @click.option("-y", "--yes", is_flag=True, help="Do not ask before sending.")

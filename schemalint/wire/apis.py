@@ -41,6 +41,7 @@ class Api(msgspec.Struct, frozen=True, eq=False):
     flat_type: str | None = None  # the "type" of an entry that is the fields itself
     group_type: str | None = None  # the "type" of a namespace of its own
     own_schema_keys: tuple[str, ...] = ()  # give a tool away as this API's
+    own_fields: tuple[str, ...] = ()  # do the same for a tool that lacks its schema
     # Where the envelope is known without it: the fields that may hold the schema, the best first.
     schema_keys: tuple[str, ...] = ()
     openapi_key: str | None = None  # the one of those that takes OpenAPI's dialect
@@ -159,6 +160,7 @@ _APIS = [
         target="mcp",
         serves_models=False,
         own_schema_keys=("inputSchema",),
+        own_fields=("outputSchema", "annotations", "execution", "icons", "_meta"),
         has_strict=False,
         tool_holders=("result",),
     ),

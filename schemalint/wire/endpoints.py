@@ -40,11 +40,12 @@ class Endpoint(msgspec.Struct, frozen=True):
     has_answer: Callable[[Json], bool]  # whether the body shows that the model ran
     headers: Mapping[str, str] = {}
 
-    def path_for(self, base_path: str, model: str) -> str:
-        base, path = base_path.rstrip("/").removesuffix(self.path), self.path
+    def path_for(self, base: str, model: str) -> str:
+        path = self.path
         if path.startswith("/v1") and re.search(r"/v1(alpha|beta)?$", base):
             path = path[path.index("/", 1) :]  # the base URL names the version already
-        return base + path.format(model=quote(model.removeprefix("models/"), safe=""))
+        name = model if model.startswith(("models/", "tunedModels/")) else f"models/{model}"
+        return base + path.format(model=quote(name, safe="/"))
 
     def headers_for(self, key: str | None) -> dict[str, str]:
         keyed = {name: lead + key for name, lead in self.key_headers.items()} if key else {}
@@ -111,7 +112,7 @@ ENDPOINTS = {
         {"anthropic-version": "2026-10-21"},
     ),
     "gemini-generate-content": Endpoint(
-        "/v1/models/{model}:generateContent",
+        "/v1/{model}:generateContent",
         {"x-goog-api-key": ""},
         lambda model: {"contents": [{"role": "user", "parts": [{"text": _PROMPT}]}]},
         ({"generationConfig": {"maxOutputTokens": 1}},),

@@ -18,6 +18,7 @@ _LISTS = {key: api for api in _LAST_FIRST for key in api.list_keys}
 _FLAT_TYPES = {api.flat_type: api for api in _LAST_FIRST if api.flat_type}
 _GROUP_TYPES = {api.group_type for api in _LAST_FIRST if api.group_type}
 _OWNERS = {key: api for api in APIS.values() for key in api.own_schema_keys}
+_FIELD_OWNERS = {key: api for api in APIS.values() for key in api.own_fields}
 _SCHEMA_KEYS: dict[str, Api | None] = {**_OWNERS, "parameters": None}
 _OWN_SCHEMA_KEYS = frozenset(_OWNERS)
 _HOLDERS = frozenset((*_WRAPPERS, *_LISTS))
@@ -61,8 +62,20 @@ def looks_like_tool(entry: Json) -> bool:
 def read_list(entries: Any, path: str, request: Request) -> None:
     if type(entries) is not list:
         raise InputError("expected a list of tools", path=path)
+    start = len(request.tools)
     for index, entry in enumerate(entries):
         read_listed(entry, f"{path}/{index}", request)
+    request.tools[start:] = _with_envelopes(request.tools[start:])
+
+
+def _with_envelopes(tools: list[Declaration]) -> list[Declaration]:
+    """A tool with no schema shows no envelope, so it is taken to be in that of its neighbours."""
+    envelopes = {tool.api for tool in tools if tool.schema is not ABSENT or tool.api}
+    if len(envelopes) != 1 or (name := envelopes.pop()) is None:
+        return tools
+    if APIS[name].wrapper_key or APIS[name].flat_type or APIS[name].list_keys:
+        return tools  # it would show these
+    return [tool if tool.api else replace(tool, api=name) for tool in tools]
 
 
 def read_keyed(table: Json, request: Request) -> bool:
@@ -209,6 +222,7 @@ def _function(fields: Json, path: str, api: Api | None) -> Declaration:
         extras["strict"], strict = strict, None
     if schema is ABSENT:
         _refuse_misplaced_schema(fields, path)
+        api = api or next((_FIELD_OWNERS[key] for key in extras if key in _FIELD_OWNERS), None)
     name, description = fields.get("name"), fields.get("description")
     tool = Declaration(name, description, schema, path, schema_path, strict=strict, extras=extras)
     return in_envelope(tool, api) if api else tool

@@ -12,6 +12,7 @@ REPLIES = {
     "/chat/completions": {"choices": [{"message": {"content": "O"}, "finish_reason": "length"}]},
     "/responses": {"output": [], "status": "incomplete", "error": None},
     "/messages": {"role": "assistant", "content": [], "stop_reason": "max_tokens"},
+    ":rawPredict": {"role": "assistant", "content": [], "stop_reason": "max_tokens"},
     ":generateContent": {"candidates": [{"finishReason": "MAX_TOKENS"}]},
 }
 

@@ -15,7 +15,7 @@ from schemalint import __version__, jsondata, secrets
 from schemalint.errors import SchemalintError, UsageError
 from schemalint.jsondata import Json
 from schemalint.text import clip, counted
-from schemalint.wire import endpoints
+from schemalint.wire import endpoints, platforms
 
 _TRIES = 3  # for one request, while the server is busy or failing
 _LONGEST_WAIT = 120  # seconds, that Retry-After may ask for
@@ -69,20 +69,21 @@ class EndpointClient:
         key: str | None,
         timeout: float,
         show_status: Callable[[str], None],
+        platform: str | None = None,
     ) -> None:
         self.api, self.model, self.endpoint = api, model, endpoints.get_endpoint(api)
         self.sent = self.most_requests = 0  # nothing goes out until `allow` is called
         self._key, self._timeout, self._show_status = key, timeout, show_status
         base = _checked_url(base_url)
-        base_path = base.raw_path.decode().partition("?")[0]
-        self._url = base.copy_with(path=self.endpoint.path_for(base_path, model))
+        route = platforms.route(str(base), api, model, key, platform)
+        self._url, self._body = base.copy_with(path=route.path), route.body
         secrets.remember(key or "")
         secrets.remember_parts(base_url)
         self.address = secrets.redact(str(self._url.copy_with(query=None, fragment=None)))
         headers = {"Content-Type": "application/json", "User-Agent": f"schemalint/{__version__}"}
         # The environment's proxies and .netrc would bring in other hosts and other credentials.
         self._client = httpx2.Client(
-            headers=headers | self.endpoint.headers_for(key),
+            headers=headers | route.headers,
             timeout=timeout,
             follow_redirects=False,
             trust_env=False,
@@ -101,7 +102,7 @@ class EndpointClient:
 
     def refusal(self, fields: Json) -> str | None:
         """The server's words if it refuses a request with these fields, or None if it replies."""
-        body = jsondata.encode(self.endpoint.body(self.model) | fields)
+        body = jsondata.encode(self._body | fields)
         status, text, _ = self._patiently(body)
         value = _parsed(text)
         if status == 200 and self.endpoint.is_reply(value):

@@ -24,6 +24,7 @@ from schemalint.toolset.catalogue import Catalogue
 from schemalint.toolset.options import Options
 from schemalint.wire.apis import get_api
 from schemalint.wire.endpoints import DEFAULT_API
+from schemalint.wire.platforms import platform_among
 from schemalint.wire.tools import Request
 
 _MOST_TO_LEARN = 500  # requests
@@ -34,6 +35,7 @@ class ProbeTask(msgspec.Struct, frozen=True):
     model: str
     targets: tuple[str, ...]
     api: str | None
+    platform: str | None
     key_env: str | None
     timeout: float
     max_requests: int | None
@@ -121,8 +123,9 @@ def _set_up(task: ProbeTask, terminal: Terminal) -> tuple[tuple[Target, ...], En
     targets = get_targets(task.targets)
     api = get_api(task.api or (targets[0].api if targets else DEFAULT_API)).name
     key = read_key(task.key_env)
+    platform = task.platform or platform_among([w for each in targets for w in each.known_as])
     return targets, EndpointClient(
-        task.url, api, task.model, key, task.timeout, terminal.show_status
+        task.url, api, task.model, key, task.timeout, terminal.show_status, platform
     )
 
 
