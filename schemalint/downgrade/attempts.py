@@ -36,6 +36,7 @@ WHOLE_SCHEMA_REWRITES: tuple[tuple[Rewrite, Callable[[Rewriter, Json], None]], .
     (rewrites.NEST_BRANCHES, long_unions.nest_branches),
     (rewrites.OPEN_OBJECT, closed_in_words.close_unions),
     (rewrites.RESPELL_SHAPE, server_quirks.respell_shapes),
+    (rewrites.RESPELL_SHAPE, server_quirks.fill_hollow_objects),
     (rewrites.DESCRIBE_EMPTY, server_quirks.describe_empty),
     (rewrites.NAME_DEFINITIONS, server_quirks.name_definitions),
 )

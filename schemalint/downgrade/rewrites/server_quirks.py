@@ -8,7 +8,7 @@ from schemalint.downgrade.rewriter import Rewriter
 from schemalint.downgrade.rewrites.keywords import KeywordRewrite
 from schemalint.jsondata import Json
 from schemalint.linting import rewrites
-from schemalint.linting.rules.server_quirks import fills_64_bits
+from schemalint.linting.rules.server_quirks import fills_64_bits, is_hollow
 from schemalint.schema import paring
 from schemalint.schema.draft2020 import ROOT, name_in
 from schemalint.schema.keywords import BOUNDS, UNIONS, literals_of, types_of
@@ -64,6 +64,19 @@ def name_definitions(rewriter: Rewriter, downgraded: Json) -> None:
 
 def _marked(name: str, ending: str) -> str:
     return re.sub("[^A-Za-z0-9]", "", name.removesuffix(ending)) + ending
+
+
+def fill_hollow_objects(rewriter: Rewriter, downgraded: Json) -> None:
+    """Says outright that an object takes the keys that only its branches declare."""
+    policy = rewriter.policy
+    if not (policy.calls_for(rewrites.RESPELL_SHAPE, "hollow-object") and policy.can_close):
+        return
+    for node, pointer, _ in walk(downgraded)[1:]:
+        is_combined = not node.keys().isdisjoint((*UNIONS, "allOf"))
+        if is_combined and is_hollow(node) and "unevaluatedProperties" not in node:
+            node["additionalProperties"] = True
+            original = rewriter.pointer_as_written(pointer)
+            rewriter.record_change(original, "equivalent", 'wrote "additionalProperties" as true')
 
 
 def respell_shapes(rewriter: Rewriter, downgraded: Json) -> None:

@@ -30,7 +30,7 @@ UNREADABLE_SHAPE = Rule(
     values=(
         *("empty-union", "boolean-branch", "closed-tuple", "integer-range", "root-types"),
         *("description", "required-alone", "required-empty"),
-        *("draft-tuple", "root-property", "root-properties", "root-required"),
+        *("hollow-object", "draft-tuple", "root-property", "root-properties", "root-required"),
     ),
 )
 
@@ -51,6 +51,20 @@ def closed_tuple(node: Json, shape: Shape, subject: Subject) -> Hits:
     if node.get("items") is False:
         text = '"items": false beside "prefixItems"'
         yield Hit(text, 'remove it, and limit the length with "maxItems"', "items", "closed-tuple")
+
+
+@UNREADABLE_SHAPE.on_node(lambda shape: bool(shape.role) and shape.has(*UNIONS, "allOf"), "hollow-object")
+def hollow_object(node: Json, shape: Shape, subject: Subject) -> Hits:
+    if is_hollow(node):
+        keyword = next(key for key in (*UNIONS, "allOf") if key in node)
+        text = f'"{keyword}" on an object with no properties of its own'
+        yield Hit(text, 'move "type" into each branch', keyword, "hollow-object")
+
+
+def is_hollow(node: Json) -> bool:
+    """Whether an object could be taken for an empty one, if its branches are not looked at."""
+    is_silent = not node.get("properties") and "additionalProperties" not in node
+    return is_silent and node.get("type") == "object"
 
 
 @UNREADABLE_SHAPE.on_node(having("items"), "draft-tuple")
