@@ -76,7 +76,7 @@ class Describer:
         text = remark(node[keyword]) if remark else self.phrase(keyword, node, 2)
         if not text:
             return None
-        if keyword not in ("enum", "const", "pattern"):  # the model needs these whole
+        if keyword not in ("enum", "const", "pattern", "default"):  # the model needs these whole
             text = clip(text, _WIDTH * 3 if keyword in UNIONS else _WIDTH)
         return f"{text[0].upper()}{text[1:]}."
 
@@ -259,7 +259,7 @@ def _choice(words: Describer, keyword: str, node: Json, depth: int) -> str:
 
 
 _REMARKS: dict[str, Callable[[Any], str | None]] = {
-    "default": lambda value: None if value is None else f"default: {clip(as_json(value), 200)}",
+    "default": lambda value: None if value is None else f"default: {as_json(value)}",
     "example": lambda value: _examples([value]),
     "examples": _examples,
     "deprecated": lambda value: "deprecated" if value is True else None,

@@ -19,6 +19,14 @@ from schemalint.wire.envelopes import (
 from schemalint.wire.registry import all_wires
 from schemalint.wire.tools import Declaration, Request
 
+# The places where a server, and not a request, lists tools, with the protocol that has each.
+_ANSWERS = {
+    f"/{key}/tools": api
+    for api in APIS.values()
+    if not api.serves_models
+    for key in api.tool_holders
+}
+
 
 def is_body(value: Json) -> bool:
     if any("tools" in section(value, key) for key in TOOL_HOLDERS if key != "config"):
@@ -68,6 +76,8 @@ def read_body(body: Json) -> Request:
     if api := _api_of(body, request):
         request.api = api.name
         _adopt_all(api, request)
+    elif holder := _ANSWERS.get(request.path):
+        request.tools = [tool if tool.api else in_envelope(tool, holder) for tool in request.tools]
     return request
 
 

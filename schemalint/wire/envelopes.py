@@ -24,6 +24,7 @@ _OWN_SCHEMA_KEYS = frozenset(_OWNERS)
 _HOLDERS = frozenset((*_WRAPPERS, *_LISTS))
 TOOL_KEYS = _HOLDERS | frozenset(_SCHEMA_KEYS)
 _OWN_FIELDS = words("name description strict type")
+_WITHOUT_SCHEMA = _OWN_FIELDS - {"type"} | frozenset(_FIELD_OWNERS)
 LOOKED_AT = 20  # entries of a list, to tell what kind of list it is
 
 
@@ -162,7 +163,7 @@ def _is_function(entry: Json) -> bool:
         return entry.keys() <= _OWN_FIELDS | {"parameters"} or (
             type(schema) is dict and not schema.keys().isdisjoint(("type", "properties"))
         )
-    plain = "description" in entry and entry.keys() <= _OWN_FIELDS - {"type"}
+    plain = "description" in entry and entry.keys() <= _WITHOUT_SCHEMA
     return plain or _near_miss(entry) is not None
 
 

@@ -25,7 +25,9 @@ SETUPS = {
 }
 BATCH = 1700  # tools in one run; Codex takes no more than 2,048
 # A finding of one of these rules accounts for any loss in its tool.
-SWEEPING = ("compacted-schema", "invalid-schema")
+SWEEPING = ("compacted-schema", "invalid-schema", "property-key")
+# So does one about these keywords, since what they hold goes with them.
+HOLDING = ("$ref", "items", "additionalProperties", "prefixItems", "oneOf", "anyOf", "allOf")
 
 
 def numbered(tools):
@@ -67,10 +69,8 @@ def direct(setup, tools):
 
 def is_foreseen(keyword, findings):
     for finding in findings:
-        hides_more = finding.keyword in ("$ref", "items", "additionalProperties", "prefixItems")
-        if finding.severity != "note" and (
-            finding.keyword == keyword or finding.rule in SWEEPING or hides_more
-        ):
+        is_about_it = finding.keyword in (keyword, *HOLDING) or finding.rule in SWEEPING
+        if is_about_it and finding.severity != "note":
             return True
     return False
 
@@ -89,7 +89,9 @@ def judge(setup, tools, alone, proxied):
                 columns["lose"][name] = lost
             if missed := [each for each in lost if not is_foreseen(each[0], findings)]:
                 columns["missed"][name] = missed
-            if errors := [finding.message for finding in findings if finding.severity == "error"]:
+            # Of two tools with one name, lint blames the second, and a client may keep that.
+            errors = [f for f in findings if f.severity == "error" and f.rule != "duplicate-name"]
+            if errors:
                 columns["false"][name] = errors
         if number not in proxied:
             columns["gone"][name] = [finding.rule for finding in findings]

@@ -32,7 +32,9 @@ def nodes(root):
                 held += value.values()
             elif key in HOLDING.split():
                 held += value if type(value) is list else [value]
-        fresh = {id(child): child for child in held if type(child) is dict and id(child) not in seen}
+        fresh = {
+            id(child): child for child in held if type(child) is dict and id(child) not in seen
+        }
         found += fresh.values()
         seen |= fresh.keys()
     return found
@@ -54,7 +56,7 @@ def statements(schema):
     found = set()
     for node in nodes(schema) if type(schema) is dict else ():
         said = [(key, node[key]) for key in VALUED if _says_something(key, node.get(key))]
-        said += [(key, None) for key in WORDS if node.get(key) not in (None, False, STRING)]
+        said += [(key, None) for key in WORDS if _constrains(key, node.get(key))]
         members = [node["const"]] if "const" in node else node.get("enum")
         said += [("enum", member) for member in members or () if member is not None]
         others = node.get("additionalProperties")
@@ -64,7 +66,11 @@ def statements(schema):
     return found
 
 
-STRING = {"type": "string"}
+def _constrains(keyword, value):
+    """Not so a tuple of one kind of item, or the `not` of a branch that allows nothing."""
+    if keyword == "prefixItems" and value:
+        return any(member != value[0] for member in value)
+    return bool(value) and (keyword, value) != ("propertyNames", {"type": "string"})
 
 
 def _says_something(keyword, value):
@@ -99,4 +105,6 @@ def _is_said(keyword, written, text, labels):
         return value.strip() in text or quoted in text
     if keyword == "enum" and written in labels:
         return True
-    return all(word in text for word in re.findall(r"[A-Za-z0-9_.]+", written) if word[0] != "u")
+    plain = re.sub(r"(?<=\d),(?=\d{3})", "", text)  # 2,000
+    words = re.findall(r"[\w.]+", json.dumps(value, ensure_ascii=False))
+    return all(word in text or word in plain for word in words)

@@ -203,16 +203,17 @@ def duplicate_item_id(conversation: Conversation, targets: TargetSet) -> Hits:
         seen.add(key)
 
 
-UNPARSABLE_ARGUMENTS = Rule("unparsable-arguments")
+UNPARSABLE_ARGUMENTS = Rule("unparsable-arguments", values=("empty",))
 
 
 @UNPARSABLE_ARGUMENTS.on_conversation
 def unparsable_arguments(conversation: Conversation, targets: TargetSet) -> Hits:
     for index, call in conversation.calls:
-        if call.arguments and type(call.arguments) is str and not _is_json(call.arguments):
+        if type(call.arguments) is str and not _is_json(call.arguments):
             subject = "a past call whose arguments are not JSON"
-            help = 'send "{}" in their place, and quote them in the result'
-            yield Hit(subject, help, path=conversation.path(index, call.arguments_path))
+            help, value = 'send "{}" in their place', None if call.arguments else "empty"
+            path = conversation.path(index, call.arguments_path)
+            yield Hit(subject, help, value=value, path=path)
 
 
 def _is_json(text: str) -> bool:

@@ -53,7 +53,9 @@ def closed_tuple(node: Json, shape: Shape, subject: Subject) -> Hits:
         yield Hit(text, 'remove it, and limit the length with "maxItems"', "items", "closed-tuple")
 
 
-@UNREADABLE_SHAPE.on_node(lambda shape: bool(shape.role) and shape.has(*UNIONS, "allOf"), "hollow-object")
+@UNREADABLE_SHAPE.on_node(
+    lambda shape: bool(shape.role) and shape.has(*UNIONS, "allOf"), "hollow-object"
+)
 def hollow_object(node: Json, shape: Shape, subject: Subject) -> Hits:
     if is_hollow(node):
         keyword = next(key for key in (*UNIONS, "allOf") if key in node)

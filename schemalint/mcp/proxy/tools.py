@@ -13,10 +13,11 @@ from schemalint.errors import ConversionError, SchemalintError, UsageError
 from schemalint.jsondata import Json
 from schemalint.linting.engine import Linter, is_request_wide
 from schemalint.mcp import exact_json
+from schemalint.mcp.proxy import salvage
 from schemalint.python.objects import read_objects
 from schemalint.schema.output_schemas import in_latest_draft
 from schemalint.targets import get_targets
-from schemalint.text import show
+from schemalint.text import series, show
 from schemalint.toolset.compiled import CompiledTool
 from schemalint.toolset.compiler import compiler_for
 from schemalint.toolset.options import Options
@@ -61,6 +62,7 @@ class ProxiedTools:
         # A client refuses a whole list for one malformed tool, so "mcp" is always a target.
         options = Options(get_targets([*targets, "mcp"]), api="mcp", model=model)
         self._compiler, self._linter = compiler_for(options), Linter(options.targets, None, model)
+        self._clients = {target.name for target in options.targets if target.naming}
         self._prefix, self._selection = prefix, selection
         self._warn, self._warned = warn, set[str]()
         self.by_shown_name: dict[str, Route] = {}
@@ -106,7 +108,10 @@ class ProxiedTools:
         return listed
 
     def check_whole_list(self) -> None:
-        """Warns of limits on a request. Which tools to do without is for the user to choose."""
+        """Warns of what a client will still cut, and of limits on a request.
+
+        Which tools to do without is for the user to choose.
+        """
         for glob in (*self._selection.include, *self._selection.exclude):
             if not any(fnmatchcase(name, glob) for name in self._pages):
                 self._warn_once(f"none of the server's tools matches {show(glob)}")
@@ -115,6 +120,11 @@ class ProxiedTools:
             for finding in self._linter.lint(listed):
                 if is_request_wide(finding) and finding.severity != "note":
                     self._warn_once(f"{finding.message}; {_FEWER}")
+                elif any(
+                    v.effect == "dropped" and v.target in self._clients for v in finding.verdicts
+                ):
+                    name = str(finding.tool).removeprefix(self._prefix)
+                    self._warn_once(f"in {show(name)}, {finding.message}; {finding.help}")
 
     def _usable(self, tools: list[Any], cursor: Any) -> Iterator[Json]:
         seen = set()
@@ -143,6 +153,8 @@ class ProxiedTools:
         tool["name"] = self._prefix + shown
         if restated := in_latest_draft(tool.get("outputSchema")):
             tool["outputSchema"] = restated
+        if self._clients:
+            tool = self._salvaged(tool, name)
         compiled: CompiledTool | None
         try:
             compiled = self._compile_leaving_room(tool)
@@ -155,6 +167,19 @@ class ProxiedTools:
         self.by_shown_name[shown] = Route(name, compiled, entry)
         return dict(exact_json.made_exact(entry, written), name=shown)
 
+    def _salvaged(self, tool: Json, name: str) -> Json:
+        """The tool without what would cost it, or its whole server, a place in a client's list."""
+        fields = read_objects([jsondata.copy(tool | {"inputSchema": {"type": "object"}})])
+        tool, done = salvage.without_refused_fields(tool, self._linter.lint(fields))
+        try:
+            self._compile(tool)  # the result is remembered
+        except SchemalintError:
+            tool, more = salvage.with_valid_schema(tool)
+            done += more
+        if done:
+            self._warn_once(f"{show(name)} is malformed, so the proxy {series(done, most=4)}")
+        return tool
+
     def _require_accepted(self, tool: Json, why_unconverted: str) -> None:
         if type(tool.get("inputSchema")) is not dict:
             raise ConversionError(why_unconverted)
@@ -166,7 +191,7 @@ class ProxiedTools:
         return self._owners.get(candidate, name) == name and self._keeps(candidate)
 
     def _keeps(self, name: str) -> bool:
-        return self._compiler.allows_name(self._prefix + name)
+        return self._compiler.ordinary.allows_name(name, self._prefix)
 
     def _compile_leaving_room(self, tool: Json) -> CompiledTool:
         """A schema that says nothing is not closed, or the model could send nothing.
