@@ -222,7 +222,7 @@ def random_target(rng, share):
     for rule, fields in [*_known_facts(), *_MADE_UP_FACTS]:
         if rng.random() < share:
             # A recursive reference stays where it is not enforced, and so does a split by type.
-            yields = rule in ("split-enum", "guessed-type")
+            yields = rule in ("split-enum", "guessed-type", "compacted-schema")
             yields |= rule == "unenforced-keyword" and "$ref" in fields
             effect = 'effect = "ignored", avoid = true' if yields else 'effect = "refused"'
             fact = ", ".join(filter(None, [f'{effect}, grade = "X"', fields]))

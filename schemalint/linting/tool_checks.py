@@ -66,7 +66,7 @@ def _schema_checks(subject: Subject, checklist: Checklist) -> Iterator[Check]:
 
 def _is_side_effect(finding: Finding, misplaced: tuple[str, ...]) -> bool:
     """Whether a finding arises only because its node is part of a misplaced schema."""
-    if finding.severity == "error" and finding.pointer in (f"{start}type" for start in misplaced):
+    if finding.severity == "error" and finding.pointer in [f"{start}type" for start in misplaced]:
         return False  # it is about the mistake itself, which is reported there
     return finding.rule != INVALID_SCHEMA.name and (finding.pointer or "").startswith(misplaced)
 

@@ -12,7 +12,7 @@ from schemalint.downgrade.rewrites import layers
 from schemalint.downgrade.rewrites.nulls import nullable
 from schemalint.jsondata import Json, distinct, type_of, without
 from schemalint.linting import rewrites
-from schemalint.schema import validators
+from schemalint.schema import paring, validators
 from schemalint.schema.keywords import CONSTRAINTS, FOR_TYPE, literals_of, types_of
 from schemalint.schema.merge import MAYBE
 from schemalint.schema.values import declared_types, hashable, literal_traits, type_of_members
@@ -91,7 +91,8 @@ def _takes_other_keywords(rewriter: Rewriter, node: Json) -> bool:
 def _takes_type(policy: Policy, node: Json) -> bool:
     on = policy.rewrites
     if "type" not in node:
-        return not (policy.openapi or rewrites.ADD_TYPE in on)
+        is_misread = rewrites.SHIELD_UNTYPED in on and paring.is_mistaken_for_text(node)
+        return not (policy.openapi or rewrites.ADD_TYPE in on or is_misread)
     listed = type(node["type"]) is list
     return not listed or not (policy.openapi or on & _AGAINST_TYPE_LISTS)
 

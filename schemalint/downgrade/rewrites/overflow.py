@@ -33,8 +33,7 @@ def made_to_fit(rewriter: Rewriter, downgraded: Json) -> tuple[Json, str]:
     """
     policy = rewriter.policy
     limit = policy.allowance(rewrites.MOVE_OVERFLOW) or 0
-    # Another target may need every level spelt out, and an outline does not.
-    if paring.size(downgraded, descriptions=False) <= limit or policy.narrows or policy.needs_types:
+    if paring.size(downgraded, descriptions=False) <= limit or not _takes_outline(policy):
         return _with_fewer_descriptions(rewriter, jsondata.copy(downgraded), limit)
     outlines = [_outline(downgraded, levels) for levels in _LEVELS]
     outline = next((each for each in outlines if paring.size(each) <= limit), outlines[-1])
@@ -42,6 +41,12 @@ def made_to_fit(rewriter: Rewriter, downgraded: Json) -> tuple[Json, str]:
     rewriter.record_change("", "checked-locally", message)
     text = f"The arguments have to fit this JSON Schema: {jsondata.encode(downgraded).decode()}"
     return outline, text
+
+
+def _takes_outline(policy: Policy) -> bool:
+    """Another of the targets may need every level spelt out."""
+    minds_gaps = policy.rewrites & {rewrites.DESCRIBE_EMPTY, rewrites.EMPTY_OBJECT_AS_TEXT}
+    return not (minds_gaps or policy.narrows or policy.needs_types)
 
 
 def _with_fewer_descriptions(rewriter: Rewriter, schema: Json, limit: int) -> tuple[Json, str]:

@@ -11,8 +11,7 @@ from schemalint.linting import rewrites
 from schemalint.linting.rules.server_quirks import fills_64_bits, is_hollow
 from schemalint.schema import paring
 from schemalint.schema.draft2020 import ROOT, name_in
-from schemalint.schema.keywords import BOUNDS, UNIONS, literals_of, types_of
-from schemalint.schema.values import type_of_members
+from schemalint.schema.keywords import BOUNDS, UNIONS, types_of
 from schemalint.schema.walk import walk
 
 _ANY_VALUE = "Any value."
@@ -31,16 +30,11 @@ def describe_empty(rewriter: Rewriter, downgraded: Json) -> None:
 
 
 def shield_untyped(rewriter: Rewriter, node: Json, pointer: str) -> None:
-    """Writes a node without a type so that a client neither empties it nor guesses wrong."""
+    """Writes a node without a type so that a client keeps its description."""
     policy, is_described = rewriter.policy, node.get("description") not in (None, "", _ANY_VALUE)
     # Where a union cannot have a description beside it, the description has no safe place.
     is_isolated = policy.drops("anyOf") or policy.calls_for(rewrites.ISOLATE_ANY_OF, "description")
-    if paring.is_mistaken_for_text(node):
-        node["type"] = type_of_members(literals_of(node) or [])
-        if "array" in types_of(node):
-            node["items"] = {}
-        rewriter.record_change(pointer, "equivalent", "gave the members' types")
-    elif is_described and not is_isolated and paring.is_emptied(node):
+    if is_described and not is_isolated and paring.is_emptied(node):
         node["anyOf"] = [{}, {"type": "null"}]  # as Pydantic writes `Any | None`
         rewriter.record_change(pointer, "equivalent", "wrote any value as a union")
 
