@@ -1,11 +1,12 @@
 """What `schemalint explain` makes of a provider's error."""
 
+import os
 from collections.abc import Iterator
 from textwrap import fill
 
 import msgspec
 
-from schemalint.commands.explain.claims import extends_line
+from schemalint.commands.explain.claims import UNKNOWN_PROVIDER_FILE, extends_line
 from schemalint.commands.explain.cures import Cure
 from schemalint.commands.explain.run import Explanation, target_file_for
 from schemalint.commands.explain.senders import with_variants
@@ -13,6 +14,7 @@ from schemalint.report import pages
 from schemalint.report.json import encoded, findings_member
 from schemalint.report.text import block, painter
 from schemalint.secrets import MASK
+from schemalint.targets import Target
 from schemalint.targets.pages import rule_pages
 from schemalint.text import counted, printable, quoted, series
 
@@ -101,7 +103,11 @@ def _target_file(explanation: Explanation) -> list[str]:
     if not explanation.contradiction or explanation.contradiction.claim.models:
         return []
     provider, claim = explanation.contradiction
-    return [claim.line()] if provider.path else [extends_line(provider), claim.line()]
+    return [claim.line()] if _is_the_teams(provider) else [extends_line(provider), claim.line()]
+
+
+def _is_the_teams(provider: Target) -> bool:
+    return bool(provider.path and os.path.isfile(provider.path))
 
 
 def _contradiction(explanation: Explanation) -> Iterator[str]:
@@ -112,8 +118,13 @@ def _contradiction(explanation: Explanation) -> Iterator[str]:
         yield "It depends on the model, so give `check` and `convert` yours with --model.\n"
         return
     file = target_file_for(provider)
-    step = f"Add this to {file}" if provider.path else f"Save this as {file}, and use -t {file}"
-    yield "\n" + printable(f"The error contradicts schemalint's facts about {provider.name}.")
+    step = f"Save this as {file}, and use -t {file}"
+    if _is_the_teams(provider):
+        step = f"Add this fact to {file}"
+    if file == UNKNOWN_PROVIDER_FILE:
+        yield "\nThe error does not show its provider; if schemalint knows it, name it with -t."
+    else:
+        yield "\n" + printable(f"The error contradicts schemalint's facts about {provider.name}.")
     yield "\n" + printable(f"{step}, so that `check`, `convert` and `proxy` follow it:") + "\n\n"
     yield from (f"{printable(line)}\n" for line in lines)
 

@@ -10,6 +10,7 @@ DEFINITIONS = {
     if case.get("error") and case.get("pointer") is not None
 }
 ERRORS = cases("errors.jsonl")
+LATER_ERRORS = cases("later_errors.jsonl")
 LIST, WRONG = {"type": "array"}, {"type": "int"}
 INVALID = "JSON schema is invalid. It must match JSON Schema draft 2020-12"
 
@@ -43,6 +44,14 @@ def test_the_first_finding_is_right_for_nine_reported_errors_in_ten(culprits):
 def test_the_first_rule_for_an_error_as_people_paste_it(explain, case):
     first = [each["rule"] for each in explain(case["error"])["rules"][:1]]
     assert set(first) <= set(case["rules"]) and bool(first) == bool(case["rules"])
+
+
+@pytest.mark.parametrize("case", LATER_ERRORS.values(), ids=LATER_ERRORS)
+def test_the_first_place_beside_a_tool_with_other_faults(write, explain, case):
+    write("tools.json", case["tools"])
+    first = explain(case["error"], "tools.json")["findings"][0]
+    assert (first["tool"], first["pointer"]) == (case["tool"], case["pointer"])
+    assert first["rule"] in case["rules"]
 
 
 def test_an_index_picks_the_tool_and_other_faults_are_left_out(culprits, findings, explain):

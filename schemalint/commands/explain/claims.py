@@ -25,6 +25,7 @@ _REFUSES = (
     r"(?i)\bnot (?:be )?(?:permit|allow|support|recogni)|n't (?:support|allow)"
     r"|\bun(?:supported|known|recogni|expected)|\bextra(?:neous)?\b"
 )
+UNKNOWN_PROVIDER_FILE = "my-provider.toml"
 
 
 class Claim(NamedTuple):
@@ -68,6 +69,11 @@ def as_target(claims: list[Claim], provider: Target) -> Target:
     lines = {claim.rule: claim.line() for claim in reversed(claims)}
     text = "\n".join([extends_line(provider), *lines.values()])
     return target_from_text(f"{provider.name}.toml", text)
+
+
+def unknown_provider() -> Target:
+    """Stands for a provider that nothing shows, and that is most likely reached as OpenAI is."""
+    return target_from_text(UNKNOWN_PROVIDER_FILE, 'extends = "openai"')
 
 
 def extends_line(provider: Target) -> str:

@@ -51,6 +51,7 @@ class Clues:
         self.quoted = set(re.findall(r"""(?<!\w)['"`]([^\s'"`]+)(?=['"`])""", error))
         self.quoted.update(re.findall(r"(?<=key \[)[\w$]+(?=\])", error))
         self.words = self.quoted.union(words_of(error))
+        self.words |= set(map(error_locations.in_camel_case, self.words)).intersection(KEYWORDS)
         # The keywords of JSON Schema that it names, in quotes or in a spelling that prose lacks.
         self.keywords = {
             word

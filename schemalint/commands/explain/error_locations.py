@@ -14,6 +14,7 @@ _NAMED = (
 )
 _CONTEXT = r"context=\(([^()]*)\)"
 _PATH = r"(?<![\w$@#-])[\w$@#-]++(?:[./][\w$@-]++|\[[^\[\]\s]*+\])++"
+_LISTED_PATH = r"""['"]?path['"]?: ?\[([\s'"]*+\w[\w\s$'",-]{0,999}+)\]"""
 _STEP = r"\[([^\]]*)\]|([^./\[]+)"
 _TOOL_LISTS = ("tools", "functions", "functiondeclarations")
 _SCHEMA_FIELDS = ("parameters", "inputschema", "parametersjsonschema", "schema", "$", "#")
@@ -29,7 +30,19 @@ def plain(error: str) -> str:
     error = re.sub(r"(?:\x1b|\\{1,16}u001b)\[[\d;]*m|\\{1,16}[nrt](?! is not)|[│⎿]", " ", error)
     error = re.sub(r"\\{1,16}u00(2[267]|3[ce]|60)", lambda found: chr(int(found[1], 16)), error)
     error = re.sub(r"""\\{1,16}(?=["'/])""", "", error)
+    error = re.sub(_LISTED_PATH, _dotted, error)
     return " ".join(error.translate(str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")).split())
+
+
+def _dotted(found: re.Match[str]) -> str:
+    """Zod gives a path as a list. One that starts with an index is within the list of tools."""
+    steps = re.findall(r"[\w$-]+", found[1])
+    return "path: " + ".".join(["tools", *steps] if steps[0].isdigit() else steps)
+
+
+def in_camel_case(word: str) -> str:
+    """A keyword in JSON Schema's spelling: Google's `any_of` is `anyOf`."""
+    return re.sub(r"(?<=[a-z])_([a-z])", lambda found: found[1].upper(), word)
 
 
 def tool_names(error: str) -> list[str]:
@@ -99,10 +112,10 @@ def pointers_to(steps: tuple[str, ...], root: Json) -> list[str]:
 
 
 def _take_keyword(rest: list[str], node: Json, names_only: bool) -> str:
-    """Takes the next step off a path, in JSON Schema's spelling: `any_of` gives `anyOf`."""
+    """Takes the next step off a path, in JSON Schema's spelling."""
     if names_only and rest[0] not in HOLD_SCHEMAS and rest[0] in section(node, "properties"):
         return "properties"  # the path leaves that keyword out
-    return re.sub(r"_(\w)", lambda found: found[1].upper(), rest.pop(0))
+    return in_camel_case(rest.pop(0))
 
 
 def _referred(node: Json, root: Json) -> tuple[Json, str] | None:

@@ -11,7 +11,7 @@ from schemalint.commands.explain.cures import Cure, cures_for, how_to_send_fewer
 from schemalint.commands.explain.error_locations import plain, tool_names
 from schemalint.commands.explain.inputs import Inputs
 from schemalint.commands.explain.search import Answer, Contradiction, Search, Targets
-from schemalint.commands.explain.wording import Cause, causes_of
+from schemalint.commands.explain.wording import Cause, causes_of, wordings_of
 from schemalint.commands.inputs import NO_TOOLS, Scope
 from schemalint.errors import InputError, UsageError
 from schemalint.files.disk import read_text
@@ -56,7 +56,7 @@ def explain(subject: str, scope: Scope) -> Explanation:
     chosen = get_targets(scope.configs.current.targets)
     sender = _sender(error, scope, inputs, chosen)
     known = dict.fromkeys([*get_targets(target_names()), *chosen])
-    causes = causes_of(error, known, senders.with_variants(sender))
+    causes = causes_of(error, wordings_of(known) + senders.other_wordings(), senders.with_variants(sender))
     clues = Clues(error, causes, [tool.name for tool in inputs.tools if type(tool.name) is str])
     is_unrelated = not causes and senders.is_about_something_else(error)
     explanation = Explanation(causes, sender, is_unrelated, clues.names, clues.indexes)

@@ -80,11 +80,10 @@ class Search:
         if self._clues.names_a_value:  # and no tool has it, so none of them is to blame
             return
         if not self._clues.causes:
-            provider = next(filter(is_provider, self._sender or self._expected()), None)
-            if provider:
-                yield self._by_claims(provider)._replace(is_certain=False)
+            provider = targets[0] if targets else claims.unknown_provider()
+            yield self._by_claims(provider)._replace(is_certain=False)
         if not any(map(_is_refused, likely)):
-            anyones = self._suspects(with_variants(targets) or get_targets(target_names()))
+            anyones = self._suspects(with_variants(targets) or _providers())
             fitting = [each for each in anyones if _is_refused(each) and clues.points_at(each)]
             yield Answer(clues.culprits(fitting, order_is_known), is_certain=False)
         yield Answer(likely, is_certain=False)
@@ -121,6 +120,10 @@ class Search:
                     source.client.targets if source.client and source.client.targets else implied
                 )
         return self._chosen or get_targets(dict.fromkeys(names))
+
+
+def _providers() -> Targets:
+    return tuple(filter(is_provider, get_targets(target_names())))
 
 
 def _is_refused(suspect: Suspect) -> bool:

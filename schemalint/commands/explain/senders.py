@@ -1,4 +1,4 @@
-"""Who sent an error, by what surrounds its wording. `rules/senders.toml` has the signs."""
+"""Who sent an error, by what surrounds its wording. `rules/errors.toml` has the signs."""
 
 import re
 from collections.abc import Iterable
@@ -7,7 +7,8 @@ from functools import cache
 import msgspec
 import rtoml
 
-from schemalint.targets import Target, get_targets
+from schemalint.commands.explain.wording import Cause
+from schemalint.targets import Fact, Target, get_target, get_targets
 from schemalint.targets.folder import text_of
 from schemalint.wire.apis import APIS
 from schemalint.wire.tools import Request
@@ -18,14 +19,30 @@ class _Sender(msgspec.Struct, forbid_unknown_fields=True):
     signs: str
 
 
+class _Wording(msgspec.Struct, forbid_unknown_fields=True):
+    target: str
+    rule: str
+    says: str
+    source: str
+
+
 class _Signs(msgspec.Struct, forbid_unknown_fields=True):
     unrelated: str
     senders: list[_Sender]
+    wordings: list[_Wording]
 
 
 @cache
 def _signs() -> _Signs:
-    return msgspec.convert(rtoml.loads(text_of("", "senders")), _Signs)
+    return msgspec.convert(rtoml.loads(text_of("", "errors")), _Signs)
+
+
+def other_wordings() -> list[Cause]:
+    """Those that no fact of a target records."""
+    return [
+        Cause(each.rule, Fact("refused", "R"), each.says, [get_target(each.target)], 0)
+        for each in _signs().wordings
+    ]
 
 
 def is_about_something_else(error: str) -> bool:

@@ -56,14 +56,12 @@ def phrases_of(text: str, gaps: str = "\0") -> Phrases:
     return frozenset(phrases)
 
 
-def causes_of(
-    error: str, targets: Iterable[Target], sender: Collection[Target] = ()
-) -> list[Cause]:
+def causes_of(error: str, wordings: list[Cause], sender: Collection[Target]) -> list[Cause]:
     """Likeliest first. The error may be a part of a wording, or have it among other text.
 
     The wordings of the `sender`, if that is known, go before the like ones of other providers.
     """
-    known = _wordings(targets)
+    known = [(cause, phrases) for cause in wordings for phrases in _forms(cause.says)]
     rules = defaultdict(set)
     for cause, phrases in known:
         for phrase in phrases:
@@ -99,17 +97,16 @@ def causes_of(
     return causes
 
 
-def _wordings(targets: Iterable[Target]) -> list[tuple[Cause, Phrases]]:
+def wordings_of(targets: Iterable[Target]) -> list[Cause]:
     holders: dict[tuple[str, Fact], list[Target]] = defaultdict(list)
     for target in targets:
         for rule, facts in target.facts.items():
             for fact in facts:
                 holders[rule, fact].append(target)
     return [
-        (Cause(rule, fact, says, having, 0), phrases)
+        Cause(rule, fact, says, having, 0)
         for (rule, fact), having in holders.items()
         for says in fact.wordings
-        for phrases in _forms(says)
     ]
 
 
