@@ -177,7 +177,15 @@ def test_the_entry_for_a_server_at_a_url(write, cli, explain, monkeypatch, clien
 def test_an_entry_shows_no_value_that_may_be_a_secret(write, cli, monkeypatch, client, form):
     monkeypatch.setenv("SHOP", MADE_UP + "0")
     write("listed", [mcp_tool("act", obj(tags=LIST))])
-    arguments = [f"{MADE_UP}1", f"--id={MADE_UP}2", "--token", "sesame", "Authorization: sesame"]
+    arguments = [
+        f"{MADE_UP}1",
+        f"--id={MADE_UP}2",
+        "--token",
+        "sesame",
+        "--auth",
+        "sesame",
+        "Authorization: sesame",
+    ]
     arguments += [f"db://me:sesame@host/{MADE_UP}3?a=sesame", json.dumps({"a": f"{MADE_UP}4"})]
     env = {"A": f"{MADE_UP}5", "PASSWORD": "sesame", "B": "${SHOP}", "C": f"${{D:-{MADE_UP}6}}"}
     entry = command_entry(client, "listed", *arguments, env=env | {"LOG": "quiet"})

@@ -22,7 +22,7 @@ _LIMIT = (
 # One or two character classes, which no name can make slow to match.
 _PATTERN = r"pattern:? '?\^?((?:\[[\w.:-]{1,40}\](?:[*+]|\{\d{1,3},\d{1,3}\})?){1,2})\$?(?![\[(|])"
 _REFUSES = (
-    r"(?i)\bnot (?:be )?(?:permit|allow|support|recogni)|n't (?:support|allow)"
+    r"(?i)\bnot (?:be |yet )?(?:permit|allow|support|recogni)|n't (?:support|allow)"
     r"|\bun(?:supported|known|recogni|expected)|\bextra(?:neous)?\b"
 )
 UNKNOWN_PROVIDER_FILE = "my-provider.toml"

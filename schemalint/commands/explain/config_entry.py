@@ -25,7 +25,7 @@ from schemalint.text import printable
 
 # The keys, besides those that are read, that only an entry with a URL may have.
 _OF_A_URL = ("auth", "authProviderType", "oauth", "oauth_resource", "scopes", "transport")
-_RUNNERS_OPTIONS = ("-y", "--yes", "-m", "run", "dlx")
+_RUNNER = r"(.*[\\/])?(npx|bunx|uvx|pipx run|uv run|pnpm dlx|python[\d.]* -m)( -y| --yes)*"
 
 
 class ConfigEntry(NamedTuple):
@@ -140,12 +140,12 @@ def _arguments(words: list[str]) -> list[str]:
     secrets, shown = set(secret_arguments(words)), words[:1]
     for at, word in enumerate(words[1:], 1):
         name, separator, value = re.split(r"(=|: ?|$)", word, maxsplit=1)
-        if value and value.strip() in map(str.strip, secrets):
+        if value and (is_secret_name(name) or value.strip() in map(str.strip, secrets)):
             shown.append(name + separator + _setting("key", value))
-        elif word in secrets:
+        elif word in secrets or (words[at - 1].startswith("-") and is_secret_name(words[at - 1])):
             shown.append(_setting("key", word))
-        elif all(earlier in _RUNNERS_OPTIONS for earlier in words[1:at]) and "=" not in word:
-            shown.append(_url(word) if "://" in word else word)  # the package or the script
+        elif re.fullmatch(_RUNNER, " ".join(words[:at])) and not word.startswith("-"):
+            shown.append(_url(word) if "://" in word else word)  # the package
         elif separator == "=":
             shown.append(f"{name}={_word(value)}")
         else:
@@ -154,12 +154,14 @@ def _arguments(words: list[str]) -> list[str]:
 
 
 def _word(word: str) -> str:
-    """An argument that mixes letters and digits may be a key."""
+    """An argument that mixes letters and digits, or has a long run of either, may be a key."""
     if "://" in word:
         return _url(word)
     bare = re.sub(rf"{ANY_VARIABLE}|(?:@|==|:)v?[\d.]+$", "", word)
-    is_mixed = re.search(r"\d", bare) and re.search(r"[A-Za-z]", bare) and len(bare) > 7
-    return MASK if (is_mixed or re.search(r"\d{7}", bare)) and not _is_path(word) else word
+    is_mixed = re.search(r"\d", bare) and re.search(r"[A-Za-z]", bare) and len(bare) > 6
+    is_long = re.search(r"\d{7}|[A-Za-z]{24}|[A-Z]{12}", bare)
+    is_key = (is_mixed or is_long) and not re.fullmatch(r"--[a-z-]+|python[\d.]+", bare)
+    return MASK if is_key and not _is_path(word) else word
 
 
 def _url(url: str) -> str:

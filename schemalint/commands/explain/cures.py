@@ -45,13 +45,9 @@ def _can_mend(finding: Finding) -> bool:
 def _cure(
     findings: list[Finding], server: ServerInput, target_files: dict[str, str], model: str | None
 ) -> Cure:
-    use = server.listed.use if server.listed else None
-    client = server.listed.entry.client if server.listed else None
-    clients = [client.target] if client and client.target and client.files else []
-    names = dict.fromkeys([*clients, *(name for f in findings for name in f.targets)])
-    built_in = ",".join(name for name in names if name not in target_files)
-    files = [os.path.abspath(target_files[name]) for name in names if name in target_files]
-    options = [word for target in filter(None, [built_in, *files]) for word in ("-t", target)]
+    use, options = server.listed.use if server.listed else None, []
+    for target in _targets(findings, server, target_files):
+        options += ["-t", target]
     if model := model or (use.model if use else None):
         options += ["--model", model]
     if use and use.prefix:
@@ -60,6 +56,22 @@ def _cure(
     for name in left_out:
         options += ["--exclude", name]
     return Cure(proxied_entry(server, options), left_out)
+
+
+def _targets(findings: list[Finding], server: ServerInput, files: dict[str, str]) -> list[str]:
+    """The values for `-t`: the built-in targets as one, and then each file."""
+    names = dict.fromkeys([*_clients_targets(server), *(t for f in findings for t in f.targets)])
+    built_in = [name for name in names if name not in files]
+    paths = [os.path.abspath(files[name]) for name in names if name in files]
+    return [",".join(built_in), *paths] if built_in else paths
+
+
+def _clients_targets(server: ServerInput) -> list[str]:
+    """The client's own, and its provider's if it has only one."""
+    client = server.listed.entry.client if server.listed else None
+    if not (client and client.files and client.target):
+        return []
+    return [client.target, *client.providers] if len(client.providers) == 1 else [client.target]
 
 
 def how_to_send_fewer(server: ServerInput) -> str:

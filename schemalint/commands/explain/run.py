@@ -56,7 +56,9 @@ def explain(subject: str, scope: Scope) -> Explanation:
     chosen = get_targets(scope.configs.current.targets)
     sender = _sender(error, scope, inputs, chosen)
     known = dict.fromkeys([*get_targets(target_names()), *chosen])
-    causes = causes_of(error, wordings_of(known) + senders.other_wordings(), senders.with_variants(sender))
+    causes = causes_of(
+        error, wordings_of(known) + senders.other_wordings(), senders.with_variants(sender)
+    )
     clues = Clues(error, causes, [tool.name for tool in inputs.tools if type(tool.name) is str])
     is_unrelated = not causes and senders.is_about_something_else(error)
     explanation = Explanation(causes, sender, is_unrelated, clues.names, clues.indexes)
@@ -81,8 +83,14 @@ def _sender(error: str, scope: Scope, inputs: Inputs, chosen: Targets) -> Target
         error = error.replace(name, "")
     requests = (request for source in inputs.sources for request in source.requests)
     shown = senders.sender_in(error) or senders.receiver_of(requests)
-    # A team's own target stands for the one that it extends.
-    return tuple(target for target in chosen if target.path and target.parent in shown) or shown
+    return _narrowed(shown, inputs, chosen)
+
+
+def _narrowed(shown: Targets, inputs: Inputs, chosen: Targets) -> Targets:
+    """A team's own target stands for the one that it extends. A client uses one of Gemini's two."""
+    own = tuple(target for target in chosen if target.path and target.parent in shown)
+    used = {name for source in inputs.sources if source.client for name in source.client.targets}
+    return own or tuple(target for target in shown if target.name in used) or shown
 
 
 def _add_answer(

@@ -1,6 +1,6 @@
 """Looks for an error's cause in the tools, from the surest way to the least sure."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import chain
 from typing import NamedTuple
@@ -49,26 +49,33 @@ class Search:
 
     def _by_wording(self) -> Iterator[Answer]:
         causes = self._clues.causes
-        having = tuple(dict.fromkeys(target for cause in causes for target in cause.targets))
-        stating = tuple(dict.fromkeys(target for cause in causes for target in cause.stated_by))
+        having = _distinct(cause.targets for cause in causes)
+        stating = _distinct(cause.stated_by for cause in causes)
         expected = self._sender or self._expected()
         own = tuple(target for target in expected if target in having)
         variants = tuple(target for target in with_variants(expected) if target in having)
         provider = (own or variants or self._sender or stating)[0]
         if claims.states_another_limit(self._error, causes[0], provider):
             yield self._by_claims(provider)
-        if own:
-            yield Answer(self._culprits(own))
-        if self._sender:
-            yield Answer(list(filter(_is_refused, self._culprits(self._sender))))
-        if variants:
-            yield Answer(self._culprits(variants))
+        yield from self._among(own)
+        yield self._refusals(self._sender)
+        yield from self._among(variants)
         # A client's own check may have answered, whichever provider it was about to ask.
         if self._sender and any(map(is_provider, stating)):
             yield self._by_claims(provider)
-        yield Answer(self._culprits(stating))
-        yield Answer(self._culprits(having))
+        yield from self._among(stating)
+        yield from self._among(having)
         yield self._by_claims(provider)
+
+    def _among(self, targets: Targets) -> Iterator[Answer]:
+        """Strict mode is not blamed for what is refused without it too."""
+        if targets and all(target.is_strict for target in targets):
+            yield self._refusals(tuple(dict.fromkeys(t.variant("ordinary") for t in targets)))
+        if targets:
+            yield Answer(self._culprits(targets))
+
+    def _refusals(self, targets: Targets) -> Answer:
+        return Answer(list(filter(_is_refused, self._culprits(targets) if targets else [])))
 
     def _by_check(self) -> Iterator[Answer]:
         """What `check` finds, for an error whose wording is new or leads to nothing."""
@@ -120,6 +127,10 @@ class Search:
                     source.client.targets if source.client and source.client.targets else implied
                 )
         return self._chosen or get_targets(dict.fromkeys(names))
+
+
+def _distinct(lists: Iterable[list[Target]]) -> Targets:
+    return tuple(dict.fromkeys(chain.from_iterable(lists)))
 
 
 def _providers() -> Targets:

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 from itertools import pairwise
 from math import log
 from typing import NamedTuple
@@ -43,6 +43,12 @@ class Cause(NamedTuple):
         return len(listed) > 1 or bool(re.search(r"""KEY|['"]VALUE""", self.says))
 
 
+class _Match(NamedTuple):
+    cause: Cause
+    shared: Phrases  # by the wording and the error
+    is_whole: bool  # the error has all of the wording
+
+
 def words_of(text: str) -> list[str]:
     return re.findall(_WORD, text)
 
@@ -81,20 +87,28 @@ def causes_of(error: str, wordings: list[Cause], sender: Collection[Target]) -> 
             if whole >= _ENOUGH_OF_THE_WORDING or part >= _ENOUGH_OF_THE_ERROR:
                 named = "KEYWORD" in cause.says and not words.isdisjoint(cause.fact.values or ())
                 score = weight(shared) * (max(whole, part) + whole + named)
-                scored.append((cause._replace(score=score), shared, shared == phrases))
-    scored.sort(key=lambda each: -each[0].score)
-    own = [each for each in scored if any(target in sender for target in each[0].targets)]
-    if own and own[0][0].score >= scored[0][0].score * _ENOUGH_FOR_THE_SENDER:
-        scored = own
-    # One error may report several faults. A weaker match counts only if its words are its own.
-    causes: list[Cause] = []
-    for cause, shared, is_whole in scored:
+                scored.append(_Match(cause._replace(score=score), shared, shared == phrases))
+    scored = _of_the_sender(sorted(scored, key=lambda each: -each.cause.score), sender)
+    return list(_with_words_of_their_own(scored, weight))
+
+
+def _with_words_of_their_own(
+    matches: list[_Match], weight: Callable[[Phrases], float]
+) -> Iterator[Cause]:
+    """One error may report several faults. A weaker match counts only if its words are its own."""
+    for cause, shared, is_whole in matches:
         better = [
-            other for rival, other, _ in scored if rival.score * _NEARLY_AS_GOOD > cause.score
+            each.shared for each in matches if each.cause.score * _NEARLY_AS_GOOD > cause.score
         ]
         if weight(shared.difference(*better)) > (0 if is_whole else weight(shared) / 2):
-            causes.append(cause)
-    return causes
+            yield cause
+
+
+def _of_the_sender(matches: list[_Match], sender: Collection[Target]) -> list[_Match]:
+    """Its own matches, if the best of them is good enough. Otherwise all."""
+    own = [each for each in matches if any(target in sender for target in each.cause.targets)]
+    is_enough = own and own[0].cause.score >= matches[0].cause.score * _ENOUGH_FOR_THE_SENDER
+    return own if is_enough else matches
 
 
 def wordings_of(targets: Iterable[Target]) -> list[Cause]:
