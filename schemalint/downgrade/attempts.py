@@ -77,6 +77,8 @@ def _with_overflow_moved(traversal: Traversal, lowered: Lowered) -> Lowered:
     if not overflow.overflows(traversal.policy, lowered.downgraded):
         return lowered
     downgraded, moved = overflow.made_to_fit(traversal, lowered.downgraded)
+    if rewrites.NAME_DEFINITIONS in traversal.policy.rewrites:  # their names follow their text
+        server_quirks.name_definitions(traversal, downgraded)
     description = "\n\n".join(filter(None, (lowered.description, moved)))
     return lowered._replace(downgraded=downgraded, description=description or None)
 

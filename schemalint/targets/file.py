@@ -35,6 +35,7 @@ class TargetFile(msgspec.Struct, forbid_unknown_fields=True, rename="kebab"):
     model: str | None = None
     dialect: Dialect | None = None
     skips_unused: bool = False
+    skips_under: tuple[str, ...] = ()
     variants: dict[Variant, str] | None = None
     names: Naming | None = None
     sources: dict[str, str] = {}

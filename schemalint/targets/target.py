@@ -34,7 +34,7 @@ class Target:
         self.skips_unused = self._file.skips_unused
         self.naming = self._file.names  # only an MCP client has one
 
-        self.own_facts, self.sources = file.facts, file.sources
+        self.own_facts, self.sources = _own_facts(file), file.sources
         # Each family of models that it serves, with the pattern for their ids.
         self.served = {built_in(served.facts): served.models for served in file.serves}
         self.facts: Facts = self._all_facts()
@@ -148,6 +148,16 @@ def _inherit(file: TargetFile, parent: TargetFile) -> TargetFile:
         names=file.names or parent.names,
         variants=parent.variants if file.variants is None else file.variants,
     )
+
+
+def _own_facts(file: TargetFile) -> Facts:
+    """Its facts, each of which spares what is below the keywords that the provider skips."""
+    if not file.skips_under:
+        return file.facts
+    return {
+        rule: [replace(fact, unless_under=fact.unless_under + file.skips_under) for fact in facts]
+        for rule, facts in file.facts.items()
+    }
 
 
 def _model_patterns(facts: Facts) -> set[str]:

@@ -51,7 +51,8 @@ def _takes_outline(policy: Policy) -> bool:
 
 def _with_fewer_descriptions(rewriter: Rewriter, schema: Json, limit: int) -> tuple[Json, str]:
     """Moves the longest descriptions, until the rest fit."""
-    described = [(node, pointer) for node, pointer, _ in walk(schema) if node.get("description")]
+    counted = ((node, pointer) for node, pointer, _ in walk(schema) if not paring.is_emptied(node))
+    described = [(node, pointer) for node, pointer in counted if node.get("description")]
     surplus, moved = paring.size(schema) - limit, {}
     for node, pointer in sorted(described, key=lambda entry: -len(entry[0]["description"])):
         if surplus <= 0 and (surplus := paring.size(schema) - limit) <= 0:

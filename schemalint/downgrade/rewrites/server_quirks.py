@@ -57,7 +57,7 @@ def name_definitions(rewriter: Rewriter, downgraded: Json) -> None:
 
 
 def _marked(name: str, ending: str) -> str:
-    return re.sub("[^A-Za-z0-9]", "", name.removesuffix(ending)) + ending
+    return re.sub(r"_\d+_[0-9a-f]{8}$|[^A-Za-z0-9]", "", name) + ending
 
 
 def fill_hollow_objects(rewriter: Rewriter, downgraded: Json) -> None:
