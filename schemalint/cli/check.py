@@ -30,6 +30,7 @@ from schemalint.cli.servers import server_options
 @rules_option("--select", "Report only this RULE, RULE:KEYWORD or RULE@TARGET.")
 @rules_option("--ignore", "Leave out this RULE, RULE:KEYWORD or RULE@TARGET.")
 @click.option("--one-request", is_flag=True, help="Take all the files as one request.")
+@click.option("--converted", is_flag=True, help="Report only what conversion cannot clear.")
 @click.option("--fix", is_flag=True, help="Apply the edits that keep a schema's meaning.")
 @click.option("--diff", is_flag=True, help="Show those edits, and write nothing.")
 @click.option(

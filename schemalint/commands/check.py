@@ -20,7 +20,7 @@ from schemalint.project.config import DEFAULT_BASELINE, Config
 if TYPE_CHECKING:
     from schemalint.commands.fix import Edit
 
-_NARROWING_FLAGS = ("targets", "ignore", "select")
+_NARROWING_FLAGS = ("targets", "ignore", "select", "converted")
 
 
 class CheckTask(msgspec.Struct, frozen=True):

@@ -14,6 +14,7 @@ from schemalint.commands.inputs import NO_TOOLS, Progress, Scope
 from schemalint.commands.workers import in_shares
 from schemalint.downgrade.changes import LOSSY, Change
 from schemalint.errors import ConversionError, InputError, SchemalintError
+from schemalint.files.checking import as_sent
 from schemalint.files.folders import Origin
 from schemalint.files.reading import Source
 from schemalint.jsondata import Json
@@ -94,7 +95,7 @@ class Table(NamedTuple):
 
 def compare(scope: Scope, progress: Progress, with_details: bool = False) -> Table:
     sources = scope.sources()
-    request = combine(own for source in sources for own in source.requests)
+    request = combine(own for source in sources for own in as_sent(source))
     if not request.tools:
         raise InputError(NO_TOOLS)
     targets = [*get_targets(scope.setting(lambda config: config.targets, "-t") or target_names())]

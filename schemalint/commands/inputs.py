@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from typing import Any, ClassVar, Protocol, TypeVar
@@ -47,7 +48,15 @@ class InCode(msgspec.Struct):
         from schemalint.python.code import forgetting_imports, read_code
 
         with forgetting_imports(reader.root) if self.isolated else nullcontext():
-            return read_code(self.module, self.attribute, reader.root)
+            return read_code(self.module, self.attribute, reader.root, _read_toolset)
+
+
+def _read_toolset(value: object, name: str) -> Source | None:
+    if "schemalint.toolset.toolset" not in sys.modules:  # then it is none, and we spare the import
+        return None
+    from schemalint.commands.converted import toolset_source
+
+    return toolset_source(value, name)
 
 
 class Project(msgspec.Struct):
@@ -68,8 +77,12 @@ class Project(msgspec.Struct):
         return Reader(self.config.root, project_root())
 
     def linter(self) -> Linter:
-        config = self.config
-        return Linter(get_targets(config.targets), None, config.model, config.name_prefix)
+        config, kind = self.config, Linter
+        if config.converted:
+            from schemalint.commands.converted import ConvertingLinter  # slow to import
+
+            kind = ConvertingLinter
+        return kind(get_targets(config.targets), None, config.model, config.name_prefix)
 
 
 class Scope:

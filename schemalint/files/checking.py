@@ -1,4 +1,4 @@
-"""Lints many sources: each alone, and then for what only shows between them."""
+"""Lints many sources: first each by itself, and then for conflicts between them."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -25,24 +25,24 @@ from schemalint.wire.tools import Declaration, Request, combine
 
 
 class CheckedSource(msgspec.Struct, gc=False):
-    """What is kept of one source."""
+    """The result for one source. The source itself is usually dropped, to save memory."""
 
     name: str
     findings: list[Finding]
     tools: int
     blank: bool  # such as an empty list: there was nothing in it to check
-    bare: bool
-    sole_name: str | None
-    source: Source | None  # only where it is needed again, since it is large
+    bare: bool  # it is one schema, with no tool around it
+    sole_name: str | None  # of its tool, if the file holds just one
+    source: Source | None  # kept for --one-request, and for standard input
 
 
 class Batch(msgspec.Struct):
-    """What came of some inputs, each taken alone."""
+    """The results of linting some inputs, each by itself."""
 
     checked: list[CheckedSource] = []
     unreadable: list[InputError] = []
     skipped: list[SkippedPath] = []
-    referred: set[str] = set()  # real paths
+    referred: set[str] = set()  # the real paths of the files that a `$ref` led to
     covered: set[str] = set()  # other files that findings could be in
     targets: list[str] = []  # those that judged some tool
     excerpts: Excerpts = {}
@@ -64,15 +64,17 @@ class SourceLinter:
         self.linter, self.reader, self.one_request = linter, reader, one_request
         self.placer = Placer(reader, {} if excerpts else None)
         self.in_source = ServerSources()
-        self._linters: dict[ClientUse | None, Linter] = {None: linter}
+        self._linters: dict[ClientUse | str | None, Linter] = {None: linter}
 
     def linter_for(self, source: Source) -> Linter:
         """What the user chose goes before the targets and the prefix of the source's client."""
+        if source.own_linter:
+            return self._linters.setdefault(source.name, source.own_linter(self.linter))
         if (client := source.client) and client not in self._linters:
             chosen = self.linter
             targets = chosen.targets or get_targets(client.targets)
             prefix = chosen.prefix or client.prefix
-            self._linters[client] = Linter(
+            self._linters[client] = type(chosen)(
                 targets, chosen.api, chosen.model or client.model, prefix
             )
         return self._linters[client]
@@ -109,10 +111,15 @@ class SourceLinter:
         )
 
     def _shares_a_request(self, source: Source | None) -> bool:
+        if source and source.own_linter:
+            return False  # a toolset is a request by itself
         return self.one_request or bool(source and source.client)
 
     def conclude(self, batch: Batch) -> list[Finding]:
-        """All the findings. Takes out of the batch the bare schemas that others refer to."""
+        """All the findings, with those that come of several sources together.
+
+        A bare schema that another file refers to is no tool, so it is removed from the batch.
+        """
         if batch.referred:
             batch.checked = [
                 each
@@ -156,10 +163,10 @@ class SourceLinter:
         return findings
 
     def check_together(self, sources: list[Source]) -> list[Finding]:
-        """What only shows when the sources' tools are sent in one request."""
+        """The findings about all the sources' tools as one request, such as too many tools."""
         if not sources:
             return []
-        whole = combine(request for source in sources for request in _as_sent(source))
+        whole = combine(request for source in sources for request in as_sent(source))
         linter = self.linter_for(next((each for each in sources if each.client), sources[0]))
         by_file: dict[str | None, list[Finding]] = {}
         for finding in linter.lint(whole):
@@ -171,7 +178,7 @@ class SourceLinter:
         return findings
 
     def _add_shared_names(self, checked: list[CheckedSource]) -> None:
-        """To each file whose only tool has the name of an earlier one in its folder."""
+        """Reports each one-tool file that repeats the name of another in the same folder."""
         first: dict[tuple[str, str], CheckedSource] = {}
         for each in checked:
             if not each.sole_name:
@@ -221,7 +228,7 @@ def _is_counted_together(finding: Finding, source: Source) -> bool:
     return is_request_wide(finding) and not (source.client and finding.rule == DUPLICATE_NAME.name)
 
 
-def _as_sent(source: Source) -> list[Request]:
+def as_sent(source: Source) -> list[Request]:
     """A client keeps the names of one server's tools apart from another's."""
     if not source.client:
         return source.requests
@@ -242,7 +249,7 @@ def _sole_name(source: Source) -> str | None:
 
 
 def _distinct(findings: Iterable[Finding]) -> list[Finding]:
-    """Without the repeats that come of several tools referring to one file."""
+    """Each finding once. A file that several tools refer to is linted for each of them."""
     unique: dict[object, Finding] = {}
     for f in findings:
         unique.setdefault((f.file, f.path, f.line, f.rule, f.message), f)

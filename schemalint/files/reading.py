@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, Protocol
 from urllib.parse import quote, unquote, urlsplit
 
@@ -18,6 +18,7 @@ from schemalint.files.folders import SUFFIXES, Found, Origin, SkippedPath, find
 from schemalint.files.json_file import JsonDocument
 from schemalint.files.parsing import parse_file, parse_text, requests_in
 from schemalint.files.roots import project_root
+from schemalint.linting.engine import Linter
 from schemalint.schema.references import Schema
 from schemalint.text import encodable
 from schemalint.wire.tools import Request
@@ -34,6 +35,8 @@ class Source(msgspec.Struct, frozen=True):
     nested: bool = False  # its tools lie inside other data, which is not ours to edit
     client: ClientUse | None = None  # for a server in a client's config
     source_folder: str | None = None  # for a server whose source code is in the project
+    # For a Toolset, which has its own targets: makes its linter from the one that the user chose.
+    own_linter: Callable[[Linter], Linter] | None = None
 
 
 class LiveInput(Protocol):

@@ -1,8 +1,11 @@
 """Turns hits into findings: gives each its place, its targets' verdicts, and last its text."""
 
+import re
 from functools import lru_cache
 from operator import attrgetter
 from urllib.parse import unquote, urlsplit
+
+from msgspec.structs import replace
 
 from schemalint.jsondata import escape
 from schemalint.linting.findings import EFFECTS, SEVERITIES, Finding, narrowed
@@ -88,6 +91,25 @@ class Collector:
                 kept[id(finding)] = _without_targets(finding, reported)
             reported.update(finding.targets)
         self.findings = [kept[id(finding)] for finding in self.findings if id(finding) in kept]
+
+
+def once_per_union(findings: list[Finding]) -> list[Finding]:
+    """Reports the constants in the branches of one union once, at the first of them.
+
+    OpenAPI writes an enum with titles as a "oneOf" of constants, which may be hundreds. An error
+    stays at each branch, since a provider's own error may point at any.
+    """
+    groups: dict[object, list[Finding]] = {}
+    for index, f in enumerate(findings):
+        is_foldable = f.keyword == "const" and f.severity != "error"
+        branch = re.fullmatch(r"(.*/(?:oneOf|anyOf))/\d+/const", f.path) if is_foldable else None
+        groups.setdefault((f.file, branch[1], f.rule, f.message) if branch else index, []).append(f)
+    return [_for_branches(group) if len(group) > 1 else group[0] for group in groups.values()]
+
+
+def _for_branches(group: list[Finding]) -> Finding:
+    first, more = group[0], f", in {len(group):,} branches of a union"
+    return replace(first, message=first.message + more, subject=first.subject + more)
 
 
 def _without_targets(finding: Finding, reported: set[str]) -> Finding:

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from schemalint import jsondata
 from schemalint.cache import Cache
 from schemalint.linting.checklist import checklist_for
-from schemalint.linting.collector import Collector
+from schemalint.linting.collector import Collector, once_per_union
 from schemalint.linting.findings import Finding
 from schemalint.linting.fixer import with_fixes_tried
 from schemalint.linting.rule import Check, Hit, Rule
@@ -172,7 +172,8 @@ def _result(tool: Declaration, targets: TargetSet) -> ToolResult:
 
 
 def _findings(found: Collector, targets: TargetSet) -> list[Finding]:
-    return with_fixes_tried(found, targets) if found.fixes else found.findings
+    findings = with_fixes_tried(found, targets) if found.fixes else found.findings
+    return once_per_union(findings) if len(findings) > 1 else findings
 
 
 def weight(findings: Sized) -> int:

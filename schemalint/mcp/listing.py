@@ -18,6 +18,7 @@ from schemalint.mcp.server import Server
 from schemalint.secrets import redact_log
 from schemalint.text import clip
 from schemalint.wire.envelopes import read_listed
+from schemalint.wire.mcp_pages import Pages
 from schemalint.wire.tools import ABSENT, Declaration, Request
 
 _US = {"name": "schemalint", "version": "1"}
@@ -52,29 +53,12 @@ _GRACE_SECONDS = 0.5
 _LOG_LINES = 200
 
 
-class Pages:
-    """The pages of one listing."""
-
-    def __init__(self) -> None:
-        self.pages: list[tuple[Any, list[Any]]] = []  # each one's cursor and tools
-        self._cursor: Any = None
-        self._seen: set[str] = set()
-
-    def add(self, answer: Json) -> Json | None:
-        """Takes an answer, and gives the parameters of the next request, if one is due."""
-        result = _result_of(answer)
-        if type(result.get("tools")) is not list:
-            raise InputError('its answer has no list of "tools"')
-        if self._cursor == "" and result["tools"] == self.pages[0][1]:
-            return None  # "" is a valid cursor, but this server meant it as the end
-        self.pages.append((self._cursor, result["tools"]))
-        if (cursor := result.get("nextCursor")) is None:
-            return None
-        if str(cursor) in self._seen:
-            raise InputError("its pages go round in a circle")
-        self._cursor = cursor
-        self._seen.add(str(cursor))
-        return {"cursor": cursor}
+def read_page(answer: Json) -> tuple[list[Any], Any]:
+    """The tools and the next cursor in an answer to `tools/list`. Raises InputError."""
+    result = _result_of(answer)
+    if type(result.get("tools")) is not list:
+        raise InputError('its answer has no list of "tools"')
+    return result["tools"], result.get("nextCursor")
 
 
 def read_server(server: Server, shows: Callable[[str], bool] | None = None) -> Source:
@@ -145,8 +129,8 @@ class _Session:
             is_unknown = section(answer, "error").get("code") == connection.METHOD_NOT_FOUND
             if is_unknown and "tools" not in section(greeting, "capabilities"):
                 return []
-            if (following := pages.add(answer)) is None:
-                return [tool for _, page in pages.pages for tool in page]
+            if (following := pages.add(*read_page(answer))) is None:
+                return pages.tools()
             params = following
 
     def _open(self, discover: bool) -> tuple[Json, Json]:

@@ -29,6 +29,7 @@ class Config(msgspec.Struct, rename="kebab", kw_only=True, eq=False):
     name_prefix: str = ""
     fail_on: Literal["error", "warning"] = "error"
     one_request: bool = False
+    converted: bool = False  # the project converts its tools before it sends them
     run_subprojects: bool = False  # the servers and code that configs in subfolders name
     baseline: str | None = None
     select: list[str] = []

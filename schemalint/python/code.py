@@ -5,7 +5,7 @@ import importlib.util
 import inspect
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from types import ModuleType
@@ -17,18 +17,25 @@ from schemalint.errors import InputError
 from schemalint.files.reading import Source
 from schemalint.jsondata import section
 from schemalint.python.objects import ToolInput
-from schemalint.python.source_positions import Locator, written_places
+from schemalint.python.source_positions import Locator, Place, written_places
 from schemalint.schema.walk import enclosing
 from schemalint.text import unknown
 
 
-def read_code(module_name: str, name: str, root: str) -> Source:
-    """Imports the module, which runs its code."""
+def read_code(
+    module_name: str, name: str, root: str, read_other: Callable[[Any, str], Source | None]
+) -> Source:
+    """Imports the module, which runs its code.
+
+    `read_other` is tried first, for a value of a kind that this package does not know.
+    """
     label, locator = f"{module_name}:{name}", Locator()
     try:
         with redirect_stdout(sys.stderr):  # a print() must not land in a report
             module = _imported(module_name, root)
             value = _attribute(module, name)
+            if source := read_other(value, label):
+                return replace(source, places=_places(locator, module, name, value))
             given = ToolInput(value)
             request = given.read()
             if inspect.isroutine(value) and not section(request.tools[0].schema, "properties"):
@@ -38,8 +45,7 @@ def read_code(module_name: str, name: str, root: str) -> Source:
                 )
     except InputError as error:
         raise InputError(str(error), file=label) from None
-    file = locator.file_of(module)
-    places = dict(written_places(file, name, value)) if file else {}
+    places = _places(locator, module, name, value)
     origins = {part.path: part.binding.origin for part in given.parts if part.binding}
     for tool in request.tools:
         of_parts = (origins[path] for path in enclosing(tool.path) if path in origins)
@@ -47,6 +53,11 @@ def read_code(module_name: str, name: str, root: str) -> Source:
             places.update(locator.places(tool, origin))
     request.tools = [replace(tool, file=tool.file or label) for tool in request.tools]
     return Source(label, "code", [request], places=places)
+
+
+def _places(locator: Locator, module: ModuleType, name: str, value: Any) -> dict[str, Place]:
+    file = locator.file_of(module)
+    return dict(written_places(file, name, value)) if file else {}
 
 
 @contextmanager

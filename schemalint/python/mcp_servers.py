@@ -14,6 +14,7 @@ from schemalint.errors import InputError, ToolError
 from schemalint.jsondata import Json
 from schemalint.python.functions import binding_like
 from schemalint.python.tool import PythonTool, guarded
+from schemalint.wire.mcp_pages import Pages
 
 if advice := versions.missing("mcp", "2.3"):
     raise InputError(f"reading an MCP server object {advice}; or pass the tools that it lists")
@@ -57,14 +58,16 @@ def read_low_level_server(server: Any) -> list[PythonTool]:
 
 
 async def _list_as_client(server: Any) -> list[Any]:
+    pages = Pages()
     async with Client(server) as client:
-        pages, cursors = [await client.list_tools()], set()
-        while (cursor := pages[-1].next_cursor) and cursor not in cursors:
-            cursors.add(cursor)
-            pages.append(await client.list_tools(cursor=cursor))
-    if cursor:
-        raise InputError("the server's pages of tools go round in a circle")
-    return [tool for page in pages for tool in page.tools]
+        page = await client.list_tools()
+        try:
+            while params := pages.add(page.tools, page.next_cursor or None):
+                page = await client.list_tools(**params)
+            return pages.tools()
+        except InputError as error:  # the client would wrap it in an ExceptionGroup
+            reason = error.reason
+    raise InputError(f"cannot list the server's tools: {reason}")
 
 
 async def _call_as_client(server: Any, name: str, arguments: Json) -> Any:

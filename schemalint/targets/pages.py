@@ -23,11 +23,14 @@ class Case(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_default
     converted: str | None = None
 
 
-class RulePage(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
+class RulePage(
+    msgspec.Struct, rename="kebab", frozen=True, forbid_unknown_fields=True, kw_only=True
+):
     what: str
     why: str
     fix: str | None = None
     target: str
+    needs_conversion: bool = False  # only `check --converted` reports the rule
     fails: list[Case]
     passes: list[Case]
 

@@ -16,6 +16,7 @@ from click.testing import CliRunner
 
 import schemalint
 from schemalint.cli import main
+from schemalint.commands.converted import ConvertingLinter
 from schemalint.files.checking import lint_paths
 from schemalint.linting.engine import Linter
 from schemalint.python.objects import read_objects
@@ -73,7 +74,8 @@ class Trial:
             path.write_text(text, encoding="utf-8")
 
     def lint(self):
-        linter = Linter(get_targets(self.target), None, self.case.model, self.case.prefix or "")
+        kind = ConvertingLinter if rule_pages()[self.rule].needs_conversion else Linter
+        linter = kind(get_targets(self.target), None, self.case.model, self.case.prefix or "")
         return lint_paths(self.paths, linter)
 
     def fix(self):

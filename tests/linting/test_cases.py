@@ -87,6 +87,7 @@ def test_reported_case(case):
 def test_the_rules_that_count_across_files_are_those_about_a_list_of_tools():
     budgets = {check.rule.name for check in checks_of("budget")}
     others = {"duplicate-name", "too-many-tools", "all-tools-deferred", "shared-definition"}
+    others |= {"not-convertible", "strict-mode-lost"}
     assert budgets | others == {name for name, rule in all_rules().items() if rule.request_wide}
 
 

@@ -8,13 +8,13 @@ from schemalint.linting.rule import CHECKS, RULES, Check, Rule, Scope
 # Checks run in this order. If two report one keyword with the same severity, the first is kept.
 _TOPICS = """validity roots tools fields references server_quirks contradictions keywords
     patterns literals siblings objects sizes outputs hidden_properties requests tool_types settings
-    conversation"""
+    conversation conversion"""
 
 
 @cache
 def _all_checks() -> list[Check]:
     modules = [import_module(f"{__name__}.{topic}") for topic in _TOPICS.split()]
-    return [check for module in modules for check in CHECKS[module.__name__]]
+    return [check for module in modules for check in CHECKS.get(module.__name__, ())]
 
 
 def checks_of(scope: Scope) -> list[Check]:

@@ -10,10 +10,11 @@ from schemalint.errors import InputError
 from schemalint.jsondata import Json, section
 from schemalint.mcp import connection, exact_json
 from schemalint.mcp.connection import error_line, from_line, id_key, to_line
-from schemalint.mcp.listing import Pages
+from schemalint.mcp.listing import read_page
 from schemalint.mcp.proxy import calls
 from schemalint.mcp.proxy.tools import ProxiedTools
 from schemalint.secrets import redact, redact_log
+from schemalint.wire.mcp_pages import Pages
 
 _Send = Callable[[bytes], None]
 _LIST_CHANGED = "notifications/tools/list_changed"
@@ -190,7 +191,7 @@ class Relay:
 
     def _take_own_page(self, answer: Json) -> None:
         try:
-            if (params := self._pages.add(answer)) is not None:
+            if (params := self._pages.add(*read_page(answer))) is not None:
                 self._ask_for_page(params)
                 return
         except InputError as error:
