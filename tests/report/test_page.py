@@ -126,6 +126,8 @@ def test_many_tools_are_drawn_in_parts_and_all_are_searched(show):
     assert len(names(page)) == 200
     page.click("#more")
     assert len(names(page)) == 400 and focused(page).startswith("t200 on")
+    page.locator("#matrix button").last.scroll_into_view_if_needed()
+    page.get_by_label("t449 on").wait_for()
     page.get_by_label("Search").fill("t449")
     assert names(page) == ["t449"] and page.is_hidden("#more")
 

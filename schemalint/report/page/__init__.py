@@ -36,6 +36,7 @@ def render(table: Table) -> Iterator[str]:
     environment = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
+    environment.keep_trailing_newline = True
     environment.filters |= {"printable": printable, "counted": counted, "number": "{:,}".format}
     style, script = _asset("page.css"), _asset("page.js")
     matrix, details = _data(table)

@@ -2,7 +2,8 @@
 // All text goes in through `element`, which makes text nodes, so none can become markup.
 "use strict";
 
-const ROWS_AT_ONCE = 200;
+const CELLS_AT_ONCE = 1200; // few enough to redraw at each key press
+const MOST_ROWS_AT_ONCE = 200;
 const MOST_LABELLED_COLUMNS = 6; // with more, a cell has room for its symbol alone
 const CONTEXT_LINES = 3;
 const LARGEST_COMPARISON = 4e6; // pairs of lines
@@ -14,7 +15,9 @@ const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "
 
 const { statuses, targets, sources, tools } = readData("matrix-data");
 const matrix = byId("matrix");
-let details; // large, so it is parsed when the first cell is opened
+// The details are large, so they come last in the file, and are parsed when a cell is opened.
+const pageLoaded = new Promise((done) => addEventListener("DOMContentLoaded", done));
+let details;
 let matching = []; // the indexes of the tools that pass the filters
 let columns = []; // the indexes of the targets that are shown
 let drawn = 0;
@@ -43,13 +46,15 @@ function applyFilters() {
   matrix.replaceChildren(element("thead", {}, element("tr", {}, headers)));
   matrix.classList.toggle("many", columns.length > MOST_LABELLED_COLUMNS);
   byId("count").textContent = `${number(matching.length)} of ${counted(tools.length, "tool")}.`;
+  byId("matrix-scroller").scrollTop = 0;
   drawn = 0;
   drawMore();
   matrix.querySelector("button")?.setAttribute("tabindex", 0);
 }
 
 function drawMore() {
-  for (const index of matching.slice(drawn, drawn + ROWS_AT_ONCE)) {
+  const rows = Math.min(Math.ceil(CELLS_AT_ONCE / columns.length), MOST_ROWS_AT_ONCE);
+  for (const index of matching.slice(drawn, drawn + rows)) {
     const source = tools[index].source;
     if (matrix.lastChild.dataset.source !== String(source)) matrix.append(sourceGroup(source));
     matrix.lastChild.append(toolRow(index));
@@ -57,7 +62,7 @@ function drawMore() {
   }
   const left = matching.length - drawn;
   byId("more").hidden = !left;
-  byId("more").textContent = `Show ${Math.min(left, ROWS_AT_ONCE)} more of ${number(left)}`;
+  byId("more").textContent = `Show ${Math.min(left, rows)} more of ${number(left)}`;
 }
 
 function sourceGroup(index) {
@@ -278,10 +283,14 @@ byId("more").addEventListener("click", () => {
   drawMore();
   matrix.querySelector(`[data-tool="${first}"] button`).focus();
 });
+byId("matrix-scroller").addEventListener("scroll", ({ target: box }) => {
+  if (box.scrollTop + 1.5 * box.clientHeight > box.scrollHeight) drawMore();
+});
 matrix.addEventListener("keydown", moveFocus);
 matrix.addEventListener("focusin", rememberFocus);
-matrix.addEventListener("click", ({ target: button }) => {
+matrix.addEventListener("click", async ({ target: button }) => {
   if (!button.matches("button")) return;
+  await pageLoaded;
   openCell(Number(button.closest("tr").dataset.tool), Number(button.dataset.target));
 });
 byId("dialog").addEventListener("click", (event) => {
