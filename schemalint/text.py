@@ -63,6 +63,13 @@ def encodable(text: str) -> str:
     return text.encode(errors="backslashreplace").decode()
 
 
+def whole_characters(text: str, errors: str = "surrogatepass") -> str:
+    """Text with the two halves of each surrogate pair joined. `errors` is for a lone half."""
+    if text.isascii():
+        return text
+    return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", errors)
+
+
 def printable(text: str) -> str:
     """Text that holds no secret, and cannot move a cursor, start a line or command a CI runner."""
     text = redact(text)

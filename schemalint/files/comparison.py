@@ -18,11 +18,11 @@ _NO_SECRETS = ("function", "true", "false", "null")
 
 class Listing(NamedTuple):
     lines: list[str]
-    shown: list[str]  # the same lines, masked
+    masked: list[str]  # the same lines, masked
     schema_starts: list[int]  # the index of the line on which each schema starts
 
     def is_clear(self, indexes: range) -> bool:
-        return all(self.lines[index] == self.shown[index] for index in indexes)
+        return all(self.lines[index] == self.masked[index] for index in indexes)
 
 
 class Change(NamedTuple):
@@ -71,9 +71,9 @@ def _listing(source: Source) -> Listing:
         if start >= done:  # an alias in YAML repeats a span
             parts += [_masked(text[done:start]), text[start:end]]
             done = end
-    shown = _lines("".join(parts) + _masked(text[done:]))
+    masked = _lines("".join(parts) + _masked(text[done:]))
     offsets = sorted(max(document.span(path).key_start, 0) for path in schemas)
-    return Listing(_lines(text), list(map(redact, shown)), list(_line_indexes(text, offsets)))
+    return Listing(_lines(text), list(map(redact, masked)), list(_line_indexes(text, offsets)))
 
 
 def _public_paths(tool: Declaration) -> list[str]:

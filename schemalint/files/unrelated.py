@@ -6,7 +6,7 @@ from typing import Any
 from schemalint.files.folders import YAML_SUFFIXES
 from schemalint.jsondata import Json, objects, section
 from schemalint.schema.keywords import words
-from schemalint.wire.envelopes import TOOL_KEYS, is_schema
+from schemalint.wire.envelopes import TOOL_KEYS, looks_like_schema
 from schemalint.wire.tools import ABSENT, Declaration, Request
 
 COMMON_WORDS = words("parameters function")  # pipelines, charts and cloud templates use them too
@@ -55,7 +55,9 @@ def _is_unmistakable_tool(tool: Declaration) -> bool:
         return bool(tool.api and (tool.description or (tool.name and not tool.extras)))
     if tool.api or tool.description:
         return True
-    return type(schema) is dict and (not schema or is_schema(schema) or _has_schemas(schema))
+    return type(schema) is dict and (
+        not schema or looks_like_schema(schema) or _has_schemas(schema)
+    )
 
 
 def shows_no_tools(text: str, name: str, bare_counts: bool) -> bool:

@@ -175,6 +175,9 @@ class Baseline:
         findings = [f for f in findings if is_new(f, _former_forms(self._entry(f), modules))]
         if masked := [e for e in chain(*unused.values()) if MASK in "".join(e.place + e.names)]:
             findings = [f for f in findings if is_new(f, _masked_forms(self._entry(f), masked))]
+        self._note_stale(touched, sight)
+        return findings
+
+    def _note_stale(self, touched: set[tuple[str, ...]], sight: Sight) -> None:
         unseen = set(self._out_of_sight(sight))
         self.stale |= {e: None for e in self.entries if e.place not in touched and e not in unseen}
-        return findings

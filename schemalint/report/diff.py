@@ -44,11 +44,11 @@ def _hunk(changes: list[Change], before: Listing, after: Listing) -> Iterator[st
     yield f"@@ -{_numbers(old)} +{_numbers(new)} @@\n"
     done = old.start
     for change in changes:
-        yield from (f" {line}" for line in before.shown[done : change.old.start])
-        yield from (f"-{before.shown[index]}" for index in change.old)
-        yield from (f"+{after.shown[index]}" for index in change.new)
+        yield from (f" {line}" for line in before.masked[done : change.old.start])
+        yield from (f"-{before.masked[index]}" for index in change.old)
+        yield from (f"+{after.masked[index]}" for index in change.new)
         done = change.old.stop
-    yield from (f" {before.shown[index]}" for index in below)
+    yield from (f" {before.masked[index]}" for index in below)
 
 
 def _context(listing: Listing, start: int, stop: int) -> tuple[range, range]:

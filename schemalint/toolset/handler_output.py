@@ -14,9 +14,8 @@ from typing import Any
 import msgspec
 
 from schemalint.errors import ToolError
-from schemalint.jsondata import Json, objects, section
+from schemalint.jsondata import Json, objects, pruned, section
 from schemalint.schema.keywords import words
-from schemalint.wire.copies import pruned
 from schemalint.wire.replies import RawCall
 from schemalint.wire.results import File, Result
 

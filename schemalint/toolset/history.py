@@ -10,12 +10,11 @@ from msgspec.structs import replace
 from schemalint import jsondata
 from schemalint.arguments.call import Call
 from schemalint.errors import ConversionError
-from schemalint.jsondata import Json
+from schemalint.jsondata import Json, plain_copy
 from schemalint.linting.rules.conversation import INVALID_PART, MISPLACED_TURN
 from schemalint.toolset.catalogue import Catalogue
 from schemalint.toolset.handler_output import result_of
 from schemalint.toolset.turn import Turn, messages_of, tool_of
-from schemalint.wire.copies import plain_copy
 from schemalint.wire.replies import RawCall, arguments_object
 
 

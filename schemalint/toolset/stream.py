@@ -4,13 +4,12 @@ from typing import Any
 
 from schemalint.arguments.call import Call
 from schemalint.errors import InputError
-from schemalint.jsondata import Json, section
+from schemalint.jsondata import Json, plain_copy, section
 from schemalint.schema.keywords import words
 from schemalint.toolset.catalogue import Catalogue
 from schemalint.toolset.reading import MALFORMED, as_json
 from schemalint.toolset.turn import Turn, read_turn
 from schemalint.wire.base import Wire
-from schemalint.wire.copies import plain_copy
 from schemalint.wire.registry import all_wires
 from schemalint.wire.replies import error_of
 

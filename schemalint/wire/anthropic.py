@@ -3,12 +3,11 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from schemalint.jsondata import Json, Steps, objects, section
+from schemalint.jsondata import Json, Steps, objects, pruned, section
 from schemalint.schema.keywords import words
 from schemalint.wire import base, failures
 from schemalint.wire.base import Choice, Mark, MessagePart
 from schemalint.wire.blocks import Block, BlockAssembler, joined
-from schemalint.wire.copies import pruned
 from schemalint.wire.replies import RawCall, Reading, is_blank, name_of, noted
 from schemalint.wire.results import File, Result
 from schemalint.wire.slots import Slot, text_slots

@@ -9,12 +9,11 @@ from msgspec.structs import replace
 
 from schemalint import jsondata
 from schemalint.errors import UsageError
-from schemalint.jsondata import Json, Steps, objects, section
+from schemalint.jsondata import Json, Steps, objects, pruned, section
 from schemalint.schema.keywords import words
 from schemalint.wire import anthropic, base
 from schemalint.wire.base import Choice, Mark, MessagePart
 from schemalint.wire.blocks import BlockAssembler, joined
-from schemalint.wire.copies import pruned
 from schemalint.wire.replies import RawCall, Reading, is_blank, name_of, noted
 from schemalint.wire.results import File, Result
 from schemalint.wire.slots import Slot

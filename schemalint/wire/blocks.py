@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from schemalint.jsondata import Json
-from schemalint.wire.copies import whole_characters
+from schemalint.text import whole_characters
 from schemalint.wire.replies import ENDED_EARLY, NOTES, arguments_object, is_empty, is_final
 from schemalint.wire.stop_reasons import ending_of
 from schemalint.wire.streams import GARBLED, Assembler, Calls, StreamedCall

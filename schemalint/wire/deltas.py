@@ -5,7 +5,7 @@ from itertools import groupby
 from typing import Any
 
 from schemalint.jsondata import Json
-from schemalint.wire.copies import whole_characters
+from schemalint.text import whole_characters
 
 _LABELS = ("id", "type", "role", "name", "channel", "format", "phase")
 _SIGNATURES = ("signature", "Signature", "opaque")

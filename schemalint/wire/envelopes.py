@@ -28,7 +28,7 @@ _WITHOUT_SCHEMA = _OWN_FIELDS - {"type"} | frozenset(_FIELD_OWNERS)
 LOOKED_AT = 20  # entries of a list, to tell what kind of list it is
 
 
-def is_schema(value: Json) -> bool:
+def looks_like_schema(value: Json) -> bool:
     if "name" in value and type(value.get("properties")) is not dict:
         return False
     if type(declared := value.get("$schema")) is str and "json-schema.org" not in declared:
@@ -93,7 +93,9 @@ def _is_keyed_tool(name: str, entry: Any) -> bool:
         return False
     is_described = type(entry.get("description")) is str  # other data has "parameters" too
     keys = _SCHEMA_KEYS if is_described else _OWN_SCHEMA_KEYS
-    return not is_schema(entry) and any(is_schema(section(entry, key)) for key in keys)
+    return not looks_like_schema(entry) and any(
+        looks_like_schema(section(entry, key)) for key in keys
+    )
 
 
 def read_listed(entry: Any, path: str, request: Request) -> None:
@@ -102,7 +104,7 @@ def read_listed(entry: Any, path: str, request: Request) -> None:
         raise InputError(f"expected a tool, but found {outline(entry)}", path=path)
     if read_entry(entry, path, request):
         return
-    if is_schema(entry):
+    if looks_like_schema(entry):
         request.tools.append(bare_tool(entry, path, None))
     elif type(entry.get("type")) is str or (len(entry) == 1 and entry.get("name") is None):
         _add_built_in(entry, path, request)

@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from schemalint.wire.copies import whole_characters
+from schemalint.text import whole_characters
 from schemalint.wire.replies import arguments_object
 
 # A brace, or a string. If that is not closed yet, the group holds its unfinished escape.

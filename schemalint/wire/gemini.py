@@ -7,11 +7,11 @@ from functools import cache
 from itertools import groupby
 from typing import Any
 
-from schemalint.jsondata import Json, Steps, encode, objects, section
+from schemalint.jsondata import Json, Steps, encode, objects, pruned, section
 from schemalint.schema.keywords import words
+from schemalint.text import whole_characters
 from schemalint.wire import base, failures
 from schemalint.wire.base import Choice, Mark, MessagePart
-from schemalint.wire.copies import pruned, whole_characters
 from schemalint.wire.replies import (
     ENDED_EARLY,
     MALFORMED_CALL,

@@ -6,12 +6,11 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from schemalint.jsondata import Json, Steps, objects, section, without
+from schemalint.jsondata import Json, Steps, objects, pruned, section, without
 from schemalint.schema.keywords import words
 from schemalint.wire import base, failures, gemini
 from schemalint.wire.base import Choice, Mark, MessagePart
 from schemalint.wire.blocks import BlockAssembler, joined
-from schemalint.wire.copies import pruned
 from schemalint.wire.replies import RawCall, Reading, error_of, name_of, noted
 from schemalint.wire.results import File, Result
 from schemalint.wire.slots import Slot, text_slots

@@ -4,11 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from schemalint.jsondata import Json, Steps, encode, objects, section
+from schemalint.jsondata import Json, Steps, encode, objects, pruned, section
 from schemalint.schema.keywords import words
 from schemalint.wire import base, failures
 from schemalint.wire.base import Choice, Mark, MessagePart
-from schemalint.wire.copies import pruned
 from schemalint.wire.deltas import Deltas
 from schemalint.wire.fragments import begins_object
 from schemalint.wire.replies import (

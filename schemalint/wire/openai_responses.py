@@ -4,11 +4,10 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
-from schemalint.jsondata import Json, Steps, objects, section
+from schemalint.jsondata import Json, Steps, objects, pruned, section
 from schemalint.schema.keywords import words
 from schemalint.wire import base, failures, openai_chat
 from schemalint.wire.base import Choice, Mark, MessagePart
-from schemalint.wire.copies import pruned
 from schemalint.wire.fragments import Fragments
 from schemalint.wire.replies import (
     ENDED_EARLY,

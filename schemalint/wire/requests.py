@@ -11,7 +11,7 @@ from schemalint.wire.envelopes import (
     LOOKED_AT,
     TOOL_KEYS,
     bare_tool,
-    is_schema,
+    looks_like_schema,
     looks_like_tool,
     read_entry,
     read_keyed,
@@ -38,7 +38,7 @@ def read_request(value: Any, name: str | None = None) -> Request:
         from schemalint.wire.bodies import read_body
 
         return read_body(value)
-    elif is_schema(value):
+    elif looks_like_schema(value):
         request.tools.append(bare_tool(value, "", name))
     elif not (read_keyed(value, request) or read_entry(value, "", request)):
         if _batch_key(value) or any(_batch_key(line) for _, line in objects(value.get("requests"))):
@@ -115,7 +115,7 @@ def _read_line(value: Any, prefix: str) -> Request:
 
 def _read_unknown_list(entries: list[Any], request: Request) -> None:
     def is_toolish(entry: Json) -> bool:
-        return looks_like_tool(entry) or is_schema(entry) or _is_body(entry)
+        return looks_like_tool(entry) or looks_like_schema(entry) or _is_body(entry)
 
     first = objects(entries[:LOOKED_AT])
     if entries and not any(is_toolish(entry) for _, entry in first):

@@ -130,6 +130,8 @@ def as_toml(page):
 
     table = msgspec.to_builtins(page)
     text = "".join(field(key, value) for key, value in table.items() if type(value) is str)
+    if page.needs_conversion:
+        text += "needs-conversion = true\n"
     for kind in ("fails", "passes"):
         for case in table[kind]:
             text += f"\n[[{kind}]]\n" + "".join(field(*entry) for entry in case.items())

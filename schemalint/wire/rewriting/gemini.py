@@ -4,9 +4,8 @@ import json
 from typing import Any
 
 from schemalint import jsondata
-from schemalint.jsondata import Json, objects, section, without
+from schemalint.jsondata import Json, objects, pruned, section, without
 from schemalint.wire.base import Wire
-from schemalint.wire.copies import pruned
 from schemalint.wire.gemini import PartialCall, field, finish_reason, key_of
 from schemalint.wire.replies import Ending
 from schemalint.wire.rewriting.relay import Relay, with_value

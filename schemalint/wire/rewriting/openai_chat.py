@@ -3,9 +3,8 @@
 from itertools import zip_longest
 from typing import Any
 
-from schemalint.jsondata import Json, objects, section, without
+from schemalint.jsondata import Json, objects, pruned, section, without
 from schemalint.wire.base import Wire
-from schemalint.wire.copies import pruned
 from schemalint.wire.openai_chat import StreamedChoice
 from schemalint.wire.replies import Ending, name_of
 from schemalint.wire.rewriting.relay import Relay, with_value

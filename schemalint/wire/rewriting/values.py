@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 from schemalint import jsondata, limits
 from schemalint.jsondata import Json
-from schemalint.wire.copies import whole_characters
+from schemalint.text import whole_characters
 from schemalint.wire.fragments import Fragments
 from schemalint.wire.replies import Ending, arguments_object, is_blank, is_empty
 from schemalint.wire.rewriting.ways import Way
