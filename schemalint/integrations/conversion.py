@@ -1,6 +1,5 @@
 """What the integrations share: a framework's tools, compiled."""
 
-import logging
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -13,6 +12,7 @@ from schemalint.targets import TargetName
 from schemalint.toolset.compiled import CompiledTool
 from schemalint.toolset.compiler import compiler_for
 from schemalint.toolset.known_tools import catalogue_for
+from schemalint.toolset.notices import Notice, report, report_losses
 from schemalint.toolset.options import options_for
 from schemalint.wire.replies import CUT_OFF
 
@@ -32,6 +32,10 @@ def _has_parameters(schema: Any) -> bool:
     return any(member is not False for members in held for member in members)
 
 
+def report_unfinished(tool: str) -> None:
+    report(Notice("refusal", tool, "stopped"))
+
+
 def check_options(target: TargetNames, options: Mapping[str, Any]) -> None:
     """Raises for a wrong target or option, so that it shows now and not in the first run."""
     compiler_for(options_for(target, options))
@@ -45,9 +49,7 @@ def compile_tools(
 ) -> dict[str, CompiledTool]:
     """By their original names. `other_names` are those of the tools that stay as they are."""
     catalogue, taken = catalogue_for(list(tools), options_for(target, options)), set(other_names)
-    for skipped in catalogue.skipped:
-        logger = logging.getLogger("schemalint")
-        logger.warning("left out the tool %r: %s", skipped.tool, skipped.message)
+    report_losses(catalogue.shared.losses, loud=True)
     for tool in catalogue.entries:
         if tool.sent.dialect == "openapi":
             raise UsageError("frameworks take JSON Schema, so choose a target that does too")

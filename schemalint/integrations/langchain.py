@@ -16,8 +16,10 @@ from schemalint.integrations.conversion import (
     TargetNames,
     check_options,
     compile_tools,
+    report_unfinished,
 )
 from schemalint.python.tool import lineage
+from schemalint.toolset.notices import reported
 from schemalint.toolset.options import ToolsetOptions
 
 require("langchain")
@@ -233,6 +235,10 @@ class _Exchange:
         is_unstarted = given == "" and not reasons  # the stream ended before its arguments
         is_cut_off = is_last and (is_unstarted or any(reason in _LIMITS for reason in reasons))
         problem, arguments = CUT_OFF_FEEDBACK if is_cut_off else call.feedback, call.arguments
+        if is_cut_off:
+            report_unfinished(call.name)
+        else:
+            reported(call)
         if problem:
             arguments = sent["args"] if isinstance(sent["args"], dict) else {}
         return ToolCall(type="tool_call", id=sent["id"], name=call.name, args=arguments), problem

@@ -17,9 +17,11 @@ from schemalint.integrations.conversion import (
     check_options,
     compile_tools,
     may_be_unstarted,
+    report_unfinished,
 )
 from schemalint.python.tool import PythonTool, definition_for
 from schemalint.toolset.compiled import CompiledTool
+from schemalint.toolset.notices import reported
 from schemalint.toolset.options import ToolsetOptions
 
 require("openai-agents")
@@ -113,9 +115,10 @@ class _Restorer:
         # Only the Responses API's own items say that they are whole.
         is_whole = context.tool_call and context.tool_call.status == "completed"
         if may_be_unstarted(arguments, self.sent.schema) and not is_whole:
+            report_unfinished(self.tool.name)
             return _refused(context, NO_TEXT_FEEDBACK)
         with self._restored(context, arguments) as call:
-            if not call.ok:
+            if not reported(call).ok:
                 return _refused(context, call.feedback)
             return await self.tool.on_invoke_tool(context, context.tool_arguments)
 

@@ -17,6 +17,7 @@ from schemalint.integrations.conversion import (
     check_options,
     compile_tools,
     may_be_unstarted,
+    report_unfinished,
 )
 from schemalint.jsondata import Json
 from schemalint.python.tool import PythonTool
@@ -24,6 +25,7 @@ from schemalint.schema.keywords import FOR_TYPE, TYPED
 from schemalint.schema.walk import map_children
 from schemalint.targets import get_targets
 from schemalint.toolset.compiled import CompiledTool
+from schemalint.toolset.notices import reported
 from schemalint.toolset.options import ToolsetOptions
 from schemalint.wire.tools import Definition
 
@@ -102,6 +104,7 @@ class ConvertedToolset(WrapperToolset[Any]):
     ) -> Any:
         if isinstance(tool, _ConvertedTool):
             if feedback := _why_unfinished(ctx, tool.tool_def.parameters_json_schema):
+                report_unfinished(tool.source_tool.tool_def.name)
                 raise ModelRetry(feedback)
             written = tool.source_tool.tool_def
             name, schema = written.name, written.parameters_json_schema
@@ -131,7 +134,7 @@ class _Restorer:
 
     def _restored(self, arguments: Any, options: Json) -> Any:
         with _set(framework_options, {"context": options.get("context")}):
-            call = check(self.tool, arguments, _is_approved.get())
+            call = reported(check(self.tool, arguments, _is_approved.get()))
         if not call.ok:
             raise ModelRetry(call.feedback)
         return call.arguments

@@ -97,6 +97,18 @@ class Catalogue:
         return tuple(dict.fromkeys((*named, *self._left_out)))
 
     @cached_property
+    def losses(self) -> list[Change]:
+        """The tools that lost strict mode or were left out. Quicker to find than all changes."""
+        loose = [
+            Change(entry.definition.name, *change)
+            for entry in self.entries
+            for change in entry.changes
+            if change[1] == "not-strict"
+        ]
+        skipped = [Change(s.tool or "", s.pointer, "left-out", s.message) for s in self.skipped]
+        return loose + skipped + self._left_out
+
+    @cached_property
     def by_sent_name(self) -> dict[tuple[str | None, str], CompiledTool]:
         """By the API's own namespace, if any, and the name as sent."""
         return {((entry.group or {}).get("name"), entry.sent.name): entry for entry in self.entries}

@@ -3,6 +3,7 @@
 A record names the tool and the cause, and never holds a key, a message or an argument's value.
 """
 
+import re
 from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import TYPE_CHECKING, Literal, NamedTuple
@@ -27,6 +28,7 @@ Kind = Literal[
     "failure",  # the gateway's own error
 ]
 _ROUTINE: tuple[Kind, ...] = ("repair", "change")  # logged as INFO, and the rest as WARNING
+_POINTER_IN_REPAIR = r"(?s)/.*?(?=(?: from a string|, which was \w+)?\Z)"
 
 
 class Notice(NamedTuple):
@@ -36,12 +38,15 @@ class Notice(NamedTuple):
     detail: str = ""  # in our own words
 
 
-def report(notice: Notice, observed: bool = False) -> None:
-    """`observed` if it is only what would have happened."""
+def report(notice: Notice, observed: bool = False, loud: bool = False) -> None:
+    """`observed` if it is only what would have happened.
+
+    Where the app has set up no logging, Python prints warnings itself. Only a `loud` one may be.
+    """
     from logging import INFO, WARNING
 
     level = INFO if notice.kind in _ROUTINE else WARNING
-    if not _logger().isEnabledFor(level):
+    if not (_logger().isEnabledFor(level) and (loud or _logger().hasHandlers())):
         return
     tool = notice.tool and clip(printable(notice.tool), 128)
     cause, detail = printable(notice.cause), clip(printable(notice.detail), 400)
@@ -50,13 +55,28 @@ def report(notice: Notice, observed: bool = False) -> None:
     _logger().log(level, "%s%s", "observed " if observed else "", text, extra=fields)
 
 
-def about_call(call: Call) -> Iterator[Notice]:
-    """One for each cause of a refusal, or one for a repair."""
-    for cause in dict.fromkeys(problem.cause for problem in call.problems):
-        # A name that the model made up is its own text, and may hold anything.
-        yield Notice("refusal", None if cause == "unknown-tool" else call.name, cause)
-    if call.ok and call.repairs:
-        yield Notice("repair", call.name, "arguments")
+def reported(call: Call, is_known: bool = True) -> Call:
+    """The same call, after a record for each cause of its refusal, or for each repair."""
+    if call.problems:
+        for cause in dict.fromkeys(problem.cause for problem in call.problems):
+            # A name that the model made up is its own text, and may hold anything.
+            is_named = is_known and cause != "unknown-tool"
+            report(Notice("refusal", call.name if is_named else None, cause))
+    elif call.repairs:
+        for notice in about_repairs(call.name, call.repairs):
+            report(notice)
+    return call
+
+
+def about_repairs(tool: str, repairs: Iterable[str]) -> Iterator[Notice]:
+    """Without their pointers, since the keys of a map are values too."""
+    causes = (re.sub(_POINTER_IN_REPAIR, "a value", repair) for repair in repairs)
+    return (Notice("repair", tool, cause) for cause in dict.fromkeys(causes))
+
+
+def report_losses(changes: Iterable[Change], loud: bool = False) -> None:
+    for notice in about_losses(changes):
+        report(notice, loud=loud and notice.kind == "left-out")
 
 
 def about_losses(changes: Iterable[Change]) -> Iterator[Notice]:
@@ -70,6 +90,4 @@ def about_losses(changes: Iterable[Change]) -> Iterator[Notice]:
 def _logger() -> "Logger":
     import logging  # which is slow to import, and most runs log nothing
 
-    logger = logging.getLogger("schemalint")
-    logger.addHandler(logging.NullHandler())  # or Python would print warnings by itself
-    return logger
+    return logging.getLogger("schemalint")

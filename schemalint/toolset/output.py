@@ -18,6 +18,7 @@ from schemalint.python.readers import define_type
 from schemalint.text import show
 from schemalint.toolset.compiled import CompiledTool
 from schemalint.toolset.compiler import compiler_for
+from schemalint.toolset.notices import Notice, report, report_losses, reported
 from schemalint.toolset.options import Options, OutputOptions, TargetNames, options_for
 from schemalint.toolset.reading import read_reply
 from schemalint.toolset.stream import ReplyCollector
@@ -100,6 +101,7 @@ class Output(Generic[T]):
         **options: Unpack[OutputOptions],
     ) -> None:
         self._use(_compile_given(schema, name, options_for(target, options, OutputOptions)))
+        report_losses(self.changes)
 
     def _use(self, compiled: CompiledTool) -> None:
         self._compiled, self._wire = compiled, compiler_for(compiled.options, output=True).wire
@@ -126,6 +128,8 @@ class Output(Generic[T]):
         if reading.ending == "normal" and not reading.calls:
             return self.validate(reading.texts[-1] if reading.texts else "")
         cause, reason = _why_no_answer(reading)
+        if cause != "calls":  # which is an ordinary turn
+            report(Notice("refusal", self._compiled.definition.name, cause))
         refusal = reading.refusal or "".join(reading.texts) or str(reading.reason)
         return Answer(
             False,
@@ -139,7 +143,7 @@ class Output(Generic[T]):
 
         With `repair`, it mends slips that can be read in only one way, such as a code fence.
         """
-        call = self._compiled.check(text, repair)
+        call = reported(self._compiled.check(text, repair))
         return Answer(
             call.ok, call.arguments, call.parsed, None, call.problems, call.repairs, call.feedback
         )

@@ -14,6 +14,7 @@ from schemalint.toolset.handler_output import snapshot
 from schemalint.toolset.handlers import Handlers, Job, job_for
 from schemalint.toolset.history import result_messages, turn_messages
 from schemalint.toolset.known_tools import catalogue_for
+from schemalint.toolset.notices import report_losses, reported
 from schemalint.toolset.options import TargetNames, ToolsetOptions, options_for
 from schemalint.toolset.running import arun_jobs, run_jobs
 from schemalint.toolset.stream import Stream
@@ -45,6 +46,8 @@ class Toolset:
 
     def __init__(self, tools: Any, target: TargetNames, **options: Unpack[ToolsetOptions]) -> None:
         self._use(catalogue_for(tools, options_for(target, options)))
+        if losses := self._catalogue.shared.losses:
+            report_losses(losses)
 
     def _use(self, catalogue: Catalogue) -> None:
         self._catalogue = catalogue
@@ -99,9 +102,10 @@ class Toolset:
             checker = self._checkers[name]
         except (KeyError, TypeError):
             if not isinstance(name, str) or name not in self._catalogue.by_name:
-                return check_named(self._catalogue, str(name), arguments, repair)
+                return reported(check_named(self._catalogue, str(name), arguments, repair))
             checker = self._checkers[name] = self._catalogue.by_name[name].checker
-        return checker.check(arguments, repair)
+        call = checker.check(arguments, repair)
+        return call if call.ok and not call.repairs else reported(call)
 
     def read(self, reply: Any) -> Turn:
         """The checked calls in a reply, and whether the model has finished.

@@ -14,6 +14,7 @@ from schemalint.jsondata import Json
 from schemalint.linting.rules.conversation import INVALID_CALL_ID
 from schemalint.toolset.catalogue import Catalogue
 from schemalint.toolset.compiled import CompiledTool
+from schemalint.toolset.notices import reported
 from schemalint.toolset.reading import read_reply
 from schemalint.wire.markup import called_in, called_in_reasoning, without_thoughts
 from schemalint.wire.replies import RawCall, Reading, arguments_object, is_empty, unrecorded
@@ -47,6 +48,9 @@ class Turn:
     def __init__(self, catalogue: Catalogue, reading: Reading) -> None:
         self._catalogue, self._messages = catalogue, reading.messages
         self.calls = [check_call(catalogue, raw) for raw in reading.calls]
+        for call in self.calls:
+            if call.problems or call.repairs:
+                reported(call, is_known=tool_of(catalogue, call.origin) is not None)
         self.text = "\n\n".join(reading.texts) or reading.refusal or ""
         self.status = _status(reading)
         self.reason = None if reading.reason is None else str(reading.reason)

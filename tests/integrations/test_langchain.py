@@ -39,7 +39,7 @@ def agent_with(*middleware, tools=(label,), responses=False, **options):
 @pytest.mark.parametrize(
     ("responses", "asynchronous"), [(False, False), (True, False), (False, True)]
 )
-def test_the_loop(provider, responses, asynchronous):
+def test_the_loop(provider, responses, asynchronous, caplog):
     provider.script += SCRIPT
     agent, context = agent_with(responses=responses), {"ran": []}
     if asynchronous:
@@ -48,6 +48,9 @@ def test_the_loop(provider, responses, asynchronous):
         state = agent.invoke(GO, context=context)
     assert context["ran"] == RAN
     check_requests(provider.requests)
+    assert [(r.kind, r.tool) for r in caplog.records if r.name == "schemalint"] == [
+        ("refusal", NAME)
+    ]
     [call] = state["messages"][3].tool_calls
     assert (call["name"], call["args"], state["messages"][2].status) == (NAME, RESTORED, "error")
 

@@ -46,12 +46,15 @@ def run(tools, model=agents.OpenAIResponsesModel, approve=False, target="openai-
 
 
 @pytest.mark.parametrize("model", [agents.OpenAIResponsesModel, agents.OpenAIChatCompletionsModel])
-def test_the_loop(provider, model):
+def test_the_loop(provider, model, caplog):
     provider.script += SCRIPT
     tool = labelling()
     before = json.dumps(tool.params_json_schema)
     assert run([tool], model) == ([({"bug": 2}, 5, None)], [])
     check_requests(provider.requests)
+    assert [(r.kind, r.tool) for r in caplog.records if r.name == "schemalint"] == [
+        ("refusal", NAME)
+    ]
     assert (tool.name, json.dumps(tool.params_json_schema)) == (NAME, before)
 
 
@@ -122,7 +125,7 @@ def test_what_cannot_be_converted_is_refused_or_logged(caplog):
     with pytest.raises(ConversionError):
         convert_tools([broken], "openai-strict")
     assert len(convert_tools([broken, labelling()], "openai-strict", on_error="skip")) == 1
-    assert "left out the tool 'a'" in caplog.text
+    assert "left-out: a: conversion" in caplog.text
     with pytest.raises(UsageError, match="JSON Schema"):
         convert_tools([labelling()], "gemini-openapi")
 

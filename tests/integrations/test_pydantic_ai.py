@@ -23,7 +23,7 @@ def label(ctx: RunContext[list], labels: dict[str, int], limit: int = 5, note: s
 
 @pytest.mark.parametrize("model", ["openai-chat:m", "openai-responses:gpt-6.1-sol"])
 @pytest.mark.parametrize("whole_agent", [True, False])
-def test_the_loop(provider, model, whole_agent):
+def test_the_loop(provider, model, whole_agent, caplog):
     provider.script += SCRIPT
     tools, ran = [Tool(label, name=NAME)], []
     if whole_agent:
@@ -33,6 +33,9 @@ def test_the_loop(provider, model, whole_agent):
     agent.run_sync("Go", deps=ran)
     assert ran == RAN
     check_requests(provider.requests)
+    assert [(r.kind, r.tool) for r in caplog.records if r.name == "schemalint"] == [
+        ("refusal", NAME)
+    ]
 
 
 def test_anthropic_sends_arguments_as_objects(provider):

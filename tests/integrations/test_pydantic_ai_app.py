@@ -116,7 +116,7 @@ def test_a_validator_has_the_runs_context_and_can_ask_for_a_retry(provider, targ
     agent_for(target, [visit], validation_context={"cities": ["Oslo"]}).run_sync("Go")
     refusal, result = told(provider.requests[-1])
     assert "Choose a city that we serve." in refusal and result == "visited Oslo"
-    assert not caplog.text
+    assert "ERROR" not in caplog.text
 
 
 class Deletion(BaseModel):

@@ -291,7 +291,7 @@ def test_what_would_not_arrive_as_it_was_sent_is_refused(hint, sent, says, caplo
     assert says in call.feedback
     assert not schemalint.validate(tool_of(hint), {"x": sent}).ok
     assert not Output(hint, "gemini").validate(json.dumps(sent)).ok
-    assert not caplog.records
+    assert "ERROR" not in caplog.text
 
 
 TAKEN = [
