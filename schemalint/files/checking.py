@@ -135,7 +135,7 @@ class SourceLinter:
                 findings += [
                     finding
                     for finding in each.findings
-                    if not _is_counted_together(finding, each.source)
+                    if not is_counted_together(finding, each.source)
                 ]
             else:
                 findings += each.findings
@@ -173,7 +173,7 @@ class SourceLinter:
             by_file.setdefault(finding.file or sources[0].name, []).append(finding)
         findings = []
         for source in sources:
-            own = [f for f in by_file.pop(source.name, []) if _is_counted_together(f, source)]
+            own = [f for f in by_file.pop(source.name, []) if is_counted_together(f, source)]
             findings += self.placer.place(own, source)
         return findings
 
@@ -223,7 +223,7 @@ def lint_paths(paths: "list[os.PathLike[str]]", linter: Linter) -> list[Finding]
     return checker.conclude(batch)
 
 
-def _is_counted_together(finding: Finding, source: Source) -> bool:
+def is_counted_together(finding: Finding, source: Source) -> bool:
     """Whether it depends on the other sources. Under a client, names clash only within a server."""
     return is_request_wide(finding) and not (source.client and finding.rule == DUPLICATE_NAME.name)
 

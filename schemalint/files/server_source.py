@@ -39,7 +39,7 @@ class ServerSources:
 
     def _has_properties(self, source: Source, tool: Declaration) -> bool:
         place = self._places_of(source).get(str(tool.name))
-        return bool(place and place.has_properties)
+        return bool(place and place.has_properties())
 
     def located(self, findings: list[Finding], excerpts: Excerpts) -> list[Finding]:
         """Each finding at its tool's name in the source, where that is known.

@@ -48,7 +48,12 @@ class DeclaredAt(msgspec.Struct, frozen=True):
     line: int
     column: int
     excerpt: Excerpt  # the name alone, since the rest of the line is not a schema
-    has_properties: bool  # its Zod `inputSchema` shows some
+    text: str  # of the whole file
+    end: int  # of the name, in that text
+
+    def has_properties(self) -> bool:
+        """Whether a Zod `inputSchema` beside the name is written with properties."""
+        return _has_properties(self.text, self.end)
 
 
 def find_declarations(names: Collection[str], folder: str) -> dict[str, DeclaredAt]:
@@ -85,11 +90,10 @@ def _is_comment(text: str, offset: int) -> bool:
 def _place(name: str, file: str, text: str, offset: int) -> DeclaredAt:
     line, column = text.count("\n", 0, offset) + 1, offset - text.rfind("\n", 0, offset)
     excerpt = Excerpt("… ", shown := redact(name), len(shown))
-    return DeclaredAt(file, line, column, excerpt, _has_properties(text, offset + len(name)))
+    return DeclaredAt(file, line, column, excerpt, text, offset + len(name))
 
 
 def _has_properties(text: str, name_end: int) -> bool:
-    """Whether the `inputSchema` beside a tool's name is written with properties."""
     start = name_end + text.startswith(("'", '"', "`"), name_end)
     declaration = _up_to(text[start : start + _LONGEST_DECLARATION], "")
     if not (key := re.search(r"\binputSchema\s*:", declaration)):

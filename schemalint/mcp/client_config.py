@@ -179,10 +179,12 @@ def _parsed(text: str, path: str) -> Any:
         return JsoncDocument(text, path).value
     try:
         return rtoml.loads(text)
-    except rtoml.TomlParsingError as error:  # its words may quote a value
-        found = re.search(r"line (\d+),? column (\d+)", str(error))
-        position = (int(found[1]), int(found[2])) if found else None
-        raise InputError("not valid TOML", file=path, position=position) from None
+    except rtoml.TomlParsingError as error:
+        found = re.fullmatch(r"(?s)([a-z, ]*).* at line (\d+) column (\d+)", str(error))
+        # Only the first words of its reason, since the rest may quote a value.
+        reason = f"not valid TOML: {found[1].strip(', ')}" if found else "not valid TOML"
+        position = (int(found[2]), int(found[3])) if found else None
+        raise InputError(reason, file=path, position=position) from None
 
 
 def _is_comment(key: str) -> bool:

@@ -165,6 +165,8 @@ def _rules(explanation: Explanation) -> Iterator[str]:
 
 
 def _unknown(explanation: Explanation) -> Iterator[str]:
+    if explanation.sender and explanation.tools is None:
+        yield printable(f"The error comes from {explanation.sender[0].name}.") + "\n"
     if explanation.names:
         yield f"No rule has this wording. The error is about {_tools(explanation)}.\n"
     elif explanation.tools is None and not explanation.is_unrelated:

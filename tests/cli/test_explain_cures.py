@@ -37,6 +37,26 @@ def test_a_vague_error_gets_what_check_finds(write, cli, explain, error):
     assert not answer["certain"] and "likely" in done.stdout and "may not be" not in done.stdout
 
 
+def test_a_vague_error_does_not_take_two_files_for_one_request(write, explain):
+    for name in "ab":
+        write(f"{name}.json", [tool(obj()), tool(obj(), name)])
+    assert explain("400 Bad Request", ".", "-t", "anthropic")["findings"] == []
+
+
+def test_a_plain_word_of_the_error_is_not_the_keyword_at_fault(write, explain):
+    write("a.json", tool(obj(a={"not": STRING})))
+    assert explain("Schema keyword 'zork' is not supported", "a.json")["findings"] == []
+
+
+def test_an_output_schema_in_an_old_draft_gets_an_entry(write, explain):
+    output = obj(a=STRING) | {"$schema": "http://json-schema.org/draft-07/schema#"}
+    write("listed", [mcp_tool("act", outputSchema=output)])
+    path = write_config(write, "claude-desktop", {"shop": command_entry("", "listed")})
+    error = "has an invalid outputSchema: JSON Schema declares an unsupported dialect"
+    [cure] = explain(error, "--mcp-config", path)["entries"]
+    assert "--exclude" not in cure["text"]
+
+
 def test_an_error_of_another_kind_is_not_put_down_to_a_tool(write, cli):
     write("bad.json", tool(obj(tags=LIST)))
     write("good.json", tool(obj()))

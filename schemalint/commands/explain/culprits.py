@@ -30,6 +30,7 @@ class Suspect(NamedTuple):
     finding: Finding
     tool: Declaration | None
     position: int | None  # of the tool, as the provider would count
+    is_assumed: bool = False  # it holds only if several files went in one request
 
 
 class Clues:
@@ -109,15 +110,20 @@ class Clues:
     def _has_the_cause(self, suspect: Suspect) -> bool:
         finding = suspect.finding
         if not self.causes:
-            return finding.severity != "note" or self.points_at(suspect)
+            is_found = finding.severity != "note" or self.points_at(suspect)
+            return is_found and not suspect.is_assumed
         causes = self._causes_of(finding)
         if self.quoted and any(cause.names_its_value for cause in causes):
-            return not self.words.isdisjoint((finding.value, finding.keyword))
+            named = self.quoted.union(self.words.difference(_EVERYDAY_KEYWORDS))
+            return not named.isdisjoint((finding.value, finding.keyword))
         return bool(causes)
 
     def _has_the_name(self, suspect: Suspect) -> bool:
         tool = suspect.tool
-        return not (self.names and tool and tool.named) or self._is_named(suspect)
+        is_bare = tool is not None and not tool.named
+        # A fault of the whole request can name a tool, but only its wording can tell.
+        is_of_request = tool is None and bool(self.causes)
+        return not self.names or is_bare or is_of_request or self._is_named(suspect)
 
     def _is_named(self, suspect: Suspect) -> bool:
         return suspect.finding.tool in self.named

@@ -38,8 +38,8 @@ def cures_for(
 
 
 def _can_mend(finding: Finding) -> bool:
-    """Unlike `convert`, the proxy is told the prefix that makes a name too long."""
-    return finding.convertible or finding.rule == NAME_TOO_LONG.name
+    """It mends more than `convert`: an output schema, and a name too long with its prefix."""
+    return "`schemalint proxy`" in finding.help or finding.rule == NAME_TOO_LONG.name
 
 
 def _cure(

@@ -7,7 +7,7 @@ from schemalint.commands.explain.culprits import Suspect
 from schemalint.commands.inputs import Project, Scope
 from schemalint.commands.servers import ServerInput
 from schemalint.errors import InputError
-from schemalint.files.checking import SourceLinter
+from schemalint.files.checking import SourceLinter, is_counted_together
 from schemalint.files.excerpts import Excerpts
 from schemalint.files.reading import Source
 from schemalint.files.server_source import ServerSources
@@ -42,25 +42,29 @@ class Inputs:
 
     def suspects(self, targets: tuple[Target, ...]) -> list[Suspect]:
         """All that `check` finds. Ignores and baselines do not apply: no provider knows of them."""
-        found: list[tuple[Finding, Declaration | None]] = []
+        suspects: list[Suspect] = []
         for project, reader, sources in self._projects:
             linter = Linter(targets, None, project.config.model, project.config.name_prefix)
             checker = SourceLinter(linter, reader, excerpts=True)
             checker.in_source = self.in_source
-            for source in sources:
-                found += _with_their_tools(checker.check(source), source)
-            if len(sources) > 1:
-                alone = {(finding.rule, finding.file, finding.path) for finding, _ in found}
-                together = checker.check_together(sources)
-                counted = {f.rule for f in together if f.tool is None}  # now over all the sources
-                found = [pair for pair in found if pair[0].rule not in counted]
-                found += [
-                    (f, None)
-                    for f in together
-                    if f.rule in counted or (f.rule, f.file, f.path) not in alone
-                ]
+            suspects += self._found_by(checker, sources, project.config.one_request)
             self.excerpts.update(checker.placer.excerpts or {})
-        return [Suspect(finding, tool, self._indexes.get(id(tool))) for finding, tool in found]
+        return suspects
+
+    def _found_by(
+        self, checker: SourceLinter, sources: list[Source], one_request: bool
+    ) -> Iterator[Suspect]:
+        """In each source, and then in all of them as one request."""
+        alone = set()
+        for source in sources:
+            for finding, tool in _with_their_tools(checker.check(source), source):
+                if not (source.client and sources[1:] and is_counted_together(finding, source)):
+                    alone.add((finding.file, finding.path, finding.message))
+                    yield Suspect(finding, tool, self._indexes.get(id(tool)))
+        is_assumed = not (one_request or all(source.client for source in sources))
+        for finding in checker.check_together(sources) if sources[1:] else ():
+            if (finding.file, finding.path, finding.message) not in alone:
+                yield Suspect(finding, None, None, is_assumed)
 
 
 def _projects_of(scope: Scope) -> list[Project]:
