@@ -31,6 +31,15 @@ class ChangedTools:
     def __bool__(self) -> bool:
         return bool(self._by_sent)
 
+    def with_tools(self, tools: list[CompiledTool]) -> "ChangedTools":
+        """With these added or redefined. A search often finds the same tools again."""
+        pairs = ((self.tools.get(original_key(tool)), tool) for tool in tools)
+        if all(
+            old and (old.definition, old.sent) == (new.definition, new.sent) for old, new in pairs
+        ):
+            return self
+        return ChangedTools([*self.tools.values(), *tools])
+
     def as_called(self, name: Any, group: Any = None) -> CompiledTool | None:
         """The changed tool that the model means. A prompt may have told it the original name."""
         if (key := _key(name, group)) is None:

@@ -25,21 +25,26 @@ _values: cache.Cache[bytes] = cache.shared("past values")
 class PastTurns:
     """For one request."""
 
-    def __init__(
-        self, compiler: Compiler, output: CompiledTool | None, may_be_converted: bool
-    ) -> None:
+    def __init__(self, compiler: Compiler, may_be_converted: bool) -> None:
         """`may_be_converted` if the app sees converted calls too, as it does with a Toolset."""
         self._compiler, self._wire = compiler, compiler.wire
-        self._output = output if output and output.reshapes else None
+        self._output: CompiledTool | None = None
         self._may_be_converted = may_be_converted
         self._unknown: dict[tuple[str | None, str], tuple[str | None, str]] = {}  # as sent
         self.changes: list[Change] = []  # all but those that a tool's own changes imply
 
-    def converted(self, history: list[Any], in_force: dict[int, ChangedTools]) -> list[Any]:
-        """`in_force` has the tools by the index of the message from which they hold."""
-        tools, messages = in_force[0], []
+    def converted(
+        self,
+        history: list[Any],
+        tools_from: dict[int, ChangedTools],
+        output_from: dict[int, CompiledTool | None],
+    ) -> list[Any]:
+        """The tools and the output schema are by the index of the message from which they hold."""
+        tools, messages = tools_from[0], []
         for index, message in enumerate(history):
-            tools = in_force.get(index, tools)
+            tools = tools_from.get(index, tools)
+            if index in output_from:
+                self._output = own if (own := output_from[index]) and own.reshapes else None
             messages.append(self._message(message, tools) if type(message) is dict else message)
         return messages
 
@@ -72,13 +77,17 @@ class PastTurns:
                 return fields  # it is converted already
             fields = _named(slot, *sent_key(tool))
         if slot.kind == "call" and tool.reshapes:
-            given = fields.get(slot.key)
-            may_be_converted = self._may_be_converted and not is_renamed(tool)
-            if sent := _as_sent(tool, given, may_be_converted):
-                is_text = type(given) is str or (given is None and self._wire.arguments_type is str)
-                fields = without(fields, "parsed_arguments")
-                fields[slot.key] = sent.decode() if is_text else jsondata.parse(sent)
+            return self._with_arguments(fields, slot.key, tool)
         return fields
+
+    def _with_arguments(self, fields: Json, key: str, tool: CompiledTool) -> Json:
+        given = fields.get(key)
+        # Under its original name, the call to a renamed tool is in its original shape too.
+        if not (sent := _as_sent(tool, given, self._may_be_converted and not is_renamed(tool))):
+            return fields
+        is_text = type(given) is str or (given is None and self._wire.arguments_type is str)
+        arguments = sent.decode() if is_text else jsondata.parse(sent)
+        return without(fields, "parsed_arguments") | {key: arguments}
 
     def _of_unknown_tool(self, slot: Slot, tools: ChangedTools) -> Json:
         """A tool that is listed no more keeps the name it was sent under, where that matters."""

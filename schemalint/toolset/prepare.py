@@ -1,6 +1,6 @@
 """`schemalint.prepare`: a request with its tools, history and output schema converted."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from operator import is_not
 from typing import Any, Unpack, get_origin
 
@@ -63,7 +63,8 @@ def prepare_in_transit(
     """As `prepare`, for the JSON of an app that does not know of us and has to keep working.
 
     A schema that cannot be converted goes as written, unless it is a tool's that the target would
-    refuse. The result's `request` is `body` itself if nothing in it had to change.
+    refuse. The result's `request` is `body` itself if nothing in it had to change. It shares
+    parts with other requests, so it must not be changed.
     """
     refuse_unknown(options)
     options.setdefault("on_error", "skip")
@@ -82,23 +83,52 @@ def _prepared(
             options = replace(options, reserved=output.conversion.parameter_counts)
     # With no target, any host may be behind a format, and each has built-in tools of its own.
     is_owner = target is not None and all(map(_owns_its_api, options.targets))
-    key = get_api(options.api or "").history_key or ""
-    messages = own if isinstance(own := body.get(key), list | tuple) else []
+    wire = get_wire(options.api or "")
+    messages = _messages(body.get(key := wire.api.history_key or ""))
     plain = list(messages if in_transit else map(plain_message, messages))
     tools = RequestTools(body, plain, options, is_owner, in_transit)
     edits += tools.edits
     body = _with_choice(tools.body, tools.catalogue, in_transit, edits)
-    past = PastTurns(tools.catalogue.compiler, output, may_be_converted=not in_transit)
-    converted = past.converted(tools.history, tools.in_force)
-    if tools.moved or any(map(is_not, converted, plain)):
+
+    history = list(tools.history)
+    outputs = {0: output} | _later_outputs(
+        history, wire.is_continued(body), options, in_transit, edits
+    )
+    past = PastTurns(tools.catalogue.compiler, may_be_converted=not in_transit)
+    history = past.converted(history, tools.in_force, outputs)
+    if tools.moved or any(map(is_not, history, plain)):
         # A message that is not changed stays as it was given, which may be an SDK's object.
-        rows = enumerate(zip(converted, plain, messages, strict=True))
+        rows = enumerate(zip(history, plain, messages, strict=True))
         kept = [own if new is old else new for n, (new, old, own) in rows if n not in tools.moved]
-        body = body | {key: kept}
+        body = body | {key: kept if messages is body[key] or not kept else kept[0]}
+    output = outputs[max(outputs)]
     edits += past.changes
     return Prepared(
         Converted(original, body, tools.catalogue, tools.latest, output, edits, in_transit)
     )
+
+
+def _messages(history: Any) -> Sequence[Any]:
+    """Gemini's APIs also take one message in place of the list."""
+    if isinstance(history, list | tuple):
+        return history
+    return [] if history is None or type(history) is str else [history]
+
+
+def _later_outputs(
+    history: list[Any], is_continued: bool, options: Options, in_transit: bool, edits: list[Change]
+) -> dict[int, CompiledTool | None]:
+    """Converts the output schemas that messages set, within `history`. Returns them by index."""
+    wire, outputs = get_wire(options.api or ""), dict[int, CompiledTool | None]()
+    for index, message in enumerate(history):
+        if type(message) is dict and wire.sets_output(message):
+            setting = Request(outputs=list(wire.outputs(message)), body=message)
+            # The next request will not show it, so no answer could be restored then.
+            output = None if is_continued else _output(setting, options, in_transit, edits)
+            if output:
+                history[index] = with_output(message, setting.outputs[0], output, edits)
+            outputs[index] = output
+    return outputs
 
 
 def _output(

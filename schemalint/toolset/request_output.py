@@ -76,8 +76,7 @@ def with_output(body: Json, old: Declaration, output: CompiledTool, changes: lis
         fields[own] = value
     name = output.definition.name
     changes += [Change(name, None, "equivalent", message) for message in messages]
-    is_same = not (messages or output.changes) and fields == lookup(body, place)
-    changed: Json = body if is_same else replaced_at(body, place, fields)
+    changed: Json = body if fields == lookup(body, place) else replaced_at(body, place, fields)
     return changed
 
 

@@ -1,6 +1,7 @@
 """Converts the tools of a request where they stand: in its list, and within its history."""
 
 from contextlib import suppress
+from itertools import groupby
 from typing import Any, NamedTuple
 
 import msgspec
@@ -9,10 +10,11 @@ from msgspec.structs import replace
 from schemalint.cache import memo_of
 from schemalint.downgrade.changes import Change
 from schemalint.errors import InputError
-from schemalint.jsondata import Json, Steps, lookup, to_steps
+from schemalint.jsondata import Json, Steps, content_key, lookup, to_steps
 from schemalint.linting.rules.tool_types import ADDED_TOOLS, UNSUPPORTED_TOOL_TYPE
 from schemalint.toolset.catalogue import Catalogue
 from schemalint.toolset.changed_tools import ChangedTools
+from schemalint.toolset.compiled import CompiledTool
 from schemalint.toolset.compiler import compiler_for
 from schemalint.toolset.in_place import Edits, ListEditor, ListKind, replaced_at
 from schemalint.toolset.known_tools import catalogue_for
@@ -52,8 +54,9 @@ class RequestTools:
         self.catalogue = self._convert_list(joining)
         # The tools as they stand from each message on, since a history can redefine one.
         self.in_force = {0: _changed_tools(self.catalogue)}
-        for late in apart:
-            self._convert_apart(late)
+        for index, group in groupby(apart, lambda late: int(late.steps[0])):
+            tools = [tool for late in group for tool in self._convert_apart(late)]
+            self.in_force[index] = self.latest.with_tools(tools)
         self._edit_history()
 
     @property
@@ -68,7 +71,8 @@ class RequestTools:
                 added += tools
         if self.moved:
             listed = items_of(listed_in(self.body)[0])
-            new = [tool for n, tool in enumerate(added) if tool not in listed + added[:n]]
+            known = {content_key(tool) for tool in listed if type(tool) is dict}
+            new = [t for key, t in {content_key(t): t for t in added}.items() if key not in known]
             self.body = self.body | {"tools": listed + new}
             message = 'moved the tools that the history adds to "tools"'
             self.edits.append(Change("tools", None, "equivalent", message))
@@ -124,7 +128,7 @@ class RequestTools:
             self.body = replaced_at(self.body, to_steps(path), tools[0] if is_single else tools)
         return catalogue
 
-    def _convert_apart(self, late: _Late) -> None:
+    def _convert_apart(self, late: _Late) -> list[CompiledTool]:
         options = self._options
         if self._wire.is_continued(self.body):
             # The next request will not show this tool, so no call to it could be restored then.
@@ -135,18 +139,23 @@ class RequestTools:
         replaced = self._edited(catalogue, [late.entry], ListKind(False, self._in_transit, 0))
         self._replaced += [(late.steps, entries) for entries in replaced.values()]
         self.edits += catalogue.changes
-        known = self.latest.tools.values()
-        self.in_force[int(late.steps[0])] = ChangedTools([*known, *catalogue.entries])
+        return catalogue.entries
 
     def _edited(self, catalogue: Catalogue, listed: list[Any], kind: ListKind) -> dict[int, Any]:
         """The same list is edited only once, since a shared catalogue stands for its content."""
-        known: dict[tuple[object, ...], Edits] = memo_of(catalogue.shared)
+        known: dict[tuple[object, ...], Any] = memo_of(catalogue.shared)
         # An SDK's object and its JSON make the same catalogue, but only the object is replaced.
         key = (kind, *(type(item) is dict for item in listed))
         if key not in known:
             known[key] = ListEditor(catalogue, kind).edits(listed)
-        self.edits += known[key].changes
-        return {index: _decoded(text) for index, text in known[key].replaced.items()}
+        edits: Edits = known[key]
+        self.edits += edits.changes
+        if entries := known.get((*key, "entries")):
+            return dict(entries)
+        entries = {index: _decoded(text) for index, text in edits.replaced.items()}
+        if self._in_transit:  # such a request is only encoded, so all can share their entries
+            known[(*key, "entries")] = dict(entries)
+        return entries
 
     def _edit_history(self) -> None:
         editor = Editor(self.history)

@@ -160,12 +160,16 @@ class Anthropic(base.Wire):
     def slots(self, message: Json) -> Iterator[Slot]:
         if type(message.get("content")) is str:
             yield from text_slots(message)
-        for index, block in objects(message.get("content")):
+        blocks = objects(message.get("content"))
+        # A model that declined may have left a call unfinished before another took over.
+        declined = max((n for n, block in blocks if block.get("type") == "fallback"), default=0)
+        for index, block in blocks:
             kind, steps = block.get("type"), ("content", index)
             if kind == "text":
                 yield Slot("text", steps, block, "text", steps)
             elif kind == "tool_use" and not block.get("toolset_name"):
-                yield Slot("call", steps, block, "input", steps)
+                is_finished = False if index < declined else None
+                yield Slot("call", steps, block, "input", steps, is_finished=is_finished)
             elif type(block.get("content")) in (list, dict) or "tool" in block:
                 yield from _references(block, steps)
 

@@ -114,6 +114,10 @@ class Wire:
         """The schemas that the body sets for the model's own output."""
         return iter(())
 
+    def sets_output(self, message: Json) -> bool:
+        """Whether a message sets the form of later answers, in the same fields as a body does."""
+        return False
+
     def asks_for_json(self, body: Json) -> bool:
         """False where an output schema is for an answer in another form."""
         return True

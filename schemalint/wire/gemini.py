@@ -204,8 +204,9 @@ class Gemini(base.Wire):
         return [{"role": "user", "parts": parts} for parts in (answers, texts) if parts]
 
     def slots(self, message: Json) -> Iterator[Slot]:
-        for index, part in objects(message.get("parts")):
-            steps = ("parts", index)
+        parts: list[tuple[Steps, Json]]
+        parts = [(("parts", index), part) for index, part in objects(message.get("parts"))]
+        for steps, part in parts or [((), message)]:  # the SDK takes a part in place of a message
             if call := section(part, key := key_of(part, "functionCall")):
                 is_finished = False if field(call, "willContinue") else None
                 yield Slot("call", (*steps, key), call, "args", steps, is_finished=is_finished)

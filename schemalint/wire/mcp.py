@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from urllib.parse import quote
 
-from schemalint.jsondata import Json, section
+from schemalint.jsondata import Json, Steps, section
 from schemalint.wire import base
 from schemalint.wire.replies import RawCall, Reading, name_of
 from schemalint.wire.results import File, Result
+from schemalint.wire.slots import Slot
 from schemalint.wire.tools import ABSENT, Declaration
 
 _INVALID_PARAMS = -32602
@@ -37,6 +38,13 @@ class Mcp(base.Wire):
 
     def needs_id(self, call: RawCall) -> bool:
         return False  # it is the client's own
+
+    def slots(self, message: Json) -> list[Slot]:
+        return [Slot("call", (), message, "arguments")]
+
+    def alternatives(self, reply: Json) -> list[tuple[list[Steps], Json]]:
+        is_call = reply.get("method", "tools/call") == "tools/call"
+        return [([("params",) if section(reply, "params") else ()], reply)] if is_call else []
 
     def results(self, results: Sequence[Result]) -> list[Json]:
         return list(map(_response, results))

@@ -98,6 +98,11 @@ class OpenAIResponses(base.Wire):
     def outputs(self, body: Json) -> Iterator[Declaration]:
         return base.output_schema(section(body, "text", "format"), "/text/format", self.name)
 
+    def sets_output(self, message: Json) -> bool:
+        return message.get("type") == "configuration_update" and "format" in section(
+            message, "text"
+        )
+
     def write_output(self, output: Declaration) -> Json:
         fields = base.declaration(output, "schema", output.schema)
         return {

@@ -1,6 +1,7 @@
 """Several choices, calls that interleave, and the habits of particular servers."""
 
 import json
+import random
 from itertools import zip_longest
 
 import pytest
@@ -196,3 +197,75 @@ def test_arguments_in_another_field_do_not_become_an_empty_call():
     reply["content"][0]["arguments"] = json.loads(SENT)
     with pytest.raises(RestoreError, match="not meant for them"):
         prepared_for(ANTHROPIC).restore(reply)
+
+
+@pytest.mark.parametrize("api", APIS)
+def test_a_call_with_no_arguments_may_have_no_pieces(api):
+    prepared = prepared_for(api, {"list all": LABELS | {"required": []}})
+    call = Called(prepared.toolset.sent_name("list all"), {})
+    events = stream_of(api, [call, call], split=lambda text: [])
+    assert calls_after(api, events, prepared) == [Called("list all", {})] * 2
+
+
+@pytest.mark.parametrize("api", [ANTHROPIC, GEMINI, RESPONSES])
+def test_a_call_is_whole_if_the_limit_was_reached_in_the_text_after_it(api):
+    prepared = prepared_for(api)
+    parts = [as_sent(prepared, *MEANT[:2]), "And th"]
+    reply = reply_of(api, parts, is_cut=True)
+    assert seen_in(api, prepared.restore(reply))[:2] == ("And th", [MEANT])
+    events = [reply] if api == GEMINI else stream_of(api, parts, is_cut=True)
+    assert calls_after(api, events, prepared) == [MEANT]
+
+
+@pytest.mark.parametrize(
+    ("api", "key", "reason"),
+    [
+        (CHAT, "choices", {"finish_reason": "stop"}),
+        (GEMINI, "candidates", {"finishReason": "STOP"}),
+    ],
+)
+def test_some_servers_give_a_stop_reason_with_every_piece_of_an_answer(api, key, reason):
+    prepared = prepared_for(api, {}, LABELS)
+    events = [e for e in stream_of(api, [SENT]) if e[key]][api == CHAT :]
+    events = [event | {key: [event[key][0] | reason]} for event in events]
+    text = seen_in(api, assembled(api, prepared.restore_stream(events)))[0]
+    assert json.loads(text)["labels"] == {"a": "b"}
+    with pytest.raises(RestoreError, match="cut off"):
+        list(prepared.restore_stream(events[:4]))
+
+
+def test_mistral_lists_an_answer_among_parts():
+    thought = {"type": "thinking", "thinking": [{"type": "text", "text": "Hm."}]}
+    first = chunk({"content": [thought, {"type": "text", "text": SENT[:9]}]})
+    events = [first, chunk({"content": SENT[9:]}), chunk({}, "stop")]
+    reply = assembled(CHAT, prepared_for(CHAT, {}, LABELS).restore_stream(events))
+    answer = {"type": "text", "text": '{"labels":{"a":"b"}}'}
+    assert reply["choices"][0]["message"]["content"] == [thought, answer]
+
+
+def test_an_mcp_call_is_restored():
+    tools = [{"name": "set labels", "inputSchema": LABELS}]
+    prepared = schemalint.prepare({"tools": tools}, "openai-strict", api="mcp")
+    call = {"method": "tools/call", "params": {"name": "set_labels", "arguments": json.loads(SENT)}}
+    assert prepared.restore(call)["params"] == {"name": MEANT.name, "arguments": MEANT.arguments}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("api", APIS)
+def test_a_damaged_stream_is_restored_or_fails_and_shows_no_converted_call(api):
+    rng, prepared, failed = random.Random(5), prepared_for(api), 0
+    call = as_sent(prepared, *MEANT[:2])
+    for _ in range(CASES := 100):
+        events = stream_of(api, ["Hm.", call, FIND, call], split=lambda t: [t[:22], t[22:]])
+        for _ in range(rng.randint(1, 2)):
+            event = events.pop(position := rng.randrange(len(events)))
+            events[position:position] = [event] * rng.choice([0, 2])
+        passed = []
+        try:
+            passed.extend(prepared.restore_stream(events))
+        except RestoreError:
+            failed += 1
+        assert call.name not in json.dumps(passed)
+        calls = seen_in(api, assembled(api, passed))[1]
+        assert not [own for own in calls if own.name == MEANT.name and "key" in str(own.arguments)]
+    assert failed < CASES * 0.75

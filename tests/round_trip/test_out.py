@@ -297,3 +297,31 @@ def test_in_transit_a_request_that_needs_no_change_or_has_no_way_back_is_itself(
 ):
     prepared = prepare_in_transit(request_, target, api=api)
     assert prepared.request is request_ and not prepared.needs_restoring
+
+
+@pytest.mark.parametrize("api", [GEMINI, "gemini-interactions"])
+def test_one_result_may_stand_in_place_of_the_history(api):
+    key, [*_, result] = get_api(api).history_key, turn(api, MEANT)
+    result = result["parts"][0] if api == GEMINI else result
+    prepared = schemalint.prepare(request_for(api) | {key: result}, TARGETS[api], api=api)
+    assert prepared.request[key] == json.loads(json.dumps(result).replace("set l", "set_l"))
+
+
+def test_an_output_schema_that_the_history_sets_holds_from_there_on():
+    def update(**form):
+        return {"type": "configuration_update", "text": {"format": form}}
+
+    text = json.dumps(MEANT.arguments)
+    later = update(type="json_schema", name="labels", schema=LABELS)
+    prepared = prepared_for(
+        RESPONSES, {}, None, [*turn(RESPONSES, text), later, *turn(RESPONSES, text)]
+    )
+    before, sent, after = history_of(RESPONSES, prepared)
+    assert sent["text"]["format"]["schema"] == prepared.output.schema != LABELS
+    assert [json.loads(m["content"][0]["text"]) for m in (before, after)] == [
+        MEANT.arguments,
+        ENTRIES,
+    ]
+    reply = reply_of(RESPONSES, [json.dumps(ENTRIES)])
+    assert json.loads(seen_in(RESPONSES, prepared.restore(reply))[0]) == MEANT.arguments
+    assert not prepared_for(RESPONSES, {}, LABELS, [update(type="text")]).needs_restoring

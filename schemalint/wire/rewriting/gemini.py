@@ -13,6 +13,8 @@ from schemalint.wire.rewriting.values import CallValue, Queue, TextValue, Value,
 from schemalint.wire.rewriting.ways import Ways, renamed
 from schemalint.wire.streams import GARBLED
 
+_BESIDE_TEXT = {"text", "thought", "thoughtSignature", "thought_signature"}
+
 
 class GeminiRelay(Relay):
     def __init__(self, wire: Wire, ways: Ways) -> None:
@@ -58,6 +60,7 @@ class _Candidate:
     def __init__(self, ways: Ways) -> None:
         self._ways, self._values, self._queue = ways, Values(), Queue()
         self._text: TextValue | None = None
+        self._has_ended_early = False
         self._partial: tuple[PartialCall, CallValue] | None = None
         self._records: dict[Value, Json] = {}  # of the calls that wait for their last part
         self._signatures: dict[Value, Json] = {}  # what stands beside those, in any of the parts
@@ -67,7 +70,12 @@ class _Candidate:
         ready: list[tuple[Json, Value]] = []
         for part in parts:
             ready += self._queue.put(part, self._read(part))
-        if ending:
+        if ending == "unknown" and self._has_ended_early:
+            self._values.finish("normal")
+        elif self._values.ends_early(ending):
+            self._has_ended_early = True
+        elif ending:
+            self._has_ended_early = False
             self._drop_partial()
             self._values.finish(ending)
         else:  # no limit has been reached, so the model has finished these
@@ -82,15 +90,19 @@ class _Candidate:
         if type(call := field(part, "functionCall")) is dict:
             self._end_text()
             return self._read_call(part, call)
-        if "text" not in part or part["text"] is None:
-            self._end_text()
-        elif self._ways.answer and not part.get("thought") and (part["text"] or self._text):
+        text, is_thought = part.get("text"), part.get("thought")
+        if self._ways.answer and not is_thought and (text or (self._text and text == "")):
             if self._text is None:
-                self._values.open(text := TextValue(self._ways.answer))
-                self._text = text
-            self._text.add(part["text"])
+                self._text = TextValue(self._ways.answer)
+                self._values.open(self._text)
+            self._text.add(text)
             return self._text
-        return Value()
+        if pruned(part).keys() - _BESIDE_TEXT:
+            self._end_text()
+        value = Value()
+        if text and not self._ways.answer:
+            self._values.open(value)  # which shows that the model had finished a call before it
+        return value
 
     def _end_text(self) -> None:
         if self._text and not self._text.is_settled:

@@ -6,6 +6,7 @@ from schemalint.jsondata import Json, objects, section
 from schemalint.wire.rewriting.relay import ListingRelay, call_head, with_piece, with_value
 from schemalint.wire.rewriting.values import CallValue, ServedCall, TextValue, Value
 from schemalint.wire.slots import Editor
+from schemalint.wire.stop_reasons import stated_ending
 
 
 class InteractionsRelay(ListingRelay):
@@ -25,7 +26,7 @@ class InteractionsRelay(ListingRelay):
             return self.by_index.get(index)
         status = event.get("status") or section(event, "interaction").get("status")
         if kind == "interaction.completed" or status not in (None, "in_progress", "queued"):
-            self.finish(self.wire.ending({"status": status}))
+            self.finish(stated_ending(status, event))
         return None
 
     def _start(self, step: Json, index: Any) -> Value:

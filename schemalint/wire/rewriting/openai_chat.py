@@ -1,7 +1,7 @@
 """Rewrites a stream of Chat Completions, in which nothing marks the end of a single call."""
 
 from itertools import zip_longest
-from typing import Any
+from typing import Any, cast
 
 from schemalint.jsondata import Json, objects, pruned, section, without
 from schemalint.wire.base import Wire
@@ -66,11 +66,11 @@ class _Choice:
         """The choices to send on now, each in a chunk of its own."""
         key = "delta" if "delta" in choice else "message"
         delta = section(choice, key)
-        rest, deltas = self._read(delta)
+        rest, given = self._split(delta)
+        deltas = [new for own in given for new in self._pass(own)]
         reason = choice.get("finish_reason")
         ending = stated_ending(reason, choice) if reason else None
-        if is_early := ending == "normal" and self._has_unfinished_call():
-            # Some servers give a reason in every chunk.
+        if is_early := self._values.ends_early(ending):
             self._early_end = without(choice, "message") | {"delta": {}}
             choice, ending = choice | {"finish_reason": None}, None
         elif ending or choice.get("error"):
@@ -78,14 +78,14 @@ class _Choice:
             deltas += self._finish(ending or "unknown")
         if key == "delta" and choice.get("message"):
             choice = self._with_snapshot(choice, ending)
-        if not is_early and _is_as_it_came(delta, rest, deltas):
+        if not is_early and deltas == given:
             return [choice]
-        written = [
-            self._holding(own, key) for own in ([rest] if any(rest.values()) else []) + deltas
-        ]
-        if any(without(choice, "index", key).values()):
-            written.append(choice | {key: {}})
-        return written
+        return self._spread(choice, key, [rest, *deltas] if any(rest.values()) else deltas)
+
+    def _spread(self, choice: Json, key: str, deltas: list[Json]) -> list[Json]:
+        """A choice for each delta, and a last one for the stop reason and all else beside them."""
+        last = [choice | {key: {}}] if any(without(choice, "index", key).values()) else []
+        return [self._holding(delta, key) for delta in deltas] + last
 
     def take_end(self, is_over: bool = False) -> list[Json]:
         """What is due once no more pieces come. A usage chunk shows that only after an end."""
@@ -98,28 +98,29 @@ class _Choice:
     def _holding(self, delta: Json, key: str = "delta") -> Json:
         return {"index": self._index, key: delta, "finish_reason": None}
 
-    def _has_unfinished_call(self) -> bool:
-        calls = (value for value in self._values.unsettled if isinstance(value, CallValue))
-        return any(call.is_waiting and not call.is_whole for call in calls)
+    def _split(self, delta: Json) -> tuple[Json, list[Json]]:
+        """The delta without its text and calls, and a delta for each piece of those."""
+        rest, pieces = dict(delta), list[Json]()
+        if self._ways.answer and (text := _take_text(rest)):
+            pieces.append({"content": text})
+        if objects(rest.get("tool_calls")):
+            pieces += [{"tool_calls": [piece]} for _, piece in objects(rest.pop("tool_calls"))]
+        if any(section(rest, "function_call").values()):
+            pieces.append({"function_call": rest.pop("function_call")})
+        return rest, pieces
 
-    def _read(self, delta: Json) -> tuple[Json, list[Json]]:
-        """The delta without its text and calls, and a delta for each of those that may go on."""
-        rest, deltas = dict(delta), list[Json]()
-        if self._ways.answer and (piece := _take_text(rest)):
-            if self._text is None:
-                self._values.open(text := TextValue(self._ways.answer))
-                self._text = text
-            self._text.add(piece)
-            deltas += self._text_deltas(list(self._texts.put({"content": piece}, self._text)))
-        pieces = [piece for _, piece in objects(delta.get("tool_calls"))]
-        legacy = [{"function": own} for own in [section(delta, "function_call")] if own]
-        for key, own in (("tool_calls", pieces), ("function_call", legacy)):
-            if own:
-                del rest[key]
-                written = [new for piece in own for new in self._calls[key].take(piece)]
-                deltas += self._text_deltas(list(self._texts.ready()))
-                deltas += [_delta(key, piece) for piece in written]
-        return rest, deltas
+    def _pass(self, delta: Json) -> list[Json]:
+        """Takes a delta with one piece, and gives those that may go on."""
+        [(key, piece)] = delta.items()
+        if key in self._calls:
+            pieces = self._calls[key].take(piece[0] if key == "tool_calls" else {"function": piece})
+            texts = self._text_deltas(list(self._texts.ready()))
+            return texts + [_delta(key, own) for own in pieces]
+        if self._text is None:
+            self._text = TextValue(cast(Way, self._ways.answer))
+            self._values.open(self._text)
+        self._text.add(piece)
+        return self._text_deltas(list(self._texts.put(delta, self._text)))
 
     def _text_deltas(self, ready: list[tuple[Json, Value]]) -> list[Json]:
         pieces = [self._text.written(own["content"]) for own, _ in ready if self._text]
@@ -153,16 +154,6 @@ def _take_text(delta: Json) -> str:
     if texts:
         delta["content"] = [part for part in content or () if part not in texts] or None
     return "".join(part.get("text") or "" for part in texts)
-
-
-def _is_as_it_came(delta: Json, rest: Json, deltas: list[Json]) -> bool:
-    joined = dict(rest)
-    for own in deltas:
-        for key, value in own.items():
-            joined[key] = (
-                joined[key] + value if joined.get(key) and key != "function_call" else value
-            )
-    return joined == delta
 
 
 class _Calls:

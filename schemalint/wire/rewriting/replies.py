@@ -8,7 +8,7 @@ from schemalint import jsondata
 from schemalint.jsondata import Json, Steps, lookup
 from schemalint.wire.base import Wire
 from schemalint.wire.replies import MISPLACED, Ending, holds_arguments, is_blank, is_empty
-from schemalint.wire.rewriting.values import CallValue, TextValue, Values
+from schemalint.wire.rewriting.values import CallValue, TextValue, Value, Values
 from schemalint.wire.rewriting.ways import Way, Ways, renamed
 from schemalint.wire.slots import Editor, Slot
 
@@ -94,6 +94,8 @@ class ReplyRewriter:
     def _text_value(self, slots: list[Slot], values: Values) -> CallValue | TextValue | None:
         text = "".join(own for slot in slots if type(own := slot.fields.get(slot.key)) is str)
         if self._ways.answer is None:
+            if text:
+                values.open(Value())  # which shows that the model had finished a call before it
             return None
         if known := self._known(slots[0].id, None, text):
             return known

@@ -41,6 +41,11 @@ class Value:
     def is_whole(self) -> bool:
         return False
 
+    @property
+    def is_unfinished(self) -> bool:
+        """Whether it is one that we judge, and plainly lacks its end."""
+        return False
+
     def settle(self, outcome: Outcome) -> None:
         """Decides what the client gets. Raises RestoreError."""
 
@@ -107,6 +112,10 @@ class CallValue(_Text):
             return arguments_object(self._whole) is not None
         # Some servers begin each call with "{}".
         return self._arguments.is_complete and (self.is_closed or not is_empty(self.sent))
+
+    @property
+    def is_unfinished(self) -> bool:
+        return (self.is_waiting or self._needs_check) and not self.is_whole
 
     def add(self, piece: Any, is_delta: bool = True) -> None:
         self.has_pieces |= is_delta
@@ -184,6 +193,10 @@ class TextValue(_Text):
     def is_whole(self) -> bool:
         return self._form() == "whole"
 
+    @property
+    def is_unfinished(self) -> bool:
+        return self._has_json and self._form() == "unfinished"
+
     def let_go(self) -> None:
         """Something else than text has come in its message, such as a refusal."""
         self._is_let_go = True
@@ -254,8 +267,10 @@ class TextValue(_Text):
                 self.way.restore(text, may_repair=False)
             return
         restored = self.way.restore(text)
-        if self.way.is_strict and not is_blank(passed[len(thought) :]):
-            raise self.way.refusal("other text came before it", "json")
+        # What has gone to the client cannot be taken back.
+        has_prose = not is_blank(passed[len(thought) :])
+        if has_prose and restored != text and (self.way.is_strict or not self._has_json):
+            raise self.way.refusal("it does not begin with its JSON", "json")
         self.restored, self.is_changed = thought[len(passed) :] + restored, restored != text
 
     def written(self, piece: Any) -> Any:
@@ -293,6 +308,11 @@ class Values:
         value.is_closed = True
         if not value.is_settled and value.is_whole:
             value.settle("done")
+
+    def ends_early(self, ending: Ending | None) -> bool:
+        """Whether to wait for more, since some servers give a normal stop reason in every event."""
+        unsettled = (value for value in self.unsettled if not value.is_settled)
+        return ending == "normal" and any(value.is_unfinished for value in unsettled)
 
     def finish(self, ending: Ending) -> None:
         """The ending is "unknown" for a stream that broke off."""
