@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     from schemalint.toolset.catalogue import Skipped
     from schemalint.toolset.options import OutputOptions, ToolsetOptions
     from schemalint.toolset.output import Answer, Output
-    from schemalint.toolset.prepare import Prepared, prepare
+    from schemalint.toolset.prepare import prepare
     from schemalint.toolset.prepared import Prepared
     from schemalint.toolset.stream import ReplyCollector, Stream
     from schemalint.toolset.toolset import Toolset
@@ -87,7 +87,6 @@ _HOMES = {
     "Output": "toolset.output",
     "Prepared": "toolset.prepared",
     "OutputOptions": "toolset.options",
-    "Prepared": "toolset.prepare",
     "Problem": "arguments.call",
     "ReplyCollector": "toolset.stream",
     "Skipped": "toolset.catalogue",

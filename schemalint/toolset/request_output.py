@@ -76,7 +76,8 @@ def with_output(body: Json, old: Declaration, output: CompiledTool, changes: lis
         fields[own] = value
     name = output.definition.name
     changes += [Change(name, None, "equivalent", message) for message in messages]
-    changed: Json = body if fields == lookup(body, place) else replaced_at(body, place, fields)
+    is_same = not output.changes and fields == lookup(body, place)  # a change may be of order alone
+    changed: Json = body if is_same else replaced_at(body, place, fields)
     return changed
 
 
