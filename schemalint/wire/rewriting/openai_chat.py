@@ -84,7 +84,9 @@ class _Choice:
 
     def _spread(self, choice: Json, key: str, deltas: list[Json]) -> list[Json]:
         """A choice for each delta, and a last one for the stop reason and all else beside them."""
-        last = [choice | {key: {}}] if any(without(choice, "index", key).values()) else []
+        last: list[Json] = (
+            [choice | {key: {}}] if any(without(choice, "index", key).values()) else []
+        )
         return [self._holding(delta, key) for delta in deltas] + last
 
     def take_end(self, is_over: bool = False) -> list[Json]:
