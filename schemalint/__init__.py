@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     from schemalint.toolset.output import Answer, Output
     from schemalint.toolset.prepare import prepare
     from schemalint.toolset.prepared import Prepared
+    from schemalint.toolset.restoring import RestoredStream, StreamRestorer
     from schemalint.toolset.stream import ReplyCollector, Stream
     from schemalint.toolset.toolset import Toolset
     from schemalint.toolset.turn import Turn
@@ -59,9 +60,11 @@ __all__ = [
     "Problem",
     "ReplyCollector",
     "RestoreError",
+    "RestoredStream",
     "SchemalintError",
     "Skipped",
     "Stream",
+    "StreamRestorer",
     "Tool",
     "ToolError",
     "Toolset",
@@ -85,12 +88,14 @@ _HOMES = {
     "Image": "wire.results",
     "Namespace": "python.objects",
     "Output": "toolset.output",
-    "Prepared": "toolset.prepared",
     "OutputOptions": "toolset.options",
+    "Prepared": "toolset.prepared",
     "Problem": "arguments.call",
     "ReplyCollector": "toolset.stream",
+    "RestoredStream": "toolset.restoring",
     "Skipped": "toolset.catalogue",
     "Stream": "toolset.stream",
+    "StreamRestorer": "toolset.restoring",
     "Tool": "python.objects",
     "Toolset": "toolset.toolset",
     "ToolsetOptions": "toolset.options",

@@ -164,6 +164,7 @@ GIVEN = {
     "prepared": "prepared = schemalint.prepare({})",
     "Report": "class Report: ...",
 }
+ONLY_WHEN_STRICT = ("no-untyped-def", "no-untyped-call", "type-arg")
 
 
 def examples():
@@ -184,16 +185,17 @@ def with_what_is_given(code):
     made = {node.name for node in nodes if isinstance(node, ast.ClassDef)}
     made |= {name for name in used if re.search(rf"(?m)^\s*{name}(:.*)? = ", code)}
     given = [line for name, line in GIVEN.items() if name in used - made]
+    code = code.replace("import litellm", "litellm: Any = None")  # a checker needs minutes for it
     return "\n".join(["from typing import Any", *given, code])
 
 
 def mypy_errors(folder):
-    settings = folder / "mypy.ini"
-    settings.write_text("[mypy]\n[mypy-litellm.*]\nfollow_imports = skip\n")  # it takes minutes
-    command = ["mypy", "--config-file", settings, "--follow-imports=silent", "-O", "json"]
-    done = run(*command, "--cache-dir", ROOT / ".mypy_cache/usage", *folder.glob("*.py"))
-    found = map(json.loads, done.split("\n")[:-1])
-    return [(e["file"], e["line"], e["message"]) for e in found if e["severity"] == "error"]
+    """With the project's own strict settings, so that its cache of the frameworks serves."""
+    found = map(
+        json.loads, filter(None, run("mypy", "-O", "json", *folder.glob("*.py")).split("\n"))
+    )
+    errors = [e for e in found if e["severity"] == "error" and e["code"] not in ONLY_WHEN_STRICT]
+    return [(e["file"], e["line"], e["message"]) for e in errors if folder.name in e["file"]]
 
 
 def pyright_errors(folder):
