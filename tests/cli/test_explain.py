@@ -143,6 +143,10 @@ def test_a_keyword_picks_the_finding_and_no_other_will_do(culprits):
     assert culprits('Unknown name "examples": Cannot find field.', tools) == []
 
 
+def test_a_piece_of_an_error_may_be_from_any_wording_that_has_it(culprits):
+    assert culprits("Cannot find field.", tool(obj(b=CONSTANT))) == [("act", "/properties/b")]
+
+
 def test_an_error_with_several_faults_gives_each(culprits):
     tools = [
         tool(obj(z=CONSTANT), "other"),

@@ -47,6 +47,7 @@ class _Match(NamedTuple):
     cause: Cause
     shared: Phrases  # by the wording and the error
     is_whole: bool  # the error has all of the wording
+    is_cut_from: bool  # the wording has all of the error
 
 
 def words_of(text: str) -> list[str]:
@@ -87,7 +88,10 @@ def causes_of(error: str, wordings: list[Cause], sender: Collection[Target]) -> 
             if whole >= _ENOUGH_OF_THE_WORDING or part >= _ENOUGH_OF_THE_ERROR:
                 named = "KEYWORD" in cause.says and not words.isdisjoint(cause.fact.values or ())
                 score = weight(shared) * (max(whole, part) + whole + named)
-                scored.append(_Match(cause._replace(score=score), shared, shared == phrases))
+                match = _Match(
+                    cause._replace(score=score), shared, shared == phrases, fixed <= shared
+                )
+                scored.append(match)
     scored = _of_the_sender(sorted(scored, key=lambda each: -each.cause.score), sender)
     return list(_with_words_of_their_own(scored, weight))
 
@@ -96,11 +100,13 @@ def _with_words_of_their_own(
     matches: list[_Match], weight: Callable[[Phrases], float]
 ) -> Iterator[Cause]:
     """One error may report several faults. A weaker match counts only if its words are its own."""
-    for cause, shared, is_whole in matches:
+    for cause, shared, is_whole, is_cut_from in matches:
         better = [
             each.shared for each in matches if each.cause.score * _NEARLY_AS_GOOD > cause.score
         ]
-        if weight(shared.difference(*better)) > (0 if is_whole else weight(shared) / 2):
+        if is_cut_from or weight(shared.difference(*better)) > (
+            0 if is_whole else weight(shared) / 2
+        ):
             yield cause
 
 
