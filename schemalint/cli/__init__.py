@@ -17,10 +17,12 @@ _COMMANDS = [
     "check",
     "compat",
     "convert",
+    "diff",
     "explain",
     "probe",
     "proxy",
     "rules",
+    "snapshot",
     "targets",
     "validate",
 ]

@@ -33,8 +33,7 @@ class ProjectRun:
     def unused_ignores(self) -> Iterable[str]:
         # Only for the root config: the run may have covered just a part of a subfolder's project.
         for ignore in self.sieve.unused() if self.config is self.scope.configs.current else ():
-            only = f' for the {ignore.kind} "{ignore.pattern}"' if ignore.kind else ""
-            yield f'unused ignore: "{ignore.selector}"{only}'
+            yield f"unused ignore: {ignore}"
 
 
 def _check_each(project: Project, excerpts: bool, inputs: Iterable[Input]) -> Batch:

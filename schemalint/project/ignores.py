@@ -7,9 +7,10 @@ from functools import cache
 import msgspec
 from msgspec.structs import replace
 
+from schemalint.errors import UsageError
 from schemalint.linting.findings import Finding, narrowed
 from schemalint.project.config import Config, path_matches
-from schemalint.project.selectors import selector
+from schemalint.project.selectors import CHANGE_RULES, selector
 
 
 class Ignore(msgspec.Struct, frozen=True):
@@ -19,6 +20,10 @@ class Ignore(msgspec.Struct, frozen=True):
     kind: str | None = None  # "path" or "tool", if it holds only for those that match `pattern`
     pattern: str = ""
 
+    def __str__(self) -> str:
+        only = f' for the {self.kind} "{self.pattern}"' if self.kind else ""
+        return f'"{self.selector}"{only}'
+
 
 class IgnoreFilter:
     """Filters findings, and notes which ignores were used."""
@@ -26,6 +31,8 @@ class IgnoreFilter:
     def __init__(self, config: Config, labels: Container[str] = ()) -> None:
         """`labels` are the names of inputs that are not paths, such as servers."""
         self.config, self._labels = config, labels
+        if any(selector(text).rule in CHANGE_RULES for text in config.select):
+            raise UsageError("select is for the rules of `check`, and not for those of `diff`")
         scoped = {"path": config.per_path_ignores, "tool": config.per_tool_ignores}
         self.ignores = [Ignore(text) for text in config.ignore] + [
             Ignore(text, kind, pattern)
@@ -51,8 +58,21 @@ class IgnoreFilter:
         chosen = (selector(text).targets_in(rule, keyword, targets) for text in self.config.select)
         return set[str]().union(*chosen)
 
-    def unused(self) -> list[Ignore]:
-        return [ignore for ignore in self.ignores if ignore not in self._used]
+    def accepts(self, change: Finding) -> bool:
+        """Whether an ignore names a finding of `diff`, whose keyword is the property."""
+        naming = {
+            ignore
+            for ignore in self._covering(change.file or ".", change.tool or "")
+            if (own := selector(ignore.selector)).rule == change.rule
+            and own.keyword in (None, change.keyword)
+        }
+        self._used |= naming
+        return bool(naming)
+
+    def unused(self, of_changes: bool = False) -> list[Ignore]:
+        """Among those for `check`, or else among those for `diff`."""
+        own = (i for i in self.ignores if (selector(i.selector).rule in CHANGE_RULES) == of_changes)
+        return [ignore for ignore in own if ignore not in self._used]
 
     def _targets_left(self, finding: Finding) -> set[str]:
         rule, keyword, targets = finding.rule, finding.keyword, finding.targets

@@ -13,6 +13,13 @@ from schemalint.errors import UsageError
 from schemalint.linting.engine import rule_names
 from schemalint.text import unknown
 
+# What `schemalint diff` reports. To ignore one accepts the change, and "*" does not cover them.
+BREAKING_CHANGE, UNPROVEN_CHANGE = "breaking-change", "unproven-change"
+CHANGE_RULES = {
+    BREAKING_CHANGE: "A caller that worked with the earlier version of the tool no longer does.",
+    UNPROVEN_CHANGE: "The change could not be proved harmless to callers, nor shown to break one.",
+}
+
 
 class Selector(msgspec.Struct, frozen=True):
     """The rule may be `*`, and the target a pattern such as `openai*`. None matches anything."""
@@ -32,7 +39,7 @@ class Selector(msgspec.Struct, frozen=True):
 def selector(text: str) -> Selector:
     rest, at, target = text.rpartition("@") if "@" in text else (text, "", "")
     rule, colon, keyword = rest.partition(":")
-    if rule != "*":
+    if rule != "*" and rule not in CHANGE_RULES:
         check_rule(rule)
     return Selector(rule, keyword if colon else None, target if at else None)
 

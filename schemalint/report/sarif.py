@@ -17,6 +17,7 @@ from schemalint.files.disk import portable
 from schemalint.files.roots import repository_root
 from schemalint.jsondata import Json
 from schemalint.linting.findings import Finding
+from schemalint.project.selectors import CHANGE_RULES
 from schemalint.report import Style
 from schemalint.report.json import members
 from schemalint.report.text import context_of
@@ -30,16 +31,7 @@ _SCHEMA = (
 
 def render(outcome: Outcome, style: Style) -> Iterator[bytes]:
     findings = [f for f in outcome.findings if style.shows(f)]
-    pages = rule_pages()
-    rules = [
-        {
-            "id": rule,
-            "shortDescription": {"text": pages[rule].what},
-            "fullDescription": {"text": pages[rule].why},
-            "help": {"text": f"{pages[rule].why} For examples, run: schemalint explain {rule}"},
-        }
-        for rule in sorted({finding.rule for finding in findings})
-    ]
+    rules = list(map(_rule, sorted({finding.rule for finding in findings})))
     notifications = [
         {"level": "error", "message": _message(str(error))} for error in outcome.unreadable
     ]
@@ -56,6 +48,16 @@ def render(outcome: Outcome, style: Style) -> Iterator[bytes]:
     yield head + b"["
     yield from members(_results(findings, outcome))
     yield b"\n]" + tail + b"\n"
+
+
+def _rule(name: str) -> Json:
+    if name in CHANGE_RULES:
+        what = why = advice = CHANGE_RULES[name]
+    else:
+        what, why = rule_pages()[name].what, rule_pages()[name].why
+        advice = f"{why} For examples, run: schemalint explain {name}"
+    texts = {"shortDescription": what, "fullDescription": why, "help": advice}
+    return {"id": name, **{key: {"text": text} for key, text in texts.items()}}
 
 
 @lru_cache(maxsize=4096)

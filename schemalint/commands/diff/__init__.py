@@ -1,0 +1,1 @@
+"""`schemalint diff` and `schemalint snapshot`."""

@@ -1,0 +1,111 @@
+"""Copies files out of a Git revision. The work tree is not touched, and no filter or hook runs."""
+
+import os
+import subprocess
+from collections.abc import Callable, Iterable
+from io import BytesIO
+from pathlib import Path
+from typing import NamedTuple
+
+from schemalint.errors import InputError, UsageError
+from schemalint.files.roots import is_inside
+from schemalint.text import show
+
+_LINK, _SUBMODULE = "120000", "160000"
+
+
+class Entry(NamedTuple):
+    path: str  # from the top of the repository, with forward slashes
+    mode: str
+    blob: str
+
+    @property
+    def is_link(self) -> bool:
+        return self.mode == _LINK
+
+    @property
+    def is_submodule(self) -> bool:
+        return self.mode == _SUBMODULE
+
+
+class Revision:
+    """A commit of the repository that the current folder is in."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        try:
+            self.top = os.path.realpath(_line("rev-parse", "--show-toplevel"))
+        except InputError as error:
+            advice = "run it in a checkout, or compare two paths with `schemalint diff OLD NEW`"
+            raise UsageError(f"--base needs Git and a repository; {advice} ({error})") from None
+        try:
+            commit = _line("rev-parse", "--verify", "--end-of-options", f"{name}^{{commit}}")
+        except InputError:
+            raise UsageError(_why_unknown(name)) from None
+        listing = os.fsdecode(_git("ls-tree", "-r", "-z", "--full-tree", commit))
+        rows = (row.partition("\t") for row in listing.split("\0") if row)
+        self.entries = [Entry(path, head.split()[0], head.split()[2]) for head, _, path in rows]
+        self._copied: set[Entry] = set()
+
+    def copy_to(self, folder: str, is_wanted: Callable[[Entry], object]) -> list[bytes]:
+        """Writes the files that are wanted and not there yet, and returns what each holds."""
+        entries = [
+            entry
+            for entry in self.entries
+            if not entry.is_submodule and entry not in self._copied and is_wanted(entry)
+        ]
+        self._copied.update(entries)
+        contents = _blobs(entry.blob for entry in entries)
+        for entry, content in zip(entries, contents, strict=True):
+            path = Path(folder, entry.path)
+            if not is_inside(str(path), folder):  # by its name, or through a link
+                raise InputError(f"{show(entry.path)} leads out of the repository", file=self.name)
+            try:
+                path.parent.mkdir(parents=True, exist_ok=True)
+                if entry.is_link:
+                    path.symlink_to(os.fsdecode(content))
+                else:
+                    path.write_bytes(content)
+            except OSError as error:
+                reason = f"cannot copy {show(entry.path)}: {error.strerror}"
+                raise InputError(reason, file=self.name) from None
+        return contents
+
+
+def _git(*arguments: str, stdin: bytes = b"") -> bytes:
+    try:
+        done = subprocess.run(["git", *arguments], input=stdin, capture_output=True, check=False)
+    except OSError as error:
+        raise InputError(f"cannot run git: {error.strerror}") from None
+    if done.returncode:
+        said = done.stderr.decode(errors="replace").strip().partition("\n")[0]
+        raise InputError(f"git: {said.removeprefix('fatal: ')}")
+    return done.stdout
+
+
+def _line(*arguments: str) -> str:
+    return os.fsdecode(_git(*arguments)).rstrip("\r\n")
+
+
+def _blobs(names: Iterable[str]) -> list[bytes]:
+    wanted = "".join(f"{name}\n" for name in names).encode()
+    stream, contents = BytesIO(_git("cat-file", "--batch", stdin=wanted) if wanted else b""), []
+    while header := stream.readline().split():
+        if len(header) != 3:
+            raise InputError("Git lacks a file of that revision; fetch it without --filter")
+        contents.append(stream.read(int(header[2])))
+        stream.read(1)
+    return contents
+
+
+def _why_unknown(name: str) -> str:
+    if _line("rev-parse", "--is-shallow-repository") == "true":
+        return (
+            f"this clone is shallow, and lacks the revision {show(name)}. Fetch that first, as with "
+            "`git fetch --depth=1 origin BRANCH` and `--base FETCH_HEAD`, or check out with "
+            "fetch-depth: 0"
+        )
+    return (
+        f"Git knows no revision {show(name)}. Fetch it, or check its spelling: "
+        "in CI a branch is usually origin/BRANCH"
+    )
