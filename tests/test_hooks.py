@@ -52,10 +52,12 @@ def test_pre_commit_blocks_only_a_new_fault(write, cli, tmp_path_factory):
 
 def test_the_actions_script_annotates(write, tmp_path_factory):
     write("tools/a.json", tool(obj(), "a.b"))
-    script = yaml.safe_load((ROOT / "action.yml").read_text())["runs"]["steps"][-1]["run"]
+    steps = yaml.safe_load((ROOT / "action.yml").read_text())["runs"]["steps"]
+    script = "".join(step.get("run", "") for step in steps)
     write("listed", [mcp_tool("served.name")])
     arguments = f'tools\n-t openai --mcp "{shlex.join(PLAIN_SERVER)} listed"'
     given = {"ARGS": arguments, "PYTHON": sys.executable, "GITHUB_ACTION_PATH": str(ROOT)}
+    given |= {"GITHUB_STEP_SUMMARY": "summary.md", "BASE": "", "EVENT_BASE": ""}
     environment = os.environ | given | {"RUNNER_TEMP": str(tmp_path_factory.mktemp("runner"))}
     done = subprocess.run(["bash", "-ec", script], env=environment, capture_output=True, text=True)
     assert done.returncode == 1, done.stderr

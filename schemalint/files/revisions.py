@@ -2,7 +2,7 @@
 
 import os
 import subprocess
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from io import BytesIO
 from pathlib import Path
 from typing import NamedTuple
@@ -32,7 +32,7 @@ class Revision:
     """A commit of the repository that the current folder is in."""
 
     def __init__(self, name: str) -> None:
-        self.name = name
+        self.name, self._folder = name, os.getcwd()
         try:
             self.top = os.path.realpath(_line("rev-parse", "--show-toplevel"))
         except InputError as error:
@@ -55,7 +55,7 @@ class Revision:
             if not entry.is_submodule and entry not in self._copied and is_wanted(entry)
         ]
         self._copied.update(entries)
-        contents = _blobs(entry.blob for entry in entries)
+        contents = _blobs([entry.blob for entry in entries], self._folder)
         for entry, content in zip(entries, contents, strict=True):
             path = Path(folder, entry.path)
             if not is_inside(str(path), folder):  # by its name, or through a link
@@ -87,9 +87,9 @@ def _line(*arguments: str) -> str:
     return os.fsdecode(_git(*arguments)).rstrip("\r\n")
 
 
-def _blobs(names: Iterable[str]) -> list[bytes]:
+def _blobs(names: list[str], folder: str) -> list[bytes]:
     wanted = "".join(f"{name}\n" for name in names).encode()
-    stream, contents = BytesIO(_git("cat-file", "--batch", stdin=wanted) if wanted else b""), []
+    stream, contents = BytesIO(_git("-C", folder, "cat-file", "--batch", stdin=wanted) if wanted else b""), []
     while header := stream.readline().split():
         if len(header) != 3:
             raise InputError("Git lacks a file of that revision; fetch it without --filter")
@@ -101,9 +101,9 @@ def _blobs(names: Iterable[str]) -> list[bytes]:
 def _why_unknown(name: str) -> str:
     if _line("rev-parse", "--is-shallow-repository") == "true":
         return (
-            f"this clone is shallow, and lacks the revision {show(name)}. Fetch that first, as with "
-            "`git fetch --depth=1 origin BRANCH` and `--base FETCH_HEAD`, or check out with "
-            "fetch-depth: 0"
+            f"this clone is shallow, and lacks the revision {show(name)}. Fetch that first, "
+            "as with `git fetch --depth=1 origin BRANCH` and `--base FETCH_HEAD`, or check out "
+            "with fetch-depth: 0"
         )
     return (
         f"Git knows no revision {show(name)}. Fetch it, or check its spelling: "

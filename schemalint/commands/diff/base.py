@@ -16,9 +16,10 @@ from schemalint.errors import InputError, UsageError
 from schemalint.files.disk import portable
 from schemalint.files.folders import SUFFIXES, Found, SkippedPath
 from schemalint.files.revisions import Entry, Revision
-from schemalint.files.roots import find_config, is_inside
+from schemalint.files.roots import find_config, is_inside, upward
 from schemalint.project.config import Config
 from schemalint.schema.references import Schema
+from schemalint.schema.walk import ancestors, enclosing
 from schemalint.text import series
 
 _SETTINGS = (".toml", ".gitignore")
@@ -69,10 +70,9 @@ def read_base(revision: Revision, scope: Scope, chosen_config: str | None) -> Si
 
 
 def _in_repository(path: str, revision: Revision) -> str:
-    """Its absolute path. A link in its last step is not followed, since it may have changed."""
-    folder, name = os.path.split(os.path.abspath(path))
-    if is_inside(folder, revision.top):
-        return os.path.join(os.path.realpath(folder), name)
+    """Its absolute path. A link within the repository is not followed: it may have changed."""
+    if revision.top in upward(path):
+        return os.path.abspath(path)
     if is_inside(path, revision.top):
         return os.path.realpath(path)
     raise UsageError(f"{path} is outside the repository, so --base cannot read it")
@@ -92,7 +92,9 @@ def _write_config(root: str, top: str, paths: list[str], current: Config) -> Non
 
 def _read(revision: Revision, top: str, paths: list[str], config: str | None) -> Side:
     settings = Scope(config=config).configs.current
-    wanted = [portable(path, top) for path in paths or settings.paths or [settings.root]]
+    wanted = {portable(path, top) for path in paths or settings.paths or [settings.root]}
+    if outside := [path for path in wanted if path.partition("/")[0] == os.pardir]:
+        raise InputError("it leads out of the repository", file=outside[0])
     _copy_tool_files(revision, top, wanted)
     scope = Scope(paths, ServerOptions(), config)
     require_files(scope)
@@ -108,17 +110,17 @@ def _read(revision: Revision, top: str, paths: list[str], config: str | None) ->
     return side
 
 
-def _copy_tool_files(revision: Revision, top: str, wanted: list[str]) -> None:
-    def is_below(path: str, folder: str) -> bool:
-        return folder == "." or f"{path}/".startswith(f"{folder}/")
+def _copy_tool_files(revision: Revision, top: str, wanted: set[str]) -> None:
+    """Those at the wanted paths, and all the others too if a link or a `$ref` may lead there."""
 
     def is_tool_file(entry: Entry) -> bool:
         return entry.is_link or entry.path in wanted or entry.path.lower().endswith(SUFFIXES)
 
+    above = {folder for path in wanted for folder in ancestors(path)}
     near = {
         entry
         for entry in revision.entries
-        if any(is_below(entry.path, path) or is_below(path, entry.path) for path in wanted)
+        if "." in wanted or entry.path in above or not wanted.isdisjoint(enclosing(entry.path))
     }
     contents = revision.copy_to(top, lambda entry: entry in near and is_tool_file(entry))
     has_links = any(entry.is_link for entry in near)
