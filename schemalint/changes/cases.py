@@ -28,7 +28,7 @@ class Case:
         case = copy(self)
         case.holds, case.fails, case.opaque = [*self.holds], [*self.fails], [*self.opaque]
         case._assumed, case._choices = self._assumed.copy(), [*self._choices]
-        self._budget.spend(3 + len(self._assumed) // 100)
+        self._budget.spend(10 + len(self._assumed) // 100)
         return case if all(case._assume(*claim) for claim in claims) else None
 
     def _assume(self, term: Term, truth: bool) -> bool:
@@ -100,7 +100,11 @@ class Case:
 
     def _ways(self, term: Term, truth: bool) -> Iterator[list[Claim]]:
         if term.operator != "one":
-            yield from ([(part, truth)] for part in self._open(term))
+            tried: list[Claim] = []
+            for part in self._open(term):
+                yield [*tried, (part, truth)]
+                if part.operator == "not":  # so that `then` comes with its `if`, which says more
+                    tried.append((part, not truth))
             return
         live = [part for part in term.parts if self.verdict(part) is not False]
         if truth:

@@ -28,9 +28,17 @@ class _Plan(NamedTuple):
 
 
 class ObjectFinder:
-    """`goal` has the views for this case in place of its places."""
+    """`goal` has the views for this case in place of its places.
 
-    def __init__(self, solver: Solver, case: Case, goal: Goal) -> None:
+    The views are not exact for the keys in `unsure`. Those have a turn of their own, and here
+    they take any value that is valid.
+    """
+
+    def __init__(
+        self, solver: Solver, case: Case, goal: Goal, unsure: frozenset[str] = frozenset()
+    ) -> None:
+        solver.budget.spend(30)
+        self._unsure = unsure
         self._solver, self._terms, self._case, self._goal = solver, solver.terms, case, goal
         self._holds = [term.node for term in case.holds]
         self._key_rules = tuple(
@@ -51,6 +59,8 @@ class ObjectFinder:
         demands = [self._ways_to_fail(term) for term in fails]
         if self._goal.unknown_to:
             demands.insert(0, self._ways_to_be_unknown(self._goal.unknown_to))
+        if demands and self._unsure:
+            demands[0] = (way for way in demands[0] if self._unsure.isdisjoint(way.present))
         yield from self._meeting(plan, demands)
         if self._doubt:
             yield Found({}, self._doubt)
@@ -86,7 +96,7 @@ class ObjectFinder:
                 yield from self._extended(joined, choices[1:])
 
     def _joined(self, plan: _Plan, way: _Plan) -> _Plan | None:
-        self._solver.budget.spend(3)
+        self._solver.budget.spend(8)
         present = plan.present.copy()
         for key, own in way.present.items():
             before = present.get(key, Goal())
@@ -126,7 +136,7 @@ class ObjectFinder:
 
     def _rules_for(self, key: str, nodes: list[Json]) -> tuple[Term, ...]:
         """The terms that some nodes have for the member under a key."""
-        self._solver.budget.spend()
+        self._solver.budget.spend(2)
         schemas = []
         for node in nodes:
             own = [node["properties"][key]] if key in node.get("properties", ()) else []
@@ -147,7 +157,8 @@ class ObjectFinder:
         if (view and not view.knows(key)) or not self._is_named_well(key, *self._key_rules):
             return []
         holds = self._rules_for(key, self._holds)
-        below = view.below(key) if view and _may_hold_keys(holds) else None
+        is_exact = key not in self._unsure
+        below = view.below(key) if view and is_exact and _may_hold_keys(holds) else None
         return self._solver.solve(Goal(holds, own.fails, below, own.unknown_to, every))
 
     def _built(self, plan: _Plan, focus: str | None) -> Iterator[Found]:
@@ -187,7 +198,7 @@ class ObjectFinder:
     @cached_property
     def _named(self) -> list[str]:
         lists = (node.get(word, ()) for node in self._nodes for word in ("properties", "required"))
-        return list(dict.fromkeys(chain(*lists)))
+        return list(dict.fromkeys(chain(*lists, sorted(self._unsure))))
 
     @cached_property
     def _keys(self) -> list[str]:

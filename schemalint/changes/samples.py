@@ -48,8 +48,10 @@ _PATTERN_OF_FORMAT = {
 }
 
 
-def of_formats(names: list[str]) -> list[str]:
-    return [text for name in names for text in _OF_FORMAT.get(_standard(name), ())]
+def of_formats(names: list[str], least: int) -> list[str]:
+    """Each is padded to at least that length, which suits an address."""
+    usual = [text for name in names for text in _OF_FORMAT.get(_standard(name), ())]
+    return [pad(text, least, "a") for text in usual for pad in (str.ljust, str.rjust)]
 
 
 def patterns_of(names: list[str]) -> list[str]:

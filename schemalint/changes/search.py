@@ -4,7 +4,7 @@ Every step either is exact or lets too many values through. So finding none is a
 value that is found still has to be confirmed by the validator.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from schemalint import limits
@@ -23,6 +23,7 @@ from schemalint.text import quoted
 
 _KINDS = ("string", "integer", "number", "boolean", "object", "array", "null")  # the best first
 _FEW_VALUES: dict[str, list[Any]] = {"boolean": [True, False], "null": [None]}
+_MOST_OVERLAPPING = 4  # branches of which every combination is tried
 TOO_MANY = Doubt(f"the search stopped after {limits.BREAKS} breaks, and there may be more")
 
 
@@ -30,7 +31,7 @@ class Search:
     def __init__(self, terms: Terms) -> None:
         self.terms, self.budget = terms, Budget()
         self._strings = strings.StringFinder(self.budget)
-        self._views: dict[Place, Views] = {}
+        self._made_views: dict[tuple[Place, frozenset[str] | None], Views] = {}
         self._solved: dict[Goal, list[Found]] = {}
         self._open: dict[Goal, bool] = {}  # being solved, and whether it was met again inside
 
@@ -71,6 +72,7 @@ class Search:
         return {(self.terms.shapes.of(node), firm) for node, firm in place.heads}
 
     def _solved_anew(self, goal: Goal) -> list[Found]:
+        self.budget.spend(20)
         sure: dict[bytes, Found] = {}
         guesses: dict[Doubt, Found] = {}
         for found in self._candidates(goal):
@@ -109,20 +111,44 @@ class Search:
                 yield from (_with_doubt_of(case, found) for found in self._scalars(case))
 
     def _containers(self, start: Case, goal: Goal) -> Iterator[Found]:
-        finder = ObjectFinder if start.kind == "object" else ArrayFinder
-        for wide, known_to in self._views_of(goal.known_to, start):
-            for narrow, unknown_to in self._views_of(goal.unknown_to, wide):
-                viewed = Goal((), (), known_to, unknown_to, goal.every)
-                for case in narrow.split():
-                    for found in finder(self, case, viewed).find():
-                        yield _with_doubt_of(case, found)
+        places = [place for place in (goal.known_to, goal.unknown_to) if place]
+        overlapping = (self._views(place, None).overlapping() for place in places if place.varies)
+        if start.kind == "array" or max(overlapping, default=0) <= _MOST_OVERLAPPING:
+            for case, viewed in self._cases(start, goal, None):
+                finder = ObjectFinder if start.kind == "object" else ArrayFinder
+                yield from (
+                    _with_doubt_of(case, each) for each in finder(self, case, viewed).find()
+                )
+            return
+        declared = frozenset[str]().union(*(place.declared for place in places))
+        for only in (frozenset[str](), *(frozenset([key]) for key in sorted(declared))):
+            for case, viewed in self._cases(start, goal, only):
+                found = ObjectFinder(self, case, viewed, declared - only).find()
+                yield from (_with_doubt_of(case, each) for each in found)
 
-    def _views_of(self, place: Place | None, case: Case) -> Iterator[tuple[Case, Place | None]]:
-        if place is None or not place.varies:
-            return iter([(case, place)])
-        if place not in self._views:
-            self._views[place] = Views(place, self.terms)
-        return self._views[place].of(case)
+    def _cases(
+        self, start: Case, goal: Goal, only: frozenset[str] | None
+    ) -> Iterator[tuple[Case, Goal]]:
+        """Each with the views that hold for it."""
+        if not any(place and place.varies for place in (goal.known_to, goal.unknown_to)):
+            yield from ((case, goal) for case in start.split())
+            return
+        # Terms that have to fail leave few cases, and so few views.
+        for first in [start] if goal.unknown_to else start.split():
+            for wide, known_to in self._viewed(goal.known_to, first, only):
+                for narrow, unknown_to in self._viewed(goal.unknown_to, wide, only):
+                    viewed = Goal((), (), known_to, unknown_to, goal.every)
+                    yield from ((case, viewed) for case in narrow.split())
+
+    def _viewed(
+        self, place: Place | None, case: Case, only: frozenset[str] | None
+    ) -> Iterable[tuple[Case, Place | None]]:
+        return self._views(place, only).of(case) if place and place.varies else [(case, place)]
+
+    def _views(self, place: Place, only: frozenset[str] | None) -> Views:
+        if (place, only) not in self._made_views:
+            self._made_views[place, only] = Views(place, self.terms, self.budget, only)
+        return self._made_views[place, only]
 
     def _scalars(self, case: Case) -> Iterator[Found]:
         lists = (term.literals for term in case.holds if term.literals is not None)

@@ -114,7 +114,7 @@ class StringFinder:
             return Found("", Doubt(f"an example would need {strings.least:,} characters"))
         names = sorted(name for name, truth in strings.formats if truth)
         plain = samples.texts(strings.least, len(strings.excluded))
-        for text in (*samples.of_formats(names), *hints, *plain):
+        for text in (*samples.of_formats(names, strings.least), *hints, *plain):
             self._budget.spend(2 + len(text) // 100)
             if strings.holds(text):
                 return Found(text)

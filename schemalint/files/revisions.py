@@ -89,7 +89,10 @@ def _line(*arguments: str) -> str:
 
 def _blobs(names: list[str], folder: str) -> list[bytes]:
     wanted = "".join(f"{name}\n" for name in names).encode()
-    stream, contents = BytesIO(_git("-C", folder, "cat-file", "--batch", stdin=wanted) if wanted else b""), []
+    stream, contents = (
+        BytesIO(_git("-C", folder, "cat-file", "--batch", stdin=wanted) if wanted else b""),
+        [],
+    )
     while header := stream.readline().split():
         if len(header) != 3:
             raise InputError("Git lacks a file of that revision; fetch it without --filter")

@@ -205,7 +205,7 @@ def test_base_reads_the_revision_and_leaves_the_work_tree(write, git, commit, di
     write("app/part.json", obj(zip=STRING))
     commit()
     write("app/tools/é a.json", [tool(), tool("ref", p={"$ref": "../part.json"})])
-    expected = [("breaking", "ref", '"p.zip" was removed'), REMOVED]
+    expected = [REMOVED, ("breaking", "ref", '"p.zip" was removed')]
     write("app/part.json", obj(city=INTEGER))
     status = git("status", "--porcelain")
     for arguments in ([], ["app/tools"], [os.path.abspath("app/tools/é a.json")]):

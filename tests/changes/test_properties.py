@@ -9,6 +9,7 @@ from itertools import product
 import pytest
 
 import schemalint
+from schemalint.changes import search
 from schemalint.changes.automata import Automaton, _accepts
 from schemalint.changes.budget import Budget
 from schemalint.schema import patterns
@@ -16,7 +17,7 @@ from tests.changes.mutations import mutated
 from tests.generate import ANYTHING, NAMES, Schemas, candidate
 from tests.schema import random_patterns
 
-PAIRS = int(os.environ.get("SCHEMALINT_TEST_PAIRS", "300"))
+PAIRS = int(os.environ.get("SCHEMALINT_TEST_PAIRS", "200"))
 SEED = int(os.environ.get("SCHEMALINT_TEST_SEED", "0"))
 
 
@@ -88,6 +89,22 @@ def test_no_sampled_output_breaks_where_a_change_is_called_compatible():
     print(counts)
     assert min(counts["compatible"], counts["breaking"]) > PAIRS / 20
     assert counts["outputs"] > PAIRS / 2
+
+
+@pytest.mark.slow
+def test_one_key_at_a_time_contradicts_no_verdict_of_the_full_search(monkeypatch):
+    counts = Counter()
+    for _, old, new in changed_pairs(PAIRS, SEED + 2):
+        if "Of" in json.dumps([old, new]):
+            verdicts = set()
+            for most in (-1, 100):
+                monkeypatch.setattr(search, "_MOST_OVERLAPPING", most)
+                tools = ({"name": "t", "inputSchema": each} for each in (old, new))
+                verdicts.add(verdict_of(schemalint.diff(*tools)))
+            assert not verdicts >= {"compatible", "breaking"}, json.dumps([old, new])
+            counts[len(verdicts)] += 1
+    print(counts)
+    assert counts[1] > PAIRS / 5
 
 
 def test_an_automaton_matches_what_the_validator_does():

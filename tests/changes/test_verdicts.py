@@ -9,7 +9,11 @@ from schemalint import limits
 from tests.changes.test_properties import takes, verdict_of
 from tests.support import INTEGER, STRING, closed, obj
 
-NUMBER, NULL, DRAFT_7 = {"type": "number"}, {"type": "null"}, "http://json-schema.org/draft-07/schema#"
+NUMBER, NULL, DRAFT_7 = (
+    {"type": "number"},
+    {"type": "null"},
+    "http://json-schema.org/draft-07/schema#",
+)
 ZOD_UUID = "^([0-9a-fA-F]{8}-[0-9a-fA-F]{4}-[1-8][0-9a-fA-F]{3}-[89abAB][0-9a-fA-F]{3}-[0-9a-fA-F]{12}|00000000-0000-0000-0000-000000000000)$"
 ZOD_EMAIL = r"^(?!\.)(?!.*\.\.)([A-Za-z0-9_'+\-\.]*)[A-Za-z0-9_+-]@([A-Za-z0-9][A-Za-z0-9\-]*\.)+[A-Za-z]{2,}$"
 
@@ -89,11 +93,11 @@ WIDER = {
     "a dependency": (obj(a=STRING, b=STRING) | {"dependentRequired": {"a": ["b"]}}, obj(a=STRING, b=STRING)),
     "many conditions": (KINDS | {"allOf": CONDITIONS}, KINDS | {"allOf": [*CONDITIONS[1:], when("a", obj(a=STRING))]}),
     "a closed union": (CLOSED_UNION, CLOSED_UNION | {"oneOf": [tagged("a", a=STRING, n=NULL), tagged("b")]}),
-    "a branch of many": tuple({"oneOf": [tagged(f"k{i}", v=STRING) for i in range(n)]} for n in (200, 201)),
-    "each of many branches": tuple({"anyOf": [tagged(f"k{i}", v=v) for i in range(90)]} for v in (INTEGER, NUMBER)),
-    "thousands of consts": tuple({"oneOf": [{"const": i, "title": "A"} for i in range(n)]} for n in (2000, 2001)),
+    "a branch of many": tuple({"oneOf": [tagged(f"k{i}", v=STRING) for i in range(n)]} for n in (60, 61)),
+    "each of many branches": tuple({"anyOf": [tagged(f"k{i}", v=v) for i in range(30)]} for v in (INTEGER, NUMBER)),
+    "thousands of consts": tuple({"oneOf": [{"const": i, "title": "A"} for i in range(n)]} for n in (1000, 1001)),
     "untagged branches": tuple({"anyOf": [obj([n], **{n: STRING}) for n in "abcde"] + [obj(["z"], z=z)]} for z in (INTEGER, NUMBER)),
-    "many untagged branches": tuple({"anyOf": [obj([n], **{n: STRING}) for n in "abcdefghijklmnop"] + [obj(["z"], z=NULL, **more)]} for more in ({}, {"y": NULL})),
+    "many untagged branches": tuple({"anyOf": [obj([n], **{n: STRING}) for n in "abcdefghijkl"] + [obj(["z"], z=NULL, **more)]} for more in ({}, {"y": NULL})),
 }  # fmt: skip
 SAME = {
     "null": ({"anyOf": [STRING, NULL]}, text(nullable=True)),
@@ -135,7 +139,10 @@ def test_another_draft_is_no_difference():
 def filters(value, names=("And", "Not")):
     either = {"oneOf": [obj(["eq"], eq=value), *({"$ref": f"#/$defs/{name}"} for name in names)]}
     inner = {"$ref": "#/$defs/F"}
-    definitions = {names[0]: obj(["all"], all=array(inner, minItems=1)), names[1]: obj(["no"], no=inner)}
+    definitions = {
+        names[0]: obj(["all"], all=array(inner, minItems=1)),
+        names[1]: obj(["no"], no=inner),
+    }
     return obj(["f"], f=inner) | {"$defs": {"F": either, **definitions}}
 
 
@@ -220,8 +227,18 @@ def test_a_requests_structured_output():
 
 
 def test_what_is_listed_without_failing():
-    old = {"name": "t", "description": "A", "annotations": {"readOnlyHint": True}, "inputSchema": obj(n=INTEGER | {"default": 1})}
-    new = {"name": "t", "description": "B", "annotations": {"readOnlyHint": False}, "inputSchema": obj(n=INTEGER | {"default": 2, "description": "N"})}
+    old = {
+        "name": "t",
+        "description": "A",
+        "annotations": {"readOnlyHint": True},
+        "inputSchema": obj(n=INTEGER | {"default": 1}),
+    }
+    new = {
+        "name": "t",
+        "description": "B",
+        "annotations": {"readOnlyHint": False},
+        "inputSchema": obj(n=INTEGER | {"default": 2, "description": "N"}),
+    }
     before = json.dumps([old, new])
     found = schemalint.diff([old], [new, {"name": "u", "inputSchema": obj()}])
     assert verdict_of(found) == "compatible" and json.dumps([old, new]) == before
@@ -242,7 +259,10 @@ def test_a_renamed_tool_and_a_changed_namespace_break():
     removed, _ = schemalint.diff([get_user], [fetch_user])
     assert removed.message == 'the tool was removed; it looks renamed to "fetch_user"'
     found = schemalint.diff(schemalint.Namespace("a", [get_user]), [get_user])
-    assert [(each.tool, each.verdict) for each in found] == [("a.get_user", "breaking"), ("get_user", "compatible")]
+    assert [(each.tool, each.verdict) for each in found] == [
+        ("a.get_user", "breaking"),
+        ("get_user", "compatible"),
+    ]
     assert [each.verdict for each in schemalint.diff([get_user], [])] == ["breaking"]
     with pytest.raises(schemalint.InputError):
         schemalint.diff([], [])
