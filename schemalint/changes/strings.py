@@ -118,6 +118,10 @@ class StringFinder:
             self._budget.spend(2 + len(text) // 100)
             if strings.holds(text):
                 return Found(text)
+        return self._searched(strings, names)
+
+    def _searched(self, strings: _Strings, names: list[str]) -> Found | None:
+        """`names` are the formats that the string has to have."""
         rules = [(self._automaton(pattern), truth) for pattern, truth in sorted(strings.patterns)]
         if strings.excluded:
             rules.append((self._automaton(_one_of(strings.excluded)), False))

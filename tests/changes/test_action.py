@@ -36,17 +36,10 @@ def action(write, git, commit, tmp_path_factory):
 
     def run(**given):
         (summary := runner / "summary.md").write_text("")
-        environment = {
-            **{
-                "ARGS": "-t openai",
-                "DIFF": "true",
-                "DIFF_ARGS": "",
-                "BASE": "",
-                "EVENT_BASE": first,
-            },
-            **{"GITHUB_EVENT_NAME": "pull_request", "GITHUB_SHA": git("rev-parse", "HEAD")},
-            **{"RUNNER_TEMP": str(runner), "GITHUB_STEP_SUMMARY": str(summary)},
-        }
+        environment = {"ARGS": "-t openai", "DIFF": "true", "DIFF_ARGS": "", "BASE": ""}
+        environment |= {"EVENT_BASE": first, "GITHUB_EVENT_NAME": "pull_request"}
+        environment |= {"GITHUB_SHA": git("rev-parse", "HEAD"), "RUNNER_TEMP": str(runner)}
+        environment |= {"GITHUB_STEP_SUMMARY": str(summary)}
         command = ["bash", "-eo", "pipefail", "-c", script]
         options = {"env": os.environ | environment | given, "cwd": runner / "checkout"}
         return subprocess.run(

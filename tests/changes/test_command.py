@@ -209,9 +209,8 @@ def test_base_reads_the_revision_and_leaves_the_work_tree(write, git, commit, di
     write("app/part.json", obj(city=INTEGER))
     status = git("status", "--porcelain")
     for arguments in ([], ["app/tools"], [os.path.abspath("app/tools/é a.json")]):
-        assert [
-            each for each in diff("--base", "main", *arguments) if each[0] == "breaking"
-        ] == expected
+        found = diff("--base", "main", *arguments)
+        assert sorted(each for each in found if each[0] == "breaking") == expected
     monkeypatch.chdir("app")
     assert REMOVED in diff("--base", "HEAD", "tools")
     assert git("status", "--porcelain") == status

@@ -29,7 +29,7 @@ def test_each_tool_is_compatible_with_itself_and_with_its_fix(write, cli):
 def test_one_value_is_compatible_with_a_schema_just_if_it_is_valid():
     """The JSON Schema test suite, with each value as the only output of a new version."""
     counts = Counter()
-    for path in sorted((CORPUS / "json-schema-test-suite").rglob("*.json")):
+    for path in sorted((CORPUS / "json-schema-test-suite/tests").rglob("*.json")):
         if (
             "draft2020" not in str(path)
             or "optional" in str(path)

@@ -9,6 +9,7 @@ from itertools import product
 import pytest
 
 import schemalint
+from schemalint import limits
 from schemalint.changes import search
 from schemalint.changes.automata import Automaton, _accepts
 from schemalint.changes.budget import Budget
@@ -93,6 +94,7 @@ def test_no_sampled_output_breaks_where_a_change_is_called_compatible():
 
 @pytest.mark.slow
 def test_one_key_at_a_time_contradicts_no_verdict_of_the_full_search(monkeypatch):
+    monkeypatch.setattr(limits, "COMPARISON_STEPS", 20_000)
     counts = Counter()
     for _, old, new in changed_pairs(PAIRS, SEED + 2):
         if "Of" in json.dumps([old, new]):

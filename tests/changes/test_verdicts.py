@@ -116,8 +116,9 @@ SAME = {
 @pytest.mark.parametrize("name", WIDER)
 def test_widening_is_compatible_and_narrowing_breaks(name):
     narrow, wide = of_x(*WIDER[name])
-    assert verdict_of(found := diff(narrow, wide)) == "compatible", found
-    assert verdict_of(found := diff(wide, narrow)) == "breaking", found
+    assert verdict_of(diff(narrow, wide)) == "compatible"
+    found = diff(wide, narrow)
+    assert verdict_of(found) == "breaking"
     for example in (each.example for each in found if each.verdict == "breaking"):
         assert takes(wide, example) and not takes(narrow, example)
 
