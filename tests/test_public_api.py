@@ -4,7 +4,9 @@ import ast
 import doctest
 import inspect
 import json
+import os
 import re
+import shutil
 import subprocess
 import sys
 import textwrap
@@ -199,6 +201,8 @@ def mypy_errors(folder):
 
 
 def pyright_errors(folder):
+    if not shutil.which("node"):  # it would download one
+        pytest.skip("pyright needs Node.js")
     (folder / "pyrightconfig.json").write_text(json.dumps({"extraPaths": [str(ROOT)]}))
     done = run("pyright", "--outputjson", "--pythonpath", sys.executable, "-p", folder)
     found = [e for e in json.loads(done)["generalDiagnostics"] if e["severity"] == "error"]
@@ -206,8 +210,9 @@ def pyright_errors(folder):
 
 
 def run(*command):
+    offline = os.environ | {"PYRIGHT_PYTHON_IGNORE_WARNINGS": "1"}  # no look for a newer version
     done = subprocess.run(
-        [sys.executable, "-m", *command], cwd=ROOT, capture_output=True, text=True
+        [sys.executable, "-m", *command], cwd=ROOT, env=offline, capture_output=True, text=True
     )
     assert done.returncode in (0, 1), done.stdout + done.stderr
     return done.stdout

@@ -40,6 +40,6 @@ class _UnlessRefused:
 
 
 def _is_feedback(result: FunctionToolResult) -> bool:
-    """By its text, which is all that a stored run keeps of it."""
+    """Tells our feedback by its text, since a stored run keeps nothing else of a result."""
     starts = (call_heading(result.tool.name), NO_TEXT_FEEDBACK)
     return isinstance(result.output, str) and result.output.startswith(starts)

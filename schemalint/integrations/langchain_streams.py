@@ -25,7 +25,7 @@ class StreamedCalls(BaseCallbackHandler):
             self._chunks.setdefault(run_id, []).append(message)
 
     def arguments_of(self, call: ToolCall) -> Any:
-        """The text that its arguments were made of, or these if it was not streamed."""
+        """The streamed text of a call's arguments, or the parsed ones if it was not streamed."""
         for chunks in reversed(self._chunks.values()):
             chunks[:] = [add_ai_message_chunks(*chunks)]
             for streamed in chunks[0].tool_call_chunks:

@@ -94,7 +94,7 @@ class ConvertedToolset(WrapperToolset[Any]):
         return converted
 
     def _schema(self, sent: Definition) -> Any:
-        """A strict one passes through Anthropic's SDK, whose 1.11 fails on a list of types."""
+        """Anthropic's SDK rewrites a strict schema, and in 1.11 fails on a list of types."""
         apis = {target.api for target in get_targets(self.target)}
         is_rewritten = sent.strict and "anthropic-messages" in apis
         return _with_single_types(sent.schema) if is_rewritten else sent.schema
@@ -180,7 +180,7 @@ def _why_unfinished(ctx: RunContext[Any], schema: Any) -> str | None:
 
 
 def _is_ours(tool: ToolsetTool[Any]) -> bool:
-    """Calls to the others are read from the model's message, where we cannot restore them."""
+    """False for a tool whose calls Pydantic AI reads itself, where we cannot restore them."""
     return tool.tool_def.kind != "external" and tool.tool_def.tool_kind is None
 
 

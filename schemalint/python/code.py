@@ -100,10 +100,12 @@ def _import_file(name: str, root: str) -> ModuleType:
     path = Path(os.path.abspath(name))
     base = _import_root(path, Path(os.path.abspath(root)))
     is_packaged = (path.parent / "__init__.py").exists()
-    # Beside it may be a script's helpers, but a package's `mcp.py` must not hide the library.
+    # A script imports the files beside it, so its folder comes first. A package's folder comes
+    # last, or a module of its own called `mcp.py` would hide the library of that name.
     first = [base] if is_packaged else [path.parent, base]
     sys.path[:0] = [str(folder) for folder in first if str(folder) not in sys.path]
-    sys.path += [str(path.parent)] * (str(path.parent) not in sys.path)
+    if str(path.parent) not in sys.path:
+        sys.path.append(str(path.parent))
     dotted = ".".join(path.relative_to(base).with_suffix("").parts).removesuffix(".__init__")
     dotted = dotted.lstrip(".")  # of a hidden folder
     if (is_packaged or dotted in sys.modules) and _is_importable(dotted, path):

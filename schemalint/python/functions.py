@@ -154,7 +154,7 @@ def _default(parameter: Parameter) -> Any:
 
 
 def _hints(name: str, function: Any, parameters: list[Parameter]) -> dict[str, Any]:
-    """Of these parameters alone, since the return type may be for type checkers only."""
+    """Resolves only these annotations: the return type may exist only under TYPE_CHECKING."""
     written = {p.name: Any if p.annotation is p.empty else p.annotation for p in parameters}
     scope = _nested_classes(function)
     scope |= {kind.__name__: kind for kind in getattr(function, "__type_params__", ())}

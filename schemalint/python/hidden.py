@@ -30,7 +30,7 @@ def is_context(parameter: Parameter, hint: Any) -> bool:
 
 
 def is_skipped(hint: Any) -> bool:
-    """Whether all of it is `SkipJsonSchema[...]`, and not just a member of its union."""
+    """True for `SkipJsonSchema[int]`, and false for `int | SkipJsonSchema[None]`."""
     notes = hint.__metadata__ if get_origin(hint) is Annotated else ()
     return any(("pydantic", "SkipJsonSchema") in lineage(type(note)) for note in notes)
 

@@ -109,14 +109,14 @@ def _read_other(hint: Any) -> TypeReading:
 
 
 def _own_part(schema: Json) -> Json:
-    """A type that contains itself is all in a definition."""
+    """The node with the type's own fields. For a recursive type, that is under "$defs"."""
     name = schema.get("$ref", "").rpartition("/")[2]
     own: Json = schema.get("$defs", {}).get(name, schema)
     return own
 
 
 def _docstring(kind: type) -> str | None:
-    """None for the signature that a dataclass takes for want of one."""
+    """None if it has none. A dataclass then has its signature as `__doc__`."""
     text = kind.__doc__
     return None if text is None or text.startswith(f"{kind.__name__}(") else text
 

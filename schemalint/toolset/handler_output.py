@@ -57,7 +57,7 @@ def snapshot(name: str, output: Any) -> Result:
     try:
         mcp = _as_mcp_result(output)
         result = _from_mcp(call, mcp) if mcp else _from_value(call, output)
-    except Exception:  # told that the call failed, the model would have its work done twice
+    except Exception:  # the tool has run, and an error would make the model run it again
         logging.getLogger("schemalint").exception("the result of %r cannot be sent", name)
         return Result(call, [_UNSHOWN])
     result.parts = list(map(_fixed, result.parts))
@@ -65,7 +65,7 @@ def snapshot(name: str, output: Any) -> Result:
 
 
 def _fixed(part: str | File) -> str | File:
-    """A file may hold a buffer that its handler fills again."""
+    """Copies a file's data, which may be a buffer that its handler fills again."""
     return part if isinstance(part, str) else msgspec.structs.replace(part, data=bytes(part.data))
 
 
@@ -92,7 +92,7 @@ def _text(value: Any) -> str:
 
 
 def _as_json(value: Any, files: list[File]) -> Any:
-    """The nearest thing in JSON. A file within it joins `files`, and leaves its name."""
+    """The value as JSON. A file within it is moved to `files`, and its name takes its place."""
     if type(value) in (str, int, bool, type(None)):
         return value
     if isinstance(value, float):

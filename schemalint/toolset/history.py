@@ -60,7 +60,7 @@ def _as_answered(catalogue: Catalogue, call: Call) -> RawCall:
 
 
 def _arguments(catalogue: Catalogue, call: Call) -> Any:
-    """The model's own if they are an object, or else as they were repaired, or else none."""
+    """The arguments for the history: as sent if they are an object, else repaired, else `{}`."""
     arguments = arguments_object(call.raw)
     as_text = catalogue.wire.arguments_type is str
     if as_text and arguments is not None and type(call.raw) is str:

@@ -12,7 +12,8 @@ from schemalint.wire.replies import NOTES, Reading, error_of, rule_out, unrecord
 
 # The wire modules trust a provider's fields to have their documented types.
 MALFORMED = (TypeError, AttributeError, LookupError, ValueError)
-# The SDKs' helpers add these. A snapshot of all so far on each event would take quadratic time.
+# Fields that the SDKs' helpers add. We skip them, since "snapshot" repeats the whole reply so far
+# in each event, and dumping it would take quadratic time.
 _HELPERS_OWN = {"snapshot", "parsed", "parsed_arguments", "sdk_http_response"}
 
 
@@ -38,7 +39,7 @@ def as_json(value: Any) -> Json:
 
 
 def read_reply(wire: Wire, reply: Any) -> Reading:
-    """What a whole reply says, with each call that it leaves in doubt marked as such."""
+    """What a whole reply says. A call that may be unfinished is marked, so that it never runs."""
     wire.require_replies()
     plain = as_json(reply)
     error = error_of(plain)

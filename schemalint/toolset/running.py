@@ -36,7 +36,7 @@ async def arun_jobs(calls: Sequence[Call], jobs: Sequence[Job], concurrent: bool
 
 
 async def _run_together(pairs: list[tuple[Call, Job]]) -> list[Result]:
-    """Each handler has a task of its own, which tells its CancelledError from the caller's.
+    """Gives each handler a task, to tell a cancelled handler from a cancelled caller.
 
     `gather` raises when the caller is cancelled, and returns the error when only a handler is.
     """
@@ -74,7 +74,7 @@ def _success(call: Call, output: Any) -> Result:
 
 
 def _failure(call: Call, error: BaseException) -> Result:
-    """Raises what is meant to end the program, such as KeyboardInterrupt."""
+    """The error as a result. One that should end the program, like SystemExit, is raised."""
     if not isinstance(error, Exception):
         import asyncio
 

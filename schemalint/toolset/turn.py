@@ -22,7 +22,7 @@ from schemalint.wire.replies import RawCall, Reading, arguments_object, is_empty
 Status = Literal["calls", "continue", "done", "refused", "failed"]
 IN_TEXT = "the call was written as text"
 _STATUSES: dict[str, Status] = {"normal": "done", "pause": "continue", "refused": "refused"}
-_LONGEST_ID = 64  # where the target gives no limit; a gateway may lead to one that has
+_LONGEST_ID = 64  # for every target, since a gateway may hide one that has this limit
 _ALPHABET = string.ascii_letters + string.digits
 
 
@@ -48,9 +48,9 @@ class Turn:
     def __init__(self, catalogue: Catalogue, reading: Reading) -> None:
         self._catalogue, self._messages = catalogue, reading.messages
         self.calls = [check_call(catalogue, raw) for raw in reading.calls]
-        for call in self.calls:
+        for call, raw in zip(self.calls, reading.calls, strict=True):
             if call.problems or call.repairs:
-                reported(call, is_known=tool_of(catalogue, call.origin) is not None)
+                reported(call, is_known=tool_of(catalogue, raw) is not None)
         self.text = "\n\n".join(reading.texts) or reading.refusal or ""
         self.status = _status(reading)
         self.reason = None if reading.reason is None else str(reading.reason)
@@ -76,7 +76,7 @@ def read_turn(catalogue: Catalogue, reply: Any, legal_ids: bool = True) -> Turn:
 
 
 def look_in_text(catalogue: Catalogue, reading: Reading) -> None:
-    """Finds a call that the server left in the text, or the arguments of one that has none."""
+    """Marks as failed a call that the model wrote as text, wholly or only its arguments."""
     if reading.ending != "normal":
         return
     text = without_thoughts("\n".join(reading.texts))
@@ -114,7 +114,7 @@ def _give_ids(catalogue: Catalogue, calls: list[RawCall]) -> None:
         id = call.id
         legal = type(id) is str and id.strip() and id.isprintable() and len(id) <= _LONGEST_ID
         if not legal or id in seen or catalogue.ordinary.calls_for(INVALID_CALL_ID, None, id):
-            # Random, since it must differ from those of other turns too. Nine suit every API.
+            # Random, so that it differs from the ids of other turns. Every API takes 9 characters.
             call.id = "".join(_ALPHABET[byte % len(_ALPHABET)] for byte in os.urandom(9))
         seen.add(call.id)
 
@@ -174,18 +174,19 @@ def tool_of(catalogue: Catalogue, raw: RawCall) -> CompiledTool | None:
     tool = catalogue.by_name.get(name)
     if tool is None:
         return None
-    if raw.group:  # a deferred tool that has no namespace comes in one of its own name
+    if raw.group:  # OpenAI calls a deferred tool "find" as "find" in the namespace "find"
         return tool if raw.group == name and not tool.definition.namespace else None
-    # A prompt may have given the model the original name, which has to be the whole of it.
+    # The model may know the original name from a prompt. For a tool in a namespace,
+    # "github.search" then counts, and a bare "search" does not.
     return tool if not tool.definition.namespace or name != tool.definition.name else None
 
 
 def _built_in_call(raw: RawCall, clashes: bool) -> Call:
-    """Its shape is the provider's own, so all that we can check is that it is there."""
+    """A call to a provider's own tool. We have no schema, so it only has to be readable."""
     arguments: Any = arguments_object({} if is_empty(raw.arguments) else raw.arguments)
     if raw.kind.startswith("custom"):
         arguments = raw.arguments if type(raw.arguments) is str else None
-    # A namespace keeps it from the handler of the user's own tool of that name.
+    # If the user has a tool of the same name, a namespace keeps this call from its handler.
     namespace = raw.group or ("built-in" if clashes else None)
     call = Call(raw.name, arguments is not None, arguments, raw.arguments, namespace)
     if not call.ok:
