@@ -55,6 +55,8 @@ def statements(schema):
     """Each constraint, default and description of a schema, as a keyword and a value in JSON."""
     found = set()
     for node in nodes(schema) if type(schema) is dict else ():
+        if node.get("exclusiveMinimum") is True and "minimum" in node:  # as in draft 4
+            node = node | {"exclusiveMinimum": node["minimum"], "minimum": None}
         said = [(key, node[key]) for key in VALUED if _says_something(key, node.get(key))]
         said += [(key, None) for key in WORDS if _constrains(key, node.get(key))]
         members = [node["const"]] if "const" in node else node.get("enum")

@@ -70,5 +70,5 @@ if __name__ == "__main__":
             with start(Path(folder)) as server:
                 for outcome, count in sorted(Counter(measure(server, tools)).items()):
                     print(f"{start.__name__}: {count} {outcome}", flush=True)
-        for name in target_names():
+        for name in (name for name in target_names() if not get_target(name).naming):
             print(f"--learn {name}: {learning(name, listed)}", flush=True)
