@@ -108,7 +108,9 @@ def test_one_header_never_goes_to_two_hosts(cli, address):
 )
 def test_a_server_that_hangs_or_dies_is_a_clear_error(cli, code, message, monkeypatch):
     monkeypatch.setenv("DATABASE", "me:hunter4@db")
-    done = cli("compat", "--mcp", f"A=hunter2 {python(code)} --token hunter3", "--mcp-timeout", "2")
+    timeout = "2" if "sleep" in code else "60"  # a busy machine may take long to start the others
+    command = f"A=hunter2 {python(code)} --token hunter3"
+    done = cli("compat", "--mcp", command, "--mcp-timeout", timeout)
     assert done.exit_code == 2 and message in done.stderr and "hunter" not in done.output
 
 
