@@ -137,12 +137,16 @@ class Explainer:
             left.difference_update(part.get("properties", ()))
             if "patternProperties" in part:
                 left = {key for key in left if not self.subschemas.named(part, key)}
-            pending += self._parts(part, value)
-            if "if" in part and self.fits(part["if"], value):
-                pending.append(part["if"])
-            for branches in filter(None, map(part.get, UNIONS)):
-                pending += [branch for branch in branches if self.fits(branch, value)] or branches
+            pending += self._evaluating_parts(part, value)
         return left
+
+    def _evaluating_parts(self, node: Json, value: Json) -> Iterator[Any]:
+        """The subschemas whose properties count as the node's own for this value."""
+        yield from self._parts(node, value)
+        if "if" in node and self.fits(node["if"], value):
+            yield node["if"]
+        for branches in filter(None, map(node.get, UNIONS)):
+            yield from [branch for branch in branches if self.fits(branch, value)] or branches
 
     def _wrong_key(self, key_schema: Any, key: str) -> Issue:
         why = next(self._issues(key_schema, key, Deadline()), wording.not_allowed("", key))

@@ -12,7 +12,7 @@ from schemalint.schema import graph, validity
 from schemalint.schema.keywords import CONSTRAINTS, IN_PLACE, words
 from schemalint.schema.merge import merge
 from schemalint.schema.references import Reference, Schema, is_foreign, once_per_schema
-from schemalint.schema.values import possible_types
+from schemalint.schema.values import types_in
 from schemalint.schema.walk import children, map_children
 
 ROOT_DEFINITIONS = ("$defs", "definitions")
@@ -27,7 +27,7 @@ def can_inline(schema: Schema, reference: Reference) -> bool:
     # Readers differ on what "nullable" allows beside a reference or another schema's constraints.
     if "nullable" in schema.keywords and (constrains or site.get("nullable") is True):
         return False
-    if constrains and schema.draft > 7 and not possible_types(site, schema.target_of):
+    if constrains and schema.draft > 7 and not types_in(schema, site):
         return False
     if "description" in schema.keywords and _may_lose_description(reference):
         return False

@@ -6,6 +6,7 @@ from typing import Any
 
 from schemalint.jsondata import TYPE_NAMES, Json, section, type_of
 from schemalint.schema.keywords import TYPES, UNIONS, literals_of, names_in, types_of
+from schemalint.schema.references import Schema, once_per_schema
 from schemalint.schema.tags import index_by_tag
 from schemalint.schema.walk import members_of
 
@@ -81,6 +82,16 @@ def possible_types(
                 types &= frozenset().union(*of_each)
         known[id(node)] = types
     return known[id(node)]
+
+
+def types_in(schema: Schema, node: Json) -> frozenset[str]:
+    """`possible_types` for one of a schema's own nodes. Each node is worked out only once."""
+    return possible_types(node, schema.target_of, _known_types(schema))
+
+
+@once_per_schema
+def _known_types(schema: Schema) -> dict[int, frozenset[str]]:
+    return {}
 
 
 def _own_types(node: Json) -> frozenset[str]:

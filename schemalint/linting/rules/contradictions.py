@@ -17,7 +17,7 @@ from schemalint.schema.keywords import (
     literals_of,
     names_in,
 )
-from schemalint.schema.values import declared_types, possible_types, resolved
+from schemalint.schema.values import declared_types, possible_types, resolved, types_in
 from schemalint.text import quoted, show
 
 # Each lower bound, with each upper bound that it can cross.
@@ -69,7 +69,7 @@ def crossed_bounds(node: Json, shape: Shape, subject: Subject) -> Hits:
 )
 def crossed_types(node: Json, shape: Shape, subject: Subject) -> Hits:
     keyword = next(key for key in ("allOf", *UNIONS, "$ref") if key in node)
-    if not possible_types(node, subject.schema.target_of):
+    if not types_in(subject.schema, node):
         yield _impossible(
             keyword, "its types exclude each other", f'make the types in "{keyword}" agree'
         )
@@ -163,7 +163,7 @@ def invalid_default(node: Json, shape: Shape, subject: Subject) -> Hits:
 
 def _allows_null(node: Json, subject: Subject) -> bool:
     offered = type(branches := node.get("anyOf")) is list and any(map(is_null, branches))
-    return offered or "null" in possible_types(node, subject.schema.target_of)
+    return offered or "null" in types_in(subject.schema, node)
 
 
 def _allows(value: Any, node: Json, shape: Shape, subject: Subject) -> bool:
