@@ -22,7 +22,7 @@ class ChangedTools:
             if owners.setdefault(sent_key(tool), key) != key:
                 raise ConversionError("another tool is sent under the same name", key[1])
         changed = [tool for tool in self.tools.values() if _is_changed(tool)]
-        self._sent_keys = owners.keys()
+        self._sent_keys = set(owners)
         self._by_original = {original_key(tool): tool for tool in changed}
         self._by_sent = {sent_key(tool): tool for tool in changed}
         self.sent_names = sorted(tool.sent.name for tool in changed)

@@ -3,6 +3,7 @@
 import asyncio
 import copy
 import json
+import pickle
 
 import anthropic
 import openai
@@ -293,3 +294,8 @@ def test_the_sdks_retry_a_failed_reply(api):
 
 def test_restore_error_is_one_of_ours():
     assert issubclass(schemalint.RestoreError, schemalint.SchemalintError)
+
+
+def test_a_prepared_request_can_be_restored_in_another_process():
+    prepared = pickle.loads(pickle.dumps(prepared_for("openai-chat")))
+    assert whole("openai-chat", prepared, [altered(prepared)])[1] == [MEANT]
