@@ -30,6 +30,7 @@ SLOW_PATHS = [
         "proxy/test_same_as_direct.py",
         "python/test_frameworks.py",
         "python/test_real_programs.py",
+        "round_trip",
         "servers",
         "test_hooks.py",
         "test_limits.py",

@@ -49,7 +49,7 @@ class ChangedTools:
 
     def as_remembered(self, name: Any, group: Any = None) -> CompiledTool | None:
         """The changed tool that a history means, which may be converted already."""
-        if (key := _key(name, group)) is None:
+        if not self._by_sent or (key := _key(name, group)) is None:
             return None
         return self._by_original.get(key) if key in self.tools else self._by_sent.get(key)
 

@@ -5,22 +5,17 @@ from typing import Any
 
 from schemalint.jsondata import Json
 
-_LISTS = ("content", "parts", "tool_calls", "tools")  # of a message, which may hold such objects
+_LISTS = {"content", "parts", "tool_calls", "tools"}  # of a message, which may hold such objects
 
 
 def plain_message(message: Any) -> Any:
     """A message of a history as JSON. The same object if it is that already."""
     if type(message) is not dict:
         return _dumped(message)
-    for key in _LISTS:
-        members = message.get(key)
-        if isinstance(members, list | tuple) and not _is_plain(members):
+    for key, members in message.items():
+        if key in _LISTS and type(members) in (list, tuple) and set(map(type, members)) - {dict}:
             message = message | {key: list(map(_dumped, members))}
     return message
-
-
-def _is_plain(members: list[Any] | tuple[Any, ...]) -> bool:
-    return type(members) is list and all(type(member) is dict for member in members)
 
 
 def _dumped(value: Any) -> Any:

@@ -189,7 +189,8 @@ class OpenAIChat(base.Wire):
             if "name" in message:
                 yield Slot("name", (), message, "name")
             return
-        yield from text_slots(message)
+        if message.get("content"):
+            yield from text_slots(message)
         for index, entry in objects(message.get("tool_calls")):
             if (fields := section(entry, "function")) and not _is_served(entry):
                 steps = ("tool_calls", index)
