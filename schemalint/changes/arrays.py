@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from schemalint import limits
 from schemalint.changes.cases import Case
-from schemalint.changes.goals import Doubt, Found, Goal, Solver, doubt_among
+from schemalint.changes.goals import Doubt, Found, Goal, Solver, assembled
 from schemalint.changes.terms import Term
 from schemalint.jsondata import Json
 
@@ -150,7 +150,7 @@ class ArrayFinder:
                 items |= dict.fromkeys(plan.twins if focus in plan.twins else [focus], chosen)
             if not self._is_unique or self._made_unique(items, plan, focus):
                 value = [found.value for found in items.values()]
-                yield Found(value, plan.doubt or doubt_among(items))
+                yield assembled(value, items, plan.doubt)
 
     def _made_unique(self, items: dict[int, Found], plan: _Plan, focus: int | None) -> bool:
         """Replaces the items that repeat. False if there are surely too few different values."""
@@ -158,9 +158,10 @@ class ArrayFinder:
         taken: list[Any] = []
         for index in sorted(items, key=lambda index: index != focus):
             if taken:
-                self._solver.budget.spend(len(taken))
+                self._solver.budget.spend(len(items))
                 other = self._solver.solve(goals[index].failing(self._terms.of({"enum": [*taken]})))
-                if not other and len(set(goals.values())) == 1 and not doubt_among(items):
+                is_sure = not any(found.doubt for found in items.values())
+                if not other and is_sure and len(set(goals.values())) == 1:
                     return False
                 items[index] = other[0] if other else Found(None, Doubt("no other item was found"))
             taken.append(items[index].value)

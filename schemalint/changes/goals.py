@@ -31,6 +31,7 @@ class Found(NamedTuple):
 
     value: Any
     doubt: Doubt | None = None
+    size: int = 1  # the values in it, where members that are one object count each time
 
 
 class Solver(Protocol):
@@ -41,9 +42,12 @@ class Solver(Protocol):
         """An empty list is a proof that no value meets the goal."""
 
 
-def doubt_among(members: dict[Any, Found]) -> Doubt | None:
-    """The first doubt about the members of an object or a list, as one about the whole."""
-    for step, found in members.items():
-        if found.doubt:
-            return Doubt(found.doubt.reason, (step, *found.doubt.steps))
-    return None
+def assembled(value: Any, members: dict[Any, Found], doubt: Doubt | None = None) -> Found:
+    """An object or a list, with the first doubt about its members as one about the whole."""
+    doubts = (
+        Doubt(found.doubt.reason, (step, *found.doubt.steps))
+        for step, found in members.items()
+        if found.doubt
+    )
+    size = 1 + sum(found.size for found in members.values())
+    return Found(value, doubt or next(doubts, None), size)

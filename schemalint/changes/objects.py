@@ -9,7 +9,7 @@ from schemalint import limits
 from schemalint.arguments.applicable_schemas import Place
 from schemalint.cache import cached_property
 from schemalint.changes.cases import Case
-from schemalint.changes.goals import Doubt, Found, Goal, Solver, doubt_among
+from schemalint.changes.goals import Doubt, Found, Goal, Solver, assembled
 from schemalint.changes.terms import Term
 from schemalint.jsondata import Json
 from schemalint.schema import patterns
@@ -175,7 +175,7 @@ class ObjectFinder:
             for chosen in product(*options.values()):
                 members = dict(zip(options, chosen, strict=True))
                 value = {key: found.value for key, found in members.items()}
-                yield Found(value, doubt_among(members))
+                yield assembled(value, members)
 
     def _fill(self, options: dict[str, list[Found]], plan: _Plan) -> None:
         for key in chain(self._named, self._other_keys(plan.least)):

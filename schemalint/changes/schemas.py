@@ -36,6 +36,8 @@ def compare_schemas(old: Declaration, new: Declaration) -> list[Difference]:
         return _Comparison(_read("old", old, not old.output), _read("new", new, True)).differences()
     except (ConversionError, InputError) as error:
         reason = error.reason
+    except ValueError as error:  # no validator can be built
+        reason = str(error).partition("\n")[0]
     except RecursionError:
         reason = "it nests too deeply, or its references only lead to one another"
     return [in_schema("unproven", "", (), f"cannot compare the schema: {reason}")]

@@ -76,6 +76,7 @@ class Search:
         sure: dict[bytes, Found] = {}
         guesses: dict[Doubt, Found] = {}
         for found in self._candidates(goal):
+            self.budget.spend(found.size)
             if found.doubt:
                 guesses.setdefault(found.doubt, found)
             elif not goal.every:
@@ -165,7 +166,7 @@ class Search:
 def _with_doubt_of(case: Case, found: Found) -> Found:
     if found.doubt or not case.opaque:
         return found
-    return Found(found.value, Doubt(f"{quoted(case.opaque[0].node)} cannot be compared here"))
+    return found._replace(doubt=Doubt(f"{quoted(case.opaque[0].node)} cannot be compared here"))
 
 
 def _meets(case: Case, value: Any) -> bool:

@@ -117,7 +117,7 @@ class StringFinder:
         for text in (*samples.of_formats(names, strings.least), *hints, *plain):
             self._budget.spend(2 + len(text) // 100)
             if strings.holds(text):
-                return Found(text)
+                return Found(text, size=1 + len(text) // 100)
         return self._searched(strings, names)
 
     def _searched(self, strings: _Strings, names: list[str]) -> Found | None:

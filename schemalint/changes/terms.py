@@ -11,8 +11,8 @@ from schemalint.cache import cached_property
 from schemalint.changes import unevaluated
 from schemalint.changes.shapes import Shapes
 from schemalint.jsondata import Json, type_of
-from schemalint.schema.keywords import FOR_TYPE, IN_PLACE, words
-from schemalint.schema.values import ANY_TYPE, are_tagged, declared_types
+from schemalint.schema.keywords import FOR_TYPE, IN_PLACE, literals_of, words
+from schemalint.schema.values import ANY_TYPE, are_tagged, declared_types, resolved
 
 # "plain" has keywords and no parts. Of "opaque" nothing is known but that it equals itself.
 Operator = Literal["plain", "all", "any", "one", "not", "opaque"]
@@ -57,19 +57,22 @@ class Outline:
     """What tells a plain term for objects from another at a glance."""
 
     def __init__(self, term: Term, shapes: Shapes) -> None:
-        branch = Branch(term.node, shapes.follow)
-        self.required, self.only_keys = term.required, branch.only_keys
-        self.tags = {
-            name: frozenset(map(literal_key, values))
-            for name, values in branch.tags.items()
-            if not any(type(value) in (dict, list) for value in values)
-        }
+        self._properties, self._follow = term.node.get("properties", {}), shapes.follow
+        self.required, self.only_keys = term.required, Branch(term.node, shapes.follow).only_keys
+        self._tags: dict[str, frozenset[Hashable] | None] = {}
+
+    def tag(self, name: str) -> frozenset[Hashable] | None:
+        """The scalars that a property is limited to, if it is."""
+        if name not in self._tags:
+            values = literals_of(resolved(self._properties.get(name), self._follow))
+            is_tag = values and not any(type(value) in (dict, list) for value in values)
+            self._tags[name] = frozenset(map(literal_key, values or ())) if is_tag else None
+        return self._tags[name]
 
     def excludes(self, other: "Outline", present: frozenset[str]) -> bool:
         """Whether no object fits both, given that it has the keys in `present`."""
-        for name, values in self.tags.items():
-            is_there = name in present or name in other.required
-            if is_there and name in other.tags and values.isdisjoint(other.tags[name]):
+        for name in present | other.required:
+            if (ours := self.tag(name)) and (theirs := other.tag(name)) and ours.isdisjoint(theirs):
                 return True
         if self.only_keys is not None and not self.only_keys >= other.required:
             return True

@@ -78,7 +78,7 @@ WIDER = {
     "a tuple to a list": (array(False, prefixItems=[STRING, STRING]), array(STRING)),
     "a tuple's item": (array(False, prefixItems=[STRING, INTEGER]), array(False, prefixItems=[STRING, NUMBER])),
     "more items": (array(obj(a=STRING), maxItems=100), array(obj(a=STRING), maxItems=1000)),
-    "more unique items": (array(STRING, uniqueItems=True, maxItems=100), array(STRING, uniqueItems=True)),
+    "more unique items": (array(STRING, uniqueItems=True, maxItems=30), array(STRING, uniqueItems=True)),
     "few values to be unique": (array({"enum": [1, 2]}, uniqueItems=True), array(INTEGER, maxItems=2)),
     "lists to a list of either": ({"anyOf": [array(STRING), array(INTEGER)]}, array({"type": ["string", "integer"]})),
     "contains": (array(NUMBER, contains=INTEGER), array(NUMBER, minItems=1)),
@@ -191,6 +191,12 @@ def test_the_message_and_the_example(old, new, message, example):
 def test_what_cannot_be_decided_says_why(old, new, reason):
     [found] = diff(*of_x(old, new))
     assert found.verdict == "unproven" and reason in found.message and found.example is None
+
+
+def test_an_example_that_would_fill_the_memory_is_not_built():
+    huge = array(array(array(STRING, minItems=9999), minItems=9999), minItems=9999)
+    [found] = diff(*of_x(huge, NULL))
+    assert found.verdict == "unproven" and "passed its limit" in found.message
 
 
 def test_a_pair_that_needs_too_much_work_is_unproven(monkeypatch):
