@@ -71,7 +71,9 @@ class _Comparison:
         for found in self._candidates():
             if issues := self._confirmed(found.value):
                 examples.append((found.value, issues))
-            else:
+            # A guess may be refused for another change than the one that it is in doubt about.
+            place = found.doubt.steps if found.doubt else ()
+            if not any(issue.steps[: len(place)] == place for issue in issues):
                 doubts.append(found)
         broken = list(breaks.describe(self._old, self._new, self._shapes, examples))
         taken = {difference.pointer for difference in broken}

@@ -193,6 +193,15 @@ def test_what_cannot_be_decided_says_why(old, new, reason):
     assert found.verdict == "unproven" and reason in found.message and found.example is None
 
 
+def test_a_break_hides_no_doubt_about_another_property():
+    old = obj(["q"], q=STRING, p=text(r"^(a*)\1$"))
+    found = diff(old, obj(p=text(r"^(a*)\1\1?$")))
+    assert [(each.property, each.verdict) for each in found] == [
+        ("q", "breaking"),
+        ("p", "unproven"),
+    ]
+
+
 def test_an_example_that_would_fill_the_memory_is_not_built():
     huge = array(array(array(STRING, minItems=9999), minItems=9999), minItems=9999)
     [found] = diff(*of_x(huge, NULL))
