@@ -47,7 +47,7 @@ SCHEMAS = {
     "deep": obj(a=obj(b=obj(c=WIDE, d=WIDE, e=WIDE))),
     "nested_true": obj(a=obj(b=True)),
     "nested_required": obj(a=obj(b=STRING | {"required": True})),
-    "unread_mistake": obj(a=STRING | {"not": {"required": True}}),
+    "unread_mistake": obj(a=STRING | {"not": {"const": "root", "required": True}}),
     "own_wait": obj(wait_for_previous=STRING | {"description": "A job to wait for."}),
     "a.b": obj(),
     "a_b": obj(),
