@@ -93,6 +93,8 @@ class Catalogue:
 
     @cached_property
     def changes(self) -> tuple[Change, ...]:
+        if self._shared:
+            return self._shared.changes
         named = (change for entry in self.entries for change in entry.named_changes())
         return tuple(dict.fromkeys((*named, *self._left_out)))
 

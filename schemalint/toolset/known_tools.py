@@ -34,7 +34,8 @@ def catalogue_for(tools: Any, options: Options) -> Catalogue:
         if given.key is not None:
             _catalogues.put(key, known, given.size)
     catalogue, sources = known
-    return catalogue.bound([given.parts[n].binding for n in sources]) if sources else catalogue
+    bindings = [given.parts[index].binding for index in sources]
+    return catalogue.bound(bindings) if any(bindings) else catalogue
 
 
 def _of_parts(given: ToolInput, options: Options) -> tuple[Catalogue, list[int]]:
