@@ -15,6 +15,7 @@ from schemalint.linting.target_set import TargetSet, VerdictGroup
 from schemalint.schema.references import split_foreign
 from schemalint.wire.tools import Declaration
 
+_KEYWORD = attrgetter("keyword")
 _PATH_AND_KEYWORD = attrgetter("path", "keyword")
 
 
@@ -99,6 +100,8 @@ def once_per_union(findings: list[Finding]) -> list[Finding]:
     OpenAPI writes an enum with titles as a "oneOf" of constants, which may be hundreds. An error
     stays at each branch, since a provider's own error may point at any.
     """
+    if "const" not in map(_KEYWORD, findings):
+        return findings
     groups: dict[object, list[Finding]] = {}
     for index, f in enumerate(findings):
         is_foldable = f.keyword == "const" and f.severity != "error"

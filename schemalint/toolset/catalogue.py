@@ -63,6 +63,7 @@ class Catalogue:
             self._leave_out(name, "it is an output schema; convert the whole request to keep it")
         self._name_entries()
         self._check_count()
+        self.losses = self._losses()
         self.encoded = msgspec.json.encode(self._whole_list())  # the API's `tools` field
 
     def _use(self, compiler: Compiler) -> None:
@@ -98,8 +99,7 @@ class Catalogue:
         named = (change for entry in self.entries for change in entry.named_changes())
         return tuple(dict.fromkeys((*named, *self._left_out)))
 
-    @cached_property
-    def losses(self) -> list[Change]:
+    def _losses(self) -> list[Change]:
         """The tools that lost strict mode or were left out. Quicker to find than all changes."""
         loose = [
             Change(entry.definition.name, *change)

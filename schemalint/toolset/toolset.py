@@ -46,7 +46,7 @@ class Toolset:
 
     def __init__(self, tools: Any, target: TargetNames, **options: Unpack[ToolsetOptions]) -> None:
         self._use(catalogue_for(tools, options_for(target, options)))
-        if losses := self._catalogue.shared.losses:
+        if losses := self._catalogue.losses:
             report_losses(losses)
 
     def _use(self, catalogue: Catalogue) -> None:

@@ -227,7 +227,7 @@ def _function(fields: Json, path: str, api: Api | None) -> Declaration:
         _refuse_misplaced_schema(fields, path)
         api = api or next((_FIELD_OWNERS[key] for key in extras if key in _FIELD_OWNERS), None)
     name, description = fields.get("name"), fields.get("description")
-    tool = Declaration(name, description, schema, path, schema_path, strict=strict, extras=extras)
+    tool = Declaration(name, description, schema, path, schema_path, None, strict, None, extras)
     return in_envelope(tool, api) if api else tool
 
 
@@ -242,6 +242,8 @@ def _refuse_misplaced_schema(fields: Json, path: str) -> None:
 
 def in_envelope(tool: Declaration, api: Api) -> Declaration:
     """The tool as this API reads it, once the envelope is known to be this API's."""
+    if not (api.openapi_key or api.inner_key):
+        return replace(tool, api=api.name)
     schema, path, dialect = tool.schema, tool.schema_path, tool.dialect
     if api.openapi_key and schema is not ABSENT:
         dialect = "openapi" if path.endswith(f"/{api.openapi_key}") else "json-schema"

@@ -64,8 +64,8 @@ def _require(
     fitting = rewriter.attempt.fitting
     if not (fitting or rewriter.policy.requires_all):
         return
-    names = rewriter.attempt.null_is_omitted.among(node.get("properties", {}), root)
-    fields.may_omit_null = {key for name, key in fields.sent_as.items() if name in names}
+    if names := rewriter.attempt.null_is_omitted.among(node.get("properties", {}), root):
+        fields.may_omit_null = {key for name, key in fields.sent_as.items() if name in names}
     if fitting and fitting.plan is not None:
         uncounted.follow_plan(rewriter, fitting.plan, out, fields, pointer)
         return
@@ -81,7 +81,7 @@ def _with_fields(rewriter: Rewriter, out: Json, fields: Fields, pointer: str, ro
         explain_nulls(rewriter, out, fields, root)
     if fields.optional or fields.others_key:
         rewriter.move_to_description(out, _ABOUT_KEYS_AS_WRITTEN, pointer)
-    if _is_fitted(rewriter) and rewrites.REQUIRED_FIRST in rewriter.policy.rewrites:
+    if rewrites.REQUIRED_FIRST in rewriter.policy.rewrites and _is_fitted(rewriter):
         required = out.get("required", ())
         out["properties"] = required_first(rewriter, out["properties"], required, pointer)
     fields.keeps_shape = not (fields.renamed or fields.others or fields.nulls_key or fields.listed)

@@ -11,7 +11,7 @@ from schemalint.linting.rule import Fix, Hit, Hits, Rule, Shape, Subject, having
 from schemalint.linting.rules.keywords import NO_MAP
 from schemalint.linting.rules.validity import NO_TUPLE
 from schemalint.schema import measure, patterns
-from schemalint.schema.keywords import IN_PLACE, REFERENCES, names_in, words
+from schemalint.schema.keywords import IN_PLACE, REFERENCES, words
 from schemalint.schema.references import Schema, once_per_schema
 from schemalint.text import nearest, quoted, show
 
@@ -173,8 +173,10 @@ UNDECLARED_REQUIRED = Rule(
 
 @UNDECLARED_REQUIRED.on_node(having("required"))
 def undeclared_required(node: Json, shape: Shape, subject: Subject) -> Hits:
-    declared = section(node, "properties")
-    names = [name for name in names_in(node["required"]) if name not in declared]
+    declared, required = section(node, "properties"), node["required"]
+    if type(required) is not list:
+        return ()
+    names = [name for name in required if type(name) is str and name not in declared]
     if not names:
         return ()
     if near := nearest(names[0], measure.optional_names(node)):
