@@ -55,6 +55,14 @@ def parse(text: bytes, unique_keys: bool = True) -> Any:
         raise
 
 
+def decode(text: bytes) -> Any:
+    """JSON that we encoded ourselves. jiter reuses known strings, which makes lookups quicker."""
+    try:
+        return jiter.from_json(text)
+    except ValueError:  # a rewrite has nested it past jiter's limit
+        return msgspec.json.decode(text)
+
+
 def dump_object(value: Any) -> Any:
     """An SDK's object as the JSON that it stands for on the wire."""
     if hasattr(value, "model_dump") and not isinstance(value, type):

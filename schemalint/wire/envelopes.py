@@ -1,5 +1,6 @@
 """Recognises an entry of a tool list, in whatever envelope it comes."""
 
+from types import NoneType
 from typing import Any
 
 from msgspec.structs import replace
@@ -221,14 +222,19 @@ def _function(fields: Json, path: str, api: Api | None) -> Declaration:
                 schema, schema_path = value, f"{path}/{key}"
         elif value is not None:
             extras[key] = value
-    if (strict := fields.get("strict")) is not None and type(strict) is not bool:
+    if type(strict := fields.get("strict")) not in (bool, NoneType):
         extras["strict"], strict = strict, None
     if schema is ABSENT:
         _refuse_misplaced_schema(fields, path)
-        api = api or next((_FIELD_OWNERS[key] for key in extras if key in _FIELD_OWNERS), None)
+        api = api or _api_of_fields(extras)
     name, description = fields.get("name"), fields.get("description")
-    tool = Declaration(name, description, schema, path, schema_path, None, strict, None, extras)
-    return in_envelope(tool, api) if api else tool
+    owner = api.name if api else None
+    tool = Declaration(name, description, schema, path, schema_path, owner, strict, None, extras)
+    return in_envelope(tool, api) if api and (api.openapi_key or api.inner_key) else tool
+
+
+def _api_of_fields(extras: Json) -> Api | None:
+    return next((_FIELD_OWNERS[key] for key in extras if key in _FIELD_OWNERS), None)
 
 
 def _refuse_misplaced_schema(fields: Json, path: str) -> None:
@@ -242,8 +248,6 @@ def _refuse_misplaced_schema(fields: Json, path: str) -> None:
 
 def in_envelope(tool: Declaration, api: Api) -> Declaration:
     """The tool as this API reads it, once the envelope is known to be this API's."""
-    if not (api.openapi_key or api.inner_key):
-        return replace(tool, api=api.name)
     schema, path, dialect = tool.schema, tool.schema_path, tool.dialect
     if api.openapi_key and schema is not ABSENT:
         dialect = "openapi" if path.endswith(f"/{api.openapi_key}") else "json-schema"

@@ -91,7 +91,7 @@ class Definition(msgspec.Struct, frozen=True, gc=False, cache_hash=True):
     @property
     def schema(self) -> Any:
         """A new copy of the schema, or ABSENT."""
-        return msgspec.json.decode(self.schema_json) if self.schema_json else ABSENT
+        return jsondata.decode(self.schema_json) if self.schema_json else ABSENT
 
     @property
     def envelope(self) -> Envelope:
