@@ -219,6 +219,8 @@ def standalone(node: Any, definitions: Json) -> Any:
     """A node with the definitions that it reaches, placed so that `#` still means the old root."""
     names = reachable(_referred_to(node), lambda name: _referred_to(definitions.get(name)), str)
     named = {name: definitions[name] for name in names if name in definitions}
+    if not named:
+        return node
     root = named.pop(ROOT, None)
     # The old root gets an identifier of its own, within which every reference keeps its meaning.
     home = {"$id": "urn:schemalint:root", "$defs": {**named, "schemalint:node": node}}

@@ -1,6 +1,6 @@
 """What can be told about a schema's values without running a validator."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from itertools import combinations
 from typing import Any
 
@@ -78,8 +78,8 @@ def possible_types(
             types &= possible_types(part, follow, known, depth - 1)
         for union in UNIONS:
             if type(branches := node.get(union)) is list:
-                of_each = [possible_types(b, follow, known, depth - 1) for b in branches]
-                types &= frozenset().union(*of_each)
+                of_each = (possible_types(b, follow, known, depth - 1) for b in branches)
+                types = _offered(types, of_each)
         known[id(node)] = types
     return known[id(node)]
 
@@ -92,6 +92,15 @@ def types_in(schema: Schema, node: Json) -> frozenset[str]:
 @once_per_schema
 def _known_types(schema: Schema) -> dict[int, frozenset[str]]:
     return {}
+
+
+def _offered(types: frozenset[str], of_branches: Iterable[frozenset[str]]) -> frozenset[str]:
+    """Those of the types that some branch has. It stops once it has found them all."""
+    missing = types
+    for own in of_branches:
+        if not (missing := missing - own):
+            break
+    return types - missing
 
 
 def _own_types(node: Json) -> frozenset[str]:

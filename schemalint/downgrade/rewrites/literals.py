@@ -13,7 +13,7 @@ from schemalint.downgrade.rewrites.nulls import nullable
 from schemalint.jsondata import Json, distinct, type_of, without
 from schemalint.linting import rewrites
 from schemalint.schema import paring, validators
-from schemalint.schema.keywords import CONSTRAINTS, FOR_TYPE, literals_of, types_of
+from schemalint.schema.keywords import BEYOND_LITERALS, CONSTRAINTS, FOR_TYPE, literals_of, types_of
 from schemalint.schema.merge import MAYBE
 from schemalint.schema.values import declared_types, hashable, literal_traits, type_of_members
 from schemalint.text import quoted, show
@@ -153,7 +153,7 @@ def _possible_members(rewriter: Rewriter, node: Json) -> list[Any]:
     else:
         allowed = declared_types(node)
         members = distinct(member for member in members if type_of(member) in allowed)
-    if _OTHER_CONSTRAINTS.isdisjoint(node) and not ("enum" in node and "const" in node):
+    if BEYOND_LITERALS.isdisjoint(node) and not ("enum" in node and "const" in node):
         return members
     return list(
         filter(validators.compile_schema(rewriter.normalised.standalone(node)).is_valid, members)
