@@ -1,5 +1,6 @@
 """Tools and arguments for the benchmarks."""
 
+import base64
 import json
 import random
 from pathlib import Path
@@ -11,18 +12,36 @@ NOTE = {"name": "note", "parameters": {"properties": {"text": {"type": "string"}
 
 
 def load_tools(folder, count=3300):
-    """The tools in a folder, or else generated ones. No two have one name."""
+    """The tools in a folder, or else generated ones, as an MCP server lists them.
+
+    Each keeps its other fields, such as annotations and icons. No two have one name.
+    """
     rng = random.Random(0)
     if folder is None:
-        found = [("Does something. " * 8, _object(rng, 2)) for _ in range(count)]
+        found = [("Does something. " * 8, _object(rng, 2), _fields(rng)) for _ in range(count)]
     else:
-        tools = read_objects(Path(folder)).tools
-        found = [(tool.description, tool.schema) for tool in tools if type(tool.schema) is dict]
+        tools = [tool for tool in read_objects(Path(folder)).tools if type(tool.schema) is dict]
+        found = [(tool.description or "", tool.schema, tool.extras) for tool in tools]
         rng.shuffle(found)
     return [
-        {"name": f"tool_{index}", "description": description, "input_schema": schema}
-        for index, (description, schema) in enumerate(found)
+        {"name": f"tool_{index}", "description": description, "inputSchema": schema, **fields}
+        for index, (description, schema, fields) in enumerate(found)
     ]
+
+
+def _fields(rng):
+    """Annotations, and for one tool in thirty a light and a dark icon, as GitHub's server has."""
+    fields = {"annotations": {"title": "Do something", "readOnlyHint": rng.random() < 0.5}}
+    if rng.random() < 1 / 30:
+        fields["icons"] = [
+            {"src": _picture(rng), "mimeType": "image/png", "theme": theme}
+            for theme in ("light", "dark")
+        ]
+    return fields
+
+
+def _picture(rng):
+    return f"data:image/png;base64,{base64.b64encode(rng.randbytes(600)).decode()}"
 
 
 def conversation(tools, turns):
@@ -33,7 +52,7 @@ def conversation(tools, turns):
             "function": {
                 "name": tool["name"],
                 "description": tool["description"] or "",
-                "parameters": tool["input_schema"],
+                "parameters": tool["inputSchema"],
             },
         }
         for tool in tools
@@ -41,7 +60,7 @@ def conversation(tools, turns):
     messages = [{"role": "user", "content": "Sort out my issues."}]
     for number in range(100 + turns):
         tool = tools[number % len(tools)]
-        text = json.dumps(arguments_for(tool["input_schema"]))
+        text = json.dumps(arguments_for(tool["inputSchema"]))
         call = {"id": f"call_{number}", "type": "function"}
         call["function"] = {"name": tool["name"], "arguments": text}
         messages.append({"role": "assistant", "content": None, "tool_calls": [call]})

@@ -32,7 +32,7 @@ print(f"{'target':22}{'converted':>10}{'strict':>8}{'lossless':>10}{'median grow
 for target in target_names():
     made = [(t, s) for t in TOOLS if (s := schemalint.Toolset(t, target, on_error="skip")).tools]
     growth = [
-        size(schema_in(toolset.tools[0])) / size(t["input_schema"]) - 1 for t, toolset in made
+        size(schema_in(toolset.tools[0])) / size(t["inputSchema"]) - 1 for t, toolset in made
     ]
     kinds = [{change.kind for change in toolset.changes} for _, toolset in made]
     strict = sum("not-strict" not in own for own in kinds) if "strict" in target else ""
@@ -42,7 +42,7 @@ for target in target_names():
 agreed = accepted = converted = 0
 for tool in TOOLS:
     ours = any(finding.severity == "error" for finding in schemalint.lint(tool, "llguidance"))
-    agreed += ours == decoder_refuses(tool["input_schema"])
+    agreed += ours == decoder_refuses(tool["inputSchema"])
     for entry in schemalint.Toolset(tool, "llguidance", on_error="skip").tools:
         converted += 1
         accepted += not decoder_refuses(schema_in(entry))

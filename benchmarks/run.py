@@ -32,7 +32,7 @@ def seconds(work, items):
 
 def first_sight(ours, theirs, tools):
     """Each side sees each tool once, in a fresh process."""
-    schemas = [tool["input_schema"] for tool in tools]
+    schemas = [tool["inputSchema"] for tool in tools]
     seconds(ours, tools[:WARM_UP]), seconds(theirs, schemas[:WARM_UP])
     count = len(tools) - WARM_UP
     gc.collect()  # or one side would pay, by chance, for the collection that the imports made due
@@ -78,7 +78,7 @@ def lint_again(tools):
 
     return repeated(
         lambda request: schemalint.lint(request, "openai-strict"),
-        lambda request: [schemafit.lint(tool["input_schema"], "openai") for tool in request],
+        lambda request: [schemafit.lint(tool["inputSchema"], "openai") for tool in request],
         tools,
     )
 
@@ -87,7 +87,7 @@ def openai_helper(request):
     from openai.lib._pydantic import _ensure_strict_json_schema
 
     for tool in request:
-        schema = copy.deepcopy(tool["input_schema"])
+        schema = copy.deepcopy(tool["inputSchema"])
         _ensure_strict_json_schema(schema, path=(), root=schema)
 
 
@@ -102,8 +102,8 @@ def convert_again(tools):
 
 
 def convert_subset(tools):
-    """Requests of ten known tools, no two with the same ten."""
-    rng, known = random.Random(0), tools[:114]
+    """Requests of ten known tools, no two with the same ten. Tools with icons are taken first."""
+    rng, known = random.Random(0), sorted(tools, key=lambda tool: "icons" not in tool)[:114]
     strict_tools(known), seconds(openai_helper, [known])
     requests = [rng.sample(known, 10) for _ in range(1000)]
     return tuple(seconds(work, requests) / len(requests) for work in (strict_tools, openai_helper))
@@ -173,11 +173,11 @@ def validation(tools, target):
     for tool in tools[:1000]:
         try:
             toolset = schemalint.Toolset(tool, target)
-            value = arguments_for(tool["input_schema"])
+            value = arguments_for(tool["inputSchema"])
             ours.append((toolset, tool["name"], json.dumps(toolset.encode(tool["name"], value))))
         except schemalint.SchemalintError:
             continue
-        theirs.append((jsonschema.Draft202012Validator(tool["input_schema"]), json.dumps(value)))
+        theirs.append((jsonschema.Draft202012Validator(tool["inputSchema"]), json.dumps(value)))
     sides = (
         (lambda call: call[0].validate(call[1], call[2]), ours),
         (lambda call: call[0].validate(json.loads(call[1])), theirs),
@@ -222,10 +222,23 @@ def show(job, pairs):
     )
 
 
+def show_command_line(tools, rounds):
+    with tempfile.TemporaryDirectory() as folder:
+        # A schema that says nothing is no tool file, to either side.
+        schemas = [tool["inputSchema"] for tool in tools if "type" in tool["inputSchema"]]
+        files = [f"{index}.json" for index in range(len(schemas))]
+        for file, schema in zip(files, schemas, strict=True):
+            Path(folder, file).write_text(json.dumps(schema, indent=2), encoding="utf-8")
+        show(f"check, {len(files):,} files", [check_files(files, folder) for _ in range(rounds)])
+        middle = sorted(files, key=lambda file: Path(folder, file).stat().st_size)[len(files) // 2]
+        show("check, one file", [check_files([middle], folder) for _ in range(rounds * 10)])
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", nargs="?")
     parser.add_argument("--rounds", type=int, default=5, help="the best of this many counts")
+    parser.add_argument("--only", help="run only the library's jobs whose title has this text")
     parser.add_argument("--job", choices=IN_PROCESS, help=argparse.SUPPRESS)
     options = parser.parse_args()
     tools = load_tools(options.folder)
@@ -235,23 +248,12 @@ def main():
         print(json.dumps(IN_PROCESS[options.job](tools)))
         return
     print(f"{'job':46}{'schemalint':>12}{'peer':>12}{'ratio':>9}")
-    with tempfile.TemporaryDirectory() as folder:
-        # A schema that says nothing is no tool file, to either side.
-        schemas = [tool["input_schema"] for tool in tools if "type" in tool["input_schema"]]
-        files = [f"{index}.json" for index in range(len(schemas))]
-        for file, schema in zip(files, schemas, strict=True):
-            Path(folder, file).write_text(json.dumps(schema, indent=2), encoding="utf-8")
-        show(
-            f"check, {len(files):,} files",
-            [check_files(files, folder) for _ in range(options.rounds)],
-        )
-        middle = [
-            sorted(files, key=lambda file: Path(folder, file).stat().st_size)[len(files) // 2]
-        ]
-        show("check, one file", [check_files(middle, folder) for _ in range(options.rounds * 10)])
+    if not options.only:
+        show_command_line(tools, options.rounds)
     for job in IN_PROCESS:
-        command = [sys.executable, __file__, *sys.argv[1:], "--job", job]
-        show(job, [json.loads(subprocess.check_output(command)) for _ in range(options.rounds)])
+        if (options.only or "") in job:
+            command = [sys.executable, __file__, *sys.argv[1:], "--job", job]
+            show(job, [json.loads(subprocess.check_output(command)) for _ in range(options.rounds)])
 
 
 if __name__ == "__main__":

@@ -1,26 +1,32 @@
-"""Times each job at its usual size and at ten times that: python benchmarks/scale.py [FOLDER]"""
+"""Times each job at its usual size and at ten times that: python benchmarks/scale.py [FOLDER]
 
+FOLDER holds tool files. Without one, tools are generated. `--only` takes the names of jobs, and of
+the axes along which a schema can grow; "jobs" and "axes" stand for all of those.
+"""
+
+import argparse
+import gc
 import json
 import os
 import subprocess
 import sys
 import tempfile
 import time
+from functools import cache
+from itertools import count, cycle
 from pathlib import Path
 
 import yaml
+from axes import AXES
 from inputs import NOTE, arguments_for, chunks, functions, load_tools
 from openai.types.chat import ChatCompletion
 
 import schemalint
 
 STRICT = ["-t", "openai-strict", "-t", "anthropic-strict"]
-TOOLS = [
-    tool
-    for tool in load_tools(sys.argv[1] if sys.argv[1:] else None)
-    if "type" in tool["input_schema"]
-]
-SOUND = [tool for tool in TOOLS if schemalint.Toolset(tool, "mcp", on_error="skip").tools]
+# One of each family: strict, strict with budgets, lenient, OpenAPI, and a local grammar.
+FAMILIES = ["openai-strict", "anthropic-strict", "anthropic", "gemini-openapi", "llama-cpp"]
+STEPS = ["lint", "convert", "encode", "valid", "invalid"]
 # Memory is read in a small process, since a child starts with its parent's peak.
 MEASURE = """
 import resource, subprocess, sys, time
@@ -44,6 +50,16 @@ for number in range(int(sys.argv[1])):
 """
 
 
+@cache
+def all_tools():
+    return [tool for tool in load_tools(OPTIONS.folder) if "type" in tool["inputSchema"]]
+
+
+@cache
+def sound_tools():
+    return [tool for tool in all_tools() if schemalint.Toolset(tool, "mcp", on_error="skip").tools]
+
+
 def command(*arguments):
     return measure(sys.executable, "-m", "schemalint", *arguments)
 
@@ -56,7 +72,7 @@ def measure(*arguments):
 
 
 def files(times, suffix="json"):
-    for tool in TOOLS:
+    for tool in all_tools():
         text = (
             json.dumps(tool, indent=2)
             if suffix == "json"
@@ -79,11 +95,13 @@ def big_schema(*arguments):
     def job(times):
         properties, size = {}, 0
         plain = [
-            tool for tool in SOUND if "$" not in json.dumps(tool["input_schema"].get("properties"))
+            tool
+            for tool in sound_tools()
+            if "$" not in json.dumps(tool["inputSchema"].get("properties"))
         ]
         while size < times * 500_000:
             properties[f"p{len(properties)}"] = member = plain[len(properties) % len(plain)][
-                "input_schema"
+                "inputSchema"
             ]
             size += len(json.dumps(member))
         Path("big.json").write_text(json.dumps({"type": "object", "properties": properties}))
@@ -93,17 +111,68 @@ def big_schema(*arguments):
 
 
 def convert(times):
-    tools = [tool | {"name": f"{tool['name']}_{n}"} for n in range(times) for tool in SOUND]
+    tools = [tool | {"name": f"{tool['name']}_{n}"} for n in range(times) for tool in sound_tools()]
     Path("tools.json").write_text(json.dumps(tools))
     return command("convert", "tools.json", "-t", "anthropic-strict")
 
 
+def one_file(*arguments, usual):
+    """A command on one file with `usual` tools, each of which has a mistake that can be fixed."""
+
+    def job(times):
+        listed = zip(range(usual * times), cycle(sound_tools()))
+        tools = [with_mistake(tool) | {"name": f"tool_{number}"} for number, tool in listed]
+        Path("tools.json").write_text(json.dumps(tools, indent=2))
+        return command(*arguments, "tools.json")
+
+    return job
+
+
+def with_mistake(tool):
+    schema = tool["inputSchema"]
+    properties = schema.get("properties", {}) | {"remark": {"type": "str"}}
+    return tool | {"inputSchema": schema | {"properties": properties}}
+
+
+def wide_schema(*arguments):
+    """A command on one tool, of whose many properties every other has a mistake."""
+
+    def job(times):
+        types = zip(range(500 * times), cycle(["str", "string"]))
+        properties = {f"name_{number}": {"type": name} for number, name in types}
+        tool = {"name": "wide", "inputSchema": {"type": "object", "properties": properties}}
+        Path("tool.json").write_text(json.dumps(tool, indent=2))
+        return command(*arguments, "tool.json")
+
+    return job
+
+
+def compat(*options):
+    def job(times):
+        Path("tools.json").write_text(json.dumps(sound_tools()[: 330 * times]))
+        return command("compat", "tools.json", *options)
+
+    return job
+
+
+def diff(times):
+    """Every tool gains a parameter, and one in ten has to be given it."""
+    old, new = sound_tools()[: 330 * times], []
+    for number, tool in enumerate(old):
+        schema = tool["inputSchema"]
+        added = {"properties": schema.get("properties", {}) | {"remark": {"type": "string"}}}
+        if number % 10 == 0:
+            added["required"] = [*schema.get("required", ()), "remark"]
+        new.append(tool | {"inputSchema": schema | added})
+    Path("old.json").write_text(json.dumps(old))
+    Path("new.json").write_text(json.dumps(new))
+    return command("diff", "old.json", "new.json")
+
+
 def log(valid):
     def job(times):
-        Path("tools.json").write_text(json.dumps(tools := SOUND[:100]))
-        values = [
-            arguments_for(tool["input_schema"]) if valid else {"nothing": 1} for tool in tools
-        ]
+        Path("tools.json").write_text(json.dumps(tools := sound_tools()[:100]))
+        values = [arguments_for(tool["inputSchema"]) if valid else {"nothing": 1} for tool in tools]
         calls = [
             {"name": tool["name"], "arguments": json.dumps(v)}
             for tool, v in zip(tools, values, strict=True)
@@ -181,39 +250,104 @@ def answer(times):
 
 
 def long_life(times):
-    Path("tools.json").write_text(json.dumps(SOUND))
+    Path("tools.json").write_text(json.dumps(sound_tools()))
     return measure(sys.executable, "-c", LONG_LIFE, str(10_000 * times))
 
 
-JOBS = {
-    f"check, {len(TOOLS):,} files, JSON output": check(*STRICT, "--format", "json"),
-    "  text output": check(*STRICT),
-    "  SARIF output": check(*STRICT, "--format", "sarif"),
-    "  YAML files": check(*STRICT, suffix="yaml"),
-    "  every target": check("-t", "all"),
-    "  --fix": check("--fix"),
-    "check, a 0.5 MB schema": big_schema("check", *STRICT),
-    "convert, a 0.5 MB schema": big_schema("convert", "-t", "openai-strict"),
-    f"convert, {len(SOUND):,} tools": convert,
-    "validate, a log of 100,000 valid calls": log(valid=True),
-    "validate, a log of 100,000 invalid calls": log(valid=False),
-    "explain an error, among those files": explain,
-    "a stream of 10,000 events": stream,
-    "read and run an SDK's reply of 1,000 calls": read_and_run,
-    "a toolset of 100 new functions": new_functions,
-    "an Output's answer of 10,000 rows": answer,
-    "10,000 tool lists and model names": long_life,
+JOBS = {  # by name: what it does at its usual size, and the job
+    "check": ("a file for each tool, JSON output", check(*STRICT, "--format", "json")),
+    "check-text": ("the same, text output", check(*STRICT)),
+    "check-sarif": ("the same, SARIF output", check(*STRICT, "--format", "sarif")),
+    "check-yaml": ("the same, YAML files", check(*STRICT, suffix="yaml")),
+    "check-all": ("the same, every target", check("-t", "all")),
+    "fix": ("the same, with --fix", check("--fix")),
+    "fix-diff": ("--diff, one file of 500 tools", one_file("check", "--diff", usual=500)),
+    "fix-diff-wide": ("--diff, a tool of 500 properties", wide_schema("check", "--diff")),
+    "check-schema": ("a 0.5 MB schema", big_schema("check", *STRICT)),
+    "convert-schema": ("a 0.5 MB schema", big_schema("convert", "-t", "openai-strict")),
+    "convert": ("all the tools", convert),
+    "compat": ("330 tools, every target", compat()),
+    "compat-html": ("the same, as a page", compat("--format", "html")),
+    "diff": ("330 changed tools", diff),
+    "validate": ("a log of 100,000 valid calls", log(valid=True)),
+    "validate-invalid": ("a log of 100,000 invalid calls", log(valid=False)),
+    "explain": ("an error, among a file for each tool", explain),
+    "stream": ("10,000 events", stream),
+    "read-and-run": ("an SDK's reply of 1,000 calls", read_and_run),
+    "functions": ("a toolset of 100 new functions", new_functions),
+    "output": ("an answer of 10,000 rows", answer),
+    "long-life": ("10,000 tool lists and model names", long_life),
 }
 
-print(f"{'job':44}{'usual':>9}{'ten times':>12}{'peak':>10}")
-for title, job in JOBS.items():
-    results = []
-    for times in (1, 10):
-        with tempfile.TemporaryDirectory() as folder:
-            os.chdir(folder)
-            results.append(job(times))
-            os.chdir(os.sep)
-    (usual, _), (large, peak) = results
-    print(
-        f"{title:44}{usual:7.2f} s{large:10.2f} s" + (f"{peak:7.0f} MB" if peak else ""), flush=True
-    )
+
+def show_jobs(names):
+    print(f"{'job':56}{'usual':>9}{'ten times':>12}{'peak':>10}")
+    for name in names:
+        title, job = JOBS[name]
+        results = []
+        for times in (1, 10):
+            with tempfile.TemporaryDirectory() as folder:
+                os.chdir(folder)
+                results.append(job(times))
+                os.chdir(os.sep)
+        (usual, _), (large, peak) = results
+        memory = f"{peak:7.0f} MB" if peak else ""
+        print(f"{name:18}{title:38}{usual:7.2f} s{large:10.2f} s{memory}", flush=True)
+
+
+_numbers = count()  # for tools' names, so that no cache knows the tool
+
+
+def seconds_by_step(case, target):
+    name, seconds = f"tool_{next(_numbers)}", {}
+    tool = {"name": name, "parameters": case.schema}
+
+    def timed(step, work, *arguments):
+        start = time.process_time()
+        result = work(*arguments)
+        seconds[step] = time.process_time() - start
+        return result
+
+    timed("lint", schemalint.lint, tool, target)
+    toolset = timed("convert", schemalint.Toolset, tool, target)
+    sent = timed("encode", toolset.encode, name, case.valid)
+    assert timed("valid", toolset.validate, name, json.dumps(sent)).ok
+    timed("invalid", toolset.validate, name, json.dumps(case.invalid))
+    return seconds
+
+
+def show_axes(names, targets):
+    """For each step, the target that takes longest at the larger size."""
+    print(f"{'axis, in ms of processor time':30}", *(f"{step:>15}" for step in STEPS))
+    gc.disable()  # or a step would pay, by chance, for collecting what others left
+    for name in names:
+        make, usual = AXES[name]
+        small, large = {}, {}
+        for target in targets:
+            seconds_by_step(make(2), target)  # loads the code and the rules
+            small[target] = seconds_by_step(make(usual), target)
+            large[target] = seconds_by_step(make(10 * usual), target)
+            gc.collect()
+        cells = []
+        for step in STEPS:
+            _, slowest = max((large[target][step], target) for target in targets)
+            cells.append(f"{small[slowest][step] * 1e3:.1f} → {large[slowest][step] * 1e3:.0f}")
+        print(f"{name:24}{usual:6,}", *(f"{cell:>15}" for cell in cells), flush=True)
+
+
+def read_options():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", nargs="?", type=os.path.abspath)
+    names = ["jobs", "axes", *JOBS, *AXES]
+    parser.add_argument("--only", nargs="+", choices=names, default=names[:2], metavar="NAME")
+    parser.add_argument("--targets", nargs="+", default=FAMILIES, help="for the axes")
+    parser.epilog = f"Jobs: {', '.join(JOBS)}. Axes: {', '.join(AXES)}."
+    return parser.parse_args()
+
+
+if __name__ == "__main__":
+    OPTIONS = read_options()
+    if chosen := [name for name in JOBS if {name, "jobs"} & set(OPTIONS.only)]:
+        show_jobs(chosen)
+    if chosen := [name for name in AXES if {name, "axes"} & set(OPTIONS.only)]:
+        show_axes(chosen, OPTIONS.targets)
