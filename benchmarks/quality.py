@@ -31,9 +31,7 @@ def size(value):
 print(f"{'target':22}{'converted':>10}{'strict':>8}{'lossless':>10}{'median growth':>15}")
 for target in target_names():
     made = [(t, s) for t in TOOLS if (s := schemalint.Toolset(t, target, on_error="skip")).tools]
-    growth = [
-        size(schema_in(toolset.tools[0])) / size(t["inputSchema"]) - 1 for t, toolset in made
-    ]
+    growth = [size(schema_in(toolset.tools[0])) / size(t["inputSchema"]) - 1 for t, toolset in made]
     kinds = [{change.kind for change in toolset.changes} for _, toolset in made]
     strict = sum("not-strict" not in own for own in kinds) if "strict" in target else ""
     lossless = sum(own.isdisjoint(("not-strict", "checked-locally")) for own in kinds)

@@ -11,6 +11,7 @@ import msgspec
 from schemalint import jsondata
 from schemalint.cache import Cache, cached_property
 from schemalint.commands.inputs import NO_TOOLS, Progress, Scope
+from schemalint.commands.shared_work import Screening, SharedConverter, screen
 from schemalint.commands.workers import in_shares
 from schemalint.downgrade.changes import LOSSY, Change
 from schemalint.errors import ConversionError, InputError, SchemalintError
@@ -26,9 +27,9 @@ from schemalint.schema.walk import reachable
 from schemalint.targets import CompiledTarget, Fact, Target, get_targets, target_names
 from schemalint.text import outline
 from schemalint.toolset.catalogue import Catalogue, Uncompiled
-from schemalint.toolset.compiler import Compiler
+from schemalint.toolset.compiler import Compiler, compiler_for
 from schemalint.toolset.options import Options
-from schemalint.wire.tools import Declaration, Request, combine, define
+from schemalint.wire.tools import Declaration, Definition, Request, combine, define
 
 Status = Literal["as-is", "converted", "local-checks", "cannot"]
 STATUSES: tuple[Status, ...] = ("as-is", "converted", "local-checks", "cannot")
@@ -100,7 +101,11 @@ def compare(scope: Scope, progress: Progress, with_details: bool = False) -> Tab
         raise InputError(NO_TOOLS)
     targets = [*get_targets(scope.setting(lambda config: config.targets, "-t") or target_names())]
     prefix = scope.setting(lambda config: config.name_prefix, "the paths")
-    work = partial(_columns, request, scope.model or request.model, prefix, with_details)
+    model = scope.model or request.model
+    screenings = screen(
+        request.tools, targets, model, prefix, lambda f: with_details or _is_obstacle(f)
+    )
+    work = partial(_columns, request, screenings, targets, model, prefix, with_details)
     shares = in_shares(work, targets, progress(targets, "targets"), len(request.tools))
     columns = [column for share in shares for column in share]
     return Table(columns, _rows(sources, columns), list(map(_summary, sources)), scope.remarks)
@@ -128,12 +133,30 @@ def _summary(source: Source) -> SourceSummary:
     return SourceSummary(source.name, source.origin, len(tools), size)
 
 
+def _is_obstacle(finding: Finding) -> bool:
+    return finding.severity == "error" or finding.rule in _BROKEN
+
+
 def _columns(
-    request: Request, model: str | None, prefix: str, with_details: bool, targets: Iterable[Target]
+    request: Request,
+    screenings: list[Screening | None],
+    all_targets: list[Target],
+    model: str | None,
+    prefix: str,
+    with_details: bool,
+    targets: Iterable[Target],
 ) -> list[Column]:
     tools = list(map(_defined, request.tools))
+    converter = SharedConverter(
+        (compiler_for(Options((target,), model=model)).ordinary for target in all_targets),
+        {
+            tool: screening.converting
+            for tool, screening in zip(tools, screenings, strict=True)
+            if screening and isinstance(tool, Definition)
+        },
+    )
     linters = (Linter((target,), None, model, prefix) for target in targets)
-    return [_column(request, tools, linter, with_details) for linter in linters]
+    return [_column(request, tools, screenings, own, converter, with_details) for own in linters]
 
 
 def _defined(tool: Declaration) -> Uncompiled:
@@ -145,14 +168,21 @@ def _defined(tool: Declaration) -> Uncompiled:
 
 
 def _column(
-    request: Request, tools: list[Uncompiled], linter: Linter, with_details: bool
+    request: Request,
+    tools: list[Uncompiled],
+    screenings: list[Screening | None],
+    linter: Linter,
+    converter: SharedConverter,
+    with_details: bool,
 ) -> Column:
     # Each tool is tried alone and then among the others, and is compiled only once for both.
     options = Options(linter.targets, model=linter.model)
-    compiler = Compiler(options, linter.model, memory=Cache(sys.maxsize, sys.maxsize))
+    compiler = Compiler(
+        options, linter.model, memory=Cache(sys.maxsize, sys.maxsize), converter=converter
+    )
     each = [
-        _Trial(Request([declared]), [tool], linter, compiler)
-        for declared, tool in zip(request.tools, tools, strict=True)
+        _Trial(Request([declared]), [tool], linter, compiler, screening)
+        for declared, tool, screening in zip(request.tools, tools, screenings, strict=True)
     ]
     cells, whole = [trial.cell() for trial in each], _Trial(request, tools, linter, compiler)
     if with_details:
@@ -169,13 +199,23 @@ class _Trial:
     """Some tools on one target. They are linted and converted only if the answer needs that."""
 
     def __init__(
-        self, request: Request, tools: list[Uncompiled], linter: Linter, compiler: Compiler
+        self,
+        request: Request,
+        tools: list[Uncompiled],
+        linter: Linter,
+        compiler: Compiler,
+        screening: Screening | None = None,
     ) -> None:
+        self._screening = screening  # for a trial of one tool
         self.request, self.tools, self.linter, self.compiler = request, tools, linter, compiler
 
     @cached_property
     def findings(self) -> list[Finding] | SchemalintError:
         try:
+            if self._screening:
+                members = self.linter.targets_for(self.request.tools[0], self.request).members
+                if self._screening.objecting.isdisjoint([member.name for member in members]):
+                    return []
             return self.linter.lint(self.request)
         except SchemalintError as error:
             return error
@@ -196,8 +236,7 @@ class _Trial:
         if obstacle is None:
             if isinstance(self.findings, SchemalintError):
                 return self._cannot(self.findings)
-            stopping = (f for f in self.findings if f.severity == "error" or f.rule in _BROKEN)
-            if (finding := next(stopping, None)) is None:
+            if (finding := next(filter(_is_obstacle, self.findings), None)) is None:
                 return Cell("as-is")
             obstacle = Cell("converted", finding.message, finding.subject)
         if isinstance(self.converted, SchemalintError):
