@@ -10,7 +10,6 @@ _EMAILS = ("a@example.com", "A.b+c@example.co.uk", "a!b@example.com", "a@localho
 _UUID = "123e4567-e89b-42d3-a456-426614174000"
 # The most usual value comes first, and then others that a narrower schema may refuse.
 _OF_FORMAT = {
-    "base64": ("YQ==", "YWJj"),
     "date": ("2025-01-31", "2024-02-29", "2025-01-31T00:00:00Z"),
     "date-time": (
         "2025-01-31T09:30:00Z",
@@ -18,7 +17,7 @@ _OF_FORMAT = {
         "2025-01-31T09:30:00.123Z",
         "2025-01-31T09:30:00",
     ),
-    "duration": ("PT1H", "P1D", "P1W", "PT0.5S"),
+    "duration": ("PT1H", "P1D", "P1W", "PT0.5S", "-P1D"),
     "email": _EMAILS,
     "hostname": ("example.com", "localhost"),
     "idn-email": (*_EMAILS, "é@example.com"),
@@ -38,7 +37,6 @@ _OF_FORMAT = {
 # Some values of a format, for when a length or a pattern rules out the samples.
 _URL_PATTERN = r"^[a-z]+://[a-z]+(\.[a-z]+)*(/[\w.-]*)*$"
 _PATTERN_OF_FORMAT = {
-    "base64": "^([A-Za-z0-9]{4})*$",
     "date": "^[12][0-9]{3}-(0[1-9]|1[0-2])-(0[1-9]|1[0-9]|2[0-8])$",
     "email": r"^[\w+-]+@[a-z]+(\.[a-z]+)+$",
     "hostname": r"^[a-z]{1,20}(\.[a-z]{1,20})*$",

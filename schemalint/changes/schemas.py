@@ -20,10 +20,12 @@ from schemalint.changes.spots import Spot
 from schemalint.changes.terms import Terms
 from schemalint.changes.version import Version
 from schemalint.errors import ConversionError, InputError
+from schemalint.schema.values import ANY_TYPE
 from schemalint.wire.tools import ABSENT, Declaration
 
 _OUT_OF_STEPS = Doubt(f"the comparison passed its limit of {limits.COMPARISON_STEPS:,} steps")
 _TO_ANOTHER_FILE = rb'"\$\w*[rR]ef":"(?!#)'
+_STOPS = (_OUT_OF_STEPS, TOO_MANY)
 _UNCONFIRMED = Doubt("the validator did not confirm the one break that was found")
 
 
@@ -67,21 +69,14 @@ class _Comparison:
         self._search = Search(Terms(self._shapes))
 
     def differences(self) -> list[Difference]:
-        examples, doubts = [], []
-        for found in self._candidates():
-            if issues := self._confirmed(found.value):
-                examples.append((found.value, issues))
-            # A guess may be refused for another change than the one that it is in doubt about.
-            place = found.doubt.steps if found.doubt else ()
-            if not any(issue.steps[: len(place)] == place for issue in issues):
-                doubts.append(found)
+        examples, doubts = self._judged()
         broken = list(breaks.describe(self._old, self._new, self._shapes, examples))
         taken = {difference.pointer for difference in broken}
         # A break settles the doubts about its own place, but not those about the whole.
         unproven = {
             each.pointer: each
             for each, found in zip(map(self._unproven, doubts), doubts, strict=True)
-            if each.pointer not in taken or found.doubt in (_OUT_OF_STEPS, TOO_MANY)
+            if each.pointer not in taken or found.doubt in _STOPS
         }
         notes = Notes(self._old, self._new, self._search)
         self._search.budget.refill(share=0.25)
@@ -93,13 +88,25 @@ class _Comparison:
             *notes.of_annotations(),
         ]
 
+    def _judged(self) -> tuple[list[tuple[Any, list[Issue]]], list[Found]]:
+        """The candidates that are confirmed, each with its issues, and those left in doubt."""
+        examples, doubts = [], []
+        for found in self._candidates():
+            if issues := [] if found.doubt in _STOPS else self._confirmed(found.value):
+                examples.append((found.value, issues))
+            # A guess may be refused for another change than the one that it is in doubt about.
+            place = found.doubt.steps if found.doubt else ()
+            if not any(issue.steps[: len(place)] == place for issue in issues):
+                doubts.append(found)
+        return examples, doubts
+
     def _candidates(self) -> list[Found]:
         """Values that the source takes and the judge refuses: as invalid, or for an unknown key."""
         terms, source, judge = self._search.terms, self._source, self._judge
         if self._shapes.of(source.normalised.root) == self._shapes.of(judge.normalised.root):
             return []
         holds = [terms.of(source.normalised.root)]
-        if not source.is_output and holds[0].types != {"object"}:
+        if not source.is_output and holds[0].types == ANY_TYPE:  # arguments are an object
             holds.append(terms.of({"type": "object"}))
         taken = Goal(tuple(holds), known_to=source.places.root, every=True)
         goals = [taken.failing(terms.of(judge.normalised.root))]
@@ -121,8 +128,6 @@ class _Comparison:
 
     def _confirmed(self, value: Any) -> list[Issue]:
         """What the judge has against a value, if the source takes it."""
-        if not self._source.is_output and type(value) is not dict:
-            return []
         return [] if self._source.issues(value) else self._judge.issues(value)
 
     def _unproven(self, found: Found) -> Difference:

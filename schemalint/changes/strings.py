@@ -16,6 +16,7 @@ from schemalint.schema import formats, patterns, validators
 from schemalint.text import quoted
 
 _Rules = frozenset[tuple[str, bool]]  # each with whether the string has to pass it
+_BASE64 = "^(?:[a-zA-Z0-9+/]{4})*(?:[a-zA-Z0-9+/]{2}==|[a-zA-Z0-9+/]{3}=)?$"
 
 
 class _Strings(NamedTuple):
@@ -35,6 +36,11 @@ class _Strings(NamedTuple):
             )
             and all(_format_test(name)(text) == truth for name, truth in self.formats)
         )
+
+    def with_format(self, name: str, truth: bool) -> "_Strings":
+        if name == formats.BASE64:  # the one format that a pattern says all of
+            return self._replace(patterns=self.patterns | {(_BASE64, truth)})
+        return self._replace(formats=self.formats | {(name, truth)})
 
     def is_contradictory(self) -> bool:
         # A format is also checked by the letter, under another name. That takes fewer strings.
@@ -62,11 +68,13 @@ def _format_test(name: str) -> Callable[[str], bool]:
 
 def _narrowed(strings: _Strings, term: Term) -> _Strings:
     node = term.node
+    if "format" in node:
+        strings = strings.with_format(node["format"], True)
     return _Strings(
         max(strings.least, int(node.get("minLength", 0))),
         min(strings.most, node.get("maxLength", math.inf)),
         strings.patterns | {(node["pattern"], True)} if "pattern" in node else strings.patterns,
-        strings.formats | {(node["format"], True)} if "format" in node else strings.formats,
+        strings.formats,
     )
 
 
@@ -82,7 +90,7 @@ def _ways_to_fail(strings: _Strings, term: Term) -> Iterator[_Strings]:
     if "maxLength" in node:
         yield strings._replace(least=max(strings.least, int(node["maxLength"]) + 1))
     if "format" in node:
-        yield strings._replace(formats=strings.formats | {(node["format"], False)})
+        yield strings.with_format(node["format"], False)
 
 
 class StringFinder:

@@ -137,6 +137,21 @@ def test_another_draft_is_no_difference():
     assert diff(old, new) == diff(new, old) == []
 
 
+def test_base64_is_the_same_in_both_versions_of_zod():
+    pattern = "^$|^(?:[0-9a-zA-Z+/]{4})*(?:(?:[0-9a-zA-Z+/]{2}==)|(?:[0-9a-zA-Z+/]{3}=))?$"
+    old, new = (
+        each | {"$schema": DRAFT_7} for each in of_x(text(contentEncoding="base64"), text(pattern))
+    )
+    assert diff(old, new) == diff(new, old) == []
+    assert verdict_of(diff(obj(["x"], x=STRING), old)) == "breaking"
+
+
+def test_a_root_is_an_object_unless_it_says_otherwise():
+    assert diff({"properties": {"a": STRING}}, obj(a=STRING)) == []
+    [found] = diff(array(NUMBER), array(INTEGER))
+    assert (found.verdict, found.example) == ("breaking", [0.5])
+
+
 def filters(value, names=("And", "Not")):
     either = {"oneOf": [obj(["eq"], eq=value), *({"$ref": f"#/$defs/{name}"} for name in names)]}
     inner = {"$ref": "#/$defs/F"}
