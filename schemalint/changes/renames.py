@@ -1,7 +1,7 @@
 """Says which new name a removed one seems to have become."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from schemalint.text import nearest, show
@@ -21,20 +21,21 @@ def renamed_to(name: str, gone: Mapping[str, Likeness], new: Mapping[str, Likene
     if len(gone) * len(new) > _MOST_PAIRS:
         return name if name in new else None
     own = gone[name]
-    described = [
-        key
-        for key, other in new.items()
-        if own.description and other.description == own.description
-    ]
-    alike = [
-        key for key, other in new.items() if own.schema is not None and other.schema == own.schema
-    ]
-    respelt = [key for key in new if _letters(key) == _letters(name)]
-    longer = [key for key in alike if _letters(key).startswith(_letters(name))]
-    for candidates in (respelt, described, longer, alike if len(gone) == len(new) == 1 else []):
+    alike = [key for key in new if own.schema is not None and new[key].schema == own.schema]
+    only = alike if len(gone) == len(new) == 1 else []
+    for candidates in (*_signs(name, own, new, alike), only):
         if len(candidates) == 1:
             return candidates[0]
     return nearest(name, alike, 0.6) or nearest(name, new, 0.85)
+
+
+def _signs(
+    name: str, own: Likeness, new: Mapping[str, Likeness], alike: list[str]
+) -> Iterator[list[str]]:
+    """The new names that each sign of a rename points to, the surest sign first."""
+    yield [key for key in new if _letters(key) == _letters(name)]
+    yield [key for key in new if own.description and new[key].description == own.description]
+    yield [key for key in alike if _letters(key).startswith(_letters(name))]
 
 
 def hint(name: str | None) -> str:
