@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from schemalint.changes.difference import Difference
     from schemalint.downgrade.changes import Change
     from schemalint.library.comparing import diff
+    from schemalint.gateway.wrapping import wrap
     from schemalint.library.linting import lint
     from schemalint.library.validation import validate
     from schemalint.linting.findings import Finding, Verdict
@@ -76,6 +77,7 @@ __all__ = [
     "lint",
     "prepare",
     "validate",
+    "wrap",
 ]
 
 _HOMES = {
@@ -105,6 +107,7 @@ _HOMES = {
     "lint": "library.linting",
     "prepare": "toolset.prepare",
     "validate": "library.validation",
+    "wrap": "gateway.wrapping",
 }
 
 if not TYPE_CHECKING:

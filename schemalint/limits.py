@@ -1,6 +1,7 @@
 """The limits on input. docs/limits.md explains each one."""
 
 FILE_BYTES = 64 * 2**20
+BODY_BYTES = 64 * 2**20  # of a request to the gateway
 ARGUMENT_BYTES = 16 * 2**20
 ARGUMENT_CONTAINERS = 1_000_000  # objects and lists, which take thirty times their text in memory
 PROBLEMS = 10_000  # in one call; with more, the search stops and nothing is repaired

@@ -19,6 +19,7 @@ _COMMANDS = [
     "convert",
     "diff",
     "explain",
+    "gateway",
     "probe",
     "proxy",
     "rules",

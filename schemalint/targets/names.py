@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
 
 from schemalint.errors import UsageError
@@ -12,6 +12,17 @@ from schemalint.targets.target import Target
 from schemalint.text import nearest, quoted, show, unknown
 
 TargetName = str | os.PathLike[str]
+
+
+class FoundTargets:
+    """Names whose targets are found once, so that no file is read again on each request."""
+
+    def __init__(self, names: TargetName | Iterable[TargetName]) -> None:
+        self._names = expand_names(names)
+        self.targets = get_targets(self._names)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names)
 
 
 @cache
@@ -43,6 +54,8 @@ def get_targets(names: TargetName | Iterable[TargetName]) -> tuple[Target, ...]:
     """The targets that one name or several stand for, each once."""
     if type(names) is str and names in _file_names() and names[0] != "_":
         return (_built_in(names),)  # a shortcut, since every call of the library comes here
+    if isinstance(names, FoundTargets):
+        return names.targets
     return tuple(dict.fromkeys(map(get_target, expand_names(names))))
 
 

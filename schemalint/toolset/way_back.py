@@ -11,7 +11,7 @@ from schemalint.jsondata import Json
 from schemalint.text import clip
 from schemalint.toolset.changed_tools import ChangedTools, defined, original_key
 from schemalint.toolset.compiled import CompiledTool
-from schemalint.toolset.notices import Notice
+from schemalint.toolset.notices import Notice, about_repairs
 
 Report = Callable[[Notice], None]
 _MOST_PROBLEMS = 3  # in an error's text
@@ -41,7 +41,8 @@ class WayBack:
         if not call.repairs:
             return _written(call.arguments, text) if self.is_reshaped else text
         if text.strip():
-            self._report(Notice("repair", self.name, "arguments"))
+            for notice in about_repairs(self.name, call.repairs):
+                self._report(notice)
         return jsondata.encode(call.arguments).decode()
 
     def _invalid(self, text: str, call: Call) -> str:

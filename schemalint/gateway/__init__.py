@@ -1,0 +1,1 @@
+"""The round trip over HTTP: `schemalint.wrap` and `schemalint gateway`."""
