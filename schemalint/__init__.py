@@ -25,8 +25,8 @@ if TYPE_CHECKING:
     from schemalint.arguments.call import Call, Problem
     from schemalint.changes.difference import Difference
     from schemalint.downgrade.changes import Change
-    from schemalint.library.comparing import diff
     from schemalint.gateway.wrapping import wrap
+    from schemalint.library.comparing import diff
     from schemalint.library.linting import lint
     from schemalint.library.validation import validate
     from schemalint.linting.findings import Finding, Verdict

@@ -13,26 +13,30 @@ from schemalint.schema.draft2020 import standalone
 from schemalint.schema.values import common_members
 
 
-def lines_run(case, target, name):
-    lines = 0
+def lines_run(work, *arguments):
+    lines, before = 0, sys.gettrace()
 
     def count(frame, event, argument):
         nonlocal lines
         lines += 1
         return count
 
-    tool, before = {"name": name, "parameters": case.schema}, sys.gettrace()
     sys.settrace(count)
     try:
-        schemalint.lint(tool, target)
-        toolset = schemalint.Toolset(tool, target)
-        call = toolset.validate(name, json.dumps(toolset.encode(name, case.valid)))
-        if target != "openai-strict":  # there it lacks its nulls, so each item is invalid
-            toolset.validate(name, json.dumps(case.invalid))
+        work(*arguments)
     finally:
         sys.settrace(before)
-    assert call.arguments == case.valid
     return lines
+
+
+def use(case, target, name):
+    tool = {"name": name, "parameters": case.schema}
+    schemalint.lint(tool, target)
+    toolset = schemalint.Toolset(tool, target)
+    call = toolset.validate(name, json.dumps(toolset.encode(name, case.valid)))
+    assert call.arguments == case.valid
+    if target != "openai-strict":  # there it lacks its nulls, so each item is invalid
+        toolset.validate(name, json.dumps(case.invalid))
 
 
 @pytest.mark.slow
@@ -62,9 +66,25 @@ def lines_run(case, target, name):
 def test_each_further_part_adds_as_much_work(axis, target, size, monkeypatch):
     monkeypatch.setattr(limits, "EXPLAINING_SECONDS", 1000)  # counting is slow
     make, _ = AXES[axis]
-    lines_run(make(size), target, "warm_up")
-    one_part, two, three = (lines_run(make(size * n), target, f"act_{n}") for n in (1, 2, 3))
+    use(make(size), target, "warm_up")
+    one_part, two, three = (lines_run(use, make(size * n), target, f"act_{n}") for n in (1, 2, 3))
     assert three - two <= 1.05 * (two - one_part)
+
+
+@pytest.mark.slow
+def test_the_patch_for_one_long_tool_takes_work_in_step_with_it(cli, write):
+    def patch(size):
+        types = {f"name_{n}": {"type": "string" if n % 2 else "str"} for n in range(size)}
+        write("tool.json", {"name": "act", "input_schema": record(types, [])})
+        lines = cli("check", "--diff", "tool.json").stdout.splitlines()
+        assert [line[1:].strip() for line in lines if line[:2] in ("- ", "+ ")] == [
+            '"type": "str"',
+            '"type": "string"',
+        ] * (size // 2)
+
+    patch(2)
+    small, medium, large = (lines_run(patch, size) for size in (400, 800, 1200))
+    assert large - medium <= 1.05 * (medium - small)
 
 
 def test_constants_with_a_format_need_no_validator(monkeypatch):

@@ -216,9 +216,10 @@ class Explainer:
 
 def _keys_concerned(node: Json, value: Json) -> Iterable[str]:
     """The keys of an object that a node says something of, in the object's order."""
-    if node.keys().isdisjoint(OTHER_KEYS):
-        return filter(node.get("properties", {}).__contains__, value)
-    return value
+    if not node.keys().isdisjoint(OTHER_KEYS):
+        return value
+    named: set[str] = node.get("properties", {}).keys() & value.keys()
+    return filter(named.__contains__, value) if len(named) > 1 else named
 
 
 def _wrong_tag(union: IndexedUnion, value: Json) -> Issue | None:

@@ -25,7 +25,7 @@ class Subschemas:
             "formats": formats,
             "python": python,
         }
-        self._keyword_tests: dict[tuple[int, str], Test] = {}
+        self._keyword_tests: dict[tuple[str | int, str], Test] = {}
         self._unions: dict[int, IndexedUnion] = {}
 
     @cached_property
@@ -45,8 +45,10 @@ class Subschemas:
 
     def passes(self, node: Json, keyword: str, value: Any) -> bool:
         """Whether a value passes one keyword that holds no subschema."""
-        if (test := self._keyword_tests.get(key := (id(node), keyword))) is None:
-            alone = {keyword: node[keyword]}
+        asked = node[keyword]
+        key = (asked if type(asked) is str else id(asked), keyword)  # many nodes share one "type"
+        if (test := self._keyword_tests.get(key)) is None:
+            alone = {keyword: asked}
             test = validators.compile_subschemas(alone, **self._options)[id(alone)]
             self._keyword_tests[key] = test
         return test(value)

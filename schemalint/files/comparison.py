@@ -1,6 +1,7 @@
 """Compares a file before and after a fix, and masks the values outside its tools."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 from itertools import pairwise
@@ -14,6 +15,8 @@ from schemalint.wire.tools import Declaration
 
 _CONTENT = r"""[^\s{}\[\],:"'-](?:[^\n]*[^\s{}\[\],:"'])?"""  # of a line, without punctuation
 _NO_SECRETS = ("function", "true", "false", "null")
+_LONG, _PIECE = 1000, 50  # lines of one tool that are compared whole, and of its pieces if longer
+Cut = tuple[int, int]  # the index of a line before the fix, and after it
 
 
 class Listing(NamedTuple):
@@ -53,11 +56,28 @@ def _changes(before: Listing, after: Listing) -> Iterator[Change]:
     """Compares one tool at a time, since difflib takes quadratic time in the number of lines."""
     starts = zip(before.schema_starts, after.schema_starts, strict=False)
     cuts = [(0, 0), *starts, (len(before.lines), len(after.lines))]
-    for (old, new), (old_end, new_end) in pairwise(cuts):
+    cuts += [cut for part in pairwise(cuts) for cut in _cuts_within(before, after, *part)]
+    for (old, new), (old_end, new_end) in pairwise(sorted(cuts)):
         matcher = SequenceMatcher(None, before.lines[old:old_end], after.lines[new:new_end])
         for kind, a, a_end, b, b_end in matcher.get_opcodes():
             if kind != "equal":
                 yield Change(range(old + a, old + a_end), range(new + b, new + b_end))
+
+
+def _cuts_within(before: Listing, after: Listing, start: Cut, end: Cut) -> Iterator[Cut]:
+    """Further places to cut a long tool: at lines that stand just once on each side."""
+    old, new = range(start[0], end[0]), range(start[1], end[1])
+    if len(old) <= _LONG:
+        return
+    places, last = _single_lines(after.lines, new), start
+    for line, index in _single_lines(before.lines, old).items():
+        if index >= last[0] + _PIECE and places.get(line, -1) > last[1]:
+            yield (last := (index, places[line]))
+
+
+def _single_lines(lines: list[str], indexes: range) -> dict[str, int]:
+    counts = Counter(lines[index] for index in indexes)
+    return {lines[index]: index for index in indexes if counts[lines[index]] == 1}
 
 
 def _listing(source: Source) -> Listing:
