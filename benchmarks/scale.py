@@ -16,12 +16,15 @@ from functools import cache
 from itertools import count, cycle
 from pathlib import Path
 
+import httpx2
 import yaml
 from axes import AXES
-from inputs import NOTE, arguments_for, chunks, functions, load_tools
+from inputs import NOTE, arguments_for, chunks, conversation, functions, load_tools
 from openai.types.chat import ChatCompletion
 
 import schemalint
+from schemalint.gateway.exchange import RoundTrip
+from schemalint.gateway.transport import send
 
 STRICT = ["-t", "openai-strict", "-t", "anthropic-strict"]
 # One of each family: strict, strict with budgets, lenient, OpenAPI, and a local grammar.
@@ -196,9 +199,9 @@ def in_process(prepare):
     def job(times):
         prepare(0.01)()  # loads the code and the rules
         work = prepare(times)
-        start = time.perf_counter()
+        start = time.process_time()
         work()
-        return time.perf_counter() - start, None
+        return time.process_time() - start, None
 
     return job
 
@@ -249,6 +252,52 @@ def answer(times):
     return work
 
 
+def round_trip(body, reply, kind="application/json"):
+    """What `wrap` and the gateway do with a request and its reply. Nothing is sent."""
+    trip = RoundTrip("openai-strict", observe=False)
+    request = httpx2.Request("POST", "http://127.0.0.1/v1/chat/completions", json=body)
+
+    def provider(request):
+        headers = {"content-type": kind}
+        return httpx2.Response(200, headers=headers, content=iter(reply), request=request)
+
+    def work():
+        response = send(trip, request, provider)
+        assert response.is_success and response.read()
+
+    return work
+
+
+def reply_with(calls):
+    message = {"role": "assistant", "content": "Done.", "tool_calls": calls}
+    reply = {"choices": [{"index": 0, "message": message, "finish_reason": "tool_calls"}]}
+    return [json.dumps(reply).encode()]
+
+
+NOTE_REQUEST = {"model": "m", "messages": [], "tools": [{"type": "function", "function": NOTE}]}
+
+
+@in_process
+def wrap_request(times):
+    *_, last = conversation(sound_tools()[:114], int(400 * times))
+    last["messages"] = last["messages"][: int(800 * times) + 1]
+    return round_trip(last, reply_with([]))
+
+
+@in_process
+def wrap_reply(times):
+    function = {"name": "note", "arguments": '{"text": null}'}
+    count = int(1000 * times)
+    calls = [{"id": f"c{n}", "type": "function", "function": function} for n in range(count)]
+    return round_trip(NOTE_REQUEST, reply_with(calls))
+
+
+@in_process
+def wrap_stream(times):
+    frames = [f"data: {json.dumps(event)}\n\n".encode() for event in chunks(int(10_000 * times))]
+    return round_trip(NOTE_REQUEST | {"stream": True}, frames, "text/event-stream")
+
+
 def long_life(times):
     Path("tools.json").write_text(json.dumps(sound_tools()))
     return measure(sys.executable, "-c", LONG_LIFE, str(10_000 * times))
@@ -274,6 +323,9 @@ JOBS = {  # by name: what it does at its usual size, and the job
     "explain": ("an error, among a file for each tool", explain),
     "stream": ("10,000 events", stream),
     "read-and-run": ("an SDK's reply of 1,000 calls", read_and_run),
+    "wrap-request": ("114 new tools and 800 messages", wrap_request),
+    "wrap-reply": ("a reply of 1,000 calls", wrap_reply),
+    "wrap-stream": ("a call in 10,000 events", wrap_stream),
     "functions": ("a toolset of 100 new functions", new_functions),
     "output": ("an answer of 10,000 rows", answer),
     "long-life": ("10,000 tool lists and model names", long_life),
