@@ -75,6 +75,9 @@ class Compiler:
         self._memory, self._converter = memory, converter
 
     def allows_name(self, name: str) -> bool:
+        # A team's own strict target may have facts that its ordinary variant lacks.
+        if self._all_are_strict and self.strict and not self.strict.allows_name(name):
+            return False
         return self.ordinary.allows_name(name)
 
     def budgets(self) -> RequestBudgets | None:

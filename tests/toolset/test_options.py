@@ -183,3 +183,10 @@ def test_an_api_whose_replies_are_not_read_says_what_to_do():
         toolset.read({"type": "response.done", "response": {"output": []}})
     with pytest.raises(UsageError, match=r"toolset\.validate"):
         toolset.results([(call, "done")])
+
+
+def test_names_suit_a_strict_target_file_of_ones_own(write):
+    limit = '{ effect = "refused", limit = 20, grade = "D", date = "2027-01" }'
+    path = write("own.toml", f'extends = "openai-strict"\nfacts.name-too-long = [{limit}]')
+    toolset = Toolset({"name": "a" * 30, "parameters": {"type": "object"}}, path)
+    assert len(toolset.sent_name("a" * 30)) <= 20
