@@ -11,6 +11,7 @@ import http.client
 import json
 import os
 import re
+import secrets
 import socket
 import statistics
 import subprocess
@@ -26,7 +27,8 @@ from inputs import conversation, load_tools
 
 ROUNDS, WARM_UP, STREAMS = 100, 10, 200
 TURNS = 10  # of the long conversation, which has one more call in each
-PATH, HEADERS = "/v1/chat/completions", {"content-type": "application/json"}
+PATH, KEY = "/v1/chat/completions", f"sk-{secrets.token_hex(32)}"  # LiteLLM starts only with a key
+HEADERS = {"content-type": "application/json", "authorization": f"Bearer {KEY}"}
 # Under openai-strict this tool needs a rename and a map, so every reply has to be restored.
 LABELS = {"type": "object", "additionalProperties": {"type": "integer"}}
 SCHEMA = {"type": "object", "properties": {"labels": LABELS}, "required": ["labels"]}
@@ -104,7 +106,7 @@ def litellm(stack, program, upstream):
     config.write_text(json.dumps({"model_list": [{"model_name": "m", "litellm_params": route}]}))
     command = [program, "--config", config, "--host", "127.0.0.1", "--telemetry", "False", "--port"]
     offline = {"LITELLM_LOCAL_MODEL_COST_MAP": "True", "LITELLM_LOG": "ERROR"}
-    return started(stack, lambda port: [*command, port], **offline)
+    return started(stack, lambda port: [*command, port], LITELLM_MASTER_KEY=KEY, **offline)
 
 
 def peak_megabytes(process):

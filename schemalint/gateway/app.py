@@ -121,6 +121,10 @@ class Gateway:
             message = f"no reply from {origin} ({_reason(error)})"
             await _refuse(_Refusal(502, "upstream", message), incoming, send)
             return
+        except Exception as error:  # the server's own log is off, since it may quote a request
+            message = f"it failed on this request ({_reason(error)})"
+            await _refuse(_Refusal(500, "internal", message), incoming, send)
+            return
         try:
             start = {"status": response.status_code, "headers": _end_to_end(response.headers.raw)}
             await send({"type": "http.response.start", **start})

@@ -14,6 +14,7 @@ from schemalint.text import show
 from schemalint.toolset.catalogue import Catalogue
 from schemalint.toolset.compiled import CompiledTool
 from schemalint.toolset.in_place import replaced_at
+from schemalint.toolset.notices import report_losses
 from schemalint.toolset.options import Options, TargetNames, ToolsetOptions, refuse_unknown
 from schemalint.toolset.past_turns import PastTurns
 from schemalint.toolset.prepared import Converted
@@ -54,7 +55,9 @@ def prepare(
     refuse_unknown(options)
     body = {key: _plain(key, value) for key, value in request.items()}
     _refuse_types(body)
-    return _prepared(body, target, options, in_transit=False)
+    prepared = _prepared(body, target, options, in_transit=False)
+    report_losses(prepared.losses)
+    return prepared
 
 
 def prepare_in_transit(

@@ -12,15 +12,14 @@ import pytest
 
 from tests.clients import harness
 from tests.clients.provider import Model, Reply, provider
-from tests.gateway.support import ARGUMENTS, SCHEMA, SENT_ARGUMENTS, TARGET, gateway_url
+from tests.gateway.support import ARGUMENTS, SCHEMA, SENT_ARGUMENTS, gateway_url
 from tests.servers import programs
 from tests.support import obj
 
 pytestmark = pytest.mark.slow
 
-# The clients mend a dot themselves, and all but Gemini CLI let this many characters through.
-LONG_NAME = "label_" + "an_issue_" * 8
-# Gemini CLI shortens it with dots, which the target refuses too.
+TARGET = str(Path(__file__).with_name("short-names.toml"))
+LONG_NAME = "label_" + "an_issue_" * 8  # Gemini CLI shortens it with dots, which is refused too
 TOOLS = [{"name": LONG_NAME, "description": "Labels.", "inputSchema": SCHEMA}]
 THROUGH = partial(gateway_url, ["-t", TARGET])
 
@@ -51,12 +50,14 @@ def test_a_call_that_needs_a_rename_and_a_map(client, api):
     run = harness.run(client, TOOLS, Strict("label_", target=TARGET), api=api, between=THROUGH)
     assert run.status == 0 and "Done." in run.output, run.output
     assert run.calls == [(LONG_NAME, ARGUMENTS)]
+    [sent] = [tool.name for tool in run.tools if "label_" in tool.name]
+    assert len(sent) <= 64 and "." not in sent
     assert json.dumps(SENT_ARGUMENTS["labels"][0], separators=(",", ":")) in run.requests[-1].content.decode().replace("\\", "")  # fmt: skip
 
 
 def test_the_mock_refuses_that_tool_without_the_gateway():
     run = harness.run("ai-sdk", TOOLS, Model("label_", ARGUMENTS, TARGET))
-    assert not run.calls and len(run.requests) == 1 and "64" in run.output
+    assert not run.calls and len(run.requests) == 1 and "refuses" in run.output
 
 
 @contextmanager

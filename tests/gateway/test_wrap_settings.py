@@ -28,6 +28,7 @@ from tests.gateway.sdks import (
 )
 from tests.gateway.support import ARGUMENTS, CHAT, NAME, SENT_NAME, TARGET, calling
 
+pytestmark = pytest.mark.slow  # each makes several real clients
 RESTORED = NAME, ARGUMENTS
 AWS = {"aws_access_key": "a", "aws_secret_key": "b", "aws_region": "us-east-1"}
 
