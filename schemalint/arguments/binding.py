@@ -56,6 +56,9 @@ class Parser(Protocol):
     def judge(self, schema: Draft2020, forbid: bool) -> Judge:
         """`schema` is the tool's own, and `forbid` refuses keys that it does not know."""
 
+    def of_values(self) -> "Parser":
+        """The same, for a framework that gives the type Python values in place of JSON text."""
+
     def fields(self, parsed: Any, arguments: Any) -> dict[str, Field] | None:
         """The fields by their Python names, or None for a value that has none, such as a list."""
 
@@ -80,6 +83,10 @@ class Binding(msgspec.Struct, frozen=True):
     null_is_omitted: frozenset[str] = frozenset()  # the parameters whose default is None
     handler: OwnHandler = OwnHandler()
     origin: object = None  # the function or class that defines its fields
+
+    def of_values(self) -> "Binding":
+        """The same, for a framework that gives the type Python values in place of JSON text."""
+        return msgspec.structs.replace(self, parser=self.parser and self.parser.of_values())
 
     @property
     def traits(self) -> PythonTraits:

@@ -91,7 +91,7 @@ def _as_written(tool: FunctionTool) -> PythonTool:
         function, binding = found
         schema = schema | {"required": function.schema.get("required", [])}
     definition = definition_for(tool.name, tool.description, schema, tool.strict_json_schema)
-    return PythonTool(definition, binding)
+    return PythonTool(definition, binding.of_values())
 
 
 class _Restorer:

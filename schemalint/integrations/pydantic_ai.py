@@ -6,6 +6,8 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from typing import Any, Unpack
 
+from msgspec import structs
+
 from schemalint import jsondata
 from schemalint.arguments.binding import Binding, framework_options
 from schemalint.integrations import require
@@ -126,15 +128,17 @@ class _Restorer:
     validator: Any
 
     def validate_json(self, input: str | bytes | bytearray, **options: Any) -> Any:
-        restored = jsondata.encode(self._restored(input, options))
+        restored = jsondata.encode(self._restored(self.tool, input, options))
         return self.validator.validate_json(restored, **options)
 
     def validate_python(self, input: Any, **options: Any) -> Any:
-        return self.validator.validate_python(self._restored(input, options), **options)
+        binding = self.tool.binding
+        tool = structs.replace(self.tool, binding=binding and binding.of_values())
+        return self.validator.validate_python(self._restored(tool, input, options), **options)
 
-    def _restored(self, arguments: Any, options: Json) -> Any:
+    def _restored(self, tool: CompiledTool, arguments: Any, options: Json) -> Any:
         with _set(framework_options, {"context": options.get("context")}):
-            call = reported(check(self.tool, arguments, _is_approved.get()))
+            call = reported(check(tool, arguments, _is_approved.get()))
         if not call.ok:
             raise ModelRetry(call.feedback)
         return call.arguments

@@ -32,11 +32,14 @@ class Record(msgspec.Struct, frozen=True):
 class CoreType:
     """A type's core schema. Nodes are told apart by their ids, so it keeps them all alive.
 
-    `options` are the keywords to validate with, such as `strict`.
+    `options` are the keywords to validate with, such as `strict`. With `reads_text` false, what was
+    sent is given to Pydantic as Python values, and not as JSON text.
     """
 
-    def __init__(self, root: Json, config: Json | None, options: Json) -> None:
-        self.root, self._options = root, options
+    def __init__(
+        self, root: Json, config: Json | None, options: Json, reads_text: bool = True
+    ) -> None:
+        self.root, self._options, self.reads_text = root, options, reads_text
         self._definitions = {node["ref"]: node for node in root.get("definitions", ())}
         self._configs = {id(node): own for _, own, node in nodes_of(root, config or {})}
         self.records = {
@@ -45,8 +48,9 @@ class CoreType:
             if node["type"] in RECORDS
         }
         self.declared_keys = {key for record in self.records.values() for key in record.by_key}
+        unions = [node for _, _, node in nodes_of(root) if node["type"] == "union"]
+        self.has_unions = bool(unions)  # other than those with a discriminator
         # Only through a definition can a union contain itself.
-        unions = (node for _, _, node in nodes_of(root) if node["type"] == "union")
         self.may_repeat_work = bool(self._definitions) and any(map(self._offers_containers, unions))
         self._validators: dict[tuple[int, object], SchemaValidator] = {}
 
@@ -127,9 +131,10 @@ class CoreType:
             schema = core_schema.definitions_schema(variant(node), definitions)
             validator = self._validators[key] = SchemaValidator(schema, config)
         options = self.options()
-        if as_json:
+        if as_json and self.reads_text:
             return validator.validate_json(jsondata.encode(sent), **options)
-        return validator.validate_python(sent, **options)
+        # The user's validators may change it in place.
+        return validator.validate_python(jsondata.copy(sent) if as_json else sent, **options)
 
 
 def _items(node: Json, count: int) -> Iterator[Json]:

@@ -60,7 +60,8 @@ def read_anthropic_tool(tool: Any) -> list[PythonTool]:
     handler = OwnHandler(
         tool.call, takes_json=True, visible_errors=(Visible,), read_output=plain_blocks
     )
-    return [PythonTool(tool.to_dict(), binding_like(tool.func, tool.input_schema, handler))]
+    binding = binding_like(tool.func, tool.input_schema, handler)
+    return [PythonTool(tool.to_dict(), binding.of_values())]
 
 
 def read_anthropic_built_in(tool: Any) -> list[PythonTool]:
@@ -88,7 +89,7 @@ def read_langchain_tool(tool: Any) -> list[PythonTool]:
         injected = [name for name in whole.model_fields if name not in shown.model_fields]
         # Only the whole model has the user's validators.
         parser = read_hint(shown if injected else whole).parser
-        binding = Binding(parser, null_defaults(function, schema))
+        binding = Binding(parser.of_values(), null_defaults(function, schema))
     elif "function" in (sent := convert_to_openai_tool(tool)):  # of one string, or Pydantic 1
         schema = sent["function"]["parameters"]
     else:

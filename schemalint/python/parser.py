@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable, Mapping
 from typing import Any, Self
 
-from pydantic_core import ValidationError
+from pydantic_core import SchemaValidator, ValidationError
 
 from schemalint import jsondata, limits
 from schemalint.arguments.binding import Field, Judge, Parser, framework_options
@@ -63,6 +63,13 @@ class PydanticParser(Parser):
     def judge(self, schema: Draft2020, forbid: bool) -> Judge:
         return _Judge(self, schema, forbid)
 
+    @cached_property
+    def _of_values(self) -> Parser:
+        return _ValuesParser(self)
+
+    def of_values(self) -> Parser:
+        return self._of_values
+
     def schema_only(self, schema: Draft2020) -> SchemaOnly:
         """Made again only for another schema, as a hook with a changing enum gives."""
         text, latest = jsondata.encode(schema.definitions), self._latest
@@ -73,15 +80,76 @@ class PydanticParser(Parser):
     def parse(self, value: Any, core: CoreType | None = None) -> tuple[Any, list[Issue]]:
         """Pydantic's own verdict, with the options of `core`."""
         try:
-            return self.validate_json(jsondata.encode(value), **(core or self.core).options()), []
+            return self._validate(value, core or self.core), []
         except ValidationError as error:
             return None, issues_in(error, value)
+
+    def _validate(self, value: Any, core: CoreType) -> Any:
+        return self.validate_json(jsondata.encode(value), **core.options())
 
     def fields(self, parsed: Any, arguments: Any) -> dict[str, Field] | None:
         return field_values.fields(self.core, parsed, arguments)
 
     def before_validators(self, arguments: Json) -> Json:
         return field_values.before_validators(self.core, arguments)
+
+
+class _ValuesParser(PydanticParser):
+    """Pydantic may take another branch of a union for Python values than for their JSON text."""
+
+    def __init__(self, of_text: PydanticParser) -> None:
+        super().__init__(
+            of_text.validate_json, lambda: of_text._core_schema, of_text.keys, of_text.kind
+        )
+        self._of_text, self._options, self.reserved = of_text, of_text._options, of_text.reserved
+
+    @cached_property
+    def core(self) -> CoreType:
+        return CoreType(*self._core_schema, self._options, reads_text=False)
+
+    @cached_property
+    def _validator(self) -> SchemaValidator:
+        schema: Any = self._core_schema
+        return SchemaValidator(*schema)
+
+    def _validate(self, value: Any, core: CoreType) -> Any:
+        if core.reads_text:
+            return super()._validate(value, core)
+        parsed = self._validator.validate_python(jsondata.copy(value), **core.options())
+        is_function = core.beneath_validators(core.root)["type"] == "arguments"
+        return parsed[1] if is_function else parsed  # its keywords
+
+    def judge(self, schema: Draft2020, forbid: bool) -> Judge:
+        of_text = self._of_text.judge(schema, forbid)
+        if not self._of_text.core.has_unions:
+            return of_text
+        return _ValuesJudge(self, super().judge(schema, forbid), of_text)
+
+
+class _ValuesJudge:
+    """Judges as Python values what Pydantic takes as such, and anything else as JSON text.
+
+    A framework may help the rest along, as openai-agents does with a strict date.
+    """
+
+    def __init__(self, parser: _ValuesParser, of_values: Judge, of_text: Judge) -> None:
+        self._parser, self._of_values, self._of_text = parser, of_values, of_text
+
+    def beyond_limits(self, value: Any) -> list[Issue]:
+        return self._of_text.beyond_limits(value)
+
+    def parse(self, value: Any) -> tuple[Any, list[Issue]]:
+        return self._judge_of(value).parse(value)
+
+    def parse_despite_schema(self, value: Any) -> tuple[bool, Any]:
+        return self._judge_of(value).parse_despite_schema(value)
+
+    def _judge_of(self, value: Any) -> Judge:
+        try:
+            _, issues = self._parser.parse(value)
+        except Exception:  # a validator's own, which the judge deals with
+            return self._of_text
+        return self._of_text if issues else self._of_values
 
 
 class _Judge:

@@ -6,7 +6,7 @@ shape, and sends them in the shape that it was shown.
 
 import json
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, datetime
 from typing import Annotated, Any, Literal
 
 import pytest
@@ -56,6 +56,10 @@ class Dog(BaseModel):
     kind: Literal["dog"]
 
 
+class StrictBefore(Before, strict=True):
+    """It takes its date from JSON text, but not from a Python string."""
+
+
 def _ran(name, *values):
     RAN.append((name, *values))
     return f"{name} ran"
@@ -86,6 +90,16 @@ def delete(what: Before | Whole):
     return _ran("delete", what)
 
 
+def purge(what: Whole | StrictBefore):
+    """Purge it."""
+    return _ran("purge", what)
+
+
+def count(of: Address | dict[str, str], since: datetime | str = ""):
+    """Count them."""
+    return _ran("count", of, since)
+
+
 def refund(what: Partial | Full):
     """Refund it."""
     return _ran("refund", what)
@@ -104,7 +118,7 @@ def ping():
     return _ran("ping")
 
 
-FUNCTIONS = [ship, edit, store, adopt, delete, refund, search, ping]
+FUNCTIONS = [ship, edit, store, adopt, delete, purge, count, refund, search, ping]
 SHIP = ("ship", {"to": {"city": "Oslo", "floor": None}, "labels": {"a": 1}, "day": "2027-05-17"})
 EDIT, CLEAR = ("edit", {"key": "A"}), ("edit", {"key": "A", "note": None})
 PING, NO_KEY = ("ping", {}), ("edit", {"note": "x"})
@@ -198,6 +212,24 @@ class SameApp:
         assert not Toolset(FUNCTIONS, target).validate(*call).ok
         assert self.outcome([call], lambda: self.run(target)).ran == []
         assert "was not run" in json.dumps(told(self.provider.requests[-1]))
+
+    @pytest.mark.parametrize("target", TARGETS)
+    def test_the_branch_that_the_framework_takes_loses_nothing(self, target):
+        sent = {"folder": "inbox", "before": "2027-01-05"}
+        ran = self.scripted([("purge", {"what": sent})], target).ran
+        assert ran in ([], [("purge", StrictBefore(folder="inbox", before=date(2027, 1, 5)))])
+
+    @pytest.mark.parametrize(
+        ("arguments", "whole"),
+        [
+            ({"of": {"city": "Oslo", "zip": "1"}}, ({"city": "Oslo", "zip": "1"}, "")),
+            ({"of": {}, "since": "2024"}, ({}, "2024")),
+        ],
+    )
+    def test_a_call_runs_just_if_it_would_have_arrived_whole(self, arguments, whole):
+        without = self.scripted([("count", arguments)], None).ran
+        expected = without if without == [("count", *whole)] else []
+        assert self.scripted([("count", arguments)], "openai").ran == expected
 
     @pytest.mark.parametrize("call", [EDIT, CLEAR])
     @pytest.mark.parametrize("earlier", [None, "openai-strict"])
