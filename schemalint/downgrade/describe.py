@@ -204,6 +204,10 @@ def _positions(words: Describer, keyword: str, node: Json, depth: int) -> str:
     return "items in order: " + ", then ".join(words.sketch(s, depth - 1) for s in node[keyword])
 
 
+def _content(words: Describer, keyword: str, node: Json, depth: int) -> str | None:
+    return f"the text holds {words.sketch(node[keyword], depth)}" if node[keyword] else None
+
+
 def _contains(words: Describer, keyword: str, node: Json, depth: int) -> str:
     least, most = node.get("minContains", 1), node.get("maxContains")
     amount = f"at least {least}" if most is None else f"{least} to {most}"
@@ -278,6 +282,7 @@ _NESTED_PHRASES: dict[str, Callable[[Describer, str, Json, int], str | None]] = 
     **dict.fromkeys(UNIONS, _choice),
     "prefixItems": _positions,
     "contains": _contains,
+    "contentSchema": _content,
     "propertyNames": _key_names,
     "patternProperties": _keyed,
     "dependentRequired": _needed_keys,

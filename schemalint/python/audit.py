@@ -124,6 +124,8 @@ class Audit:
         kind = node["type"]
         if trust is Trust.NONE and (shown := _shown_types(node)) and type_of(sent) not in shown:
             return _wrong_type(series(sorted(shown), "or"), sent)
+        if kind in ("int", "float") and type(sent) is bool and trust is Trust.TYPE_DECIDES:
+            return _wrong_type("a number", sent)  # Pydantic would read true as 1
         if kind in _DATES and _is_unmeant_number(sent, trust):
             return [Issue((), "validator", f"expected ISO 8601 text, got the number {show(sent)}")]
         if kind == "float" and type(sent) is int and _overflows(sent):
@@ -178,7 +180,7 @@ class Audit:
         if type(sent) is dict:
             lost = list(islice(self._lost_keys(node, sent), limits.PROBLEMS))
             return lost or self._members(node, sent, trust)
-        if type(sent) in (list, tuple) and node["type"] in ("arguments", "named-tuple"):
+        if type(sent) in (list, tuple) and _has_positions(node):
             return self._members(node, sent, trust)
         return _wrong_type("object", sent)
 
@@ -349,6 +351,14 @@ def _shown_types(node: Json) -> frozenset[str] | None:
     if members := node.get("expected", node.get("members")):
         return frozenset(map(type_of, to_jsonable_python(members, fallback=repr)))
     return _SHOWN_TYPES.get(node["type"])
+
+
+def _has_positions(record: Json) -> bool:
+    """Whether it is a named tuple. A function's parameters are read only by keyword."""
+    parameters = record.get("arguments_schema", ())
+    return record["type"] == "named-tuple" or any(
+        p.get("mode") != "keyword_only" for p in parameters
+    )
 
 
 def _wrong_type(wanted: str, sent: Any) -> list[Issue]:

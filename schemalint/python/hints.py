@@ -17,8 +17,9 @@ from schemalint.errors import InputError
 from schemalint.jsondata import Json
 from schemalint.python.core_schemas import Outline
 from schemalint.python.docstrings import read_docstring
+from schemalint.python.generator import Faithful, Untitled
 from schemalint.python.tool import ADVICE, PythonTool, label, plain_schema
-from schemalint.python.type_reading import TypeReading, Untitled, describe, no_schema, parser_for
+from schemalint.python.type_reading import TypeReading, describe, no_schema, parser_for
 from schemalint.python.typed_dicts import portable
 
 
@@ -72,7 +73,10 @@ def _read_permanent(hint: Any, spelling: str) -> TypeReading:
 
 def _read_model(model: Any) -> TypeReading:
     def declare() -> tuple[Any, Json]:
-        schema = plain_schema(model.model_json_schema())
+        # An override may not take a generator, or may have its own.
+        is_pydantics = model.model_json_schema.__module__ == "pydantic.main"
+        options = {"schema_generator": Faithful} if is_pydantics else {}
+        schema = plain_schema(model.model_json_schema(**options))
         return _own_part(schema).pop("description", None), schema
 
     core_schema = model.__pydantic_core_schema__

@@ -15,11 +15,10 @@ from schemalint.cache import cached_property
 from schemalint.jsondata import Json
 from schemalint.python.core_schemas import Field, Outline
 from schemalint.python.docstrings import read_docstring
+from schemalint.python.generator import Untitled, is_json_scalar
 from schemalint.python.type_reading import (
     TypeReading,
-    Untitled,
     describe,
-    is_json_scalar,
     no_schema,
     parser_for,
 )

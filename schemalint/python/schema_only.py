@@ -16,6 +16,7 @@ from schemalint.arguments import wording
 from schemalint.jsondata import Json, without
 from schemalint.python.core_schemas import config_of
 from schemalint.python.core_type import CoreType
+from schemalint.python.generator import Faithful
 from schemalint.schema.draft2020 import Draft2020, NodeValidators, name_in
 from schemalint.schema.keywords import CONSTRAINTS, is_null
 from schemalint.schema.values import Follow, resolved
@@ -65,6 +66,11 @@ class SchemaOnly:
                 self.constraints[node_id] = Constraint(added, validators)
         # What was added to the finished schema, as by a framework.
         added = _Difference(schema.follow, generator.follow).of(schema.root, generated)
+        if added:  # our own corrections only restate the type
+            ours = _FaithfulRecorder(core)
+            added = _Difference(schema.follow, ours.follow).of(
+                added, ours.generate_inner(core.root)
+            )
         self.whole = Constraint(added, NodeValidators(schema.definitions, python=True))
 
     def hidden_fields(self, record: Json) -> set[str]:
@@ -122,6 +128,10 @@ class _Recorder(GenerateJsonSchema):
         properties = resolved(stated, self.follow).get("properties")
         if id(node) in self._core.records and type(properties) is dict:
             self.shown_keys[id(node)] = set(properties)
+
+
+class _FaithfulRecorder(_Recorder, Faithful):
+    pass
 
 
 def _without_hooks(node: Json) -> Json | None:

@@ -1,52 +1,21 @@
 """What reading a function and reading a type share. Pydantic makes the schemas and the values."""
 
-import math
 import typing
 from collections.abc import Callable, Mapping
-from types import NoneType
-from typing import Annotated, Any, ClassVar, get_args, get_origin
+from typing import Annotated, Any, get_args, get_origin
 
 from pydantic.errors import (
     PydanticErrorMixin,
     PydanticInvalidForJsonSchema,
     PydanticSchemaGenerationError,
 )
-from pydantic.json_schema import GenerateJsonSchema
-from pydantic_core import PydanticSerializationError
 
-from schemalint import jsondata
 from schemalint.errors import InputError
 from schemalint.jsondata import Json
 from schemalint.python.core_schemas import Outline
 from schemalint.python.parser import PydanticParser
 from schemalint.python.tool import definition_for
 from schemalint.wire.tools import Definition
-
-
-def is_json_scalar(value: Any) -> bool:
-    kind = type(value)
-    return math.isfinite(value) if kind is float else kind in (NoneType, bool, int, str)
-
-
-class Untitled(GenerateJsonSchema):
-    ignored_warning_kinds: ClassVar[Any] = {"skipped-choice", "non-serializable-default"}  # type: ignore[misc]
-
-    def field_title_should_be_set(self, schema: Any) -> bool:
-        return False  # it would only repeat the key
-
-    def dataclass_args_schema(self, schema: Any) -> Any:
-        settable = [field for field in schema["fields"] if field.get("init", True)]
-        return super().dataclass_args_schema(schema | {"fields": settable})
-
-    def encode_default(self, dft: Any) -> Any:
-        if is_json_scalar(dft) or (type(dft) in (list, dict) and not dft):
-            return dft  # Pydantic would build a serializer for each
-        if not jsondata.is_finite(dft):  # infinity would be shown as null
-            raise PydanticSerializationError("JSON has no such number")
-        return super().encode_default(dft)
-
-    def sort(self, value: Any, parent_key: str | None = None) -> Any:
-        return value  # their order is already the same each time
 
 
 class TypeReading:

@@ -101,12 +101,16 @@ def _as_json(value: Any, files: list[File]) -> Any:
         files.append(value)
         return repr(value)
     if isinstance(value, Mapping):
-        keys = (_as_json(key, files) for key in value)
-        names = (key if type(key) is str else _text(key) for key in keys)
-        return dict(zip(names, [_as_json(item, files) for item in value.values()], strict=True))
+        return _as_object([[_as_json(k, files), _as_json(v, files)] for k, v in value.items()])
     if isinstance(value, list | tuple | set | frozenset):
         return [_as_json(item, files) for item in value]
     return _as_json(_plainer(value), files)
+
+
+def _as_object(pairs: list[list[Any]]) -> Any:
+    """They stay a list of pairs if two keys would become one, as 1 and "1" would."""
+    named = {key if type(key) is str else _text(key): item for key, item in pairs}
+    return named if len(named) == len(pairs) else pairs
 
 
 def _plainer(value: Any) -> Any:

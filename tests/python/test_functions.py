@@ -16,7 +16,7 @@ from typing_extensions import Doc, TypedDict
 
 import schemalint
 from schemalint import InputError, Tool, Toolset, UsageError
-from schemalint.python.hints import Untitled
+from schemalint.python.generator import Untitled
 from schemalint.python.objects import read_objects
 from tests.python.support import declared, received, result
 

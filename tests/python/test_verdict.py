@@ -91,6 +91,7 @@ class TidyWhole(Tidy):
 class TidyHolder(Tidy):
     what: Before | Whole | None = None
     when: datetime | None = None
+    count: int = 0
     code: str = Field("a", json_schema_extra={"maxLength": 3})
 
 
@@ -267,6 +268,8 @@ REFUSED = [
     (float, 10**400, "finite"),
     (list[float | None], [10**400], "finite"),
     (int, True, "expected integer"),
+    (TidyHolder, {"count": True}, "x.count"),
+    (Annotated[float, BeforeValidator(lambda n: n or 0)], True, "expected number"),
     (bool, "yes", "expected boolean"),
     (Path, 5, "expected string"),
     # Only the schema states the constraint.
@@ -355,6 +358,15 @@ def test_what_the_type_takes_is_taken_unrepaired(hint, sent, parsed):
 def test_a_value_that_pydantic_would_convert_is_listed_as_a_repair():
     call = check(tuple[int, OPEN], ["5", "OPEN"])
     assert (call.parsed, call.repairs) == ({"x": (5, "open")}, ["read /x/0 from a string"])
+
+
+def test_a_list_is_no_arguments_for_a_function():
+    def find(query: str = ""): ...
+
+    def ping(): ...
+
+    assert not schemalint.validate(find, "[]").ok
+    assert not schemalint.validate(ping, "[]").ok
 
 
 def test_allowing_unknown_keys_does_not_let_a_known_one_vanish():

@@ -108,6 +108,11 @@ def test_a_generator_that_fails_gives_an_error_result(way):
     assert results(way(step)) == [("The disk is full.", True), ('["deploy"]', False)]
 
 
+def test_keys_that_would_become_one_are_sent_as_pairs():
+    messages = TOOLSET.run(REPLY, {"step": lambda name: {1: "a", "1": {2: "b"}}})
+    assert results(messages)[0] == ('[[1,"a"],["1",{"2":"b"}]]', False)
+
+
 @every_way
 def test_a_result_that_cannot_be_serialised_says_that_the_tool_ran(way):
     class Unprintable:
