@@ -95,13 +95,16 @@ class PydanticParser(Parser):
 
 
 class _ValuesParser(PydanticParser):
-    """Pydantic may take another branch of a union for Python values than for their JSON text."""
+    """Pydantic may take another branch of a union for Python values than for their JSON text.
+
+    Nor does a framework read a field with an AliasPath by its name, as our own parser does.
+    """
 
     def __init__(self, of_text: PydanticParser) -> None:
         super().__init__(
             of_text.validate_json, lambda: of_text._core_schema, of_text.keys, of_text.kind
         )
-        self._of_text, self._options, self.reserved = of_text, of_text._options, of_text.reserved
+        self._of_text, self.reserved = of_text, of_text.reserved
 
     @cached_property
     def core(self) -> CoreType:
@@ -121,9 +124,12 @@ class _ValuesParser(PydanticParser):
 
     def judge(self, schema: Draft2020, forbid: bool) -> Judge:
         of_text = self._of_text.judge(schema, forbid)
-        if not self._of_text.core.has_unions:
+        if not (self._of_text.core.has_unions or self._of_text._options):
             return of_text
         return _ValuesJudge(self, super().judge(schema, forbid), of_text)
+
+    def fields(self, parsed: Any, arguments: Any) -> dict[str, Field] | None:
+        return self._of_text.fields(parsed, arguments)
 
 
 class _ValuesJudge:

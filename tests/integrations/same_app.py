@@ -10,7 +10,14 @@ from datetime import date, datetime
 from typing import Annotated, Any, Literal
 
 import pytest
-from pydantic import BaseModel, BeforeValidator, Field, StringConstraints, model_validator
+from pydantic import (
+    AliasPath,
+    BaseModel,
+    BeforeValidator,
+    Field,
+    StringConstraints,
+    model_validator,
+)
 
 from schemalint import Toolset
 
@@ -60,6 +67,10 @@ class StrictBefore(Before, strict=True):
     """It takes its date from JSON text, but not from a Python string."""
 
 
+class Located(BaseModel):
+    city: str = Field("Oslo", validation_alias=AliasPath("address", "city"))
+
+
 def _ran(name, *values):
     RAN.append((name, *values))
     return f"{name} ran"
@@ -100,6 +111,11 @@ def count(of: Address | dict[str, str], since: datetime | str = ""):
     return _ran("count", of, since)
 
 
+def move(to: Located, note: str = ""):
+    """Move it."""
+    return _ran("move", to)
+
+
 def refund(what: Partial | Full):
     """Refund it."""
     return _ran("refund", what)
@@ -118,7 +134,7 @@ def ping():
     return _ran("ping")
 
 
-FUNCTIONS = [ship, edit, store, adopt, delete, purge, count, refund, search, ping]
+FUNCTIONS = [ship, edit, store, adopt, delete, purge, count, move, refund, search, ping]
 SHIP = ("ship", {"to": {"city": "Oslo", "floor": None}, "labels": {"a": 1}, "day": "2027-05-17"})
 EDIT, CLEAR = ("edit", {"key": "A"}), ("edit", {"key": "A", "note": None})
 PING, NO_KEY = ("ping", {}), ("edit", {"note": "x"})
@@ -230,6 +246,11 @@ class SameApp:
         without = self.scripted([("count", arguments)], None).ran
         expected = without if without == [("count", *whole)] else []
         assert self.scripted([("count", arguments)], "openai").ran == expected
+
+    def test_a_key_that_the_framework_would_not_read_is_refused(self):
+        script = [("move", {"to": {"city": "Bergen"}})]
+        assert self.scripted(script, None).ran == [("move", Located())]
+        assert self.scripted(script, "openai").ran == []
 
     @pytest.mark.parametrize("call", [EDIT, CLEAR])
     @pytest.mark.parametrize("earlier", [None, "openai-strict"])
