@@ -268,9 +268,9 @@ def anchors(size):
     return all_wrong(schema, dict.fromkeys(names(size), "a"))
 
 
-@axis(100)
+@axis(20)
 def shared_definition(size):
-    """Many references to one large definition."""
+    """Many references to one large definition. Inlined, it is the square of its size."""
     schema = record({name: reference("shared") for name in names(size)}, [])
     schema["$defs"] = {"shared": record(dict.fromkeys(names(size), TEXT))}
     return Case(schema, {"name_0": dict.fromkeys(names(size), "a")}, {"name_0": {}})

@@ -71,7 +71,8 @@ class Outline:
 
     def excludes(self, other: "Outline", present: frozenset[str]) -> bool:
         """Whether no object fits both, given that it has the keys in `present`."""
-        for name in present | other.required:
+        shared = self._properties.keys() & other._properties.keys()
+        for name in (shared & present) | (shared & other.required):
             if (ours := self.tag(name)) and (theirs := other.tag(name)) and ours.isdisjoint(theirs):
                 return True
         if self.only_keys is not None and not self.only_keys >= other.required:
