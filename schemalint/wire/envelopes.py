@@ -122,7 +122,7 @@ def read_entry(entry: Json, path: str, request: Request) -> bool:
         return True
     if kind in _FLAT_TYPES:
         request.tools.append(_function(entry, path, _FLAT_TYPES[kind]))
-    elif kind in _GROUP_TYPES and type(entry.get("name")) is str:
+    elif is_namespace(entry):
         _read_namespace(entry, path, request)
     elif (kind or "name" not in entry) and _OWN_SCHEMA_KEYS.isdisjoint(entry) and _owner(entry):
         _add_built_in(entry, path, request)
@@ -198,6 +198,12 @@ def _read_declarations(entry: Json, api: Api, path: str, request: Request) -> No
             request.tools.append(_function(declared, f"{path}/{key}/{index}", api))
     if others := {k: v for k, v in entry.items() if k not in api.list_keys and v is not None}:
         _add_built_in(others, path, request)
+
+
+def is_namespace(entry: Json) -> bool:
+    """It lists `tools` as a request does, but is itself an entry."""
+    kind = entry.get("type")
+    return type(kind) is str and kind in _GROUP_TYPES and type(entry.get("name")) is str
 
 
 def _read_namespace(entry: Json, path: str, request: Request) -> None:

@@ -11,6 +11,7 @@ from schemalint.wire.envelopes import (
     LOOKED_AT,
     TOOL_KEYS,
     bare_tool,
+    is_namespace,
     looks_like_schema,
     looks_like_tool,
     read_entry,
@@ -32,7 +33,7 @@ def read_request(value: Any, name: str | None = None) -> Request:
         _read_unknown_list(value, request)
     elif type(value) is not dict:
         raise NotToolsError(f"expected tools, but found {outline(value)}", path="")
-    elif not TOOL_KEYS.isdisjoint(value) and read_entry(value, "", request):
+    elif _may_be_entry(value) and read_entry(value, "", request):
         pass
     elif _is_body(value):
         from schemalint.wire.bodies import read_body
@@ -45,6 +46,10 @@ def read_request(value: Any, name: str | None = None) -> Request:
             raise InputError("this is a batch; pass each of its requests by itself", path="")
         raise NotToolsError("expected a tool, a list of tools, a request or a schema", path="")
     return request
+
+
+def _may_be_entry(value: Json) -> bool:
+    return not TOOL_KEYS.isdisjoint(value) or is_namespace(value)
 
 
 def read_requests(value: Any, name: str | None = None) -> list[Request]:

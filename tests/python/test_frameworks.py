@@ -350,6 +350,12 @@ def test_an_sdk_server_starts_its_lifespan_for_a_call_but_not_for_a_listing():
     assert result(server, "use", {}, asynchronous=True) == "database"
 
 
+def test_a_namespace_entry_alone_is_no_request():
+    find = {"type": "function", "name": "find", "parameters": {"type": "object"}}
+    entry = {"type": "namespace", "name": "crm", "description": "CRM", "tools": [find]}
+    assert Toolset(entry, "anthropic").tools[0]["name"] == "crm__find"
+
+
 def test_an_agents_namespace_keeps_tools_of_one_name_apart():
     def find(answer):
         return agents.function_tool(lambda: answer, name_override="find")
