@@ -64,6 +64,7 @@ _SHARED: dict[str, Cache[Any]] = {
     "catalogues": Cache(entries=1024),  # of a whole input, with the options
     "definitions": Cache(entries=2048),  # of one entry of a list, for a new subset of known tools
     "compiled tools": Cache(entries=2048),  # of a definition, with the options
+    "named tools": Cache(entries=16384, size=16 * _MB),  # the tools that a past message calls
     "past values": Cache(entries=16384, size=16 * _MB),  # a past call or answer, as it is sent
     # Validators take tens of kilobytes each, so far fewer of them are kept.
     "checkers": Cache(entries=256),  # of a compiled tool's original schema

@@ -25,6 +25,8 @@ class ChangedTools:
         self._sent_keys = set(owners)
         self._by_original = {original_key(tool): tool for tool in changed}
         self._by_sent = {sent_key(tool): tool for tool in changed}
+        self.unchanged = self.tools.keys() - self._by_original.keys()  # the keys of the others
+        self.are_most_changed = len(changed) > len(self.unchanged)
         self.sent_names = sorted(tool.sent.name for tool in changed)
         self.is_any_rewritten = any(tool.reshapes or is_renamed(tool) for tool in changed)
 
@@ -42,19 +44,19 @@ class ChangedTools:
 
     def as_called(self, name: Any, group: Any = None) -> CompiledTool | None:
         """The changed tool that the model means. A prompt may have told it the original name."""
-        if (key := _key(name, group)) is None:
+        if (key := key_for(name, group)) is None:
             return None
         key = key if key in self._sent_keys else (key[0], key[1].strip())
         return self._by_sent.get(key) if key in self._sent_keys else self._by_original.get(key)
 
     def as_remembered(self, name: Any, group: Any = None) -> CompiledTool | None:
-        """The changed tool that a history means, which may be converted already."""
-        if not self._by_sent or (key := _key(name, group)) is None:
+        """The changed tool that a past call names. The app may have kept either name."""
+        if not self._by_sent or (key := key_for(name, group)) is None:
             return None
         return self._by_original.get(key) if key in self.tools else self._by_sent.get(key)
 
     def knows(self, name: str, group: Any = None) -> bool:
-        key = _key(name, group)
+        key = key_for(name, group)
         return key in self.tools or key in self._sent_keys
 
 
@@ -90,7 +92,8 @@ def _is_changed(tool: CompiledTool) -> bool:
     return is_renamed(tool) or has_new_schema(tool)
 
 
-def _key(name: Any, group: Any) -> Key | None:
+def key_for(name: Any, group: Any) -> Key | None:
+    """The key for a name and a namespace as a message has them. None if they are not text."""
     if type(name) is not str or not (group is None or type(group) is str):
         return None
     # A deferred tool that has no namespace comes in one of its own name.

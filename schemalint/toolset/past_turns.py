@@ -1,6 +1,7 @@
-"""Puts the calls, tool names and answers of a history as the model knows them.
+"""Converts the calls, tool names and answers of a history to the form that the model knows.
 
-Each depends only on itself and its tool, so a conversation gives the same bytes on every turn.
+Each depends only on itself and its tool, so a conversation gives the same bytes on every turn. Two
+caches spare a turn the work of earlier ones: which tools a message calls, and its encoded values.
 """
 
 from typing import Any
@@ -12,25 +13,34 @@ from schemalint.errors import ConversionError, InputError
 from schemalint.jsondata import Json, without
 from schemalint.linting.rules.conversation import INVALID_CALL_NAME
 from schemalint.text import show
-from schemalint.toolset.changed_tools import ChangedTools, defined, is_renamed, sent_key
+from schemalint.toolset.changed_tools import (
+    ChangedTools,
+    Key,
+    defined,
+    is_renamed,
+    key_for,
+    sent_key,
+)
 from schemalint.toolset.compiled import CompiledTool
 from schemalint.toolset.compiler import Compiler
+from schemalint.wire.base import Wire
 from schemalint.wire.rewriting.ways import with_fields
 from schemalint.wire.slots import Editor, Slot
 
 _SAME = b""
+_named_tools: cache.Cache[frozenset[Key | None]] = cache.shared("named tools")
 _values: cache.Cache[bytes] = cache.shared("past values")
 
 
 class PastTurns:
-    """For one request."""
+    """Converts the history of one request."""
 
     def __init__(self, compiler: Compiler, may_be_converted: bool) -> None:
         """`may_be_converted` if the app sees converted calls too, as it does with a Toolset."""
         self._compiler, self._wire = compiler, compiler.wire
         self._output: CompiledTool | None = None
         self._may_be_converted = may_be_converted
-        self._unknown: dict[tuple[str | None, str], tuple[str | None, str]] = {}  # as sent
+        self._unknown: dict[Key, Key] = {}  # the sent key of each tool that is listed no more
         self.changes: list[Change] = []  # all but those that a tool's own changes imply
 
     def converted(
@@ -39,14 +49,29 @@ class PastTurns:
         tools_from: dict[int, ChangedTools],
         output_from: dict[int, CompiledTool | None],
     ) -> list[Any]:
-        """The tools and the output schema are by the index of the message from which they hold."""
+        """A message can set new tools or a new output schema, so both are by message index."""
         tools, messages = tools_from[0], []
         for index, message in enumerate(history):
             tools = tools_from.get(index, tools)
             if index in output_from:
                 self._output = own if (own := output_from[index]) and own.reshapes else None
-            messages.append(self._message(message, tools) if type(message) is dict else message)
+            if type(message) is dict and not self._is_known_to_stay(message, tools):
+                message = self._message(message, tools)
+            messages.append(message)
         return messages
+
+    def _is_known_to_stay(self, message: Json, tools: ChangedTools) -> bool:
+        """Whether it is a message of the model's that calls no tools but unchanged ones.
+
+        The look-up is skipped where it would not pay: for results and images, which cost more to
+        hash than to read, and when most calls have to be converted anyway, as in strict mode.
+        """
+        if self._output or tools.are_most_changed or not self._wire.is_the_models(message):
+            return False
+        try:
+            return _tools_named_in(message, self._wire) <= tools.unchanged
+        except InputError:  # it holds something that is not JSON, so it has no cache key
+            return False
 
     def _message(self, message: Json, tools: ChangedTools) -> Json:
         """The same object if nothing in it changes."""
@@ -99,9 +124,7 @@ class PastTurns:
                 self.changes.append(Change(slot.name, None, "equivalent", message))
         return slot.fields if self._unknown[key] == key else _named(slot, *self._unknown[key])
 
-    def _sent_key(
-        self, group: str | None, name: str, tools: ChangedTools
-    ) -> tuple[str | None, str]:
+    def _sent_key(self, group: str | None, name: str, tools: ChangedTools) -> Key:
         def is_usable(new: str) -> bool:
             return self._compiler.allows_name(new) and not tools.knows(new)
 
@@ -117,6 +140,16 @@ class PastTurns:
         if not (sent := _as_sent(self._output, text, self._may_be_converted)):
             return slot.fields
         return without(slot.fields, "parsed", "parsed_output") | {slot.key: sent.decode()}
+
+
+def _tools_named_in(message: Json, wire: Wire) -> frozenset[Key | None]:
+    content = jsondata.content_key(message)
+    if (keys := _named_tools.get((wire, content))) is None:
+        # An OrderedDict has the content key of a dict, so a copy in plain types is read.
+        slots = wire.slots(jsondata.copy(message))
+        keys = frozenset(key_for(slot.name, slot.group) for slot in slots if slot.kind != "text")
+        _named_tools.put((wire, content), keys, len(content))
+    return keys
 
 
 def _named(slot: Slot, group: str | None, name: str) -> Json:

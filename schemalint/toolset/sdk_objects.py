@@ -6,16 +6,24 @@ from typing import Any
 from schemalint.jsondata import Json
 
 _LISTS = {"content", "parts", "tool_calls", "tools"}  # of a message, which may hold such objects
+_ONLY_DICT = frozenset([dict])
 
 
 def plain_message(message: Any) -> Any:
     """A message of a history as JSON. The same object if it is that already."""
     if type(message) is not dict:
         return _dumped(message)
-    for key, members in message.items():
-        if key in _LISTS and type(members) in (list, tuple) and set(map(type, members)) - {dict}:
-            message = message | {key: list(map(_dumped, members))}
+    for key in message:
+        if key in _LISTS and _needs_dumping(message[key]):
+            message = message | {key: list(map(_dumped, message[key]))}
     return message
+
+
+def _needs_dumping(members: Any) -> bool:
+    """Whether it is a tuple, or a list that holds anything but dicts."""
+    if type(members) is list:
+        return not _ONLY_DICT.issuperset(map(type, members))
+    return type(members) is tuple
 
 
 def _dumped(value: Any) -> Any:

@@ -55,6 +55,24 @@ def values_in(history):
     return json.loads(json.dumps(history), object_hook=read)
 
 
+def test_a_remembered_message_follows_the_tools_and_its_own_edits():
+    def names_sent(message, *tools):
+        listed = [{"type": "function", "function": tool} for tool in tools]
+        request = {"model": "m", "messages": [message], "tools": listed}
+        [sent] = schemalint.prepare(request, "openai").request["messages"]
+        return [call["function"]["name"] for call in sent["tool_calls"]]
+
+    plain, awkward = ({"name": name, "parameters": obj()} for name in ("find", "get weather"))
+    call = {"id": "c1", "type": "function", "function": {"name": "find", "arguments": "{}"}}
+    message = {"role": "assistant", "tool_calls": [call]}
+    assert names_sent(message, plain, awkward) == ["find"]
+    call["function"]["name"] = "get weather"
+    assert names_sent(message | {"tool_calls": (call,)}, plain, awkward) == ["get_weather"]
+    for extra in ({}, {"seed": 2**70}, {"own": object()}):
+        assert names_sent(message | extra, plain, awkward) == ["get_weather"]
+        assert names_sent(message | extra, plain) == ["get_weather"]  # it is listed no more
+
+
 @every_api
 def test_past_calls_and_their_results_are_as_the_model_knows_them(api):
     calls = [MEANT, Called("get weather", {"city": "Oslo"}), Called("find", {"city": "Rome"})]
