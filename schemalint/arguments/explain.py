@@ -17,6 +17,7 @@ from schemalint.arguments.subschemas import Branch, IndexedUnion, Subschemas
 from schemalint.downgrade.describe import Describer, bound_phrase
 from schemalint.jsondata import Json, Steps, distinct, same, type_of
 from schemalint.schema.keywords import CONSTRAINTS, OTHER_KEYS, UNIONS
+from schemalint.schema.walk import reachable
 from schemalint.text import quoted
 
 # A subschema, the part of the value that fails it, and the way from the value to that part.
@@ -126,18 +127,18 @@ class Explainer:
 
     def _unevaluated(self, node: Json, value: Json) -> set[str]:
         """The keys that no part of the node deals with. A part that fails gets its own issues."""
-        pending, seen, left = [node], set(), set(value)
-        for part in pending:
-            if type(part) is not dict or id(part) in seen:
-                continue
-            seen.add(id(part))
+
+        def inner_parts(part: Json) -> list[Json]:
+            return [inner for inner in self._evaluating_parts(part, value) if type(inner) is dict]
+
+        left = set(value)
+        for part in reachable([node], inner_parts):
             takes_rest = part is not node and "unevaluatedProperties" in part
             if takes_rest or "additionalProperties" in part:
                 return set()
             left.difference_update(part.get("properties", ()))
             if "patternProperties" in part:
                 left = {key for key in left if not self.subschemas.named(part, key)}
-            pending += self._evaluating_parts(part, value)
         return left
 
     def _evaluating_parts(self, node: Json, value: Json) -> Iterator[Any]:

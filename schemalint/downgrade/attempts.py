@@ -28,7 +28,7 @@ from schemalint.linting.rewrites import Rewrite
 from schemalint.schema import graph, measure
 from schemalint.schema.draft2020 import ROOT, Draft2020, name_in
 from schemalint.schema.references import Schema
-from schemalint.schema.walk import walk
+from schemalint.schema.walk import reachable, walk
 
 # These change the finished schema in place, and keep the shape of its values.
 WHOLE_SCHEMA_REWRITES: tuple[tuple[Rewrite, Callable[[Rewriter, Json], None]], ...] = (
@@ -112,14 +112,13 @@ def _run(traversal: Traversal, name: str) -> Lowered | None:
 
 def _attach(downgraded: Json, definitions: Json) -> None:
     """Gives a root the definitions that it reaches, in the order in which it does."""
-    reached: Json = {}
-    pending = [downgraded]
-    for node in pending:
-        for below, _, _ in walk(node):
-            if "$ref" in below and (name := name_in(below["$ref"])) not in reached and name != ROOT:
-                reached[name] = definitions[name]
-                pending.append(reached[name])
-    if reached:
+
+    def referred_to(node: Json) -> list[str]:
+        names = [name_in(below["$ref"]) for below, _, _ in walk(node) if "$ref" in below]
+        return [name for name in names if name != ROOT]
+
+    names = reachable(referred_to(downgraded), lambda name: referred_to(definitions[name]), key=str)
+    if reached := {name: definitions[name] for name in names}:
         downgraded["$defs"] = reached
 
 

@@ -1,7 +1,6 @@
 """The tags of a Python union. One that is left out would leave the branch to chance."""
 
 from collections import defaultdict
-from typing import Any
 
 from schemalint import jsondata
 from schemalint.downgrade.changes import SchemaChange
@@ -9,6 +8,7 @@ from schemalint.jsondata import Json, canonical, section
 from schemalint.schema.keywords import UNIONS, literals_of, names_in
 from schemalint.schema.references import Schema
 from schemalint.schema.values import are_tagged, resolved
+from schemalint.schema.walk import reachable
 from schemalint.text import show
 
 
@@ -36,14 +36,13 @@ def with_required_tags(root: Json) -> tuple[Json, list[SchemaChange]]:
 
 def _objects(union: Json, schema: Schema) -> list[Json]:
     """The branches that have properties, through references and inner unions."""
-    seen: dict[int, Json] = {}
-    pending: list[Any] = [union]
-    for node in pending:
-        if type(node) is dict and id(node) not in seen:
-            seen[id(node)] = node
-            pending.append(schema.target_of(node))
-            pending += [inner for keyword in UNIONS for inner in node.get(keyword, ())]
-    return [node for node in seen.values() if section(node, "properties") and node is not union]
+
+    def inner_nodes(node: Json) -> list[Json]:
+        branches = (branch for keyword in UNIONS for branch in node.get(keyword, ()))
+        return [inner for inner in (schema.target_of(node), *branches) if type(inner) is dict]
+
+    nodes = reachable([union], inner_nodes)
+    return [node for node in nodes if section(node, "properties") and node is not union]
 
 
 def _tags(branches: list[Json], schema: Schema) -> list[tuple[Json, str]]:
