@@ -50,35 +50,46 @@ def _is_taken(original: CompiledTool, options: Options) -> bool:
 
 
 def with_output(body: Json, old: Declaration, output: CompiledTool, changes: list[Change]) -> Json:
-    """The body with the new schema where the old one stood, and what goes with it."""
-    wire, added = compiler_for(output.options, output=True).wire, output.plain_entry()
-    new = next(wire.outputs(added))
+    """The body with the new schema where the old one stood, and the fields that go beside it."""
+    wire, new = compiler_for(output.options, output=True).wire, output.sent.declaration()
     *place, old_key = to_steps(old.schema_path)
-    *new_place, new_key = to_steps(new.schema_path)
-    fields, sent = dict(lookup(body, place)), dict(lookup(added, new_place))
-    schema, messages = sent.pop(new_key), []
+    new_key = wire.output_schema_key(new)
+    fields, beside = dict(lookup(body, place)), wire.output_fields(new)
+    schema, messages = beside.pop(new_key), []
     if not output.options.as_written:
+        parsed = new.schema if type(schema) is str else schema  # Bedrock takes it as JSON text
         if spelling(old_key) != spelling(new_key):
             del fields[old_key]
             messages.append(f'moved the schema from "{old_key}" to "{new_key}"')
-        elif not output.changes and new.schema != old.schema:
+        elif not output.changes and parsed != old.schema:
             messages.append("respelt the schema")
         fields[old_key if old_key in fields else new_key] = schema
-    is_listed = {"name": new.name != old.name and old.named, "description": True}
-    is_listed["strict"] = any(kind == "not-strict" for _, kind, _ in output.changes)
-    spelt = {spelling(key): key for key in fields}
-    for key, value in sent.items():
+    messages += _set_fields(fields, beside, old, output, wire)
+    name = output.definition.name
+    changes += [Change(name, None, "equivalent", message) for message in messages]
+    is_same = not output.changes and fields == lookup(body, place)  # a change may be of order alone
+    changed: Json = body if is_same else replaced_at(body, place, fields)
+    return changed
+
+
+def _set_fields(
+    fields: Json, beside: Json, old: Declaration, output: CompiledTool, wire: Wire
+) -> list[str]:
+    """Writes `beside` into `fields`. Describes each edit that the output's own changes do not."""
+    is_listed = {
+        "name": output.sent.name != old.name and old.named,
+        "description": True,
+        "strict": any(kind == "not-strict" for _, kind, _ in output.changes),
+    }
+    spelt, messages = {spelling(key): key for key in fields}, []
+    for key, value in beside.items():
         own = spelt.get(spelling(key), key)
         if _is_needless(key, fields.get(own), value, output, wire):
             continue
         if not is_listed.get(key):
             messages.append(describe_edit(own, fields.get(own), value))
         fields[own] = value
-    name = output.definition.name
-    changes += [Change(name, None, "equivalent", message) for message in messages]
-    is_same = not output.changes and fields == lookup(body, place)  # a change may be of order alone
-    changed: Json = body if is_same else replaced_at(body, place, fields)
-    return changed
+    return messages
 
 
 def _is_needless(key: str, old: Any, new: Any, output: CompiledTool, wire: Wire) -> bool:

@@ -68,9 +68,11 @@ class Anthropic(base.Wire):
                 section(body, *keys), "/" + "/".join(keys), self.name, True
             )
 
+    def output_fields(self, output: Declaration) -> Json:
+        return {"type": "json_schema", "schema": base.described(output)}
+
     def write_output(self, output: Declaration) -> Json:
-        form = {"type": "json_schema", "schema": base.described(output)}
-        return {"output_config": {"format": form}}
+        return {"output_config": {"format": self.output_fields(output)}}
 
     def choice(self, body: Json) -> Choice | None:
         choice = section(body, "tool_choice")

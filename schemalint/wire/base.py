@@ -122,8 +122,15 @@ class Wire:
         """False where an output schema is for an answer in another form."""
         return True
 
+    def output_fields(self, output: Declaration) -> Json:
+        """The object that holds an output schema, under the key `output_schema_key`."""
+        raise UsageError(f"{self.name} has no structured output")
+
+    def output_schema_key(self, output: Declaration) -> str:
+        return "schema"
+
     def write_output(self, output: Declaration) -> Json:
-        """The fields of a body that set such a schema."""
+        """The fields of a body that set an output schema: `output_fields`, in their place."""
         raise UsageError(f"{self.name} has no structured output")
 
     def choice(self, body: Json) -> Choice | None:

@@ -67,10 +67,12 @@ class Bedrock(base.Wire):
                 output = replace(output, schema=jsondata.parse(output.schema.encode()))
             yield output
 
-    def write_output(self, output: Declaration) -> Json:
+    def output_fields(self, output: Declaration) -> Json:
         text = jsondata.encode(output.schema).decode()
-        fields = pruned({"name": output.name, "description": output.description, "schema": text})
-        form = {"type": "json_schema", "structure": {"jsonSchema": fields}}
+        return pruned({"name": output.name, "description": output.description, "schema": text})
+
+    def write_output(self, output: Declaration) -> Json:
+        form = {"type": "json_schema", "structure": {"jsonSchema": self.output_fields(output)}}
         return {"outputConfig": {"textFormat": form}}
 
     def choice(self, body: Json) -> Choice | None:

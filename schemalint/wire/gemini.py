@@ -85,10 +85,15 @@ class Gemini(base.Wire):
             field(section(body, _generation_key(body)), "responseMimeType") != "text/x.enum"
         )
 
+    def output_fields(self, output: Declaration) -> Json:
+        key = self.output_schema_key(output)
+        return {"responseMimeType": "application/json", key: base.described(output)}
+
+    def output_schema_key(self, output: Declaration) -> str:
+        return "responseSchema" if output.dialect == "openapi" else "responseJsonSchema"
+
     def write_output(self, output: Declaration) -> Json:
-        key = "responseSchema" if output.dialect == "openapi" else "responseJsonSchema"
-        config = {"responseMimeType": "application/json", key: base.described(output)}
-        return {"generationConfig": config}
+        return {"generationConfig": self.output_fields(output)}
 
     def choice(self, body: Json) -> Choice | None:
         config, path = _tool_config(body)

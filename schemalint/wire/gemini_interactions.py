@@ -69,9 +69,11 @@ class GeminiInteractions(base.Wire):
                 for output in base.output_schema(form, path, self.name, key=_schema_key(form)):
                     yield replace(output, dialect="json-schema")
 
+    def output_fields(self, output: Declaration) -> Json:
+        return {"type": "text", "mime_type": "application/json", "schema": base.described(output)}
+
     def write_output(self, output: Declaration) -> Json:
-        form = {"type": "text", "mime_type": "application/json", "schema": base.described(output)}
-        return {"response_format": form}
+        return {"response_format": self.output_fields(output)}
 
     def choice(self, body: Json) -> Choice | None:
         choice = section(body, "generation_config").get("tool_choice")

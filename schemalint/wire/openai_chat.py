@@ -57,8 +57,11 @@ class OpenAIChat(base.Wire):
         holder = section(body, "response_format", "json_schema")
         return base.output_schema(holder, "/response_format/json_schema", self.name)
 
+    def output_fields(self, output: Declaration) -> Json:
+        return base.declaration(output, "schema", output.schema)
+
     def write_output(self, output: Declaration) -> Json:
-        fields = base.declaration(output, "schema", output.schema)
+        fields = self.output_fields(output)
         return {"response_format": {"type": "json_schema", "json_schema": fields}}
 
     def choice(self, body: Json) -> Choice | None:

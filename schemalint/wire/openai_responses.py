@@ -103,11 +103,12 @@ class OpenAIResponses(base.Wire):
             message, "text"
         )
 
-    def write_output(self, output: Declaration) -> Json:
+    def output_fields(self, output: Declaration) -> Json:
         fields = base.declaration(output, "schema", output.schema)
-        return {
-            "text": {"format": {"type": "json_schema", **fields, "strict": bool(output.strict)}}
-        }
+        return {"type": "json_schema", **fields, "strict": bool(output.strict)}
+
+    def write_output(self, output: Declaration) -> Json:
+        return {"text": {"format": self.output_fields(output)}}
 
     def choice(self, body: Json) -> Choice | None:
         return read_choice(body.get("tool_choice"), "/tool_choice")
