@@ -21,7 +21,7 @@ from schemalint.text import series, show
 from schemalint.toolset.compiled import CompiledTool
 from schemalint.toolset.compiler import compiler_for
 from schemalint.toolset.options import Options
-from schemalint.wire.tools import define
+from schemalint.wire.tools import Declaration, Request, define
 
 _FEWER = "choose fewer with --include or --exclude"
 
@@ -45,7 +45,7 @@ class Route(NamedTuple):
 
     name: str  # the server's
     compiled: CompiledTool | None = None  # None if its calls go on as they are
-    entry: Json | None = None  # as the provider will see it
+    as_written: Json | None = None  # the listed tool, if it could not be converted
 
 
 class ProxiedTools:
@@ -116,7 +116,8 @@ class ProxiedTools:
             if not any(fnmatchcase(name, glob) for name in self._pages):
                 self._warn_once(f"none of the server's tools matches {show(glob)}")
         with suppress(SchemalintError):
-            listed = read_objects([tool.entry for tool in self.by_shown_name.values()])
+            routes = enumerate(self.by_shown_name.values())
+            listed = Request([_as_listed(route, f"/{index}") for index, route in routes])
             for finding in self._linter.lint(listed):
                 if is_request_wide(finding) and finding.severity != "note":
                     self._warn_once(f"{finding.message}; {_FEWER}")
@@ -164,7 +165,7 @@ class ProxiedTools:
             self._warn_once(f"listed {show(name)} as written: {_reason(error)}")
             compiled, entry = None, tool
         self._owners[shown] = name
-        self.by_shown_name[shown] = Route(name, compiled, entry)
+        self.by_shown_name[shown] = Route(name, compiled, None if compiled else entry)
         return dict(exact_json.made_exact(entry, written), name=shown)
 
     def _salvaged(self, tool: Json, name: str) -> Json:
@@ -210,6 +211,14 @@ class ProxiedTools:
         if _says_nothing(tool["inputSchema"]):  # then no key is unknown, even to --validate
             compiler = compiler_for(replace(compiler.options, extra="allow"))
         return compiler.compile(define(read_objects([tool]).tools[0]))
+
+
+def _as_listed(route: Route, path: str) -> Declaration:
+    """A tool as the provider will see it, at `path` in the client's list."""
+    if route.compiled:
+        return replace(route.compiled.sent.declaration(path), api="mcp")
+    [tool] = read_objects([route.as_written]).tools
+    return replace(tool, path=path, schema_path=f"{path}/inputSchema")
 
 
 def _says_nothing(schema: Json) -> bool:
