@@ -36,11 +36,15 @@ class RulePage(
 
     @property
     def failing(self) -> str:
-        return self.fails[0].input or ""
+        return _example(self.fails[0])
 
     @property
     def passing(self) -> str:
-        return self.passes[0].input or ""
+        return _example(self.passes[0])
+
+
+def _example(case: Case) -> str:
+    return case.input or case.property or ""
 
 
 @cache
