@@ -33,19 +33,26 @@ def programs(write, monkeypatch):
     monkeypatch.setenv("PATH", os.path.abspath("bin"), prepend=os.pathsep)
     monkeypatch.setenv("PYTHONPATH", str(ROOT))
     monkeypatch.setenv("TRACKER_KEY", "open-sesame")
+    write(".gitignore", "*.js")  # built files, so no finding points into them
     write("notes.js", [mcp_tool("add_note", obj(text=STRING))])
     write("tracker.js", [mcp_tool("find_issue", EITHER)])
 
 
 def test_from_the_providers_error_to_a_working_call(write, cli):
-    before, after, _ = blocks("json")
-    for config, block in zip((before, after), blocks("shell-session"), strict=True):
-        write(".mcp.json", config)
+    def run(block):
         command, expected = block.split("\n", 1)
-        assert cli(*shlex.split(command)[2:]).stdout == expected
+        shown = cli(*shlex.split(command)[2:]).stdout
+        assert re.sub(r'"[^"]*/schemalint"', '"/usr/local/bin/schemalint"', shown) == expected
+        return shown
+
+    explain, check = blocks("shell-session")
+    write(".mcp.json", config := json.loads(blocks("json")[0]))
+    config["mcpServers"] |= json.loads("{" + run(explain).split("\n\n")[-2] + "}")
+    write(".mcp.json", config)
+    run(check)
 
     async def call(*each):
-        entry = json.loads(after)["mcpServers"]["tracker"] | {"env": dict(os.environ)}
+        entry = config["mcpServers"]["tracker"] | {"env": dict(os.environ)}
         async with Client(StdioServerParameters(**entry), read_timeout_seconds=60) as client:
             return [await client.call_tool("find_issue", arguments) for arguments in each]
 
@@ -57,7 +64,7 @@ def test_from_the_providers_error_to_a_working_call(write, cli):
 def test_the_servers_at_a_url(write, cli):
     with web_server() as (address, _):
         for name, text in {
-            ".mcp.json": blocks("json")[2],
+            ".mcp.json": blocks("json")[1],
             "schemalint.toml": blocks("toml")[0],
         }.items():
             write(
