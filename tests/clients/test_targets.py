@@ -83,3 +83,11 @@ def test_one_bad_tool_costs_a_server_all(client, name):
     assert errors(tools, client)
     result = run(client, tools)
     assert result.requests and not result.tools
+
+
+def test_a_list_that_may_be_null_keeps_its_items_and_its_null_behind_the_proxy():
+    schema = obj(a={"anyOf": [array(STRING), {"type": "null"}]}, b={"type": ["string", "null"]})
+    tools, proxy = [{"name": "act", "inputSchema": schema}], ["-t", "opencode"]
+    [seen] = run("opencode", tools, api="gemini-generate-content", proxy=proxy).tools
+    nullable = {"nullable": True}
+    assert seen.schema["properties"] == {"a": array(STRING) | nullable, "b": STRING | nullable}
