@@ -63,7 +63,7 @@ def convert(scope: Scope, task: ConvertTask, progress: Progress) -> Printout:
         settings = Options(get_targets(scope.flags["targets"]), **options)
         whole = _tools(requests)
         is_mcp = compiler_for(settings).wire.name == "mcp"  # no other API keeps the field
-        changes = _restate_output_schemas(whole.tools) if is_mcp else []
+        changes = restate_output_schemas(whole.tools) if is_mcp else []
         catalogue = Catalogue(whole, settings, lambda tools: progress(tools, "tools"))
         encoded, changes = catalogue.encoded, [*catalogue.changes, *changes]
         if whole.outputs:
@@ -80,7 +80,7 @@ def _tools(requests: list[Request]) -> Request:
     return whole
 
 
-def _restate_output_schemas(tools: list[Declaration]) -> list[Change]:
+def restate_output_schemas(tools: list[Declaration]) -> list[Change]:
     changes = []
     for index, tool in enumerate(tools):
         if restated := in_latest_draft(tool.extras.get("outputSchema")):

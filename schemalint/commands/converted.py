@@ -7,6 +7,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from schemalint import jsondata
+from schemalint.commands.convert import restate_output_schemas
 from schemalint.errors import ConversionError
 from schemalint.files.reading import Source
 from schemalint.linting.collector import Collector
@@ -33,6 +34,8 @@ class ConvertingLinter(Linter):
     def lint(self, request: Request) -> list[Finding]:
         findings = self._outside_the_tools(request)
         if request.tools:
+            request = replace(request, tools=list(request.tools))
+            restate_output_schemas(request.tools)
             targets = self.targets or get_targets(implied_targets(request.tools[0], request))
             findings += _merged([f for target in targets for f in self._for(target, request)])
         return findings

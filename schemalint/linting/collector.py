@@ -16,6 +16,7 @@ from schemalint.schema.references import split_foreign
 from schemalint.wire.tools import Declaration
 
 _KEYWORD = attrgetter("keyword")
+_OF_A_CONSTANT = frozenset(("const", "type"))  # its value, or the type that it lacks
 _PATH_AND_KEYWORD = attrgetter("path", "keyword")
 
 
@@ -100,13 +101,15 @@ def once_per_union(findings: list[Finding]) -> list[Finding]:
     OpenAPI writes an enum with titles as a "oneOf" of constants, which may be hundreds. An error
     stays at each branch, since a provider's own error may point at any.
     """
-    if "const" not in map(_KEYWORD, findings):
+    if _OF_A_CONSTANT.isdisjoint(map(_KEYWORD, findings)):
         return findings
     groups: dict[object, list[Finding]] = {}
     for index, f in enumerate(findings):
-        is_foldable = f.keyword == "const" and f.severity != "error"
-        branch = re.fullmatch(r"(.*/(?:oneOf|anyOf))/\d+/const", f.path) if is_foldable else None
-        groups.setdefault((f.file, branch[1], f.rule, f.message) if branch else index, []).append(f)
+        is_constant = f.keyword == "const" or f.value in ("literal", "enum")
+        is_foldable = is_constant and f.keyword in _OF_A_CONSTANT and f.severity != "error"
+        branch = is_foldable and re.fullmatch(r"(.*/(?:oneOf|anyOf))/\d+(?:/const)?", f.path)
+        kind = (f.file, branch[1], f.rule, f.value, f.verdicts) if branch else index
+        groups.setdefault(kind, []).append(f)
     return [_for_branches(group) if len(group) > 1 else group[0] for group in groups.values()]
 
 

@@ -92,3 +92,16 @@ def test_the_constants_of_one_union_are_one_warning(write, findings):
     pointers = ["/properties/a/oneOf/0", "/properties/b/oneOf/0", "/properties/c"]
     assert [f["pointer"] for f in found] == pointers
     assert found[0]["message"].endswith(", in 300 branches of a union")
+
+
+def test_each_warning_about_a_unions_constants_is_given_once(write, findings):
+    write("a.json", tool(obj(a=INTEGER | {"anyOf": [{"const": n} for n in range(30)]})))
+    found = findings("a.json", "-t", "opencode")
+    assert sorted(f["rule"] for f in found) == ["guessed-type", "unsupported-enum"]
+
+
+def test_conversion_clears_an_output_schema_in_an_old_draft(write, findings):
+    output = obj(a=INTEGER) | {"$schema": "http://json-schema.org/draft-07/schema#"}
+    write("a.json", {"name": "act", "inputSchema": obj(), "outputSchema": output})
+    assert findings("a.json", "-t", "claude-desktop")
+    assert findings("a.json", "-t", "claude-desktop", "--converted") == []
