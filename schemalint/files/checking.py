@@ -19,7 +19,8 @@ from schemalint.linting.findings import Finding
 from schemalint.linting.rule import Hit
 from schemalint.linting.rules.requests import DUPLICATE_NAME
 from schemalint.linting.rules.tools import DUPLICATE_KEY, SHARED_NAME
-from schemalint.targets import get_targets
+from schemalint.targets import get_target, get_targets
+from schemalint.targets.naming import Naming
 from schemalint.text import show
 from schemalint.wire.tools import Declaration, Request, combine
 
@@ -175,7 +176,25 @@ class SourceLinter:
         for source in sources:
             own = [f for f in by_file.pop(source.name, []) if is_counted_together(f, source)]
             findings += self.placer.place(own, source)
-        return findings
+        return findings + list(self._collisions(sources))
+
+    def _collisions(self, sources: list[Source]) -> Iterator[Finding]:
+        """The tools to which a client gives the same name as to one of another server."""
+        first: dict[str, tuple[Source, str]] = {}
+        for source in sources:
+            if not (source.client and (target := source.client.names_collide_in)):
+                continue
+            for sent, tool in _under_sent_names(source, target, source.client.prefix):
+                other, name = first.setdefault(sent, (source, str(tool.name)))
+                if other is not source:
+                    subject = (
+                        f"a second tool that it calls {show(sent, 80)}, "
+                        f"after {show(name, 80)} of {other.name}"
+                    )
+                    help, path = "rename one of the servers", f"{tool.path}/name"
+                    hit = Hit(subject, help, path=path, tool=tool, only=frozenset({target}))
+                    found = self.linter_for(source).report(DUPLICATE_NAME, hit, source.requests[0])
+                    yield from self.placer.place(found, source)
 
     def _add_shared_names(self, checked: list[CheckedSource]) -> None:
         """Reports each one-tool file that repeats the name of another in the same folder."""
@@ -236,6 +255,11 @@ def as_sent(source: Source) -> list[Request]:
         replace(request, tools=[replace(tool, namespace=source.name) for tool in request.tools])
         for request in source.requests
     ]
+
+
+def _under_sent_names(source: Source, client: str, prefix: str) -> list[tuple[str, Declaration]]:
+    naming, tools = get_target(client).naming or Naming(), source.requests[0].tools
+    return [(naming.as_sent(prefix + tool.name), tool) for tool in tools if type(tool.name) is str]
 
 
 def _sole_name(source: Source) -> str | None:

@@ -13,6 +13,7 @@ class ClientUse(msgspec.Struct, frozen=True):
     model: str | None  # if its settings name one, and it treats tools by the model
     prefix: str  # of the names of this server's tools
     mends: tuple[str, ...]  # rules that no provider can see broken, as the client mends them first
+    names_collide_in: str | None = None  # its target, if two servers' names can collide there
 
     def unmended(self, findings: list[Finding], targets: tuple[Target, ...]) -> list[Finding]:
         """Without the verdicts of providers on what the client mends."""

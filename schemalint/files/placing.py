@@ -1,6 +1,7 @@
 """Gives each finding its file, line and column."""
 
 import os
+import re
 from collections.abc import Container
 
 from msgspec.structs import replace
@@ -91,6 +92,10 @@ def on_server(finding: Finding, name: str) -> Finding:
     help = finding.help
     if finding.convertible and finding.tool is not None:
         help = help.replace("`schemalint convert`", "`schemalint proxy`")
+        help = help.replace(" and check it on return", "")  # there the server checks
+    if finding.verdicts and all(verdict.effect == "dropped" for verdict in finding.verdicts):
+        # The server still needs a constraint that its client does not pass on.
+        help = re.sub("^remove it(?=,|$)", "say it in the description too", help)
     return replace(finding, file=name, help=help, fixable=False)
 
 

@@ -34,6 +34,7 @@ class Source(msgspec.Struct, frozen=True):
     places: dict[str, tuple[str, int, int]] | None = None  # in code: file, line and column, by path
     nested: bool = False  # its tools lie inside other data, which is not ours to edit
     client: ClientUse | None = None  # for a server in a client's config
+    disabled_tools: tuple[str, ...] = ()  # those that its client keeps from the model
     source_folder: str | None = None  # for a server whose source code is in the project
     # For a Toolset, which has its own targets: makes its linter from the one that the user chose.
     own_linter: Callable[[Linter], Linter] | None = None

@@ -83,10 +83,12 @@ class ClientConfig:
             disabled_by = "its entry"
         if problem := next(iter([*problems, *self._refusals(entry, server)]), None):
             server = Server(name=server.name, problem=f"not run, since {problem}")
+        colliding = client.target if client.names_collide else None
+        prefix, mends = client.prefix_for(name), tuple(client.mends)
         return ListedServer(
             server,
             ClientEntry(client, self._path, self._places[name], name, entry),
-            ClientUse(client.targets, model, client.prefix_for(name), tuple(client.mends)),
+            ClientUse(client.targets, model, prefix, mends, colliding),
             ShownTools(client, name, entry, layers),
             disabled_by,
             list(dict.fromkeys(variables.unset)),

@@ -146,6 +146,7 @@ class Client(msgspec.Struct, frozen=True, rename="kebab", forbid_unknown_fields=
     providers: list[str] = []  # the targets that it usually sends to, besides any in its own
     model_setting: list[str] = []  # the path of the setting that names the model
     mends: list[str] = []  # rules that no provider can see broken, since it mends the tool first
+    names_collide: bool = False  # of two servers' tools that it gives one name, it loses one
     tool_filters: list[ToolFilter] = []  # the weakest first
     profile_setting: list[str] = []  # the path of the setting that chooses a profile
     default_profile: str = ""

@@ -66,15 +66,15 @@ def read_server(server: Server, shows: Callable[[str], bool] | None = None) -> S
 
     `shows` tells by its name whether a tool is wanted.
     """
-    tools = _list_tools(server)
-    if shows:
-        tools = [tool for tool in tools if shows(str(jsondata.section(tool).get("name")))]
+    named = [(str(jsondata.section(tool).get("name")), tool) for tool in _list_tools(server)]
+    tools = [tool for name, tool in named if not shows or shows(name)]
+    disabled = tuple(name for name, _ in named if shows and not shows(name))
     try:
         request = _as_request(jsondata.copy(tools))
     except InputError as error:
         raise InputError(redact_log(str(error)), file=server.name) from None
     request.set_source(server.name)
-    return Source(server.name, "server", [request])
+    return Source(server.name, "server", [request], disabled_tools=disabled)
 
 
 def _as_request(tools: list[Any]) -> Request:

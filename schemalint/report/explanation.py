@@ -16,7 +16,7 @@ from schemalint.report.text import block, painter
 from schemalint.secrets import MASK
 from schemalint.targets import Target
 from schemalint.targets.pages import rule_pages
-from schemalint.text import counted, printable, quoted, series
+from schemalint.text import counted, printable, quoted, series, show
 
 _SHOWN_RULES = 3
 _SHOWN_FINDINGS = 5
@@ -90,9 +90,10 @@ def _verdict(explanation: Explanation) -> str:
         return "The error seems to have another cause, but the above would be refused as well."
     if not explanation.is_certain:
         which = "This is the likely cause" if count == 1 else "These are likely causes, best first"
-        return (
-            f"{which}, but not certain:\nthe error is vague, or its wording is new to schemalint."
-        )
+        why = "the error is vague, or its wording is new to schemalint"
+        if explanation.points_elsewhere:
+            why = "the error points at another tool or place, which your client may have added"
+        return f"{which}, but not certain:\n{why}."
     if count == 1:
         return "This finding accounts for the error."
     return f"{count:,} findings fit the error, likeliest first."
@@ -136,6 +137,13 @@ def _cure(cure: Cure) -> Iterator[str]:
     yield f"\n\n{text}\n\n"
     if cure.left_out:
         yield printable(f"It leaves out {quoted(cure.left_out)}, which cannot be mended.") + "\n"
+    if cure.kept_disabled:
+        names = quoted(cure.kept_disabled)
+        yield printable(f"It excludes {names}, which a new name would enable again.") + "\n"
+    if cure.renamed:
+        names = series([f"{show(old, 128)} to {show(new)}" for old, new in cure.renamed.items()])
+        yield printable(f"It renames {names}.") + "\n"
+        yield "Use the new names in any permissions that you keep outside this entry.\n"
     if MASK in text:
         yield f"Copy the value of each {MASK} from the old entry.\n"
     yield "Then restart the client.\n"

@@ -254,3 +254,35 @@ def test_an_error_that_was_cut_short(explain, error):
 def test_the_finding_of_a_probe_has_a_page(cli, form):
     result = cli("explain", "refused-by-server", "--format", form)
     assert result.exit_code == 0 and "--learn FILE" in result.stdout
+
+
+@pytest.mark.parametrize(
+    "error",
+    [
+        "Invalid schema for function 'mcp__app__batch_update': array schema missing items.",
+        "Invalid schema for function 'update': In context=('properties', 'x'), array schema missing items.",
+        f"GenerateContentRequest.{DECLARED}.properties[links].items: missing field.",
+        "tools.function.parameters is not a valid moonshot flavored json schema, details: <At path 'properties.x': invalid type>",
+        "Failed to deserialize the JSON body: messages[3]: invalid type: sequence, expected a string",
+        'JSON schema conversion failed: Unrecognized schema: {"title":"Other"}',
+    ],
+)
+def test_an_error_that_points_elsewhere_is_never_certain(write, cli, explain, error):
+    write("a.json", tool(obj(tags=LIST, n=WRONG), "update"))
+    answer = explain(error, "a.json")
+    assert not answer["certain"] and answer["target_file"] is None
+    assert "another tool or place" in cli("explain", error, "a.json").stdout
+
+
+@pytest.mark.parametrize(
+    ("error", "pointer"),
+    [
+        ('conversion failed: Unrecognized schema: {"description":"B."}', "/properties/b"),
+        ("moonshot: <At path 'properties.b': type is not defined>", "/properties/b"),
+        ("ValueError: Grammar error: Unknown format: uri", "/properties/d"),
+    ],
+)
+def test_what_the_error_names_goes_before_a_known_fault_elsewhere(culprits, error, pointer):
+    formats = {"c": STRING | {"format": "email"}, "d": STRING | {"format": "uri"}}
+    schema = obj(n=WRONG, a={"description": "A."}, b={"description": "B."}, **formats)
+    assert culprits(error, tool(schema)) == [("act", pointer)]

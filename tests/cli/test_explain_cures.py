@@ -238,3 +238,37 @@ def test_too_many_tools_get_the_clients_own_setting(write, cli):
     error = "Invalid 'tools': array too long. Expected an array with maximum length 128"
     shown = cli("explain", error, "--mcp-config", path).stdout
     assert "70 in <mcp a> and 70 in <mcp b>" in shown and '"disabled_tools"' in shown
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("client", "fields", "settings"),
+    [
+        ("codex", {"disabled_tools": ["db.drop[1]"]}, {}),
+        ("codex", {"enabled_tools": ["act", "db.get2x"]}, {}),
+        ("gemini-cli", {"excludeTools": ["db.drop[1]"]}, {}),
+        ("windsurf", {"disabledTools": ["db.drop[1]"]}, {}),
+        ("opencode", {}, {"tools": {"shop_db_drop_1_": False}}),
+    ],
+)
+def test_a_new_name_neither_enables_a_tool_nor_disables_one(
+    write, cli, explain, client, fields, settings
+):
+    write("listed", [mcp_tool("act", obj(tags=LIST)), mcp_tool("db.get2x"), mcp_tool("db.drop[1]")])
+    entry = command_entry(client, "listed", env={"PYTHONPATH": str(ROOT)}, **fields)
+    path = write_config(write, client, {"shop": entry}, **settings)
+    shown = cli("explain", NO_ITEMS, "--mcp-config", path).stdout
+    assert 'excludes "db.drop[1]"' in shown and 'renames "db.get2x" to "db_get2x"' in shown
+    [cure] = explain(NO_ITEMS, "--mcp-config", path)["entries"]
+    write_config(write, client, pasted(client, cure["text"]), **settings)
+    listed = json.loads(cli("snapshot", "--mcp-config", path).stdout)["tools"]
+    assert [each["name"] for each in listed] == ["act", "db_get2x"]
+
+
+def test_an_approval_follows_its_tool_to_the_new_name(write, explain):
+    write("listed", [mcp_tool("act", obj(tags=LIST)), mcp_tool("db.drop")])
+    ask = {"approval_mode": "prompt"}
+    entry = command_entry("codex", "listed", tools={"db.drop": ask})
+    path = write_config(write, "codex", {"shop": entry})
+    [cure] = explain(NO_ITEMS, "--mcp-config", path)["entries"]
+    assert pasted("codex", cure["text"])["shop"]["tools"] == {"db_drop": ask}

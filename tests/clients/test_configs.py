@@ -26,9 +26,9 @@ def with_a_tool_disabled(client, settings):
     entry = settings[FILES[client][1]]["s"]
     entry["environment" if client == "opencode" else "env"] = {"PYTHONPATH": str(ROOT)}
     if client == "opencode":
-        settings["permission"]["s_off"] = "deny"
+        settings["permission"]["s_is_off"] = "deny"
     else:
-        entry["disabled_tools" if client == "codex" else "excludeTools"] = ["off"]
+        entry["disabled_tools" if client == "codex" else "excludeTools"] = ["is.off"]
     return settings
 
 
@@ -48,9 +48,20 @@ def set_up_and_cure(client, set_up, setup):
     return launch
 
 
+def set_up_twice(client, set_up, setup):
+    launch = set_up(setup)
+    path, key = setup.home / FILES[client][0], FILES[client][1]
+    settings = json.loads(path.read_text())
+    settings[key]["s_b"] = settings[key]["s"]
+    if client == "gemini-cli":
+        settings["tools"]["core"].append("mcp_s_b_*")
+    path.write_text(json.dumps(settings))
+    return launch
+
+
 @contextmanager
-def cured(client, url):
-    set_up = partial(set_up_and_cure, client, harness.CLIENTS[client])
+def changed(change, client, url):
+    set_up = partial(change, client, harness.CLIENTS[client])
     with mock.patch.dict(harness.CLIENTS, {client: set_up}):
         yield url
 
@@ -58,7 +69,16 @@ def cured(client, url):
 @pytest.mark.slow
 @pytest.mark.parametrize("client", FILES)
 def test_the_pasted_entry_mends_the_tool_and_keeps_another_disabled(client):
-    tools = [mcp_tool("act", obj(tags={"type": "array"})), mcp_tool("off")]
-    run = harness.run(client, tools, between=partial(cured, client))
+    tools = [mcp_tool("act", obj(tags={"type": "array"})), mcp_tool("is.off")]
+    run = harness.run(client, tools, between=partial(changed, set_up_and_cure, client))
     [seen] = [tool for tool in run.tools if tool.name.endswith(("act", "off"))]
     assert seen.name.endswith("act") and "items" in seen.schema["properties"]["tags"], run.output
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("client", ["gemini-cli", "opencode"])
+def test_a_tool_is_lost_when_two_servers_names_collide(client):
+    tools = [mcp_tool("b_c"), mcp_tool("c")]
+    run = harness.run(client, tools, between=partial(changed, set_up_twice, client))
+    names = sorted(tool.name.removeprefix("mcp_") for tool in run.tools)
+    assert names == ["s_b_b_c", "s_b_c", "s_c"], run.output

@@ -4,6 +4,7 @@ import pytest
 
 from tests.mcp.configs import FILES, command_entry, write_config
 from tests.mcp.running import mcp_tool
+from tests.support import STRING, obj
 
 pytestmark = pytest.mark.usefixtures("client_home")
 
@@ -64,7 +65,7 @@ def test_the_projects_prefix_goes_before_the_clients(write, errors):
     assert errors("claude-code", {"shop": ["t" * 62]}, "-t", "bedrock") == []
 
 
-def test_names_collide_only_within_a_server(errors):
+def test_respelt_names_collide_only_within_a_server(errors):
     assert errors("opencode", {"a": ["x.y"], "b": ["x_y"]}) == []
     [found] = errors("opencode", {"a": ["x"], "b": ["x.y", "x_y"]})
     assert (found["rule"], found["file"]) == ("duplicate-name", "<mcp b>")
@@ -76,3 +77,30 @@ def test_the_clients_target_applies_unless_others_are_named(write, cli, client):
     path = write_config(write, client, {"a": command_entry(client, "listed")})
     assert cli("check", "--mcp-config", path).stdout.startswith(client)
     assert cli("check", "--mcp-config", path, "-t", "xai").stdout.startswith("xai  0")
+
+
+@pytest.mark.parametrize("client", FILES)
+def test_names_that_collide_across_servers(errors, client):
+    found = errors(client, {"a": ["b_c"], "a_b": ["c", "d"]})
+    expected = (
+        [("duplicate-name", "<mcp a_b>", "c")] if client in ("gemini-cli", "opencode") else []
+    )
+    assert [(f["rule"], f["file"], f["tool"]) for f in found] == expected
+    assert all('"b_c" of <mcp a>' in f["message"] for f in found)
+
+
+def test_no_provider_sees_what_codex_mends_in_a_schema(write, findings):
+    schema = obj(tags={"type": "array"}, word=STRING | {"pattern": r"^\p{L}+$"})
+    write("listed", [mcp_tool("act", schema)])
+    for client, refusals in (("codex", 0), ("zed", 2)):
+        path = write_config(write, client, {"a": command_entry(client, "listed")})
+        assert [f["severity"] for f in findings("--mcp-config", path)].count("error") == refusals
+
+
+def test_advice_on_a_dropped_constraint_keeps_it_on_the_server(write, findings):
+    write("listed", [mcp_tool("act", obj(word=STRING | {"maxLength": 9}))])
+    path = write_config(write, "codex", {"a": command_entry("codex", "listed")})
+    [found] = [f for f in findings("--mcp-config", path) if f["keyword"] == "maxLength"]
+    assert found["help"] == (
+        "say it in the description too, or let `schemalint proxy` move it to the description"
+    )

@@ -41,6 +41,9 @@ class Claim(NamedTuple):
             return self
         return self._replace(fact=replace(self.fact, values=(finding.value,), all_but=None))
 
+    def for_any_case(self) -> "Claim":
+        return self._replace(fact=replace(self.fact, values=None))
+
     def line(self) -> str:
         """As a target file states it."""
         fields = msgspec.to_builtins(self.fact)

@@ -34,8 +34,8 @@ class ConfigEntry(NamedTuple):
     text: str
 
 
-def proxied_entry(source: ServerInput, options: list[str]) -> ConfigEntry:
-    """`options` are those of `schemalint proxy`."""
+def proxied_entry(source: ServerInput, options: list[str], tools: dict[str, str]) -> ConfigEntry:
+    """`options` are those of `schemalint proxy`, and `tools` has its name for each tool."""
     entry = source.listed.entry if source.listed else _as_entry(source.server)
     old, named = read_entry(entry.written, entry.client)
     if old.url:
@@ -43,7 +43,7 @@ def proxied_entry(source: ServerInput, options: list[str]) -> ConfigEntry:
         words = [*_own_command(), "proxy", *options, *server_words]
     else:
         variables, words = _for_command(old, options)
-    fields = _in_clients_words(entry, words, variables, named if old.url else None)
+    fields = _in_clients_words(entry, words, variables, named if old.url else None, tools)
     write = _as_toml if entry.client.layout == "codex" else _as_json
     lines = write((*entry.place, entry.name), fields).splitlines()
     return ConfigEntry(source.name, entry.file or None, "\n".join(map(printable, lines)))
@@ -97,7 +97,11 @@ def _for_url(old: ServerEntry, named: NamedVariables) -> tuple[Json, list[str]]:
 
 
 def _in_clients_words(
-    entry: ClientEntry, words: list[str], variables: Json, of_url: NamedVariables | None
+    entry: ClientEntry,
+    words: list[str],
+    variables: Json,
+    of_url: NamedVariables | None,
+    tools: dict[str, str],
 ) -> Json:
     """The new command, and those keys of the old entry that still apply."""
     keys, layout = known_clients().entry_keys(entry.client).read, entry.client.layout
@@ -114,15 +118,19 @@ def _in_clients_words(
         if keys.get(key) in ("cwd", "env-file", "passed-variables"):
             fields[key] = value
         elif key not in (*keys, *entry.client.ignored_keys) and not (of_url and key in _OF_A_URL):
-            fields[key] = _masked(key, value)
+            fields[key] = _carried_over(key, value, tools)
     return fields
 
 
-def _masked(name: str, value: Any) -> Any:
+def _carried_over(name: str, value: Any, tools: dict[str, str]) -> Any:
+    """A setting with the tools under their new names, and without what may be a secret."""
     if type(value) is dict:
-        return {key: _masked(key, item) for key, item in value.items()}
-    if type(value) is list:  # of the names of tools
-        return [_masked("", item) if type(item) is not str else _word(item) for item in value]
+        return {tools.get(key, key): _carried_over(key, item, tools) for key, item in value.items()}
+    if type(value) is list:
+        return [
+            tools.get(item) or _word(item) if type(item) is str else _carried_over("", item, tools)
+            for item in value
+        ]
     return _setting(name, value)
 
 

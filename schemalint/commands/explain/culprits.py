@@ -7,9 +7,11 @@ from typing import NamedTuple
 
 from schemalint.commands.explain import error_locations
 from schemalint.commands.explain.wording import Cause, phrases_of, words_of
-from schemalint.jsondata import escape, to_steps
+from schemalint.jsondata import Json, escape, to_steps
 from schemalint.linting.findings import SEVERITIES, Finding
 from schemalint.linting.spelling import KEYWORDS
+from schemalint.schema.references import Schema
+from schemalint.schema.walk import enclosing
 from schemalint.wire.tools import Declaration
 
 # Keywords that errors use to say where the fault is, or as plain words.
@@ -24,6 +26,7 @@ _EVERYDAY_KEYWORDS = (
     "not",
     "if",
 )
+_MESSAGE_LISTS = ("messages", "input", "contents")
 
 
 class Suspect(NamedTuple):
@@ -47,7 +50,8 @@ class Clues:
         for place in found:
             if place.steps is not None:
                 self._paths.setdefault(place.steps, []).append(place.tool)
-        self._pointers: dict[int, list[tuple[str, list[int | None]]]] = {}  # by tool
+        self._schema = error_locations.schema_in(error)
+        self._pointers: dict[int, list[tuple[str, list[int | None]]]] = {}  # by schema
         self.items = {tuple(path[:2]) for path in error_locations.paths_in(error)}
         self.quoted = set(re.findall(r"""(?<!\w)['"`]([^\s'"`]+)(?=['"`])""", error))
         self.quoted.update(re.findall(r"(?<=key \[)[\w$]+(?=\])", error))
@@ -75,6 +79,34 @@ class Clues:
         tests = (self._is_at_nested_path, self._has_a_quoted_property, self._has_the_keyword)
         return any(test(suspect) for test in tests)
 
+    def points_away_from(self, suspect: Suspect) -> bool:
+        """Whether the tool or place that it names is not the finding's."""
+        finding, tool = suspect.finding, suspect.tool
+        if tool is None:
+            return False
+        if not (self.names or self.indexes or self._paths):
+            lists = [steps[0] for steps in self.items if steps[1:] and steps[1].isdigit()]
+            if not set(lists).isdisjoint(_MESSAGE_LISTS):
+                return True
+        if self._is_at_nested_path(suspect):
+            return False
+        return self._has_another_name(finding.tool) or self._is_off_the_path(finding, tool)
+
+    def _has_another_name(self, name: str | None) -> bool:
+        return name in self.named and all(
+            error_locations.may_be_another(heard, name or "") for heard in self.names
+        )
+
+    def _is_off_the_path(self, finding: Finding, tool: Declaration) -> bool:
+        """A path may stop short of the finding, or go on into what the finding is about."""
+        if finding.pointer is None or type(tool.schema) is not dict:
+            return False
+        own, paths = finding.pointer, [steps for steps in self._paths if steps]
+        places = [at for steps in paths for at in error_locations.pointers_to(steps, tool.schema)]
+        return bool(paths or self._schema) and not any(
+            place in enclosing(own) or own in enclosing(place) for place in places
+        )
+
     def culprits(self, suspects: list[Suspect], order_is_known: bool) -> list[Suspect]:
         """Likeliest first. `order_is_known` if the tools are in the order of the request."""
         suspects = [s for s in suspects if self._has_the_cause(s) and self._has_the_name(s)]
@@ -88,6 +120,7 @@ class Clues:
             self._is_in_the_message,
             *([] if self.causes else [self._has_the_keyword]),
             self._has_the_value,
+            self._has_a_named_value,
             lambda suspect: suspect.finding.severity == "error",
         ]
         for test in tests:
@@ -144,14 +177,21 @@ class Clues:
         finding, tool = suspect.finding, suspect.tool
         if finding.pointer is None or tool is None or type(tool.schema) is not dict:
             return []
-        if (led_to := self._pointers.get(id(tool))) is None:
-            led_to = self._pointers[id(tool)] = [
+        own = (finding.pointer, f"{finding.pointer}/{escape(finding.keyword or '')}")
+        led_to = self._led_to(tool.schema)
+        return [index for pointer, indexes in led_to if pointer in own for index in indexes]
+
+    def _led_to(self, schema: Json) -> list[tuple[str, list[int | None]]]:
+        """The places in a schema that the error gives a path to or quotes, with their indexes."""
+        if (led_to := self._pointers.get(id(schema))) is None:
+            led_to = self._pointers[id(schema)] = [
                 (pointer, indexes)
                 for steps, indexes in self._paths.items()
-                for pointer in error_locations.pointers_to(steps, tool.schema)
+                for pointer in error_locations.pointers_to(steps, schema)
             ]
-        own = (finding.pointer, f"{finding.pointer}/{escape(finding.keyword or '')}")
-        return [index for pointer, indexes in led_to if pointer in own for index in indexes]
+            nodes = Schema(schema).nodes if self._schema else []
+            led_to += [(pointer, [None]) for node, pointer, _ in nodes if node == self._schema]
+        return led_to
 
     def _is_in_the_message(self, suspect: Suspect) -> bool:
         return suspect.tool is None and tuple(to_steps(suspect.finding.path)[:2]) in self.items
@@ -166,6 +206,10 @@ class Clues:
         return keyword in self.keywords or (
             keyword in self.quoted and keyword not in _EVERYDAY_KEYWORDS
         )
+
+    def _has_a_named_value(self, suspect: Suspect) -> bool:
+        """As "Unknown format: uri" has, with no quotes."""
+        return suspect.finding.keyword == "format" and suspect.finding.value in self.words
 
     def _has_the_value(self, suspect: Suspect) -> bool:
         value = suspect.finding.value

@@ -1,12 +1,21 @@
 """What to change in a client's config, for an error that a server's tools cause."""
 
+import glob
 import os
+from functools import partial
 from typing import NamedTuple
 
 from schemalint.commands.explain.config_entry import ConfigEntry, proxied_entry
+from schemalint.commands.explain.inputs import Inputs
 from schemalint.commands.servers import ServerInput
+from schemalint.downgrade.names import rename
+from schemalint.errors import ConversionError
+from schemalint.files.reading import Source
 from schemalint.linting.findings import Finding
 from schemalint.linting.rules.tools import NAME_TOO_LONG
+from schemalint.targets import Target, get_target
+from schemalint.toolset.compiler import compiler_for
+from schemalint.toolset.options import Options
 
 _MOST_SERVERS = 3
 
@@ -14,16 +23,23 @@ _MOST_SERVERS = 3
 class Cure(NamedTuple):
     entry: ConfigEntry
     left_out: list[str]  # the tools that the proxy cannot mend
+    kept_disabled: list[str]  # the tools that a new name would have enabled
+    renamed: dict[str, str]
+
+
+class TargetFile(NamedTuple):
+    """A target that is not built in. Its file may be yet to be saved."""
+
+    path: str
+    target: Target
 
 
 def cures_for(
-    findings: list[Finding],
-    servers: dict[str | None, ServerInput],
-    target_files: dict[str, str],
-    model: str | None,
+    findings: list[Finding], inputs: Inputs, files: dict[str, TargetFile], model: str | None
 ) -> list[Cure]:
-    """One for each server at fault. `target_files` has the path of each target that is a file."""
-    by_server: dict[str | None, list[Finding]] = {}
+    """One for each server at fault."""
+    servers, sources = inputs.servers, {source.name: source for source in inputs.sources}
+    by_server: dict[str, list[Finding]] = {}
     for finding in findings:
         server = servers.get(finding.server or finding.file)
         # The author of a server mends its source, unless they came as the user of a client.
@@ -32,7 +48,7 @@ def cures_for(
         if server and is_user and finding.tool is not None and (is_sure or _can_mend(finding)):
             by_server.setdefault(server.name, []).append(finding)
     return [
-        _cure(own, servers[name], target_files, model)
+        _cure(own, servers[name], sources[name], files, model)
         for name, own in list(by_server.items())[:_MOST_SERVERS]
     ]
 
@@ -43,27 +59,59 @@ def _can_mend(finding: Finding) -> bool:
 
 
 def _cure(
-    findings: list[Finding], server: ServerInput, target_files: dict[str, str], model: str | None
+    findings: list[Finding],
+    server: ServerInput,
+    source: Source,
+    files: dict[str, TargetFile],
+    model: str | None,
 ) -> Cure:
-    use, options = server.listed.use if server.listed else None, []
-    for target in _targets(findings, server, target_files):
-        options += ["-t", target]
-    if model := model or (use.model if use else None):
-        options += ["--model", model]
-    if use and use.prefix:
-        options += ["--name-prefix", use.prefix]
+    names, use = _target_names(findings, server), source.client
+    model, prefix = (model or use.model, use.prefix) if use else (model, "")
+    targets = tuple(files[name].target if name in files else get_target(name) for name in names)
     left_out = list(dict.fromkeys(f.tool or "" for f in findings if not _can_mend(f)))
-    for name in left_out:
-        options += ["--exclude", name]
-    return Cure(proxied_entry(server, options), left_out)
+    disabled, sent_names = _names_behind_proxy(source, Options(targets, "mcp", model), prefix)
+    options = _options(names, files, model, prefix)
+    for name in (*left_out, *disabled):
+        options += ["--exclude", glob.escape(name)]
+    renamed = {old: new for old, new in sent_names.items() if old != new and old not in left_out}
+    return Cure(proxied_entry(server, options, sent_names), left_out, disabled, renamed)
 
 
-def _targets(findings: list[Finding], server: ServerInput, files: dict[str, str]) -> list[str]:
-    """The values for `-t`: the built-in targets as one, and then each file."""
-    names = dict.fromkeys([*_clients_targets(server), *(t for f in findings for t in f.targets)])
-    built_in = [name for name in names if name not in files]
-    paths = [os.path.abspath(files[name]) for name in names if name in files]
-    return [",".join(built_in), *paths] if built_in else paths
+def _names_behind_proxy(
+    source: Source, options: Options, prefix: str
+) -> tuple[list[str], dict[str, str]]:
+    """The disabled tools that the proxy would rename, and what it calls each of the others.
+
+    A client knows a disabled tool by its name, so under another it would be shown again.
+    """
+    keeps = partial(compiler_for(options).ordinary.allows_name, prefix=prefix)
+    tools = (tool for request in source.requests for tool in request.tools)
+    names = [tool.name for tool in tools if type(tool.name) is str]
+    names += filter(keeps, source.disabled_tools)
+    disabled = [name for name in source.disabled_tools if not keeps(name)]
+    try:
+        renamed = rename(names, keeps, "tool")
+    except ConversionError:  # the prefix leaves no room, as the proxy will say
+        renamed = {}
+    return disabled, {name: name for name in (*names, *disabled)} | renamed
+
+
+def _target_names(findings: list[Finding], server: ServerInput) -> list[str]:
+    at_fault = (name for finding in findings for name in finding.targets)
+    return list(dict.fromkeys([*_clients_targets(server), *at_fault]))
+
+
+def _options(
+    names: list[str], files: dict[str, TargetFile], model: str | None, prefix: str
+) -> list[str]:
+    """The built-in targets go in one `-t`, and each file in its own."""
+    pairs = [
+        ("-t", ",".join(name for name in names if name not in files)),
+        *(("-t", os.path.abspath(files[name].path)) for name in names if name in files),
+        ("--model", model),
+        ("--name-prefix", prefix),
+    ]
+    return [word for option, value in pairs if value for word in (option, value)]
 
 
 def _clients_targets(server: ServerInput) -> list[str]:

@@ -1,7 +1,9 @@
 """Where an error says that the fault is: a tool's name or index, and a path in its schema."""
 
+import json
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from schemalint.jsondata import Json, escape, lookup, section, to_steps
@@ -54,6 +56,20 @@ def meant_by(heard: str, names: Iterable[str]) -> list[str]:
     bare, sent = {name: _bare(name) for name in names}, _bare(heard)
     longest = max(filter(sent.endswith, bare.values()), key=len, default=None)
     return [heard] if heard in bare else [name for name in bare if bare[name] == longest]
+
+
+def may_be_another(heard: str, name: str) -> bool:
+    """Whether the name is only the end of one, as "update" is in "mcp__shop__batch_update"."""
+    prefix = heard[: -len(name)]
+    return "__" in prefix and not prefix.endswith("__")
+
+
+def schema_in(error: str) -> Json | None:
+    """The subschema at fault, if the error quotes it."""
+    if found := re.search(r"(?i)\bschema: (?=\{)", error):
+        with suppress(ValueError, RecursionError):
+            return dict(json.JSONDecoder().raw_decode(error, found.end())[0])
+    return None
 
 
 def _bare(name: str) -> str:

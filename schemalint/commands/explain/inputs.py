@@ -1,7 +1,9 @@
 """The tools in which `explain` looks for an error's cause."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+
+from msgspec.structs import replace
 
 from schemalint.commands.explain.culprits import Suspect
 from schemalint.commands.inputs import Project, Scope
@@ -40,14 +42,18 @@ class Inputs:
         self.order_is_known = len(self.sources) == 1 and self.sources[0].document is not None
         self._indexes = _indexes(self.sources)
 
-    def suspects(self, targets: tuple[Target, ...]) -> list[Suspect]:
-        """All that `check` finds. Ignores and baselines do not apply: no provider knows of them."""
+    def suspects(self, targets: tuple[Target, ...], broken: Collection[str]) -> list[Suspect]:
+        """All that `check` finds. Ignores and baselines do not apply: no provider knows of them.
+
+        The error shows that a rule of `broken` was broken, so the client did not mend that.
+        """
         suspects: list[Suspect] = []
         for project, reader, sources in self._projects:
             linter = Linter(targets, None, project.config.model, project.config.name_prefix)
             checker = SourceLinter(linter, reader, excerpts=True)
             checker.in_source = self.in_source
-            suspects += self._found_by(checker, sources, project.config.one_request)
+            unmended = [_without_mending(source, broken) for source in sources]
+            suspects += self._found_by(checker, unmended, project.config.one_request)
             self.excerpts.update(checker.placer.excerpts or {})
         return suspects
 
@@ -65,6 +71,13 @@ class Inputs:
         for finding in checker.check_together(sources) if sources[1:] else ():
             if (finding.file, finding.path, finding.message) not in alone:
                 yield Suspect(finding, None, None, is_assumed)
+
+
+def _without_mending(source: Source, rules: Collection[str]) -> Source:
+    if not source.client:
+        return source
+    mends = tuple(rule for rule in source.client.mends if rule not in rules)
+    return replace(source, client=replace(source.client, mends=mends))
 
 
 def _projects_of(scope: Scope) -> list[Project]:

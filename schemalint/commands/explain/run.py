@@ -5,9 +5,9 @@ import re
 import msgspec
 
 from schemalint.commands import probe
-from schemalint.commands.explain import senders
+from schemalint.commands.explain import claims, senders
 from schemalint.commands.explain.culprits import Clues
-from schemalint.commands.explain.cures import Cure, cures_for, how_to_send_fewer
+from schemalint.commands.explain.cures import Cure, TargetFile, cures_for, how_to_send_fewer
 from schemalint.commands.explain.error_locations import plain, tool_names
 from schemalint.commands.explain.inputs import Inputs
 from schemalint.commands.explain.search import Answer, Contradiction, Search, Targets
@@ -34,6 +34,7 @@ class Explanation(msgspec.Struct):
     tools: int | None = None  # how many were searched, if any were named
     findings: list[Finding] = []
     is_certain: bool = True  # False if the findings are only what `check` finds
+    points_elsewhere: bool = False  # the wording fits the findings, but the place does not
     off_index: bool = False  # no finding is in the tool that the error counts to
     contradiction: Contradiction | None = None
     cures: list[Cure] = []
@@ -102,11 +103,13 @@ def _add_answer(
     explanation.excerpts, explanation.is_certain = inputs.excerpts, answer.is_certain
     explanation.off_index = bool(indexes) and first.position not in indexes
     explanation.contradiction = answer.contradiction
-    files = {target.name: target.path for target in chosen if target.path}
+    explanation.points_elsewhere = answer.points_elsewhere
+    files = {target.name: TargetFile(target.path, target) for target in chosen if target.path}
     if answer.contradiction and not answer.contradiction.claim.models:
-        provider = answer.contradiction.provider
-        files[provider.name] = target_file_for(provider)
-    explanation.cures = cures_for(explanation.findings, inputs.servers, files, model)
+        provider, claim = answer.contradiction
+        claimed = claims.as_target([claim], provider)
+        files[provider.name] = TargetFile(target_file_for(provider), claimed)
+    explanation.cures = cures_for(explanation.findings, inputs, files, model)
     if first.finding.rule == TOO_MANY_TOOLS.name and first.finding.file in inputs.servers:
         explanation.fewer_tools = how_to_send_fewer(inputs.servers[first.finding.file])
 

@@ -1,7 +1,7 @@
 """Looks for an error's cause in the tools, from the surest way to the least sure."""
 
 from collections.abc import Iterable, Iterator
-from functools import cache
+from functools import cache, partial
 from itertools import chain
 from typing import NamedTuple
 
@@ -28,6 +28,7 @@ class Answer(NamedTuple):
     culprits: list[Suspect]  # likeliest first
     is_certain: bool = True
     contradiction: Contradiction | None = None
+    points_elsewhere: bool = False
 
 
 class Search:
@@ -41,11 +42,18 @@ class Search:
     ) -> None:
         self._error, self._clues, self._inputs = error, clues, inputs
         self._sender, self._chosen = sender, chosen
-        self._suspects = cache(inputs.suspects)
+        self._suspects = cache(partial(inputs.suspects, broken={c.rule for c in clues.causes}))
 
     def answer(self) -> Answer:
-        answers = chain(self._by_wording() if self._clues.causes else (), self._by_check())
-        return next((answer for answer in answers if answer.culprits), Answer([]))
+        """One that fits the wording but not the place is a last resort, and never certain."""
+        elsewhere: list[Suspect] = []
+        for answer in self._by_wording() if self._clues.causes else ():
+            if not all(map(self._clues.points_away_from, answer.culprits)):
+                return answer
+            elsewhere = elsewhere or answer.culprits
+        if elsewhere:
+            return Answer(elsewhere, is_certain=False, points_elsewhere=True)
+        return next((answer for answer in self._by_check() if answer.culprits), Answer([]))
 
     def _by_wording(self) -> Iterator[Answer]:
         causes = self._clues.causes
@@ -66,6 +74,7 @@ class Search:
         yield from self._among(stating)
         yield from self._among(having)
         yield self._by_claims(provider)
+        yield self._by_claims(provider, any_case=True)
 
     def _among(self, targets: Targets) -> Iterator[Answer]:
         """Strict mode is not blamed for what is refused without it too."""
@@ -95,15 +104,19 @@ class Search:
             yield Answer(clues.culprits(fitting, order_is_known), is_certain=False)
         yield Answer(likely, is_certain=False)
 
-    def _by_claims(self, provider: Target) -> Answer:
+    def _by_claims(self, provider: Target, any_case: bool = False) -> Answer:
+        """With `any_case`, a rule's other cases count too, at the place that the error names."""
         if not (claimed := claims.claims_in(self._error, self._clues, provider)):
             return Answer([])
+        if any_case:
+            claimed = [claim.for_any_case() for claim in claimed]
         by_rule = {claim.rule: claim for claim in reversed(claimed)}
         known = {_place(each) for each in self._suspects((provider,)) if _is_refused(each)}
         culprits = [
             each
             for each in self._culprits((claims.as_target(claimed, provider),))
             if each.finding.rule in by_rule and each.finding.severity == "error"
+            if not any_case or self._clues.points_at(each)
         ]
         if not culprits:
             return Answer([])
