@@ -36,7 +36,7 @@ class Skipped(msgspec.Struct, frozen=True):
 
 
 class Catalogue:
-    """It never changes once it is made, so toolsets and threads share it."""
+    """The compiled tools of one request. It never changes, so toolsets and threads share it."""
 
     def __init__(
         self,
@@ -46,7 +46,7 @@ class Catalogue:
         tools: Sequence[Uncompiled] | None = None,
         compiler: Compiler | None = None,
     ) -> None:
-        """`tools` stand for the request's, where some of those are already defined."""
+        """`tools` replaces `request.tools`, for a caller that has some as definitions already."""
         self.options, self._model = options, request.model
         self._use(compiler or compiler_for(options, request.model))
         self.entries: list[CompiledTool] = []

@@ -81,10 +81,11 @@ class Compiler:
         return self.ordinary.allows_name(name)
 
     def budgets(self) -> RequestBudgets | None:
-        """Those of a new request, if the targets have any for tools."""
+        """Strict mode's budgets for a new request. None if the targets have none for tools."""
         if self.is_for_outputs or not (self.strict and self.strict.has_budgets):
             return None
-        # Tools that a request's author made strict stay so up to the provider's own limits.
+        # We keep a margin below the provider's limits, except for tools that the request's author
+        # made strict.
         keeps_margin = self._all_are_strict or not self.options.in_place
         return RequestBudgets(self.strict, self.options.reserved, aims=keeps_margin)
 

@@ -1,4 +1,4 @@
-"""Finds the handler of a call, and makes a job of the two: which values it gets, and how."""
+"""Finds the handler of a call, and binds the call's arguments to it, as a job to run."""
 
 import inspect
 from collections.abc import Callable, Mapping
@@ -45,7 +45,7 @@ class _Directory:
             self._claims.setdefault(name, []).append((rank, tool))
 
     def names_of(self, tool: ToolId, sent_name: str) -> list[str]:
-        """The names to look its handler up by: those that no other tool has as good a claim to."""
+        """The names under which to look up a tool's handler, less those that may mean another."""
         if not tool[0]:
             return [tool[1]]
         return [

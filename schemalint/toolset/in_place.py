@@ -67,7 +67,7 @@ class ListEditor:
         return Edits({n: jsondata.encode(new) for n, new in replaced.items()}, self._changes)
 
     def _run_of(self, item: _Item) -> tuple[bool, int]:
-        """Neighbours in another form are rewritten together, if they stand in one list."""
+        """The key that groups items. Neighbours in another API's form are rewritten together."""
         return self._is_in_own_form(item), max(item.position + 1, self._kind.own_items)
 
     def _is_in_own_form(self, item: _Item) -> bool:

@@ -27,7 +27,7 @@ _entries: Cache[_Entry] = cache.shared("definitions")
 
 
 def catalogue_for(tools: Any, options: Options) -> Catalogue:
-    """Its tools have their Python code, if the input has any."""
+    """The catalogue for `tools`. A tool that is written in Python comes with its `Binding`."""
     given = ToolInput(tools)
     if (known := _catalogues.get(key := (given.key, options))) is None:
         known = _of_parts(given, options) if given.parts else (_of_json(given, options), [])

@@ -69,7 +69,7 @@ def reported(call: Call, is_known: bool = True) -> Call:
 
 
 def about_repairs(tool: str, repairs: Iterable[str]) -> Iterator[Notice]:
-    """Without their pointers, since the keys of a map are values too."""
+    """The notices for repairs. They omit pointers, which could show the keys of a user's map."""
     causes = (re.sub(_POINTER_IN_REPAIR, "a value", repair) for repair in repairs)
     return (Notice("repair", tool, cause) for cause in dict.fromkeys(causes))
 

@@ -36,7 +36,7 @@ class PastTurns:
     """Converts the history of one request."""
 
     def __init__(self, compiler: Compiler, may_be_converted: bool) -> None:
-        """`may_be_converted` if the app sees converted calls too, as it does with a Toolset."""
+        """`may_be_converted` if the history may hold converted calls, as with a Toolset."""
         self._compiler, self._wire = compiler, compiler.wire
         self._output: CompiledTool | None = None
         self._may_be_converted = may_be_converted
@@ -91,7 +91,7 @@ class PastTurns:
         return converted
 
     def _call(self, slot: Slot, tools: ChangedTools) -> Json:
-        """For a call, or a tool's name by itself."""
+        """The converted fields of a call, or of a place that only names a tool, as results do."""
         fields, name = slot.fields, slot.name
         tool = tools.as_remembered(name, slot.group)
         if tool is None:
@@ -115,7 +115,7 @@ class PastTurns:
         return without(fields, "parsed_arguments") | {key: arguments}
 
     def _of_unknown_tool(self, slot: Slot, tools: ChangedTools) -> Json:
-        """A tool that is listed no more keeps the name it was sent under, where that matters."""
+        """For a call to a tool that is no longer listed. It is renamed if its name is refused."""
         key = (slot.group if type(slot.group) is str else None, slot.name)
         if key not in self._unknown:
             self._unknown[key] = sent = self._sent_key(*key, tools)

@@ -194,7 +194,7 @@ def _wire_for(request: Request, targets: tuple[Target, ...], listed: Any) -> Wir
 
 
 def _outranks(wire: Wire, request: Request, target: Target) -> bool:
-    """Whether the API that a request looks like counts for more than its target's default."""
+    """Whether to use the API that the request looks like, and not the target's default API."""
     body, default = request.body or {}, get_api(target.api)
     if wire.is_request(body) or wire.api.target == default.target:
         return True
@@ -254,7 +254,7 @@ def _require_choice(choice: Choice, catalogue: Catalogue) -> None:
 
 
 def _renamed(value: Any, names: list[str], catalogue: Catalogue, key: str = "") -> Any:
-    """A part of a tool choice. A name that is no tool's may be a built-in tool's, and stays."""
+    """Part of a tool choice, with names as sent. An unknown name may be a built-in's, and stays."""
     if type(value) is list:
         return [_renamed(item, names, catalogue, "name") for item in value]
     if type(value) is not dict:

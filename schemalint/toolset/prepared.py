@@ -110,7 +110,7 @@ class Prepared:
         return WaysBack(tools, self._answer, self._echoes(), lambda notice: self.report(notice))
 
     def _echoes(self) -> Json:
-        """The app's own fields, for a reply that repeats converted names or shapes."""
+        """The request's original fields, to put back where a reply repeats the converted ones."""
         original, request, catalogue, tools, *_ = self._converted
         if not (tools.is_any_rewritten or (self._answer and self._answer.reshapes)):
             return {}

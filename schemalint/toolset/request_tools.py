@@ -78,7 +78,11 @@ class RequestTools:
             self.edits.append(Change("tools", None, "equivalent", message))
 
     def _late_tools(self) -> tuple[list[_Late], list[_Late]]:
-        """Those that share names and budgets with the request's list, and those that cannot."""
+        """The tools that the history declares, in two lists.
+
+        The first are compiled with the request's list, and share its names and budgets. The second
+        are compiled apart: they redefine a tool, or the provider holds the earlier turns.
+        """
         found = [late for late in self._declared() if late.keys]
         if not found or self._wire.is_continued(self.body):
             return [], found
@@ -101,7 +105,7 @@ class RequestTools:
         return found
 
     def _own_items(self) -> tuple[list[int], list[Any]]:
-        """The members of the request's list that are ours to convert, after their positions."""
+        """The positions of the list's members that we convert, and those members."""
         items, api = items_of(listed_in(self.body)[0]), self._wire.api
         positions = [
             n for n, own in enumerate(items) if not _is_the_hosts(own, api, self._is_owner)
@@ -142,7 +146,7 @@ class RequestTools:
         return catalogue.entries
 
     def _edited(self, catalogue: Catalogue, listed: list[Any], kind: ListKind) -> dict[int, Any]:
-        """The same list is edited only once, since a shared catalogue stands for its content."""
+        """The new entries for `listed`, by position. The edits are kept on the shared catalogue."""
         known: dict[tuple[object, ...], Any] = memo_of(catalogue.shared)
         # An SDK's object and its JSON make the same catalogue, but only the object is replaced.
         key = (kind, *(type(item) is dict for item in listed))

@@ -60,7 +60,7 @@ class Turn:
 
 
 def messages_of(turn: Turn, catalogue: Catalogue) -> list[Json]:
-    """The model's turn in the API's form. Raises unless an equal catalogue has read it."""
+    """The model's turn in the API's form. Raises if a toolset with other tools read it."""
     theirs = turn._catalogue
     if (theirs.encoded, theirs.options) != (catalogue.encoded, catalogue.options):
         raise UsageError("this turn was read by a toolset with other tools or options")

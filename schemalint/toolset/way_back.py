@@ -18,7 +18,7 @@ _MOST_PROBLEMS = 3  # in an error's text
 
 
 class WayBack:
-    """For one changed tool, or for a structured answer."""
+    """Restores and checks the values of one changed tool, or of a structured answer."""
 
     def __init__(self, tool: CompiledTool, report: Report) -> None:
         self._tool, self._report = tool, report
@@ -85,7 +85,7 @@ def _written(value: Any, text: str) -> str:
 
 
 class WaysBack:
-    """For one reply."""
+    """Finds the `WayBack` for each call and answer of one reply."""
 
     def __init__(
         self, tools: ChangedTools, output: CompiledTool | None, echoes: Json, report: Report

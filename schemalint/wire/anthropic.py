@@ -17,7 +17,8 @@ from schemalint.wire.tools import BuiltIn, Declaration, Request
 
 _MODES = {"auto": "auto", "required": "any", "none": "none", "named": "tool"}
 _THINKING = words("thinking redacted_thinking")
-_DECLINED = _THINKING | words("connector_text tool_use")  # not to go back from before a fallback
+# Blocks that are not sent back if they precede a fallback.
+_DECLINED = _THINKING | words("connector_text tool_use")
 _SERVED = words("server_tool_use mcp_tool_use")
 _OUTPUT_KEYS = (("output_config", "format"), ("output_format",))
 _ERRORS = {403: "permission_error", 404: "not_found_error", 413: "request_too_large"}
@@ -273,7 +274,7 @@ def _read_blocks(reply: Json, reading: Reading) -> list[Json]:
 
 
 def _standing(blocks: list[tuple[int, Json]]) -> list[tuple[int, Json]]:
-    """The blocks without what a model left that declined, and was replaced by its fallback."""
+    """The blocks to keep when one model declined and its fallback took over the reply."""
     last = max((index for index, block in blocks if block.get("type") == "fallback"), default=-1)
     answered = {block.get("tool_use_id") for _, block in blocks}
 

@@ -95,11 +95,11 @@ class Wire:
     pairs_by: ClassVar[str] = "id"
 
     def is_request(self, body: Json) -> bool:
-        """Whether a body has a mark of this API's. Of its history, only the first item counts."""
+        """Whether a body has a field that only this API has. Only its first message is read."""
         return not body.keys().isdisjoint(self.api.body_keys)
 
     def resembles(self, body: Json) -> bool:
-        """Whether a body with no sure mark, and no tool to tell by, is likely to be this API's."""
+        """Whether a body is probably this API's, when neither `is_request` nor a tool tells."""
         return False
 
     def late_tools(self, body: Json) -> Iterator[tuple[Any, str]]:
@@ -143,7 +143,7 @@ class Wire:
         return iter(())
 
     def marks(self, message: Json) -> Iterator[Mark]:
-        """Their paths start at the message."""
+        """What a rule may object to in one message. Each mark's path is relative to the message."""
         return iter(())
 
     def settings(self, request: Request, body: Json) -> Iterator[Mark]:
@@ -212,7 +212,7 @@ class Wire:
         return []
 
     def ending(self, reply: Json) -> Ending:
-        """How a reply has ended. A reason that we do not know is no cause to take a call away."""
+        """How a reply has ended. An unknown stop reason counts as normal, so its calls are kept."""
         ending = self.read(reply).ending
         return "normal" if ending == "unknown" else ending
 

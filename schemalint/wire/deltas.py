@@ -44,7 +44,7 @@ class Deltas:
         items[-1].add(item)
 
     def _goes_on_in(self, item: Json) -> bool:
-        """Whether a list's next item is more of this one's text. A signature ends the text."""
+        """Whether a list's next item continues this one's text. A signature ends the text."""
         own = self._fixed
         return (
             not own.get("signature")

@@ -252,7 +252,7 @@ def _generation_key(body: Json) -> str:
 
 
 def _tool_config(body: Json) -> tuple[Json, str]:
-    """With its path. The SDK's arguments have it under "config"."""
+    """The tool config and its path. The SDK's arguments have it under "config"."""
     holder, path = (body["config"], "/config") if section(body, "config") else (body, "")
     key = key_of(holder, "toolConfig")
     return section(holder, key), f"{path}/{key}"
@@ -447,7 +447,7 @@ class PartialCall:
         self.pieces: list[Json] = []
 
     def goes_on_in(self, call: Json) -> bool:
-        """Whether a part is more of this call. One that repeats the name has to repeat the id."""
+        """Whether a part continues this call. If it repeats the name, it must repeat the id."""
         if call.get("args"):
             return False
         same = call.get("id") and all(call.get(k) == self.record.get(k) for k in ("id", "name"))

@@ -539,7 +539,7 @@ class _Assembler(Assembler):
         return self.items[-1]
 
     def _begun(self, item: Json, index: Any) -> StreamedCall | None:
-        """The open item that a finished one is the end of."""
+        """The open item that this finished item completes."""
         group, kind = self._group(item), (item.get("type"), name_of(item))
         for begun in group.marked(index, item.get("id") or item.get("call_id")) or group.unmarked():
             if not begun.closed and (begun.head.get("type"), begun.name) == kind:
@@ -579,7 +579,7 @@ class _Assembler(Assembler):
 
 
 def _says_something(item: Json) -> bool:
-    """Whether an item has its substance, which a gateway may leave out of its closing events."""
+    """Whether an item has its content. A gateway may leave that out of its closing events."""
     if item.get("type") == "message":
         return any(p.get("text") or p.get("refusal") for _, p in objects(item.get("content")))
     return bool(item.get("encrypted_content")) or not is_empty(_arguments(item))

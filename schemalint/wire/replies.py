@@ -1,4 +1,4 @@
-"""A reply, apart from any API's format, and the evidence that a call needs in order to run."""
+"""A reply in a form that all APIs share, and the checks that a call is whole enough to run."""
 
 from collections import Counter
 from typing import Any, Literal
@@ -91,7 +91,10 @@ def holds_arguments(fields: Json, but: str = "") -> bool:
 
 
 def _rule_out_repeats(calls: list[RawCall]) -> None:
-    """Stops a call with the id, tool and arguments of an earlier one. Servers reuse mere ids."""
+    """Stops a call that repeats an earlier one's id, tool and arguments.
+
+    The id alone is not enough, since some servers give different calls the same id.
+    """
     uses, seen = Counter(str(call.id) for call in calls if call.id), set()
     for call in calls:
         if uses[str(call.id)] > 1 and not call.failure:

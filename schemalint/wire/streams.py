@@ -79,7 +79,7 @@ class Calls:
         return id in self._by_id
 
     def marked(self, index: Any, id: Any = None) -> list[StreamedCall]:
-        """The recent and the unfinished calls that have both marks, or else either."""
+        """The recent and unfinished calls with both this index and this id, or else with either."""
         at_index = self._by_index.get(index, []) if index is not None else []
         named = self._by_id.get(id, [])
         fewer = self._recent(min(named, at_index, key=len))
@@ -87,7 +87,7 @@ class Calls:
         return both or self._recent(named) + self._recent(at_index)
 
     def unmarked(self) -> list[StreamedCall]:
-        """Those among which to look for a fragment whose marks fit no call."""
+        """The calls that could take a fragment whose index and id match no call."""
         return self._recent(self._anywhere)
 
     def _recent(self, calls: list[StreamedCall]) -> list[StreamedCall]:
@@ -112,7 +112,7 @@ class Calls:
         return takers[0]
 
     def _takers(self, fragment: Any, marked: list[StreamedCall]) -> list[StreamedCall]:
-        """The open calls that a fragment may be more of."""
+        """The open calls that a fragment could continue."""
         takers = [call for call in marked or self.unmarked() if not call.closed]
         if len(takers) > 1 or not marked:
             takers = [call for call in takers if not call.arguments.is_complete]
@@ -149,7 +149,7 @@ class Calls:
         return None
 
     def settled(self) -> Settled:
-        """The calls without those that were only said again, each with its failure, if any."""
+        """Each call with its failure, if any. A call that only repeats another is left out."""
         calls = dict(self.all)
         for earlier, later in dict.fromkeys(self._neighbours()):
             _settle_pair(earlier, later, calls)
@@ -181,7 +181,7 @@ def _parses(call: StreamedCall) -> bool:
 def _settle_pair(
     earlier: StreamedCall, later: StreamedCall, calls: dict[StreamedCall, None]
 ) -> None:
-    """Two calls, or one that the server began twice?"""
+    """Decides whether these are two calls, or one that the server began twice."""
     first, second = earlier.arguments.text, later.arguments.text
     if earlier.is_known_apart_from(later):
         if bool(first) != bool(second):

@@ -38,7 +38,7 @@ def _signs() -> _Signs:
 
 
 def other_wordings() -> list[Cause]:
-    """Those that no fact of a target records."""
+    """The wordings in rules/errors.toml, which no target's fact records."""
     return [
         Cause(each.rule, Fact("refused", "R"), each.says, [get_target(each.target)], 0)
         for each in _signs().wordings
@@ -46,7 +46,7 @@ def other_wordings() -> list[Cause]:
 
 
 def is_about_something_else(error: str) -> bool:
-    """Such as a rate limit or a key."""
+    """Whether the error is not about tools at all, but about a rate limit or a key, say."""
     return bool(re.search(_signs().unrelated, error, re.I))
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from schemalint.targets import Fact, Target
 
 _PLACEHOLDER = r"\b(?:KEYWORD|KEY|VALUE|PROP|PATTERN|MODEL|NAME|[ANX])\b|<\w+>"
-# What is in quotes, and the way to the tool, vary with the fault.
+# The parts of an error that vary with the fault: quoted words, and paths such as tools[0].name.
 _VARYING = r"""(?<!\w)['"`][^\s'"`]*+['"`]|(?<!\S)\S{1,200}[.\[]\d+[\].]\S*+"""
 _WORD = r"\[[^\[\]\s-]*+-[^\[\]\s]*+\]|\$?[^\W\d]\w*"  # a class such as [a-z_] is one word
 _ENOUGH_OF_THE_WORDING = 0.7
@@ -33,7 +33,7 @@ class Cause(NamedTuple):
 
     @property
     def stated_by(self) -> list[Target]:
-        """Without those that only inherit it from another of them."""
+        """The targets that state the fact themselves, and do not just inherit it."""
         return [target for target in self.targets if target.parent not in self.targets]
 
     @property
@@ -55,7 +55,10 @@ def words_of(text: str) -> list[str]:
 
 
 def phrases_of(text: str, gaps: str = "\0") -> Phrases:
-    """Each two words in a row, and each word that is a name from code. `gaps` part words."""
+    """Each pair of adjacent words, and each identifier such as `anyOf`.
+
+    No pair spans a match of the pattern `gaps`.
+    """
     phrases = set()
     for words in map(words_of, re.split(gaps, text)):
         phrases |= {" ".join(pair).lower() for pair in pairwise(words)}
@@ -99,7 +102,10 @@ def causes_of(error: str, wordings: list[Cause], sender: Collection[Target]) -> 
 def _with_words_of_their_own(
     matches: list[_Match], weight: Callable[[Phrases], float]
 ) -> Iterator[Cause]:
-    """One error may report several faults. A weaker match counts only if its words are its own."""
+    """The causes to report. One error may be about several faults.
+
+    A weaker match is kept only if it explains words that the better matches do not.
+    """
     for cause, shared, is_whole, is_cut_from in matches:
         better = [
             each.shared for each in matches if each.cause.score * _NEARLY_AS_GOOD > cause.score
@@ -111,7 +117,7 @@ def _with_words_of_their_own(
 
 
 def _of_the_sender(matches: list[_Match], sender: Collection[Target]) -> list[_Match]:
-    """Its own matches, if the best of them is good enough. Otherwise all."""
+    """The matches with the sender's wordings, if the best is good enough. Otherwise all."""
     own = [each for each in matches if any(target in sender for target in each.cause.targets)]
     is_enough = own and own[0].cause.score >= matches[0].cause.score * _ENOUGH_FOR_THE_SENDER
     return own if is_enough else matches

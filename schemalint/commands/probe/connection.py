@@ -50,7 +50,7 @@ class _Answer(NamedTuple):
 def read_key(variable: str | None) -> str | None:
     if variable is None:
         return None
-    # What is no variable's name may be the key itself, so it is not repeated.
+    # A value that is not a variable's name may be the key itself, so the error does not show it.
     name = variable if re.fullmatch("[A-Z_][A-Z0-9_]*", variable) else "that --key-env names"
     key = os.environ.get(variable, "").strip()
     if not key:
@@ -112,7 +112,11 @@ class EndpointClient:
         words = clip(said, _LONGEST_WORDS) or f"HTTP {status}, with no message"
 
         def mentions(phrases: re.Pattern[str]) -> bool:
-            """A phrase that our own request holds may be a mere quotation."""
+            """Whether the server's answer has one of the phrases.
+
+            A phrase that is also in our request does not count, since the server may only be
+            quoting it.
+            """
             return any(found[0].encode() not in body for found in phrases.finditer(text))
 
         if status == 413 or (status in _REFUSING and mentions(endpoints.ABOUT_THE_LENGTH)):

@@ -17,7 +17,11 @@ from schemalint.wire.tools import Declaration, Request
 
 
 class Learner:
-    """A sample that earlier refusals account for is not sent, as it would be blamed for them."""
+    """Sends each sample, and records the answer.
+
+    It skips a sample that has a fault which the server has refused already, since that refusal
+    would be blamed on the wrong feature.
+    """
 
     def __init__(self, connection: EndpointClient, base: Target) -> None:
         self._wire, self._base = get_wire(connection.api), base
@@ -108,7 +112,7 @@ class Learner:
         return self._questions.refusal(self._written(tools))
 
     def _written(self, tools: list[Declaration]) -> Tools:
-        """As they stand, with no conversion."""
+        """The tools in the API's form, with their schemas unconverted."""
         strict = (self._base.is_strict and self._wire.api.has_strict) or None
         dialect = "openapi" if self._base.dialect == "openapi" else None
         marked = (replace(tool, strict=strict, dialect=dialect) for tool in tools)
@@ -116,7 +120,7 @@ class Learner:
 
 
 def _largest(too_large: int, fails: Callable[[int], object], likely: Sequence[int] = ()) -> int:
-    """The largest size that does not fail, or 0. A likely one takes few trials to confirm."""
+    """The largest size that does not fail, or 0. The `likely` sizes are tried first."""
     marks = [size + step for size in likely for step in (0, 1) if size + step < too_large]
     marks.append(too_large)
     index = tipping_point(marks, lambda some: fails(some[-1]))

@@ -48,7 +48,10 @@ class Parts:
         self.in_order = sorted(met, key=self._lateness)
 
     def _lateness(self, part: ToolPiece) -> tuple[bool, bool]:
-        """A reference follows what it names, but a definition counts only once it is in use."""
+        """The sort key: a reference comes after other parts, and definitions come last.
+
+        A server may read a definition only once something refers to it.
+        """
         is_defined = (part.pointer or "/").split("/")[1] in DEFINITIONS
         return is_defined, ToolPiece("shape", part.pointer, "$ref") in self._references
 
@@ -122,7 +125,10 @@ class Parts:
         return self._node(held, pointer, includes)
 
     def _adjust_required(self, out: Json, declared: Json, required: list[str]) -> None:
-        """Requires the properties that are there, and other names only with "required" itself."""
+        """Sets "required" to the required properties that this trial includes.
+
+        A required name with no property stays only if the trial includes the keyword itself.
+        """
         shown, with_others = out["properties"], "required" in out
         names = [
             name for name in required if name in shown or (with_others and name not in declared)
@@ -137,6 +143,6 @@ class Parts:
 
 
 def _places(root: Any) -> set[str]:
-    """What a reference within the schema can name."""
+    """The values that a local "$ref" can have: each subschema's pointer and anchor."""
     nodes = walk(root) if type(root) is dict else []
     return {f"#{name}" for node, pointer, _ in nodes for name in (pointer, node.get("$anchor", ""))}

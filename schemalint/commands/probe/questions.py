@@ -21,7 +21,7 @@ def control_tool(closed: bool) -> Declaration:
 
 
 class Questions:
-    """Making one sends the control request, as `write` puts the plainest of tools."""
+    """Asks the server about tools. Its constructor sends the control request: one plain tool."""
 
     def __init__(self, connection: EndpointClient, write: Callable[[Declaration], Tools]) -> None:
         self._connection = connection

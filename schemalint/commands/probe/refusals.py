@@ -38,7 +38,10 @@ def tipping_point(
 
 
 class Search:
-    """Each trial is converted anew, so a finding points into the tool as the user wrote it."""
+    """Bisects the tools, and then the parts of one, to find what the server refuses.
+
+    Each trial is converted anew, so a finding points into the tool as the user wrote it.
+    """
 
     def __init__(self, questions: Questions, options: Options) -> None:
         self._questions, self._options = questions, options
@@ -70,7 +73,7 @@ class Search:
             part = kept[index]
             while end < len(kept) and kept[end].pointer == part.pointer:
                 end += 1
-            if not refusal(kept[:end]):  # a keyword that follows it in the same node makes it good
+            if not refusal(kept[:end]):  # a later keyword of this node makes it acceptable
                 accepted = end
                 continue
             trial, help = [parts.only(kept[: index + 1])], f"change it, or {_LEARN}"
@@ -80,7 +83,7 @@ class Search:
     def _refusal(self, tools: Sequence[Declaration]) -> str | None:
         try:
             return self._questions.refusal(converted(tools, self._options))
-        except ConversionError:  # a part of a schema may have no valid value, for one
+        except ConversionError:  # as when the chosen parts allow no value at all
             return None
 
     def _finding(

@@ -92,7 +92,7 @@ class Record:
             )
 
     def _accepted(self, answers: list[SampleResult]) -> Iterator[Fact]:
-        """These lift the base's refusals, and leave what else it knows, which no probe can see."""
+        """Facts that cancel the base's refusals. Its other facts stay: no probe can test them."""
         refused = {answer.value for answer in answers if answer.words}
         values: dict[Fact, list[str]] = {}
         for answer in {a.value: a for a in answers if a.value not in refused}.values():

@@ -28,7 +28,10 @@ class Refuse(NamedTuple):
 
 
 def restored(tool: CompiledTool | None, sent: Any) -> Forward | Refuse:
-    """Refuses only what it cannot restore, since a schema may say less than its server allows."""
+    """The arguments to forward. Invalid ones go too, since a server may take more than it says.
+
+    Only a call that cannot be restored is refused.
+    """
     if tool is None:
         return Forward(sent)
     try:

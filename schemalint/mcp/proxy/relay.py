@@ -155,7 +155,7 @@ class Relay:
         return exact_json.to_line(kept if type(message) is list else kept[0]) if kept else b""
 
     def _take_answer(self, message: Any) -> Any:
-        """What the client gets in its place, if anything."""
+        """What the client gets in place of the server's answer, if that has to change."""
         if type(message) is not dict or "method" in message:
             if type(message) is dict and message["method"] == _LIST_CHANGED:
                 self._tools.forget()

@@ -54,7 +54,10 @@ def _unusable(schema: Schema) -> Iterator[tuple[Json, str, str]]:
 
 
 def _remove(node: Json, keyword: str) -> Iterator[str]:
-    """Puts a keyword, or its members that are no schemas, into words as they were written."""
+    """Moves a faulty keyword into the description, and yields what was done.
+
+    Under a keyword such as "properties", only the members that are not schemas are replaced.
+    """
     held = node.get(keyword)
     members = held.items() if keyword in HOLD_NAMED and type(held) is dict else ()
     if wrong := {name: member for name, member in members if not is_schema(member)}:

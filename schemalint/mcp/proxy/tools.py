@@ -41,7 +41,7 @@ EVERY_TOOL = Selection()
 
 
 class Route(NamedTuple):
-    """Where the calls to a name that we show go."""
+    """A tool as the client knows it: which of the server's it is, and how it was converted."""
 
     name: str  # the server's
     compiled: CompiledTool | None = None  # None if its calls go on as they are
@@ -49,7 +49,10 @@ class Route(NamedTuple):
 
 
 class ProxiedTools:
-    """Each tool is converted alone, so that neither its page nor its neighbours bear on it."""
+    """The tools that the proxy lists, and the choice of which to leave out (`add_page`).
+
+    Each tool is converted alone, so the result does not depend on its page or its neighbours.
+    """
 
     def __init__(
         self,
@@ -66,7 +69,8 @@ class ProxiedTools:
         self._prefix, self._selection = prefix, selection
         self._warn, self._warned = warn, set[str]()
         self.by_shown_name: dict[str, Route] = {}
-        # A name stays with its tool, or a call from an older list could reach another.
+        # The server's name for each name that we have ever shown. A shown name is never reused, or
+        # a call from an older list could reach another tool.
         self._owners: dict[str, str] = {}
         self._pages: dict[str, Any] = {}  # the cursor under which each tool was last listed
         if not self._keeps("x"):
@@ -93,7 +97,7 @@ class ProxiedTools:
         if cursor is None:
             self._pages.clear()
         chosen = [t for t in self._usable(tools, cursor) if self._selection.has(t["name"])]
-        for tool in chosen:  # one that needs no new name has first claim on its own
+        for tool in chosen:  # reserve the original names, so that no renamed tool takes one
             self._owners.setdefault(tool["name"], tool["name"])
         names = {tool["name"] for tool in chosen}
         self.by_shown_name = {k: t for k, t in self.by_shown_name.items() if t.name not in names}
@@ -222,7 +226,10 @@ def _as_listed(route: Route, path: str) -> Declaration:
 
 
 def _says_nothing(schema: Json) -> bool:
-    """A generator that has really read an empty object adds "$schema" or "title"."""
+    """Whether a schema is only a placeholder, such as `{"type": "object", "properties": {}}`.
+
+    A generator that describes an object with no properties also adds "$schema" or "title".
+    """
     return all(key in ("type", "description") or value in ({}, []) for key, value in schema.items())
 
 

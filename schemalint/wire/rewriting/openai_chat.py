@@ -198,7 +198,7 @@ class _Calls:
         self._values.open(value)
 
     def _name(self, call: StreamedCall, is_final: bool) -> None:
-        """A name may come late or in pieces, so one that could go on waits for the arguments."""
+        """A name may come in pieces. If it could be unfinished, it waits for the arguments."""
         value, is_custom = self._by_call[call], call.arguments.free_text
         if value.is_named or not (is_final or is_custom or not self._ways.may_go_on(call.name)):
             return

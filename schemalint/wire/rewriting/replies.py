@@ -20,7 +20,7 @@ _Placed = tuple[Steps, Slot]  # a slot, and the steps to its message
 
 
 def keys_of(id: Any, name: Any, text: Any) -> list[tuple[Any, ...]]:
-    """What a streamed value is known by when a later event lists it again, the surest first."""
+    """The keys that match a streamed value to a later event that repeats it, the surest first."""
     return [(str(name), text), *([(str(id),)] if id else [])]
 
 
@@ -50,7 +50,7 @@ class ReplyRewriter:
         return rewritten
 
     def _rewrite(self, messages: list[Steps], ending: Ending | Json) -> None:
-        """In place of the ending may stand a reply to read it from, which few need."""
+        """`ending` may be a reply in place of an `Ending`. It is then read only if needed."""
         values, found = Values(), list[tuple[list[_Placed], CallValue | TextValue]]()
         for run in self._runs(messages):
             if (value := self._value(run, values)) and value.way:

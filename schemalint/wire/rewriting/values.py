@@ -74,7 +74,7 @@ class _Text(Value):
         return not self.is_settled
 
     def written(self, piece: Any) -> Any:
-        """What goes in place of each piece, in turn: the whole at first, and then None."""
+        """What to send for a piece. If the value changed, all of it goes first, and then None."""
         if not self.is_changed:
             return piece
         is_first, self._is_written = not self._is_written, True
@@ -82,7 +82,11 @@ class _Text(Value):
 
 
 class CallValue(_Text):
-    """A call. With `is_at_hand`, none of it has gone to the client, so it can be repaired."""
+    """A call. Its arguments are held back until they are whole if their shape was changed.
+
+    `is_at_hand` means that the call came whole and the client has seen none of it, so it can also
+    be repaired.
+    """
 
     def __init__(self, way: Way | None, is_at_hand: bool = False) -> None:
         super().__init__()
@@ -198,7 +202,7 @@ class TextValue(_Text):
         return self._has_json and self._form() == "unfinished"
 
     def let_go(self) -> None:
-        """Something else than text has come in its message, such as a refusal."""
+        """Notes that its message holds something other than text, such as a refusal."""
         self._is_let_go = True
 
     def add(self, piece: Any) -> None:
@@ -304,7 +308,7 @@ class Values:
         self._has_calls |= isinstance(value, CallValue)
 
     def close(self, value: Value) -> None:
-        """One that is not whole has to wait for the stop reason, which may say that it was cut."""
+        """Ends a value. One that is not whole waits for the stop reason: it may be cut off."""
         value.is_closed = True
         if not value.is_settled and value.is_whole:
             value.settle("done")
@@ -334,7 +338,7 @@ def _concerns_us(value: Value) -> bool:
 
 
 class Queue:
-    """Events that wait for their value, and those that would otherwise begin ahead of it."""
+    """Holds the events of a value that is held back, and any that would overtake them."""
 
     def __init__(self) -> None:
         self._waiting: deque[tuple[Json, Value]] = deque()

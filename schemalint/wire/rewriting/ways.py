@@ -48,7 +48,7 @@ class Ways(Protocol):
         """None for a tool that was not changed, or is unknown."""
 
     def may_go_on(self, name: str) -> bool:
-        """Whether it is only the start of a changed tool's name."""
+        """Whether a streamed name may be unfinished: it is the start of a changed tool's name."""
 
 
 def renamed(fields: Json, way: Way, key: str = "name") -> Json:
