@@ -42,7 +42,7 @@ if TYPE_CHECKING:
     from schemalint.toolset.turn import Turn
     from schemalint.wire.results import File, Image
 
-__version__ = "0.2.1"
+__version__ = "0.3.0"
 __all__ = [
     "Answer",
     "Call",
