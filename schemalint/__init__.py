@@ -22,6 +22,7 @@ from schemalint.errors import (
 )
 
 if TYPE_CHECKING:
+    from schemalint import types as types
     from schemalint.arguments.call import Call, Problem
     from schemalint.changes.difference import Difference
     from schemalint.downgrade.changes import Change
@@ -114,6 +115,8 @@ if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> Any:
         # Each command pays only for the parts that it uses.
+        if name == "types":
+            return import_module("schemalint.types")
         if name not in _HOMES:
             raise AttributeError(f"module 'schemalint' has no attribute {name!r}")
         globals()[name] = getattr(import_module(f"schemalint.{_HOMES[name]}"), name)

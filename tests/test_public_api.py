@@ -39,6 +39,11 @@ def members(kind):
                 yield name, function
 
 
+def test_the_module_of_types_needs_no_import_of_its_own():
+    program = "import schemalint; schemalint.types.ApiName"
+    subprocess.run([sys.executable, "-c", program], cwd=ROOT, check=True)
+
+
 def test_dir_shows_the_public_names_before_any_is_used():
     program = "import schemalint; print(*(n for n in dir(schemalint) if n[0] != '_'))"
     shown = subprocess.check_output([sys.executable, "-c", program], cwd=ROOT, text=True)
