@@ -11,7 +11,7 @@ from schemalint import jsondata
 from schemalint.downgrade.changes import Change
 from schemalint.errors import ConversionError, RestoreError, SchemalintError
 from schemalint.gateway import bodies, http
-from schemalint.gateway.streams import RestoredStream, as_failure
+from schemalint.gateway.streams import RestoredBytes, as_failure
 from schemalint.jsondata import Json
 from schemalint.targets.names import FoundTargets
 from schemalint.text import encodable
@@ -121,9 +121,9 @@ class Exchange:
         is_stream = "event-stream" in kind or (self._wants_stream and "json" not in kind)
         return is_stream and self._restores(response) and self._can_decode(response)
 
-    def restored_stream(self) -> RestoredStream:
+    def restored_stream(self) -> RestoredBytes:
         assert self._prepared
-        return RestoredStream(self._prepared, self._route)
+        return RestoredBytes(self._prepared, self._route)
 
     def needs_whole(self, response: "Response") -> bool:
         return self._restores(response) or response.status_code in _MAY_BE_REFUSALS

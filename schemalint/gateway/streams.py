@@ -47,7 +47,7 @@ def as_failure(error: Exception) -> RestoreError:
     return RestoreError(reason, None, "internal")
 
 
-class RestoredStream:
+class RestoredBytes:
     """An event that needs no change keeps its bytes. After a failure nothing more comes out."""
 
     def __init__(self, prepared: Prepared, route: Route) -> None:

@@ -10,7 +10,7 @@ from anyio import to_thread
 
 from schemalint.gateway import http
 from schemalint.gateway.exchange import Exchange, RoundTrip
-from schemalint.gateway.streams import RestoredStream
+from schemalint.gateway.streams import RestoredBytes
 from schemalint.wire.routes import route_of
 
 if TYPE_CHECKING:
@@ -77,7 +77,7 @@ async def _aside(work: Callable[..., Result], *arguments: Any) -> Result:
 class _RestoredBody:
     def __init__(self, exchange: Exchange, upstream: "Response") -> None:
         self._exchange, self._upstream = exchange, upstream
-        self._stream: RestoredStream = exchange.restored_stream()
+        self._stream: RestoredBytes = exchange.restored_stream()
         self._first = b""
         headers = http.for_new_body(upstream.headers.raw)
         self._response = http.like(upstream, headers=headers, stream=self)

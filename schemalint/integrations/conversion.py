@@ -9,9 +9,9 @@ from schemalint.errors import ConversionError, UsageError
 from schemalint.schema.keywords import HOLD_SCHEMAS
 from schemalint.schema.walk import members_of
 from schemalint.targets import TargetName
+from schemalint.toolset.catalogue_cache import catalogue_for
 from schemalint.toolset.compiled import CompiledTool
 from schemalint.toolset.compiler import compiler_for
-from schemalint.toolset.known_tools import catalogue_for
 from schemalint.toolset.notices import Notice, report, report_losses
 from schemalint.toolset.options import options_for
 from schemalint.wire.replies import CUT_OFF

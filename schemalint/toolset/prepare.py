@@ -13,11 +13,11 @@ from schemalint.targets import Target, get_targets
 from schemalint.text import show
 from schemalint.toolset.catalogue import Catalogue
 from schemalint.toolset.compiled import CompiledTool
-from schemalint.toolset.in_place import replaced_at
+from schemalint.toolset.list_editor import replaced_at
 from schemalint.toolset.notices import report_losses
 from schemalint.toolset.options import Options, TargetNames, ToolsetOptions, refuse_unknown
 from schemalint.toolset.past_turns import PastTurns
-from schemalint.toolset.prepared import Converted
+from schemalint.toolset.prepared import ConvertedRequest
 from schemalint.toolset.prepared import Prepared as Prepared
 from schemalint.toolset.request_output import output_of, with_output
 from schemalint.toolset.request_tools import RequestTools, as_built_in, items_of
@@ -107,7 +107,7 @@ def _prepared(
     output = outputs[max(outputs)]
     edits += past.changes
     return Prepared(
-        Converted(original, body, tools.catalogue, tools.latest, output, edits, in_transit)
+        ConvertedRequest(original, body, tools.catalogue, tools.latest, output, edits, in_transit)
     )
 
 

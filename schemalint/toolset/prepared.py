@@ -19,7 +19,7 @@ Reply = TypeVar("Reply")
 _LOSSES = ("not-strict", "left-out", "unconverted")
 
 
-class Converted(NamedTuple):
+class ConvertedRequest(NamedTuple):
     """All that became of one request."""
 
     original: Json
@@ -43,7 +43,7 @@ class Prepared:
     report: Report
     """Is told of each refusal and repair on the way back. By default it writes to the log."""
 
-    def __init__(self, converted: Converted) -> None:
+    def __init__(self, converted: ConvertedRequest) -> None:
         self._converted, output = converted, converted.output
         self._answer = output if output and has_new_schema(output) else None
         self.request, self.toolset = converted.request, toolset_of(converted.catalogue)

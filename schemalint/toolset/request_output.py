@@ -11,7 +11,7 @@ from schemalint.errors import ConversionError, InputError
 from schemalint.jsondata import Json, lookup, to_steps
 from schemalint.toolset.compiled import CompiledTool
 from schemalint.toolset.compiler import compiler_for
-from schemalint.toolset.in_place import describe_edit, replaced_at, spelling
+from schemalint.toolset.list_editor import describe_edit, replaced_at, spelling
 from schemalint.toolset.options import Options
 from schemalint.toolset.output import compile_output
 from schemalint.wire.base import Wire

@@ -13,11 +13,11 @@ from schemalint.errors import InputError
 from schemalint.jsondata import Json, Steps, content_key, lookup, to_steps
 from schemalint.linting.rules.tool_types import ADDED_TOOLS, UNSUPPORTED_TOOL_TYPE
 from schemalint.toolset.catalogue import Catalogue
+from schemalint.toolset.catalogue_cache import catalogue_for
 from schemalint.toolset.changed_tools import ChangedTools
 from schemalint.toolset.compiled import CompiledTool
 from schemalint.toolset.compiler import compiler_for
-from schemalint.toolset.in_place import Edits, ListEditor, ListKind, replaced_at
-from schemalint.toolset.known_tools import catalogue_for
+from schemalint.toolset.list_editor import Edits, ListEditor, ListKind, replaced_at
 from schemalint.toolset.options import Options
 from schemalint.wire.apis import Api, get_api
 from schemalint.wire.bodies import listed_in

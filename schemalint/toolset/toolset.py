@@ -10,15 +10,15 @@ from schemalint.arguments.checker import Checker
 from schemalint.cache import cached_property
 from schemalint.downgrade.changes import Change
 from schemalint.toolset.catalogue import Catalogue, Skipped
+from schemalint.toolset.catalogue_cache import catalogue_for
 from schemalint.toolset.handler_output import snapshot
 from schemalint.toolset.handlers import Handlers, Job, job_for
-from schemalint.toolset.history import result_messages, turn_messages
-from schemalint.toolset.known_tools import catalogue_for
 from schemalint.toolset.notices import report_losses, reported
 from schemalint.toolset.options import TargetNames, ToolsetOptions, options_for
 from schemalint.toolset.running import arun_jobs, run_jobs
 from schemalint.toolset.stream import Stream
 from schemalint.toolset.turn import Turn, check_named, read_turn
+from schemalint.toolset.turn_messages import result_messages, turn_messages
 
 ToolChoiceMode = Literal["auto", "required", "none"]
 

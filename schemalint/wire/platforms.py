@@ -13,13 +13,15 @@ from schemalint.jsondata import Json, without
 from schemalint.wire.endpoints import Endpoint, get_endpoint
 
 
-class Route(NamedTuple):
+class BareRequest(NamedTuple):
     path: str
     headers: dict[str, str]
     body: Json  # without the tools
 
 
-def route(url: str, api: str, model: str, key: str | None, platform: str | None = None) -> Route:
+def route(
+    url: str, api: str, model: str, key: str | None, platform: str | None = None
+) -> BareRequest:
     """The request for a base URL. With no `platform`, the URL may show which one is meant."""
     if ".." in model.split("/"):
         raise UsageError('the name of a model may not hold ".."')
@@ -33,7 +35,9 @@ def route(url: str, api: str, model: str, key: str | None, platform: str | None 
         return _azure(endpoint, base, model, key)
     if platform == "vertex" and api in _ON_VERTEX:
         return _ON_VERTEX[api](endpoint, base, model, key)
-    return Route(endpoint.path_for(base, model), endpoint.headers_for(key), endpoint.body(model))
+    return BareRequest(
+        endpoint.path_for(base, model), endpoint.headers_for(key), endpoint.body(model)
+    )
 
 
 def platform_among(words: Collection[str]) -> str | None:
@@ -52,17 +56,17 @@ def _platform_of(url: str) -> str | None:
     return "azure" if is_azure or (is_plain and "api-version" in parse_qs(parts.query)) else None
 
 
-def _azure(endpoint: Endpoint, base: str, model: str, key: str | None) -> Route:
+def _azure(endpoint: Endpoint, base: str, model: str, key: str | None) -> BareRequest:
     root, _, deployment = re.sub(r"/openai$", "", base).partition("/openai/deployments/")
     path = f"{root}/openai"
     if endpoint.path == "/chat/completions":
         path += f"/deployments/{deployment or quote(model, safe='')}"
     is_token = re.fullmatch(r"eyJ[\w-]*\.[\w-]+\.[\w-]*", key or "")  # of Microsoft Entra
     headers = {"api-key": key} if key and not is_token else endpoint.headers_for(key)
-    return Route(path + endpoint.path, headers, endpoint.body(model))
+    return BareRequest(path + endpoint.path, headers, endpoint.body(model))
 
 
-def _gemini_on_vertex(endpoint: Endpoint, base: str, model: str, key: str | None) -> Route:
+def _gemini_on_vertex(endpoint: Endpoint, base: str, model: str, key: str | None) -> BareRequest:
     name = model
     if not model.startswith(("projects/", "publishers/", "models/")):
         publisher, _, own = model.partition("/") if "/" in model else ("google", "", model)
@@ -70,16 +74,16 @@ def _gemini_on_vertex(endpoint: Endpoint, base: str, model: str, key: str | None
     path = f"{_with_version(base, 'v1beta1')}/{quote(name, safe='/@')}:generateContent"
     is_token = key and key.startswith("ya29.")  # as `gcloud auth print-access-token` gives
     headers = _bearer(key) if is_token else endpoint.headers_for(key)
-    return Route(path, headers, endpoint.body(model))
+    return BareRequest(path, headers, endpoint.body(model))
 
 
-def _claude_on_vertex(endpoint: Endpoint, base: str, model: str, key: str | None) -> Route:
+def _claude_on_vertex(endpoint: Endpoint, base: str, model: str, key: str | None) -> BareRequest:
     if "/locations/" not in base:
         raise UsageError("for Claude on Vertex, --url has to end in /v1/projects/P/locations/L")
     path = f"{_with_version(base, 'v1')}/publishers/anthropic/models/{quote(model, safe='@')}"
     version = {"anthropic_version": endpoint.headers["anthropic-version"]}
     body = without(endpoint.body(model), "model") | version
-    return Route(f"{path}:rawPredict", _bearer(key), body)
+    return BareRequest(f"{path}:rawPredict", _bearer(key), body)
 
 
 def _with_version(base: str, version: str) -> str:
@@ -91,7 +95,7 @@ def _bearer(key: str | None) -> dict[str, str]:
     return {"Authorization": f"Bearer {key}"} if key else {}
 
 
-_ON_VERTEX: dict[str, Callable[[Endpoint, str, str, str | None], Route]] = {
+_ON_VERTEX: dict[str, Callable[[Endpoint, str, str, str | None], BareRequest]] = {
     "gemini-generate-content": _gemini_on_vertex,
     "anthropic-messages": _claude_on_vertex,
 }

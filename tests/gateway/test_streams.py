@@ -16,7 +16,7 @@ REQUEST = CHAT | {"stream": True}
 
 def restorer():
     route = route_of(CHAT_PATH)
-    return streams.RestoredStream(RoundTrip(TARGET, False).prepare(REQUEST, route), route)
+    return streams.RestoredBytes(RoundTrip(TARGET, False).prepare(REQUEST, route), route)
 
 
 def upstream(*arguments):

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import msgspec
 from msgspec.structs import replace
 
+from schemalint.commands.explain.causes import Cause
 from schemalint.commands.explain.culprits import Clues
-from schemalint.commands.explain.wording import Cause
 from schemalint.linting.findings import Finding
 from schemalint.linting.rules import all_rules
 from schemalint.linting.rules.keywords import UNSUPPORTED_KEYWORD

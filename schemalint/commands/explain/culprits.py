@@ -6,7 +6,7 @@ from copy import copy
 from typing import NamedTuple
 
 from schemalint.commands.explain import error_locations
-from schemalint.commands.explain.wording import Cause, phrases_of, words_of
+from schemalint.commands.explain.causes import Cause, phrases_of, words_of
 from schemalint.jsondata import Json, escape, to_steps
 from schemalint.linting.findings import SEVERITIES, Finding
 from schemalint.linting.spelling import KEYWORDS

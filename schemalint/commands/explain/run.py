@@ -6,12 +6,12 @@ import msgspec
 
 from schemalint.commands import probe
 from schemalint.commands.explain import claims, senders
+from schemalint.commands.explain.causes import Cause, causes_of, wordings_of
 from schemalint.commands.explain.culprits import Clues
 from schemalint.commands.explain.cures import Cure, TargetFile, cures_for, how_to_send_fewer
 from schemalint.commands.explain.error_locations import plain, tool_names
 from schemalint.commands.explain.inputs import Inputs
-from schemalint.commands.explain.search import Answer, Contradiction, Search, Targets
-from schemalint.commands.explain.wording import Cause, causes_of, wordings_of
+from schemalint.commands.explain.search import Answer, Contradiction, CulpritSearch, Targets
 from schemalint.commands.inputs import NO_TOOLS, Scope
 from schemalint.errors import InputError, UsageError
 from schemalint.files.disk import read_text
@@ -68,7 +68,7 @@ def explain(subject: str, scope: Scope) -> Explanation:
         if not (inputs.sources or inputs.unreadable):
             raise InputError(NO_TOOLS)
         explanation.tools = len(inputs.tools)
-        answer = Search(error, clues, inputs, sender, chosen).answer()
+        answer = CulpritSearch(error, clues, inputs, sender, chosen).answer()
         if is_unrelated:  # then only what is sure to fail next is worth a mention
             answer = Answer([c for c in answer.culprits if c.finding.severity == "error"], False)
         if answer.culprits:

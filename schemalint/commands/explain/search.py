@@ -31,7 +31,7 @@ class Answer(NamedTuple):
     points_elsewhere: bool = False
 
 
-class Search:
+class CulpritSearch:
     """`sender` has the provider's targets, if anything but the wording shows who that is.
 
     `chosen` are the targets of the command line or the config.

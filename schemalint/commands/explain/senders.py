@@ -7,7 +7,7 @@ from functools import cache
 import msgspec
 import rtoml
 
-from schemalint.commands.explain.wording import Cause
+from schemalint.commands.explain.causes import Cause
 from schemalint.targets import Fact, Target, get_target, get_targets
 from schemalint.targets.folder import text_of
 from schemalint.wire.apis import APIS

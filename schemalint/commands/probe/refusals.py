@@ -37,7 +37,7 @@ def tipping_point(
     return bisect_left(indexes, True, accepted, key=lambda index: bool(refusal(items[: index + 1])))
 
 
-class Search:
+class RefusalSearch:
     """Bisects the tools, and then the parts of one, to find what the server refuses.
 
     Each trial is converted anew, so a finding points into the tool as the user wrote it.

@@ -12,7 +12,7 @@ from schemalint.commands.inputs import Scope
 from schemalint.commands.probe.connection import CouldNotTell, EndpointClient, read_key
 from schemalint.commands.probe.learning import Learner
 from schemalint.commands.probe.questions import Questions
-from schemalint.commands.probe.refusals import Search, converted
+from schemalint.commands.probe.refusals import RefusalSearch, converted
 from schemalint.commands.probe.target_file import BLIND_SPOT, FIRST_LINE, common_base
 from schemalint.errors import ConversionError, InputError, UsageError
 from schemalint.files.placing import Placer
@@ -80,7 +80,7 @@ def probe_tools(scope: Scope, task: ProbeTask, terminal: Terminal) -> ProbeResul
     with closing(connection):
         try:
             questions = Questions(connection, lambda tool: converted([tool], options))
-            for tool, finding in Search(questions, options).findings(tools):
+            for tool, finding in RefusalSearch(questions, options).findings(tools):
                 source, prefix = homes[id(tool)]
                 finding = replace(finding, path=prefix + finding.path)
                 result.outcome.findings += placer.place([finding], source)

@@ -40,7 +40,7 @@ class Selection(NamedTuple):
 EVERY_TOOL = Selection()
 
 
-class Route(NamedTuple):
+class ShownTool(NamedTuple):
     """A tool as the client knows it: which of the server's it is, and how it was converted."""
 
     name: str  # the server's
@@ -68,7 +68,7 @@ class ProxiedTools:
         self._clients = {target.name for target in options.targets if target.naming}
         self._prefix, self._selection = prefix, selection
         self._warn, self._warned = warn, set[str]()
-        self.by_shown_name: dict[str, Route] = {}
+        self.by_shown_name: dict[str, ShownTool] = {}
         # The server's name for each name that we have ever shown. A shown name is never reused, or
         # a call from an older list could reach another tool.
         self._owners: dict[str, str] = {}
@@ -79,7 +79,7 @@ class ProxiedTools:
     def forget(self) -> None:
         self.by_shown_name.clear()
 
-    def unlisted(self, name: str) -> Route | None:
+    def unlisted(self, name: str) -> ShownTool | None:
         """For a call by a name that we do not show, if the server may be asked.
 
         Some servers have tools that they do not list, and their own apps use the original names.
@@ -88,7 +88,7 @@ class ProxiedTools:
             is_allowed = True
         else:  # under a selection, an unknown name could be an alias of a tool that is left out
             is_allowed = name not in self._pages and self._selection == EVERY_TOOL
-        return Route(name) if is_allowed and self._owners.get(name, name) == name else None
+        return ShownTool(name) if is_allowed and self._owners.get(name, name) == name else None
 
     def add_page(
         self, tools: list[Any], cursor: Any, fault_of: Callable[[Json], str | None] | None = None
@@ -120,8 +120,8 @@ class ProxiedTools:
             if not any(fnmatchcase(name, glob) for name in self._pages):
                 self._warn_once(f"none of the server's tools matches {show(glob)}")
         with suppress(SchemalintError):
-            routes = enumerate(self.by_shown_name.values())
-            listed = Request([_as_listed(route, f"/{index}") for index, route in routes])
+            tools = enumerate(self.by_shown_name.values())
+            listed = Request([_as_listed(shown, f"/{index}") for index, shown in tools])
             for finding in self._linter.lint(listed):
                 if is_request_wide(finding) and finding.severity != "note":
                     self._warn_once(f"{finding.message}; {_FEWER}")
@@ -169,7 +169,7 @@ class ProxiedTools:
             self._warn_once(f"listed {show(name)} as written: {_reason(error)}")
             compiled, entry = None, tool
         self._owners[shown] = name
-        self.by_shown_name[shown] = Route(name, compiled, None if compiled else entry)
+        self.by_shown_name[shown] = ShownTool(name, compiled, None if compiled else entry)
         return dict(exact_json.made_exact(entry, written), name=shown)
 
     def _salvaged(self, tool: Json, name: str) -> Json:
@@ -217,11 +217,11 @@ class ProxiedTools:
         return compiler.compile(define(read_objects([tool]).tools[0]))
 
 
-def _as_listed(route: Route, path: str) -> Declaration:
+def _as_listed(shown: ShownTool, path: str) -> Declaration:
     """A tool as the provider will see it, at `path` in the client's list."""
-    if route.compiled:
-        return replace(route.compiled.sent.declaration(path), api="mcp")
-    [tool] = read_objects([route.as_written]).tools
+    if shown.compiled:
+        return replace(shown.compiled.sent.declaration(path), api="mcp")
+    [tool] = read_objects([shown.as_written]).tools
     return replace(tool, path=path, schema_path=f"{path}/inputSchema")
 
 

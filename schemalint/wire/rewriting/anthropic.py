@@ -1,9 +1,9 @@
 """Rewrites a stream of Anthropic Messages."""
 
 from schemalint.jsondata import Json, section
+from schemalint.wire.rewriting.held_values import CallValue, ServedCall, TextValue, Value
 from schemalint.wire.rewriting.relay import BlockRelay, call_head, with_piece, with_value
 from schemalint.wire.rewriting.replies import ReplyRewriter
-from schemalint.wire.rewriting.values import CallValue, ServedCall, TextValue, Value
 from schemalint.wire.stop_reasons import stated_ending
 
 

@@ -8,8 +8,8 @@ from schemalint.jsondata import Json, objects, pruned, section, without
 from schemalint.wire.base import Wire
 from schemalint.wire.gemini import PartialCall, field, finish_reason, key_of
 from schemalint.wire.replies import Ending
+from schemalint.wire.rewriting.held_values import CallValue, Queue, TextValue, Value, Values
 from schemalint.wire.rewriting.relay import Relay, with_value
-from schemalint.wire.rewriting.values import CallValue, Queue, TextValue, Value, Values
 from schemalint.wire.rewriting.ways import Ways, renamed
 from schemalint.wire.streams import GARBLED
 

@@ -3,8 +3,8 @@
 from typing import Any
 
 from schemalint.jsondata import Json, objects, section
+from schemalint.wire.rewriting.held_values import CallValue, ServedCall, TextValue, Value
 from schemalint.wire.rewriting.relay import ListingRelay, call_head, with_piece, with_value
-from schemalint.wire.rewriting.values import CallValue, ServedCall, TextValue, Value
 from schemalint.wire.slots import Editor
 from schemalint.wire.stop_reasons import stated_ending
 

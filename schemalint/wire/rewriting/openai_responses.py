@@ -4,9 +4,9 @@ from typing import Any
 
 from schemalint.jsondata import Json, objects, section
 from schemalint.wire.base import Wire
+from schemalint.wire.rewriting.held_values import CallValue, TextValue, Value
 from schemalint.wire.rewriting.relay import ListingRelay, call_head, with_piece, with_value
 from schemalint.wire.rewriting.replies import ReplyRewriter
-from schemalint.wire.rewriting.values import CallValue, TextValue, Value
 from schemalint.wire.rewriting.ways import Ways, renamed, with_fields
 from schemalint.wire.slots import Editor
 

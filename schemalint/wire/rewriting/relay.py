@@ -6,8 +6,15 @@ from schemalint import jsondata
 from schemalint.jsondata import Json, section
 from schemalint.wire.base import Wire
 from schemalint.wire.replies import Ending, error_of
+from schemalint.wire.rewriting.held_values import (
+    CallValue,
+    Queue,
+    ServedCall,
+    TextValue,
+    Value,
+    Values,
+)
 from schemalint.wire.rewriting.replies import ReplyRewriter, keys_of
-from schemalint.wire.rewriting.values import CallValue, Queue, ServedCall, TextValue, Value, Values
 from schemalint.wire.rewriting.ways import Way, Ways, renamed
 from schemalint.wire.streams import GARBLED
 

@@ -8,7 +8,7 @@ from schemalint import jsondata
 from schemalint.jsondata import Json, Steps, lookup
 from schemalint.wire.base import Wire
 from schemalint.wire.replies import MISPLACED, Ending, holds_arguments, is_blank, is_empty
-from schemalint.wire.rewriting.values import CallValue, TextValue, Value, Values
+from schemalint.wire.rewriting.held_values import CallValue, TextValue, Value, Values
 from schemalint.wire.rewriting.ways import Way, Ways, renamed
 from schemalint.wire.slots import Editor, Slot
 
