@@ -33,10 +33,10 @@ class Claim(NamedTuple):
 
     rule: str
     fact: Fact
-    models: str | None = None  # the pattern for those of which our facts say so too
+    models: str | None = None  # the models for which our own facts agree, as a pattern
 
     def narrowed_to(self, finding: Finding) -> "Claim":
-        """The error proves no more than the case that it is about."""
+        """The claim for the finding's keyword or format alone, since the error proves no more."""
         if finding.value is None or finding.value not in (self.fact.values or [finding.value]):
             return self
         return self._replace(fact=replace(self.fact, values=(finding.value,), all_but=None))
@@ -45,7 +45,7 @@ class Claim(NamedTuple):
         return self._replace(fact=replace(self.fact, values=None))
 
     def line(self) -> str:
-        """As a target file states it."""
+        """The claim as a line of a target file."""
         fields = msgspec.to_builtins(self.fact)
         pairs = [f"{key} = {json.dumps(value)}" for key, value in fields.items() if value]
         return f"facts.{self.rule} = [{{ {', '.join(pairs)} }}]"
@@ -75,7 +75,7 @@ def as_target(claims: list[Claim], provider: Target) -> Target:
 
 
 def unknown_provider() -> Target:
-    """Stands for a provider that nothing shows, and that is most likely reached as OpenAI is."""
+    """The target for a provider that we cannot identify. Most such take OpenAI's format."""
     return target_from_text(UNKNOWN_PROVIDER_FILE, 'extends = "openai"')
 
 

@@ -59,13 +59,13 @@ def _as_entry(server: Server) -> ClientEntry:
 
 
 def _from_anywhere(word: str, folder: str | None) -> str:
-    """A client does not start a server in the current folder."""
+    """Makes a word that names a file absolute, since a client starts in another folder."""
     path = os.path.join(folder or ".", word)
     return os.path.abspath(path) if os.path.isfile(path) else word
 
 
 def _own_command() -> list[str]:
-    """With its whole path, since a desktop app seldom has the shell's PATH."""
+    """The command that runs us, as a whole path: a desktop app seldom has the shell's PATH."""
     script = shutil.which("schemalint", path=os.path.dirname(sys.executable))
     return [script] if script else [sys.executable, "-m", "schemalint"]
 

@@ -33,7 +33,7 @@ class Suspect(NamedTuple):
     finding: Finding
     tool: Declaration | None
     position: int | None  # of the tool, as the provider would count
-    is_assumed: bool = False  # it holds only if several files went in one request
+    is_assumed: bool = False  # the finding holds only if several files were sent in one request
 
 
 class Clues:
@@ -46,7 +46,8 @@ class Clues:
             name for heard in self.names for name in error_locations.meant_by(heard, tools)
         }
         self.indexes = list(dict.fromkeys(p.tool for p in found if p.tool is not None))
-        self._paths: dict[tuple[str, ...], list[int | None]] = {}  # and the indexes that have each
+        # For each path, the indexes of the tools that the error gives with it.
+        self._paths: dict[tuple[str, ...], list[int | None]] = {}
         for place in found:
             if place.steps is not None:
                 self._paths.setdefault(place.steps, []).append(place.tool)
@@ -57,7 +58,8 @@ class Clues:
         self.quoted.update(re.findall(r"(?<=key \[)[\w$]+(?=\])", error))
         self.words = self.quoted.union(words_of(error))
         self.words |= set(map(error_locations.in_camel_case, self.words)).intersection(KEYWORDS)
-        # The keywords of JSON Schema that it names, in quotes or in a spelling that prose lacks.
+        # The JSON Schema keywords that the error names. One that is also an English word, such as
+        # "pattern", counts only in quotes.
         self.keywords = {
             word
             for word in self.words.intersection(KEYWORDS).difference(_EVERYDAY_KEYWORDS)
@@ -66,7 +68,7 @@ class Clues:
 
     @property
     def names_a_value(self) -> bool:
-        """Whether it is known to name the keyword or format at fault."""
+        """Whether the error's wording is one that quotes the keyword or format at fault."""
         return bool(self.quoted) and any(cause.names_its_value for cause in self.causes[:1])
 
     def without_causes(self) -> "Clues":
@@ -75,7 +77,7 @@ class Clues:
         return others
 
     def points_at(self, suspect: Suspect) -> bool:
-        """Whether it names the finding's place or keyword, and not only its tool."""
+        """Whether the error names the finding's place or keyword, and not only its tool."""
         tests = (self._is_at_nested_path, self._has_a_quoted_property, self._has_the_keyword)
         return any(test(suspect) for test in tests)
 
@@ -108,9 +110,13 @@ class Clues:
         )
 
     def culprits(self, suspects: list[Suspect], order_is_known: bool) -> list[Suspect]:
-        """Likeliest first. `order_is_known` if the tools are in the order of the request."""
+        """The suspects that fit the error, the likeliest first.
+
+        `order_is_known` if the tools are in the request's order, so that an index in the error
+        counts.
+        """
         suspects = [s for s in suspects if self._has_the_cause(s) and self._has_the_name(s)]
-        # A client may add tools and rewrite schemas, so a clue that fits none is passed over.
+        # A client may add tools and rewrite schemas, so a clue that fits no suspect is ignored.
         by_index = [self._is_at_index_and_path, self._is_at_nested_path, self._is_at_index]
         tests: list[Callable[[Suspect], bool]] = [
             self._is_named,
@@ -199,7 +205,8 @@ class Clues:
     def _has_a_quoted_property(self, suspect: Suspect) -> bool:
         finding = suspect.finding
         *_, holder, key = ["", "", *to_steps(finding.pointer or "")]
-        return not self.quoted.isdisjoint([*finding.names, *[key] * (holder == "properties")])
+        names = [*finding.names, key] if holder == "properties" else finding.names
+        return not self.quoted.isdisjoint(names)
 
     def _has_the_keyword(self, suspect: Suspect) -> bool:
         keyword = suspect.finding.keyword

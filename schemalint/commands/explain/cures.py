@@ -42,7 +42,7 @@ def cures_for(
     by_server: dict[str, list[Finding]] = {}
     for finding in findings:
         server = servers.get(finding.server or finding.file)
-        # The author of a server mends its source, unless they came as the user of a client.
+        # A server's author should mend its source, so only a client's user is offered the proxy.
         is_user = server and (server.listed or not finding.server)
         is_sure = finding.severity == "error"  # enough to leave a tool out
         if server and is_user and finding.tool is not None and (is_sure or _can_mend(finding)):
@@ -54,7 +54,11 @@ def cures_for(
 
 
 def _can_mend(finding: Finding) -> bool:
-    """It mends more than `convert`: an output schema, and a name too long with its prefix."""
+    """Whether the proxy clears a finding.
+
+    It does more than `convert`: it also mends an output schema, and a name that a prefix makes too
+    long.
+    """
     return "`schemalint proxy`" in finding.help or finding.rule == NAME_TOO_LONG.name
 
 

@@ -21,7 +21,7 @@ from schemalint.wire.tools import Declaration
 
 
 class Inputs:
-    """Read once, however often they are linted."""
+    """The tools to search. They are read once, however often they are linted."""
 
     def __init__(self, scope: Scope) -> None:
         self.unreadable: list[InputError] = []

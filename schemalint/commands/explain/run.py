@@ -35,7 +35,7 @@ class Explanation(msgspec.Struct):
     findings: list[Finding] = []
     is_certain: bool = True  # False if the findings are only what `check` finds
     points_elsewhere: bool = False  # the wording fits the findings, but the place does not
-    off_index: bool = False  # no finding is in the tool that the error counts to
+    off_index: bool = False  # the first finding is not in the tool whose index the error gives
     contradiction: Contradiction | None = None
     cures: list[Cure] = []
     fewer_tools: str | None = None  # how to send fewer, if servers list too many
@@ -69,7 +69,7 @@ def explain(subject: str, scope: Scope) -> Explanation:
             raise InputError(NO_TOOLS)
         explanation.tools = len(inputs.tools)
         answer = CulpritSearch(error, clues, inputs, sender, chosen).answer()
-        if is_unrelated:  # then only what is sure to fail next is worth a mention
+        if is_unrelated:  # mention only what is sure to fail next
             answer = Answer([c for c in answer.culprits if c.finding.severity == "error"], False)
         if answer.culprits:
             _add_answer(explanation, answer, inputs, chosen, scope.configs.current.model)
@@ -77,7 +77,7 @@ def explain(subject: str, scope: Scope) -> Explanation:
 
 
 def _sender(error: str, scope: Scope, inputs: Inputs, chosen: Targets) -> Targets:
-    """By `-t`, or else by the error's wrapper, or else by the request."""
+    """The provider's targets: from `-t`, or the text around the error, or a saved request."""
     if scope.flags.get("targets") and any(map(senders.is_provider, chosen)):
         return chosen
     for name in tool_names(error)[:10]:  # a server may be named after a provider
@@ -88,7 +88,11 @@ def _sender(error: str, scope: Scope, inputs: Inputs, chosen: Targets) -> Target
 
 
 def _narrowed(shown: Targets, inputs: Inputs, chosen: Targets) -> Targets:
-    """A team's own target stands for the one that it extends. A client uses one of Gemini's two."""
+    """Narrows the provider's targets to those that the user has.
+
+    A target file that extends one of them replaces it. Failing that, a client's config says which
+    it uses, such as one of Gemini's two.
+    """
     own = tuple(target for target in chosen if target.path and target.parent in shown)
     used = {name for source in inputs.sources if source.client for name in source.client.targets}
     return own or tuple(target for target in shown if target.name in used) or shown

@@ -77,7 +77,7 @@ class CulpritSearch:
         yield self._by_claims(provider, any_case=True)
 
     def _among(self, targets: Targets) -> Iterator[Answer]:
-        """Strict mode is not blamed for what is refused without it too."""
+        """The answers for these targets. What is refused even without strict mode comes first."""
         if targets and all(target.is_strict for target in targets):
             yield self._refusals(tuple(dict.fromkeys(t.variant("ordinary") for t in targets)))
         if targets:
@@ -93,7 +93,7 @@ class CulpritSearch:
         likely = clues.culprits(self._suspects(targets), order_is_known)
         if likely and clues.points_at(likely[0]):
             yield Answer(likely, is_certain=False)
-        if self._clues.names_a_value:  # and no tool has it, so none of them is to blame
+        if self._clues.names_a_value:  # no tool has that value, so none is to blame
             return
         if not self._clues.causes:
             provider = targets[0] if targets else claims.unknown_provider()
