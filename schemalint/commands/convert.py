@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import msgspec
-from msgspec.structs import replace
 
 from schemalint import jsondata
 from schemalint.commands.inputs import NO_TOOLS, Progress, Scope
+from schemalint.commands.output_schemas import restate_output_schemas
 from schemalint.downgrade.changes import Change
 from schemalint.downgrade.convert import Original
 from schemalint.downgrade.convert import convert as convert_schema
@@ -15,7 +15,6 @@ from schemalint.downgrade.policy import policy_for
 from schemalint.errors import ConversionError, InputError, UsageError
 from schemalint.files.writing import write_atomically
 from schemalint.jsondata import Json
-from schemalint.schema.output_schemas import in_latest_draft
 from schemalint.schema.references import Schema
 from schemalint.targets import get_targets
 from schemalint.text import counted
@@ -23,7 +22,7 @@ from schemalint.toolset.catalogue import Catalogue
 from schemalint.toolset.compiler import compiler_for
 from schemalint.toolset.options import Options
 from schemalint.toolset.prepare import prepare
-from schemalint.wire.tools import Declaration, Request, combine
+from schemalint.wire.tools import Request, combine
 
 _KEEP_OUTPUTS = "to convert an output schema, use --request"
 
@@ -78,16 +77,6 @@ def _tools(requests: list[Request]) -> Request:
     if not (whole := combine(requests)).tools:
         raise InputError(f"found no tools; {_KEEP_OUTPUTS}" if whole.outputs else NO_TOOLS)
     return whole
-
-
-def restate_output_schemas(tools: list[Declaration]) -> list[Change]:
-    changes = []
-    for index, tool in enumerate(tools):
-        if restated := in_latest_draft(tool.extras.get("outputSchema")):
-            tools[index] = replace(tool, extras=tool.extras | {"outputSchema": restated})
-            message = 'restated "outputSchema" in draft 2020-12'
-            changes.append(Change(str(tool.name), None, "equivalent", message))
-    return changes
 
 
 def _sole_request(requests: list[Request]) -> Request:

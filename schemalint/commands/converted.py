@@ -7,7 +7,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from schemalint import jsondata
-from schemalint.commands.convert import restate_output_schemas
+from schemalint.commands.output_schemas import restate_output_schemas
 from schemalint.errors import ConversionError
 from schemalint.files.reading import Source
 from schemalint.linting.collector import Collector
