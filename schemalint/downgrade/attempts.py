@@ -37,6 +37,7 @@ WHOLE_SCHEMA_REWRITES: tuple[tuple[Rewrite, Callable[[Rewriter, Json], None]], .
     (rewrites.OPEN_OBJECT, closed_in_words.close_unions),
     (rewrites.RESPELL_SHAPE, server_quirks.respell_shapes),
     (rewrites.RESPELL_SHAPE, server_quirks.fill_hollow_objects),
+    (rewrites.RESPELL_SHAPE, server_quirks.join_descriptions),
     (rewrites.DESCRIBE_EMPTY, server_quirks.describe_empty),
     (rewrites.NAME_DEFINITIONS, server_quirks.name_definitions),
 )

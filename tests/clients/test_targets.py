@@ -34,6 +34,7 @@ SCHEMAS = {
     "list": obj(a=array(STRING, minItems=2, maxItems=6, uniqueItems=True)),
     "tuple": obj(a={"type": "array", "prefixItems": [STRING, INTEGER]}),
     "old_tuple": DRAFT_7 | obj(a=array([STRING, INTEGER])),
+    "maybe": obj(a={"anyOf": [SEAT["properties"]["row"], {"type": "null"}], "description": "Row."}),
     "negated": obj(a=STRING | {"not": {"const": "root"}}),
     "any": obj(a={"description": "Any value to store."}),
     "numbers": obj(a={"enum": [10, 20]}, b=INTEGER | {"const": 30}),

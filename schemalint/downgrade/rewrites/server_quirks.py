@@ -4,11 +4,12 @@ import re
 from zlib import crc32
 
 from schemalint import jsondata
+from schemalint.downgrade.describe import laid_over
 from schemalint.downgrade.rewriter import Rewriter
 from schemalint.downgrade.rewrites.keywords import KeywordRewrite
-from schemalint.jsondata import Json
+from schemalint.jsondata import Json, without
 from schemalint.linting import rewrites
-from schemalint.linting.rules.server_quirks import fills_64_bits, is_hollow
+from schemalint.linting.rules.server_quirks import described_branch, fills_64_bits, is_hollow
 from schemalint.schema import paring
 from schemalint.schema.draft2020 import ROOT, name_in
 from schemalint.schema.keywords import BOUNDS, UNIONS, types_of
@@ -71,6 +72,19 @@ def fill_hollow_objects(rewriter: Rewriter, downgraded: Json) -> None:
             node["additionalProperties"] = True
             original = rewriter.pointer_as_written(pointer)
             rewriter.record_change(original, "equivalent", 'wrote "additionalProperties" as true')
+
+
+def join_descriptions(rewriter: Rewriter, downgraded: Json) -> None:
+    """Where a branch takes the place of its union with null, only one description would be left."""
+    if not rewriter.policy.calls_for(rewrites.RESPELL_SHAPE, "described-twice"):
+        return
+    for node, pointer, _ in walk(downgraded):
+        if branch := described_branch(node):
+            node["description"] = laid_over(branch, node)["description"]
+            bare = without(branch, "description")
+            node["anyOf"] = [bare if each is branch else each for each in node["anyOf"]]
+            original = rewriter.pointer_as_written(pointer)
+            rewriter.record_change(original, "equivalent", "joined two descriptions")
 
 
 def respell_shapes(rewriter: Rewriter, downgraded: Json) -> None:

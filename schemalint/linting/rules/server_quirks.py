@@ -3,12 +3,12 @@
 import re
 from typing import Any
 
-from schemalint.jsondata import Json, escape, same, section
+from schemalint.jsondata import Json, escape, objects, same, section
 from schemalint.linting import rewrites
 from schemalint.linting.rule import DESCRIBE, Hit, Hits, Rule, Shape, Subject, having
 from schemalint.linting.target_set import TargetSet
 from schemalint.schema import paring
-from schemalint.schema.keywords import BOUNDS, CONSTRAINTS, UNIONS, names_in
+from schemalint.schema.keywords import BOUNDS, CONSTRAINTS, UNIONS, is_null, names_in
 from schemalint.schema.references import Schema, is_foreign
 from schemalint.text import outline, show
 from schemalint.wire.tools import Request
@@ -29,7 +29,7 @@ UNREADABLE_SHAPE = Rule(
     rewrites.RESPELL_SHAPE,
     values=(
         *("empty-union", "boolean-branch", "closed-tuple", "integer-range", "root-types"),
-        *("description", "required-alone", "required-empty"),
+        *("description", "required-alone", "required-empty", "described-twice"),
         *("hollow-object", "draft-tuple", "root-property", "root-properties", "root-required"),
     ),
 )
@@ -67,6 +67,24 @@ def is_hollow(node: Json) -> bool:
     """Whether an object could be taken for an empty one, if its branches are not looked at."""
     is_silent = not node.get("properties") and "additionalProperties" not in node
     return is_silent and node.get("type") == "object"
+
+
+@UNREADABLE_SHAPE.on_node(
+    lambda shape: shape.has("anyOf") and shape.has("description"), "described-twice"
+)
+def described_twice(node: Json, shape: Shape, subject: Subject) -> Hits:
+    if described_branch(node):
+        text = "the description of a union with null whose other branch has one too"
+        yield Hit(text, "join the two", "description", "described-twice")
+
+
+def described_branch(node: Json) -> Json | None:
+    """The one branch besides null, if both it and the union have a description."""
+    branches = [branch for _, branch in objects(node.get("anyOf"))]
+    others = [branch for branch in branches if not is_null(branch)]
+    is_nullable = len(others) == 1 < len(branches)
+    is_twice = is_nullable and node.get("description") and others[0].get("description")
+    return others[0] if is_twice else None
 
 
 @UNREADABLE_SHAPE.on_node(having("items"), "draft-tuple")
