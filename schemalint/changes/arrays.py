@@ -6,12 +6,14 @@ from itertools import combinations
 from typing import Any, NamedTuple
 
 from schemalint import limits
+from schemalint.changes import samples
 from schemalint.changes.cases import Case
 from schemalint.changes.goals import Doubt, Found, Goal, Solver, assembled
 from schemalint.changes.terms import Term
-from schemalint.jsondata import Json
+from schemalint.jsondata import Json, canonical
 
 _COUNTED = Doubt('"minContains" and "maxContains" cannot be compared')
+_FEW = 10  # different items, each of which is searched for; that takes quadratic time
 
 
 class _Plan(NamedTuple):
@@ -155,17 +157,29 @@ class ArrayFinder:
     def _made_unique(self, items: dict[int, Found], plan: _Plan, focus: int | None) -> bool:
         """Replaces the items that repeat. False if there are surely too few different values."""
         goals = {index: self._goal_for(plan, index) for index in items}
-        taken: list[Any] = []
+        taken: dict[bytes, Any] = {}
         for index in sorted(items, key=lambda index: index != focus):
-            if taken:
+            if len(taken) >= _FEW and (variant := self._variant(items[index], goals[index], taken)):
+                items[index] = variant
+            elif taken:
                 self._solver.budget.spend(len(items))
-                other = self._solver.solve(goals[index].failing(self._terms.of({"enum": [*taken]})))
+                used = self._terms.of({"enum": [*taken.values()]})
+                other = self._solver.solve(goals[index].failing(used))
                 is_sure = not any(found.doubt for found in items.values())
                 if not other and is_sure and len(set(goals.values())) == 1:
                     return False
                 items[index] = other[0] if other else Found(None, Doubt("no other item was found"))
-            taken.append(items[index].value)
+            taken[canonical(items[index].value)] = items[index].value
         return True
+
+    def _variant(self, item: Found, goal: Goal, taken: dict[bytes, Any]) -> Found | None:
+        """A value like the item's that meets the goal too, and is not taken."""
+        for value in samples.variants(item.value, len(taken)):
+            if canonical(value) not in taken:
+                exactly = goal._replace(holds=(self._terms.of({"enum": [value]}), *goal.holds))
+                if (found := self._solver.solve(exactly)) and not found[0].doubt:
+                    return found[0]
+        return None
 
 
 def _counts_matches(node: Json) -> bool:

@@ -6,9 +6,10 @@ characters a class holds is asked of the validator's own engine, so the two cann
 
 import re
 import string
-import unicodedata
+import sys
+from bisect import bisect
 from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, lru_cache
 from typing import NamedTuple
 
@@ -28,7 +29,7 @@ _NO_LOOKS: _Looks = frozenset()
 _ASCII = string.ascii_lowercase + string.digits + string.ascii_uppercase + "-_." + string.printable
 _SPACES = "\x85\xa0\u1680\u180e\u2000\u200a\u2028\u2029\u202f\u205f\u3000\ufeff"
 _CODE = r"\\[ux]\{([0-9a-fA-F]+)\}|\\u([0-9a-fA-F]{4})|\\x([0-9a-fA-F]{2})"
-_CATEGORY = r"\\[pP]\{(?:[LMNPSZC][a-z]?|White_Space)\}"
+_PROPERTY = r"\\[pP](\{[^}]*\}|[A-Z])"
 _ATOM = r"(?s)\[.*\]|\\[pPux].+|\\[^bBAzZGKRXck1-9]|[^\\()]"
 
 
@@ -159,30 +160,45 @@ def _holds(atom: str, character: str) -> bool:
 
 
 @cache
-def _one_of_each_category() -> str:
-    codes = [*range(0x80, 0x2200), 0xE000]
-    return "".join(
-        {unicodedata.category(chr(code)): chr(code) for code in reversed(codes)}.values()
-    )
+def _all_characters() -> str:
+    """In order, without the surrogates, which no JSON text holds alone."""
+    return "".join(map(chr, [*range(0xD800), *range(0xE000, sys.maxunicode + 1)]))
 
 
-def alphabet(atoms: set[str]) -> tuple[list[str], bool]:
-    """A character from each group that the atoms tell apart, and whether no group is missing."""
+@cache
+def _edges_of(name: str) -> list[str]:
+    """Each character that differs from the one before it in a Unicode property, such as `{L}`."""
+
+    def edges(text: str) -> Iterator[str]:
+        if not all(patterns.matches_as_spelt(rf"\{sign}{name}", text) for sign in "pP"):
+            return
+        if len(text) == 2:
+            yield text[1]
+        else:
+            yield from edges(text[: len(text) // 2 + 1])
+            yield from edges(text[len(text) // 2 :])
+
+    return list(edges(_all_characters()))
+
+
+def alphabet(atoms: set[str]) -> list[str]:
+    """A character from each group that the atoms tell apart."""
     text = "".join(sorted(atoms))
     named = {int("".join(digits), 16) for digits in re.findall(_CODE, text)} | set(map(ord, text))
-    beyond_ascii = {code for code in named if code >= 0x80}
     # A range starts at a character that the pattern names, or just after one.
-    edges = {code + step for code in {*beyond_ascii, *map(ord, _SPACES)} for step in (0, 1)}
+    edges = {code + step for code in {*named, *map(ord, _SPACES)} for step in (0, 1)}
     codes = sorted({*range(0x81), 0xE000, *edges}.difference(range(0xD800, 0xE000), [0x110000]))
-    characters = _ASCII + "é" + "".join(map(chr, codes))
-    is_complete = True
-    if re.search(r"\\[pP]", text):
-        characters += _one_of_each_category()
-        is_complete = not (beyond_ascii or re.search(r"\\[pP]", re.sub(_CATEGORY, "", text)))
+    starts = list(map(chr, codes))
+    properties = list(map(_edges_of, set(re.findall(_PROPERTY, text))))
+    # A property has thousands of edges, but within one range only a few differ from each other.
+    within: dict[tuple[int, ...], str] = {}
+    for edge in sorted(set[str]().union(*properties)):
+        sides = (bisect(own, edge) % 2 for own in properties)
+        within.setdefault((bisect(starts, edge), *sides), edge)
     groups: dict[tuple[bool, ...], str] = {}
-    for character in dict.fromkeys(characters):
+    for character in dict.fromkeys([*_ASCII, "é", *starts, *within.values()]):
         groups.setdefault(tuple([_holds(atom, character) for atom in atoms]), character)
-    return list(groups.values()), is_complete
+    return list(groups.values())
 
 
 def shortest_text(

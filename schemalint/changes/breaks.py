@@ -1,8 +1,10 @@
 """Words what changed, from the issues that the validator has with an example."""
 
 from collections.abc import Iterator
+from functools import reduce
 from typing import Any
 
+from schemalint.arguments.applicable_schemas import Place
 from schemalint.arguments.call import UNKNOWN_KEY, Issue
 from schemalint.changes import renames
 from schemalint.changes.difference import Difference, in_schema
@@ -57,7 +59,11 @@ class _Break:
 
     @property
     def _is_removed(self) -> bool:
-        return self._is_of_key and _is_declared(self.old) and not _is_declared(self.new)
+        if not self._is_of_key or not _is_declared(self.old) or _is_declared(self.new):
+            return False
+        # An output's new branch may lack a property that the other branches still have.
+        holder = reduce(Place.below, self.issue.steps[:-1], self.new.version.places.root)
+        return not (self._is_output and self.issue.steps[-1] in holder.declared)
 
     def successor(self) -> tuple[str | int, ...] | None:
         """The steps to the property that a removed one looks renamed to."""
@@ -112,9 +118,11 @@ class _Break:
         keyword = self.issue.cause
         if keyword not in _LIMITS:
             return None
-        before, after = (quoted(spot.said(keyword), "or") for spot in (self.old, self.new))
-        if before == after:
+        if self.old.said(keyword) == self.new.said(keyword):
             return None
+        before, after = (quoted(spot.said(keyword), "or") for spot in (self.old, self.new))
+        if before == after:  # as far as they are shown
+            return f"has another {keyword}"
         if before and after:
             return f"has {keyword} {after}, where it had {before}"
         return f"now has {keyword} {after}" if after else f"no longer has {keyword} {before}"

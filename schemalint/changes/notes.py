@@ -93,7 +93,9 @@ class Notes:
         listed = [value for value in wide.literals() if canonical(value) not in kept]
         if found[0] in listed:
             return f"{verb} {quoted(listed)}"
-        return f"{verb} null" if found[0] is None else f"{verb} values such as {show(found[0])}"
+        if found[0] is None or self._new.is_output:
+            return f"{verb} {show(found[0])}" + ("" if found[0] is None else ", for example")
+        return f"{verb} values such as {show(found[0])}"
 
     def _term(self, place: Place) -> Term:
         terms = self._search.terms
@@ -116,8 +118,9 @@ def _members(place: Place) -> dict[str | int, list[Any]]:
     members: dict[str | int, list[Any]] = {}
     for node, _ in place.parts:
         steps = [*node.get("properties", {}).items(), *enumerate(node.get("prefixItems", ()))]
-        if "items" in node:
-            steps.append((len(node.get("prefixItems", ())), node["items"]))
+        fixed = len(node.get("prefixItems", ()))
+        if "items" in node and node.get("maxItems") != fixed:
+            steps.append((fixed, node["items"]))
         if type(node.get("additionalProperties")) is dict:
             steps.append(("*", node["additionalProperties"]))
         for step, child in steps:

@@ -41,6 +41,7 @@ class ObjectFinder:
         self._unsure = unsure
         self._solver, self._terms, self._case, self._goal = solver, solver.terms, case, goal
         self._holds = [term.node for term in case.holds]
+        self._held: dict[str, tuple[Term, ...]] = {}
         self._key_rules = tuple(
             self._terms.of(node["propertyNames"]) for node in self._holds if "propertyNames" in node
         )
@@ -118,7 +119,7 @@ class ObjectFinder:
         is_about_others = not _ABOUT_OTHER_KEYS.isdisjoint(node)
         for key in self._keys if is_about_others else node.get("properties", ()):
             for rule in self._rules_for(key, [node]):
-                if rule not in self._rules_for(key, self._holds):
+                if rule not in self._held_for(key):
                     yield _Plan({key: Goal(fails=(rule,))})
             if "propertyNames" in node and not self._is_named_well(key, of(node["propertyNames"])):
                 yield _Plan({key: Goal()})
@@ -131,8 +132,13 @@ class ObjectFinder:
         for key in self._keys:
             if not view.knows(key):
                 yield _Plan({key: Goal()})
-            elif _may_hold_keys(self._rules_for(key, self._holds)):
+            elif _may_hold_keys(self._held_for(key)):
                 yield _Plan({key: Goal(unknown_to=view.below(key))})
+
+    def _held_for(self, key: str) -> tuple[Term, ...]:
+        if key not in self._held:
+            self._held[key] = self._rules_for(key, self._holds)
+        return self._held[key]
 
     def _rules_for(self, key: str, nodes: list[Json]) -> tuple[Term, ...]:
         """The terms that some nodes have for the member under a key."""
@@ -156,7 +162,7 @@ class ObjectFinder:
         view = self._goal.known_to
         if (view and not view.knows(key)) or not self._is_named_well(key, *self._key_rules):
             return []
-        holds = self._rules_for(key, self._holds)
+        holds = self._held_for(key)
         is_exact = key not in self._unsure
         below = view.below(key) if view and is_exact and _may_hold_keys(holds) else None
         return self._solver.solve(Goal(holds, own.fails, below, own.unknown_to, every))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from string import ascii_lowercase
+from typing import Any
 
 from schemalint.jsondata import Json
 
@@ -49,7 +50,27 @@ _PATTERN_OF_FORMAT = {
 def of_formats(names: list[str], least: int) -> list[str]:
     """Each is padded to at least that length, which suits an address."""
     usual = [text for name in names for text in _OF_FORMAT.get(_standard(name), ())]
-    return [pad(text, least, "a") for text in usual for pad in (str.ljust, str.rjust)]
+    return [_padded(text, least) for text in usual]
+
+
+def _padded(text: str, least: int) -> str:
+    if len(text) < least and "://" in text:
+        return f"{text}/".ljust(least, "a")
+    return text.rjust(least, "a") if "@" in text else text.ljust(least, "a")
+
+
+def variants(value: Any, number: int) -> Iterator[Any]:
+    """Values like this one, and other ones for each number."""
+    if type(value) in (int, float):
+        yield from (value + number, value - number, value * number)
+    elif type(value) is str:
+        digits = str(number)
+        letters = "".join(ascii_lowercase[int(digit)] for digit in digits)
+        for mark in (digits, letters, letters.upper()):
+            yield from (value + mark, mark + value, value[: -len(mark)] + mark)
+    elif type(value) is dict:
+        for key, member in value.items():
+            yield from (value | {key: other} for other in variants(member, number))
 
 
 def patterns_of(names: list[str]) -> list[str]:

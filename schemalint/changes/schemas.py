@@ -15,7 +15,7 @@ from schemalint.changes.difference import Difference, in_schema
 from schemalint.changes.goals import Doubt, Found, Goal
 from schemalint.changes.notes import Notes
 from schemalint.changes.search import TOO_MANY, Search
-from schemalint.changes.shapes import Shapes
+from schemalint.changes.shapes import SIGNIFICANT, Shapes
 from schemalint.changes.spots import Spot
 from schemalint.changes.terms import Terms
 from schemalint.changes.version import Version
@@ -25,6 +25,7 @@ from schemalint.wire.tools import ABSENT, Declaration
 
 _OUT_OF_STEPS = Doubt(f"the comparison passed its limit of {limits.COMPARISON_STEPS:,} steps")
 _TO_ANOTHER_FILE = rb'"\$\w*[rR]ef":"(?!#)'
+_OF_A_PLAIN_OBJECT = frozenset(("type", "properties", "required", "additionalProperties"))
 _STOPS = (_OUT_OF_STEPS, TOO_MANY)
 _UNCONFIRMED = Doubt("the validator did not confirm the one break that was found")
 
@@ -105,6 +106,8 @@ class _Comparison:
         terms, source, judge = self._search.terms, self._source, self._judge
         if self._shapes.of(source.normalised.root) == self._shapes.of(judge.normalised.root):
             return []
+        if self._only_offers_more():
+            return []
         holds = [terms.of(source.normalised.root)]
         if not source.is_output and holds[0].types == ANY_TYPE:  # arguments are an object
             holds.append(terms.of({"type": "object"}))
@@ -113,6 +116,18 @@ class _Comparison:
         if judge.closed:
             goals.append(taken._replace(unknown_to=judge.places.root))
         return [found for goal in goals for found in self._solved(goal)]
+
+    def _only_offers_more(self) -> bool:
+        """Whether properties were added or made optional, and no more. Most changes are such."""
+        old, new, of = self._source.normalised.root, self._judge.normalised.root, self._shapes.of
+        before, after = old.get("properties", {}), new.get("properties", {})
+        return (
+            self._source.places.root.closed
+            and (old.keys() | new.keys()) & SIGNIFICANT <= _OF_A_PLAIN_OBJECT
+            and old.get("type") == new.get("type") == "object"
+            and {*new.get("required", ())} <= {*old.get("required", ())} <= before.keys()
+            and all(name in after and of(node) == of(after[name]) for name, node in before.items())
+        )
 
     def _solved(self, goal: Goal) -> list[Found]:
         try:

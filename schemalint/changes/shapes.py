@@ -11,7 +11,7 @@ from schemalint.jsondata import Json, canonical
 from schemalint.schema.keywords import CONSTRAINTS, HOLD_NAMED, HOLD_SCHEMAS
 from schemalint.schema.merge import MAYBE
 
-_SIGNIFICANT = CONSTRAINTS - {"contentEncoding", "contentMediaType", "contentSchema"} | {MAYBE}
+SIGNIFICANT = CONSTRAINTS - {"contentEncoding", "contentMediaType", "contentSchema"} | {MAYBE}
 _UNORDERED = frozenset(("allOf", "anyOf", "oneOf", MAYBE))
 
 
@@ -45,7 +45,7 @@ class Shapes:
         said = {
             keyword: value if type(value) is str else self._of_value(keyword, value)
             for keyword, value in self.enforced(node).items()
-            if keyword in _SIGNIFICANT
+            if keyword in SIGNIFICANT
         }
         if "$ref" in said:
             target = self.follow(node)

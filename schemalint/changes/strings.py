@@ -12,6 +12,7 @@ from schemalint.changes.budget import Budget
 from schemalint.changes.cases import Case
 from schemalint.changes.goals import Doubt, Found
 from schemalint.changes.terms import Term
+from schemalint.changes.version import OF_PYDANTIC
 from schemalint.schema import formats, patterns, validators
 from schemalint.text import quoted
 
@@ -135,10 +136,9 @@ class StringFinder:
             rules.append((self._automaton(_one_of(strings.excluded)), False))
         # With fewer rules there are more strings. So if even then there is none, that is a proof.
         exact = [rule for rule in rules if rule[0].is_exact]
-        shortest, is_complete = self._shortest(exact, strings)
-        if shortest is None and is_complete:
+        if (shortest := self._shortest(exact, strings)) is None:
             return None
-        if shortest is not None and strings.holds(shortest):
+        if strings.holds(shortest):
             return Found(shortest)
         return self._guessed(strings, rules, names) or Found("", Doubt(self._obstacle(strings)))
 
@@ -149,7 +149,7 @@ class StringFinder:
         typical = [(self._automaton(pattern), True) for pattern in samples.patterns_of(names)]
         fewer = [(machine, truth) for machine, truth in rules if truth or machine.is_exact]
         for chosen in (rules, fewer):
-            text, _ = self._shortest(chosen + typical, strings)
+            text = self._shortest(chosen + typical, strings)
             if text is not None and strings.holds(text):
                 return Found(text)
         return None
@@ -158,19 +158,17 @@ class StringFinder:
         rough = sorted({p for p, _ in strings.patterns if not self._automaton(p).is_exact})
         if rough or not strings.formats:
             named = quoted(rough or sorted({pattern for pattern, _ in strings.patterns}), most=2)
-            return f"{named} has syntax that cannot be compared"
+            return f"the syntax of {named} cannot be compared"
         names = sorted({name.removeprefix("schemalint:") for name, _ in strings.formats})
-        return f"the format {quoted(names)} can only be tried with samples"
+        if unchecked := [name for name in names if name in OF_PYDANTIC]:
+            return f"only the tool itself can check the format {quoted(unchecked, 'or')}"
+        return f"the format {quoted(names, 'or')} can only be tried with samples"
 
-    def _shortest(
-        self, rules: list[tuple[Automaton, bool]], strings: _Strings
-    ) -> tuple[str | None, bool]:
-        """Also whether every string was considered."""
+    def _shortest(self, rules: list[tuple[Automaton, bool]], strings: _Strings) -> str | None:
         atoms = {atom for machine, _ in rules for atom in machine.atoms}
         self._budget.spend(50 * len(atoms))
-        characters, is_complete = alphabet(atoms)
         lengths = (strings.least, strings.most)
-        return shortest_text(rules, characters, lengths, self._budget), is_complete
+        return shortest_text(rules, alphabet(atoms), lengths, self._budget)
 
     def _automaton(self, pattern: str) -> Automaton:
         if pattern not in self._automata:

@@ -10,8 +10,10 @@ from schemalint.changes.difference import Difference, Verdict
 from schemalint.changes.matching import Pair, name_of, server_of
 from schemalint.changes.schemas import compare_schemas
 from schemalint.files.disk import relative
-from schemalint.jsondata import canonical, escape, same, section
+from schemalint.jsondata import Json, canonical, copy, escape, same, section
+from schemalint.schema import patterns
 from schemalint.schema.references import split_foreign
+from schemalint.schema.walk import walk
 from schemalint.text import show
 from schemalint.wire.tools import ABSENT, Declaration
 
@@ -39,7 +41,25 @@ def compare_tools(
 def arguments_of(tool: Declaration) -> Declaration:
     """A request's structured output counts as a tool that takes nothing and gives that output."""
     schema = ABSENT if tool.output else tool.schema
+    if tool.python and tool.python.has_parser and type(schema) is dict:
+        schema = _with_python_patterns_spelt_out(schema)
     return _schema_alone(tool, schema, tool.schema_path, tool.dialect, False)
+
+
+def _with_python_patterns_spelt_out(schema: Json) -> Json:
+    r"""So that `\w` still takes letters of any script where the schema stands alone."""
+
+    def spelt(pattern: str) -> str:
+        meant = patterns.for_validator(pattern, python=True)
+        return pattern if meant == patterns.for_validator(pattern) else meant
+
+    out: Json = copy(schema)
+    for node, _, _ in walk(out):
+        if type(node.get("pattern")) is str:
+            node["pattern"] = spelt(node["pattern"])
+        if keyed := section(node, "patternProperties"):
+            node["patternProperties"] = {spelt(key): value for key, value in keyed.items()}
+    return out
 
 
 def output_of(tool: Declaration) -> Declaration | None:

@@ -13,7 +13,7 @@ from schemalint.errors import ConversionError
 from schemalint.jsondata import Json, copy, without
 from schemalint.schema import validators
 from schemalint.schema.draft2020 import ROOT
-from schemalint.schema.keywords import IN_PLACE
+from schemalint.schema.keywords import IN_PLACE, words
 from schemalint.schema.merge import MAYBE
 from schemalint.schema.walk import Node, walk
 from schemalint.text import show
@@ -21,6 +21,12 @@ from schemalint.wire.tools import Declaration
 
 _RESPELT = frozenset(("pattern", "patternProperties", "format", "contentEncoding"))
 _OF_NO_FORMAT = "\\ {~(%"
+# The validator ignores these formats, but the types that emit them refuse other strings.
+OF_PYDANTIC = words(
+    """uuid1 uuid3 uuid4 uuid5 uuid6 uuid7 uuid8 name-email multi-host-uri json-string base64
+    base64url file-path directory-path ipvanyaddress ipvanyinterface ipvanynetwork ipv4interface
+    ipv4network ipv6interface ipv6network"""
+)
 
 
 class Version:
@@ -94,6 +100,8 @@ def _with_spelling_of(respelt: Json, node: Json, draft: int) -> Json:
         out["format"] = respelt["format"]
     if "pattern" in node:
         out["pattern"] = respelt["pattern"]
+    elif respelt.get("format") in OF_PYDANTIC:
+        out["format"] = respelt["format"]
     if keyed := node.get("patternProperties"):
         out["patternProperties"] = dict(
             zip(respelt["patternProperties"], keyed.values(), strict=True)

@@ -2,11 +2,13 @@
 
 import os
 import subprocess
+from collections import Counter
 from collections.abc import Callable
 from io import BytesIO
 from pathlib import Path
 from typing import NamedTuple
 
+from schemalint.cache import cached_property
 from schemalint.errors import InputError, UsageError
 from schemalint.files.roots import is_inside
 from schemalint.text import show
@@ -45,7 +47,29 @@ class Revision:
         listing = os.fsdecode(_git("ls-tree", "-r", "-z", "--full-tree", commit))
         rows = (row.partition("\t") for row in listing.split("\0") if row)
         self.entries = [Entry(path, head.split()[0], head.split()[2]) for head, _, path in rows]
-        self._copied: set[Entry] = set()
+        self._commit, self._copied = commit, set[Entry]()
+
+    def former(self, path: str) -> str:
+        """Where a file or folder was, if Git sees that it has been moved. Both are absolute."""
+        own = Path(os.path.relpath(path, self.top)).as_posix()
+        if own == "." or any(f"{entry.path}/".startswith(f"{own}/") for entry in self.entries):
+            return path
+        origins = Counter(
+            old.removesuffix(rest)
+            for old, new in self._renames
+            if f"{new}/".startswith(f"{own}/") and old.endswith(rest := new.removeprefix(own))
+        )
+        paths = (os.path.join(self.top, origin) for origin, _ in origins.most_common())
+        # A folder that is still there has only given up some files.
+        return next((each for each in paths if not os.path.lexists(each)), path)
+
+    @cached_property
+    def _renames(self) -> list[tuple[str, str]]:
+        """Those that are staged or committed, since reading the work tree would run filters."""
+        options = ("--cached", "--find-renames", "--diff-filter=R", "--name-status", "-z")
+        listing = _git("-C", self.top, "diff-index", *options, self._commit, "--")
+        fields = os.fsdecode(listing).split("\0")
+        return list(zip(fields[1::3], fields[2::3], strict=True))
 
     def copy_to(self, folder: str, is_wanted: Callable[[Entry], object]) -> list[bytes]:
         """Writes the files that are wanted and not there yet, and returns what each holds."""

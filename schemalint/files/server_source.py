@@ -22,11 +22,15 @@ class ServerSources:
         self._servers: dict[str | None, Source] = {}  # the project's own, by name
         self._places: dict[str, dict[str, DeclaredAt]] = {}  # by server, then by tool
 
+    def remember(self, source: Source) -> None:
+        """A server whose source code is in the project."""
+        self._servers[source.name] = source
+
     def hidden_properties(
         self, source: Source, linter: Linter, found: list[Finding]
     ) -> list[Finding]:
         """Findings for the tools that show properties only in the source. Remembers the server."""
-        self._servers[source.name] = source
+        self.remember(source)
         reported = {finding.tool for finding in found if finding.rule == HIDDEN_PROPERTIES.name}
         return [
             finding

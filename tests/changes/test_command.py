@@ -233,6 +233,61 @@ def test_base_sees_a_path_that_was_deleted_added_or_taken_out_of_the_config(
     assert cli("diff", "--base", "main", "a", "typo").exit_code == 2
 
 
+@pytest.mark.parametrize(
+    ("source", "target", "folder", "paths"),
+    [
+        ("app/tools/a.json", "app/tools/b.json", ".", ["app/tools/b.json", "other.json"]),
+        ("app/tools", "app/api", "app", ["api"]),
+        ("app", "service", "service", []),
+        ("app", "service", "service", ["tools/a.json"]),
+    ],
+)
+def test_base_follows_what_was_moved(
+    write, git, commit, diff, monkeypatch, source, target, folder, paths
+):
+    write("app/schemalint.toml", 'paths = ["tools"]')
+    write("app/tools/a.json", tool(q=STRING))
+    write("other.json", tool("other"))
+    commit()
+    git("mv", source, target)
+    write("app/tools/a.json".replace(source, target), tool())
+    monkeypatch.chdir(folder)
+    assert diff("--base", "main", *paths) == [REMOVED]
+
+
+def test_a_new_folder_is_not_the_one_that_gave_it_a_file(write, git, commit, diff):
+    for name in ("a/a", "a/b", "c/c"):
+        write(f"{name}.json", tool(name[-1]))
+    commit()
+    os.mkdir("new")
+    git("mv", "a/a.json", "new")
+    assert diff("--base", "main", "new", "c") == [("compatible", "a", "the tool was added")]
+
+
+def test_a_python_tools_pattern_keeps_its_meaning_in_a_snapshot(write, cli, diff):
+    code = """from pydantic import BaseModel, Field
+class Find(BaseModel):
+    city: str = Field(pattern=r"^{}+$")
+"""
+    for name, letter in (("any_script", r"\w"), ("only_ascii", "[a-zA-Z0-9_]")):
+        write(f"{name}.py", code.format(letter))
+        write(f"{name}.json", cli("snapshot", f"{name}:Find").stdout)
+    assert diff("any_script.json", "any_script:Find") == []
+    for new in ("only_ascii.json", "only_ascii:Find"):
+        assert [verdict for verdict, _, _ in diff("any_script.json", new)] == ["breaking"]
+
+
+@pytest.mark.slow
+def test_a_break_in_the_projects_server_points_at_its_source(write, cli):
+    shutil.copy(PLAIN_SERVER[-1], "server.py")
+    write("handlers.js", '\nserver.registerTool("find_pin", {});')
+    write("old.json", [tool("find_pin", q=STRING)])
+    write("listed", [tool("find_pin")])
+    command = shlex.join([PLAIN_SERVER[0], "server.py", "listed"])
+    result = cli("diff", "old.json", "--mcp", command, "--format", "github")
+    assert result.stdout.startswith("::error file=handlers.js,line=2,")
+
+
 def test_base_takes_todays_config_where_it_had_none(write, commit, diff):
     write("tools/a.json", tool(q=STRING))
     write("fixtures/b.json", tool("fixture"))

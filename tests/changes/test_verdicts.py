@@ -68,6 +68,9 @@ WIDER = {
     "a lookahead": (text("^(?!-)(?!.*--)[a-z-]+$"), text("^(?!-)[a-z-]+$")),
     "other scripts": (text(r"^[a-z]+$"), text(r"^\p{L}+$")),
     "a range beyond ASCII": (text("^[一-龥]+$"), text("^[一-龦]+$")),
+    "letters and a sign beyond ASCII": (text(r"^[\p{L}§]+$"), text(r"^[\p{L}\p{N}§]+$")),
+    "a script": (text(r"^\p{Script=Hiragana}+$"), text(r"^[\p{Script=Hiragana}\p{Script=Han}]+$")),
+    "a property within a range": (text(r"^(?=\p{Ll})[ἀ-ἧ]$"), text(r"^(?=\p{L})[ἀ-ἧ]$")),
     "a line break": (text("^.*$"), STRING),
     "a pattern that is only kept": (text(r"\bx(?<!y)", minLength=3), text(r"\bx(?<!y)")),
     "a format": (text(format="uri"), STRING),
@@ -79,6 +82,10 @@ WIDER = {
     "a tuple's item": (array(False, prefixItems=[STRING, INTEGER]), array(False, prefixItems=[STRING, NUMBER])),
     "more items": (array(obj(a=STRING), maxItems=100), array(obj(a=STRING), maxItems=1000)),
     "more unique items": (array(STRING, uniqueItems=True, maxItems=30), array(STRING, uniqueItems=True)),
+    "many unique numbers": (array(INTEGER, uniqueItems=True, maxItems=1000), array(INTEGER, uniqueItems=True)),
+    "many unique ids": tuple(array(text(format="uuid"), uniqueItems=True, **most) for most in ({"maxItems": 100}, {})),
+    "many unique objects": tuple(array(obj(["id"], id=text(format="uuid")), uniqueItems=True, **most) for most in ({"maxItems": 100}, {})),
+    "just enough unique values": (array(INTEGER | {"minimum": 1, "maximum": 15}, uniqueItems=True), array(INTEGER, maxItems=15)),
     "few values to be unique": (array({"enum": [1, 2]}, uniqueItems=True), array(INTEGER, maxItems=2)),
     "lists to a list of either": ({"anyOf": [array(STRING), array(INTEGER)]}, array({"type": ["string", "integer"]})),
     "contains": (array(NUMBER, contains=INTEGER), array(NUMBER, minItems=1)),
@@ -109,6 +116,10 @@ SAME = {
     "any value": ({}, {"type": ["string", "number", "boolean", "null", "array", "object"]}),
     "a free object": ({"type": "object"}, mapping({}, propertyNames=STRING)),
     "empty properties": (obj(), mapping(True)),
+    "a tuple's end": (
+        array({}, prefixItems=[STRING], maxItems=1),
+        array(False, prefixItems=[STRING]),
+    ),
     "closing": (obj(a=STRING), obj(a=STRING) | {"unevaluatedProperties": False}),
 }
 
@@ -184,6 +195,8 @@ def test_a_key_that_only_another_branch_made_known():
         (obj(a=STRING), obj(a=text(enum=["a"])), '"a" now takes only "a"', {"a": "b"}),
         (obj(a={"type": ["number", "null"]}), obj(a=STRING), '"a" no longer takes a number or null', {"a": 1}),
         (obj(a=array(text(maxLength=5))), obj(a=array(text(maxLength=2))), '"a[0]" has maxLength 2, where it had 5', {"a": ["aaa"]}),
+        (obj(a=text(format="uri")), obj(a=text(format="uri", maxLength=22)), '"a" now has maxLength 22', {"a": "https://example.com/aaa"}),
+        (obj(a=text(f"^(?:{'x' * 70})?a$")), obj(a=text(f"^(?:{'x' * 70})?b$")), '"a" has another pattern', {"a": "a"}),
         (obj(a=text(format="date-time")), obj(a=text(format="date")), '"a" has format "date", where it had "date-time"', {"a": "2025-01-31T09:30:00Z"}),
     ],
 )  # fmt: skip
@@ -195,7 +208,9 @@ def test_the_message_and_the_example(old, new, message, example):
 @pytest.mark.parametrize(
     ("old", "new", "reason"),
     [
-        (text(r"^(a+)\1$"), text(r"^(a*)\1$"), "syntax that cannot be compared"),
+        (text(r"^(a+)\1$"), text(r"^(a*)\1$"), "the syntax of"),
+        (text(format="uuid"), text(format="uuid4"), 'itself can check the format "uuid4"'),
+        (STRING, text(format="ipvanyaddress"), "only the tool itself can check"),
         (text(format="ipv4"), text(format="ipv4", maxLength=15), "can only be tried with samples"),
         (STRING, text(maxLength=2**31 - 1), "an example would need"),
         (STRING, {"$ref": "https://example.com/a.json"}, "cannot be followed"),
@@ -234,7 +249,7 @@ def test_a_pair_that_needs_too_much_work_is_unproven(monkeypatch):
     [
         (obj(a=STRING), obj(a=STRING, b=STRING), "compatible", 'output "b" was added'),
         (obj(a=STRING, b=STRING), obj(a=STRING), "compatible", 'output "b" was removed'),
-        (obj(a=NUMBER), obj(a=INTEGER), "compatible", 'output "a" can no longer be values such as 0.5'),
+        (obj(a=NUMBER), obj(a=INTEGER), "compatible", 'output "a" can no longer be 0.5, for example'),
         (closed(a=STRING), closed(a=STRING, b=STRING), "breaking", 'output "b" is new, and the old schema allows no other keys'),
         (obj(["a"], a=STRING), obj(a=STRING), "breaking", 'output "a" may now be missing'),
         (obj(["a"], a=STRING), obj(["b"], b=STRING), "breaking", 'output "a" was removed; it looks renamed to "b"'),
@@ -246,6 +261,25 @@ def test_a_pair_that_needs_too_much_work_is_unproven(monkeypatch):
 def test_an_output_is_compared_the_other_way_round(old, new, verdict, message):
     [found] = diff(old, new, "outputSchema")
     assert (found.verdict, found.message, found.output) == (verdict, message, True)
+
+
+def test_an_outputs_new_branch_removes_no_property():
+    cat = obj(["kind", "n"], kind={"const": "cat"}, n=INTEGER)
+    found = diff(*of_x(cat, {"anyOf": [cat, tagged("dog")]}), "outputSchema")
+    assert 'output "x.n" may now be missing' in [each.message for each in found]
+
+
+@pytest.mark.parametrize(
+    "old",
+    [
+        obj(a=STRING) | {"additionalProperties": True},
+        obj(["b"], a=STRING),
+        obj(a=STRING) | {"patternProperties": {"^b": STRING}},
+        obj(a=STRING) | {"allOf": [obj(b=STRING)]},
+    ],
+)
+def test_a_new_property_breaks_where_its_key_was_taken_before(old):
+    assert verdict_of(diff(old, old | {"properties": {"a": STRING, "b": INTEGER}})) == "breaking"
 
 
 def test_a_requests_structured_output():

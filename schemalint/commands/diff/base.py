@@ -48,13 +48,15 @@ def require_own_files(revision: Revision, new: Side) -> None:
 
 def read_base(revision: Revision, scope: Scope, chosen_config: str | None) -> Side:
     """The same paths at a revision, or with none, the project as its config then had it."""
-    paths = [os.path.relpath(_in_repository(path, revision)) for path in scope.paths]
+    start = revision.former(os.path.realpath("."))
+    former = (revision.former(_in_repository(path, revision)) for path in scope.paths)
+    paths = [os.path.relpath(path, start) for path in former]
     current = scope.configs.current
-    config_root = os.path.relpath(os.path.realpath(current.root))
+    config_root = os.path.relpath(revision.former(os.path.realpath(current.root)), start)
     own = [os.path.relpath(path, current.root) for path in current.paths if ":" not in path]
     with TemporaryDirectory() as scratch:
         top = os.path.realpath(scratch)
-        here = Path(top, os.path.relpath(os.path.realpath("."), revision.top))
+        here = Path(top, os.path.relpath(start, revision.top))
         Path(top, ".git").mkdir()  # which tells how far up .gitignore files count
         revision.copy_to(top, lambda entry: entry.path.endswith(_SETTINGS) and not entry.is_link)
         here.mkdir(parents=True, exist_ok=True)

@@ -20,6 +20,7 @@ from schemalint.files.folders import Found, Origin
 from schemalint.files.placing import Placer
 from schemalint.files.reading import Input
 from schemalint.files.roots import is_inside, upward
+from schemalint.files.server_source import ServerSources
 from schemalint.linting.findings import Finding
 from schemalint.project.config import Config
 from schemalint.project.ignores import IgnoreFilter
@@ -179,11 +180,13 @@ class _Report:
         for finding, difference in zip(findings, differences, strict=True):
             if difference.path is not None and finding.file in self._reads:
                 by_file.setdefault(finding.file, []).append(finding)
-        placed = []
+        placed, in_source = [], ServerSources()
         for file, own in by_file.items():
             read = self._reads[file]
             placed += Placer(read.reader, self._excerpts).place(own, read.source)
-        return placed
+            if read.source.source_folder:
+                in_source.remember(read.source)
+        return in_source.located(placed, self._excerpts)
 
     def _filter(self, config: Config) -> IgnoreFilter:
         if config not in self._filters:
