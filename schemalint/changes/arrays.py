@@ -12,7 +12,9 @@ from schemalint.changes.goals import Doubt, Found, Goal, Solver, assembled
 from schemalint.changes.terms import Term
 from schemalint.jsondata import Json, canonical
 
-_COUNTED = Doubt('"minContains" and "maxContains" cannot be compared')
+_COUNTED = Doubt('"minContains" or "maxContains" counts too many items to compare')
+_MOST_COUNTED = 10  # matches
+_MOST_PLACINGS = 1000  # of those matches among the indexes
 _FEW = 10  # different items, each of which is searched for; that takes quadratic time
 
 
@@ -22,9 +24,16 @@ class _Plan(NamedTuple):
     items: tuple[tuple[int, Goal], ...] = ()  # what the item at an index must be besides
     least: int = 0
     most: float = math.inf
-    never: tuple[Term, ...] = ()  # that no item fits
+    never: tuple[tuple[Term, tuple[int, ...]], ...] = ()  # no item fits, but at those indexes
     twins: tuple[int, ...] = ()  # the indexes of two equal items
     doubt: Doubt | None = None
+
+    def indexes(self) -> set[int]:
+        spared = (index for _, indexes in self.never for index in indexes)
+        return {*(index for index, _ in self.items), *spared, *self.twins}
+
+    def refused_at(self, indexes: tuple[int, ...]) -> list[Term]:
+        return [term for term, spared in self.never if not {*indexes} <= {*spared}]
 
     def joined(self, other: "_Plan") -> "_Plan":
         return _Plan(
@@ -53,7 +62,8 @@ class ArrayFinder:
             nodes += [node for node, _ in view.parts]
         self._fixed = max((len(node.get("prefixItems", ())) for node in nodes), default=0)
         # Past the fixed items all indexes are alike, so one for each demand stands for them all.
-        demands = len(case.fails) + sum("contains" in node for node in self._holds)
+        counting = (term.node for term in (*case.holds, *case.fails) if "contains" in term.node)
+        demands = len(case.fails) + sum(map(_items_counted, counting))
         self._width = self._fixed + demands + bool(goal.unknown_to)
 
     def find(self) -> Iterator[Found]:
@@ -65,7 +75,7 @@ class ArrayFinder:
         if view := self._goal.unknown_to:
             indexes = range(self._width)
             demands.insert(0, [_with_item(i, Goal(unknown_to=view.below(i))) for i in indexes])
-        demands += [self._ways_to_contain(node) for node in self._holds if "contains" in node]
+        demands += [ways for node in self._holds for ways in self._demands_to_contain(node)]
         first, *others = demands or [[_Plan()]]
         for way in first:
             focus = way.items[0][0] if way.items and self._goal.every else None
@@ -82,8 +92,12 @@ class ArrayFinder:
         if not demands:
             yield plan
             return
-        for way in demands[0]:
-            yield from self._extended(plan.joined(way), demands[1:])
+        for joined in map(plan.joined, demands[0]):
+            self._solver.budget.spend()
+            # Indexes past the fixed items are alike, so it is enough to use them in order.
+            used = {index for index in joined.indexes() if index >= self._fixed}
+            if used == set(range(self._fixed, self._fixed + len(used))):
+                yield from self._extended(joined, demands[1:])
 
     def _ways_to_fail(self, node: Json) -> Iterator[_Plan]:
         for index in range(self._width):
@@ -96,26 +110,35 @@ class ArrayFinder:
             for pair in combinations(range(self._width + 1), 2):
                 yield _Plan(least=pair[1] + 1, twins=pair)
         if "contains" in node:
-            if node.get("minContains", 1):
-                yield _Plan(never=(self._terms.of(node["contains"]),))
-            if _counts_matches(node):
-                yield self._with_matches(node, int(node.get("maxContains", 0)) + 1)
-                yield _Plan(doubt=_COUNTED)
+            if least := int(node.get("minContains", 1)):
+                yield from self._at_most(node, least - 1)
+            if "maxContains" in node:
+                yield from self._at_least(node, int(node["maxContains"]) + 1)
 
-    def _ways_to_contain(self, node: Json) -> list[_Plan]:
-        if _counts_matches(node):
-            return [
-                self._with_matches(node, int(node.get("minContains", 1))),
-                _Plan(doubt=_COUNTED),
-            ]
+    def _demands_to_contain(self, node: Json) -> Iterator[list[_Plan]]:
+        if "contains" in node:
+            yield self._at_least(node, int(node.get("minContains", 1)))
+            if "maxContains" in node:
+                yield self._at_most(node, int(node["maxContains"]))
+
+    def _at_least(self, node: Json, count: int) -> list[_Plan]:
+        """The ways for that many items to fit `contains`."""
         match = Goal((self._terms.of(node["contains"]),))
-        ways = [_with_item(index, match) for index in range(self._width)]
-        return ways if node.get("minContains", 1) else [_Plan()]
+        if (placings := self._placings(count)) is None:
+            guess = tuple((index, match) for index in range(min(count, 100)))
+            return [_Plan(guess, len(guess), doubt=_COUNTED), _Plan(doubt=_COUNTED)]
+        return [_Plan(tuple((i, match) for i in at), max(at, default=-1) + 1) for at in placings]
 
-    def _with_matches(self, node: Json, count: int) -> _Plan:
-        """A guess, where matches are counted."""
-        match, count = Goal((self._terms.of(node["contains"]),)), min(count, 20)
-        return _Plan(tuple((index, match) for index in range(count)), count, doubt=_COUNTED)
+    def _at_most(self, node: Json, count: int) -> list[_Plan]:
+        if (placings := self._placings(count)) is None:
+            return [_Plan(doubt=_COUNTED)]
+        return [_Plan(never=((self._terms.of(node["contains"]), at),)) for at in placings]
+
+    def _placings(self, count: int) -> list[tuple[int, ...]] | None:
+        """Each choice of that many indexes, or None if there are too many."""
+        if count > _MOST_COUNTED or (count > 1 and math.comb(self._width, count) > _MOST_PLACINGS):
+            return None
+        return list(combinations(range(self._width), count))
 
     def _rule_for(self, index: int, node: Json) -> Term:
         fixed = node.get("prefixItems", ())
@@ -128,7 +151,7 @@ class ArrayFinder:
         view = self._goal.known_to
         return Goal(
             (*holds, *(term for goal in own for term in goal.holds)),
-            (*plan.never, *(term for goal in own for term in goal.fails)),
+            (*plan.refused_at(indexes), *(term for goal in own for term in goal.fails)),
             view.below(indexes[0]) if view else None,
             next((goal.unknown_to for goal in own if goal.unknown_to), None),
         )
@@ -182,5 +205,7 @@ class ArrayFinder:
         return None
 
 
-def _counts_matches(node: Json) -> bool:
-    return "maxContains" in node or bool(node.get("minContains", 1) > 1)
+def _items_counted(node: Json) -> int:
+    """How many items it can take to show that `contains` holds, or that it fails."""
+    counts = (node.get("minContains", 1), node.get("maxContains", -1) + 1)
+    return sum(int(count) for count in counts if count <= _MOST_COUNTED + 1)

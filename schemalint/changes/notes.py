@@ -93,9 +93,7 @@ class Notes:
         listed = [value for value in wide.literals() if canonical(value) not in kept]
         if found[0] in listed:
             return f"{verb} {quoted(listed)}"
-        if found[0] is None or self._new.is_output:
-            return f"{verb} {show(found[0])}" + ("" if found[0] is None else ", for example")
-        return f"{verb} values such as {show(found[0])}"
+        return f"{verb} {_one_of_many(found[0], self._new.is_output)}"
 
     def _term(self, place: Place) -> Term:
         terms = self._search.terms
@@ -103,6 +101,12 @@ class Notes:
         if firm or not place.heads:
             return terms.join("all", firm)
         return terms.join("any", [terms.of(node) for node, _ in place.heads])
+
+
+def _one_of_many(value: Any, is_output: bool) -> str:
+    if value is None:
+        return "null"
+    return f"{show(value)}, for example" if is_output else f"values such as {show(value)}"
 
 
 def _subschemas(pair: _Pair) -> tuple[frozenset[int], ...]:

@@ -70,6 +70,9 @@ class _Comparison:
         self._search = Search(Terms(self._shapes))
 
     def differences(self) -> list[Difference]:
+        notes, of = Notes(self._old, self._new, self._search), self._shapes.of
+        if of(self._old.normalised.root) == of(self._new.normalised.root):
+            return list(notes.of_annotations())
         examples, doubts = self._judged()
         broken = list(breaks.describe(self._old, self._new, self._shapes, examples))
         taken = {difference.pointer for difference in broken}
@@ -79,7 +82,6 @@ class _Comparison:
             for each, found in zip(map(self._unproven, doubts), doubts, strict=True)
             if each.pointer not in taken or found.doubt in _STOPS
         }
-        notes = Notes(self._old, self._new, self._search)
         self._search.budget.refill(share=0.25)
         harmless = [] if unproven else list(notes.of_constraints())
         return [
@@ -104,8 +106,6 @@ class _Comparison:
     def _candidates(self) -> list[Found]:
         """Values that the source takes and the judge refuses: as invalid, or for an unknown key."""
         terms, source, judge = self._search.terms, self._source, self._judge
-        if self._shapes.of(source.normalised.root) == self._shapes.of(judge.normalised.root):
-            return []
         if self._only_offers_more():
             return []
         holds = [terms.of(source.normalised.root)]
