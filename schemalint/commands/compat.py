@@ -11,7 +11,7 @@ import msgspec
 from schemalint import jsondata
 from schemalint.cache import Cache, cached_property
 from schemalint.commands.inputs import NO_TOOLS, Progress, Scope
-from schemalint.commands.shared_work import Screening, SharedConverter, screen
+from schemalint.commands.screening import Objectors, screen
 from schemalint.commands.workers import in_shares
 from schemalint.downgrade.changes import LOSSY, Change
 from schemalint.errors import ConversionError, InputError, SchemalintError
@@ -27,9 +27,9 @@ from schemalint.schema.walk import reachable
 from schemalint.targets import CompiledTarget, Fact, Target, get_targets, target_names
 from schemalint.text import outline
 from schemalint.toolset.catalogue import Catalogue, Uncompiled
-from schemalint.toolset.compiler import Compiler, compiler_for
+from schemalint.toolset.compiler import Compiler
 from schemalint.toolset.options import Options
-from schemalint.wire.tools import Declaration, Definition, Request, combine, define
+from schemalint.wire.tools import Declaration, Request, combine, define
 
 Status = Literal["as-is", "converted", "local-checks", "cannot"]
 STATUSES: tuple[Status, ...] = ("as-is", "converted", "local-checks", "cannot")
@@ -79,7 +79,7 @@ class Column(NamedTuple):
     title: str
     tools: list[Cell]
     request: Cell  # for all the tools in one request
-    size: int | None  # of the tools that can be converted, as compact JSON
+    size: int | None  # as compact JSON, with each tool converted only if it has to be
 
     def counts(self) -> list[int]:
         """How many tools have each of the `STATUSES`."""
@@ -102,10 +102,10 @@ def compare(scope: Scope, progress: Progress, with_details: bool = False) -> Tab
     targets = [*get_targets(scope.setting(lambda config: config.targets, "-t") or target_names())]
     prefix = scope.setting(lambda config: config.name_prefix, "the paths")
     model = scope.model or request.model
-    screenings = screen(
+    objectors = screen(
         request.tools, targets, model, prefix, lambda f: with_details or _is_obstacle(f)
     )
-    work = partial(_columns, request, screenings, targets, model, prefix, with_details)
+    work = partial(_columns, request, objectors, model, prefix, with_details)
     shares = in_shares(work, targets, progress(targets, "targets"), len(request.tools))
     columns = [column for share in shares for column in share]
     return Table(columns, _rows(sources, columns), list(map(_summary, sources)), scope.remarks)
@@ -139,24 +139,15 @@ def _is_obstacle(finding: Finding) -> bool:
 
 def _columns(
     request: Request,
-    screenings: list[Screening | None],
-    all_targets: list[Target],
+    objectors: list[Objectors],
     model: str | None,
     prefix: str,
     with_details: bool,
     targets: Iterable[Target],
 ) -> list[Column]:
     tools = list(map(_defined, request.tools))
-    converter = SharedConverter(
-        (compiler_for(Options((target,), model=model)).ordinary for target in all_targets),
-        {
-            tool: screening.converting
-            for tool, screening in zip(tools, screenings, strict=True)
-            if screening and isinstance(tool, Definition)
-        },
-    )
     linters = (Linter((target,), None, model, prefix) for target in targets)
-    return [_column(request, tools, screenings, own, converter, with_details) for own in linters]
+    return [_column(request, tools, objectors, own, with_details) for own in linters]
 
 
 def _defined(tool: Declaration) -> Uncompiled:
@@ -170,29 +161,33 @@ def _defined(tool: Declaration) -> Uncompiled:
 def _column(
     request: Request,
     tools: list[Uncompiled],
-    screenings: list[Screening | None],
+    objectors: list[Objectors],
     linter: Linter,
-    converter: SharedConverter,
     with_details: bool,
 ) -> Column:
     # Each tool is tried alone and then among the others, and is compiled only once for both.
     options = Options(linter.targets, model=linter.model)
-    compiler = Compiler(
-        options, linter.model, memory=Cache(sys.maxsize, sys.maxsize), converter=converter
-    )
+    compiler = Compiler(options, linter.model, memory=Cache(sys.maxsize, sys.maxsize))
     each = [
-        _Trial(Request([declared]), [tool], linter, compiler, screening)
-        for declared, tool, screening in zip(request.tools, tools, screenings, strict=True)
+        _Trial(Request([declared]), [tool], linter, compiler, own)
+        for declared, tool, own in zip(request.tools, tools, objectors, strict=True)
     ]
     cells, whole = [trial.cell() for trial in each], _Trial(request, tools, linter, compiler)
     if with_details:
         for cell, trial in zip(cells, each, strict=True):
             cell.details = trial.details(cell.status)
-    # What stops one tool stops the request, which then need not be linted too.
-    obstacle = next((cell for cell in cells if cell.reason), None)
-    size = whole.size() or sum(trial.size() for trial in each) or None
+    entries = [trial.entry(cell.status) for trial, cell in zip(each, cells, strict=True)]
+    listed = compiler.wire.write_list([(entry, None) for entry in entries if entry])
+    size = len(msgspec.json.encode(listed)) if listed else None
     target = linter.targets[0]
-    return Column(target.name, target.title, cells, whole.cell(obstacle), size)
+    return Column(target.name, target.title, cells, _request_cell(whole, cells), size)
+
+
+def _request_cell(whole: "_Trial", cells: list[Cell]) -> Cell:
+    """What stops one tool stops the request, which then need not be linted or converted too."""
+    if stopped := next((cell for cell in cells if cell.status == "cannot"), None):
+        return Cell("cannot", stopped.reason, stopped.reason or "")
+    return whole.cell(next((cell for cell in cells if cell.reason), None))
 
 
 class _Trial:
@@ -204,17 +199,17 @@ class _Trial:
         tools: list[Uncompiled],
         linter: Linter,
         compiler: Compiler,
-        screening: Screening | None = None,
+        objectors: Objectors = None,
     ) -> None:
-        self._screening = screening  # for a trial of one tool
+        self._objectors = objectors  # for a trial of one tool
         self.request, self.tools, self.linter, self.compiler = request, tools, linter, compiler
 
     @cached_property
     def findings(self) -> list[Finding] | SchemalintError:
         try:
-            if self._screening:
+            if self._objectors is not None:
                 members = self.linter.targets_for(self.request.tools[0], self.request).members
-                if self._screening.objecting.isdisjoint([member.name for member in members]):
+                if self._objectors.isdisjoint([member.name for member in members]):
                     return []
             return self.linter.lint(self.request)
         except SchemalintError as error:
@@ -228,8 +223,12 @@ class _Trial:
         except SchemalintError as error:
             return error
 
-    def size(self) -> int:
-        return len(self.converted.encoded) if isinstance(self.converted, Catalogue) else 0
+    def entry(self, status: Status) -> Json | None:
+        """The one tool as the target gets it, in the API's form. None if it cannot be sent."""
+        if status == "as-is":
+            tool, wire = self.request.tools[0], self.compiler.wire
+            return wire.write_tool(Declaration(tool.name, tool.description, tool.schema))
+        return self.converted.entries[0].entry if isinstance(self.converted, Catalogue) else None
 
     def cell(self, obstacle: Cell | None = None) -> Cell:
         """`obstacle` is the cell of one of the tools that is known not to work as it is."""

@@ -1,6 +1,5 @@
 """Makes a compiled tool of a definition. Nothing here depends on a request's other tools."""
 
-from collections.abc import Callable
 from functools import lru_cache
 
 import msgspec
@@ -39,14 +38,6 @@ from schemalint.wire.tools import (
 
 _compiled: Cache[CompiledTool] = cache.shared("compiled tools")
 _PLAIN_JSON = PythonTraits()
-# Converts a tool's schema for a policy, given `inline_refs` and what null means.
-Converter = Callable[[Definition, Policy, bool | None, NullIsOmitted], Conversion]
-
-
-def _convert_alone(
-    tool: Definition, policy: Policy, inline: bool | None, nulls: NullIsOmitted
-) -> Conversion:
-    return convert(Original(tool), policy, tool.name, inline, nulls, tool.output)
 
 
 class Compiler:
@@ -58,7 +49,6 @@ class Compiler:
         model: str | None = None,
         output: bool = False,
         memory: Cache[CompiledTool] | None = None,
-        converter: Converter = _convert_alone,
     ) -> None:
         """`memory` is a cache of the caller's own. It also keeps tools that come from files."""
         _check(options)
@@ -72,7 +62,7 @@ class Compiler:
         self._longest_description = self.ordinary.allowance(DESCRIPTION_TOO_LONG)
         self._all_are_strict = options.is_strict
         self._has_only_strict = output and self.wire.outputs_are_strict and self.strict is not None
-        self._memory, self._converter = memory, converter
+        self._memory = memory
 
     def allows_name(self, name: str) -> bool:
         # A team's own strict target may have facts that its ordinary variant lacks.
@@ -208,7 +198,8 @@ class Compiler:
         if python.has_parser and may_have_tags(tool.schema_json):
             schema, tag_changes = with_required_tags(tool.schema)
             tool = replace(tool, schema_json=jsondata.encode(schema))
-        conversion = self._converter(tool, policy, self.options.inline_refs, nulls)
+        inline = self.options.inline_refs
+        conversion = convert(Original(tool), policy, tool.name, inline, nulls, tool.output)
         if tag_changes:
             return replace(conversion, changes=(*tag_changes, *conversion.changes))
         return conversion
