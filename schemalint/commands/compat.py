@@ -134,7 +134,9 @@ def _summary(source: Source) -> SourceSummary:
 
 
 def _is_obstacle(finding: Finding) -> bool:
-    return finding.severity == "error" or finding.rule in _BROKEN
+    """Whether the tool is refused, or the model would not be shown all of it."""
+    is_dropped = any(verdict.effect == "dropped" for verdict in finding.verdicts)
+    return finding.severity == "error" or finding.rule in _BROKEN or is_dropped
 
 
 def _columns(

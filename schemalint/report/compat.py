@@ -23,7 +23,7 @@ LABELS: dict[Status, str] = {
 _HEADINGS: dict[Status, str] = {
     "cannot": "Cannot be sent",
     "local-checks": "Less is enforced once converted, so validate the calls",
-    "converted": "Refused as written, but fine once converted",
+    "converted": "Refused or cut down as written, but fine once converted",
 }
 _MOST_IN_MARKDOWN = 100  # entries under one heading; GitHub takes a summary of up to 1 MiB
 

@@ -71,6 +71,12 @@ def test_it_judges_the_request_as_a_whole_and_gives_its_size(write, cli):
     assert "Cannot be sent\n  all the tools in one request\n    - openai: " in shown
 
 
+def test_a_tool_whose_constraint_a_client_drops_does_not_work_as_it_is(write, cli):
+    write("a.json", [tool(obj(a=STRING | {"maxLength": 5}))])
+    request = json.loads(cli("compat", "-t", "codex,openai", "--format", "json").stdout)["request"]
+    assert (request["codex"]["status"], request["openai"]["status"]) == ("local-checks", "as-is")
+
+
 def test_a_budget_that_only_the_whole_request_passes_is_explained(write, cli):
     write("a.json", [tool(closed(a=STRING), f"t{n}") for n in range(30)])
     shown = cli("compat", "-t", "anthropic-strict").stdout

@@ -126,7 +126,7 @@ function openCell(toolIndex, column) {
   const { schema, cells } = details.tools[toolIndex];
   const [cause, findings, changes, sentSchema] = cells[column];
   const { id, label, symbol } = statuses[tool.statuses[column]];
-  const reason = id === "converted" ? `refused as written: ${pool[cause]}` : pool[cause];
+  const reason = id === "converted" ? `as written: ${pool[cause]}` : pool[cause];
   const body = [
     element("p", {}, badge(id, `${symbol} ${label}`), " ", reason),
     element("p", { class: "quiet" }, `From ${sources[tool.source].name}`),
