@@ -139,7 +139,19 @@ class Search:
             for wide, known_to in self._viewed(goal.known_to, first, only):
                 for narrow, unknown_to in self._viewed(goal.unknown_to, wide, only):
                     viewed = Goal((), (), known_to, unknown_to, goal.every)
-                    yield from ((case, viewed) for case in narrow.split())
+                    if start.kind != "object" or not self._knows_the_same(viewed, only):
+                        yield from ((case, viewed) for case in narrow.split())
+
+    def _knows_the_same(self, goal: Goal, only: frozenset[str] | None) -> bool:
+        """Whether the views alone show that no key in question has become unknown."""
+        ours, theirs = goal.known_to, goal.unknown_to
+        if not (ours and theirs and ours.closed):
+            return False
+        return not any("patternProperties" in node for node, _ in ours.parts) and all(
+            theirs.knows(key)
+            and self._is_plainly_impossible(Goal((), (), ours.below(key), theirs.below(key)))
+            for key in (ours.declared if only is None else ours.declared & only)
+        )
 
     def _viewed(
         self, place: Place | None, case: Case, only: frozenset[str] | None

@@ -182,6 +182,12 @@ def test_definitions_that_refer_to_one_another():
     assert (found.pointer, found.example) == ("/$defs/F/oneOf/0/properties/eq", {"f": {"eq": 0.5}})
 
 
+@pytest.mark.slow
+def test_a_new_branch_beside_many_untagged_ones():
+    branches = [obj([f"a{i}"], **{f"a{i}": STRING, f"b{i}": INTEGER}) for i in range(91)]
+    assert verdict_of(diff(*of_x({"anyOf": branches[:-1]}, {"anyOf": branches}))) == "compatible"
+
+
 def test_a_key_that_only_another_branch_made_known():
     old = {"anyOf": [obj(["a"], a=STRING), obj(["b"], b=STRING)]}
     new = {"anyOf": [obj(["a"], a=STRING, b=INTEGER), obj(["b"], b=STRING)]}
