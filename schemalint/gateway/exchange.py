@@ -18,7 +18,7 @@ from schemalint.text import encodable
 from schemalint.toolset.notices import Notice, about_losses, report
 from schemalint.toolset.options import TargetNames, ToolsetOptions
 from schemalint.toolset.prepare import prepare_in_transit
-from schemalint.toolset.prepared import Prepared
+from schemalint.toolset.prepared import Prepared, hides_rewritten_tools
 from schemalint.wire import failures
 from schemalint.wire.registry import get_wire
 from schemalint.wire.routes import Route
@@ -31,6 +31,10 @@ _REFUSALS = (400, 422)
 _MAY_BE_REFUSALS = (*_REFUSALS, 500)  # llama.cpp answers 500 to a schema that it cannot read
 _ALWAYS_DECODED = ("gzip", "deflate", "identity")
 _LONGEST_ERROR = 20_000  # characters of a provider's error that are searched for clues
+_NO_THREAD = (
+    "a thread lists its tools only once, so later calls could not be restored; send the whole "
+    'conversation, as a thread does with unsupported_request_behavior="continue_unthreaded"'
+)
 
 
 class RoundTrip:
@@ -41,6 +45,7 @@ class RoundTrip:
     ) -> None:
         self.target = None if target is None else FoundTargets(target)
         self.observe, self._options = observe, options
+        self.is_lenient = options.get("on_error") != "raise" and not options.get("lossless")
         self.report = partial(report, observed=observe, loud=True)
         # Each turn of a conversation has the same tools, and once is enough to say so.
         self.report_once = lru_cache(maxsize=4096)(self.report)
@@ -76,15 +81,24 @@ class Exchange:
         try:
             self._convert(parsed)
         except ConversionError as error:
-            self._refuse(Notice("refusal", error.tool, "conversion", error.reason), str(error))
+            if trip.is_lenient:  # as for two tools of one name, which some providers take
+                detail = f"the request went as written, since {error.reason}"
+                trip.report_once(Notice("unconverted", error.tool, "conversion", detail))
+            else:
+                self._refuse(Notice("refusal", error.tool, "conversion", error.reason), str(error))
         except SchemalintError as error:
             self._leave("unreadable", f"the request cannot be read ({type(error).__name__})")
         except Exception as error:  # a fault of ours must not cost a request that may work
             self._leave("internal", f"schemalint failed on it ({type(error).__name__})")
 
     def _convert(self, parsed: bodies.Parsed) -> None:
-        trip, body = self._trip, parsed.value
+        trip, whole, inner_key = self._trip, parsed.value, self._route.inner_key
+        body = (inner_key and jsondata.section(whole, inner_key)) or whole
         prepared = trip.prepare(body, self._route)
+        if hides_rewritten_tools(prepared) and not trip.observe:
+            trip.report_once(Notice("refusal", None, "thread", _NO_THREAD))
+            self._answer(get_wire(self._route.api).refusal_to_store(f"schemalint: {_NO_THREAD}"))
+            return
         if prepared.request is not body and body.get("background") is True:
             self._leave("background", "its reply is fetched later, when it cannot be restored")
             return
@@ -99,7 +113,8 @@ class Exchange:
                 reason = "AWS's signature covers the body, so it cannot be converted"
                 self._refuse(Notice("refusal", None, "signature", reason), reason)
                 return
-            self.request = http.with_content(self.request, parsed.encode(prepared.request))
+            sent = prepared.request if body is whole else whole | {inner_key: prepared.request}
+            self.request = http.with_content(self.request, parsed.encode(sent))
         if prepared.needs_restoring:
             self._wants_stream |= bool(body.get("stream"))
             self._prepared = prepared
@@ -111,10 +126,10 @@ class Exchange:
     def _refuse(self, notice: Notice, message: str) -> None:
         self._trip.report(notice)
         if not self._trip.observe:
-            body = get_wire(self._route.api).failure(f"schemalint: {message}", 400)
-            self.refusal = http.library_of(self.request).Response(
-                400, json=body, request=self.request
-            )
+            self._answer(get_wire(self._route.api).failure(f"schemalint: {message}", 400))
+
+    def _answer(self, error: Json) -> None:
+        self.refusal = http.library_of(self.request).Response(400, json=error, request=self.request)
 
     def is_stream_to_restore(self, response: "Response") -> bool:
         kind = response.headers.get("content-type", "").lower()

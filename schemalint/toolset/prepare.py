@@ -26,6 +26,7 @@ from schemalint.wire.apis import PORTABLE_TARGETS, TOOL_HOLDERS, get_api
 from schemalint.wire.base import Choice, Wire
 from schemalint.wire.bodies import likely_api, listed_in, outline, read_body
 from schemalint.wire.registry import all_wires, get_wire
+from schemalint.wire.slots import Editor
 from schemalint.wire.tools import Request
 
 
@@ -92,6 +93,7 @@ def _prepared(
     tools = RequestTools(body, plain, options, is_owner, in_transit)
     edits += tools.edits
     body = _with_choice(tools.body, tools.catalogue, in_transit, edits)
+    body = _with_name_lists(body, tools.catalogue)
 
     history = list(tools.history)
     outputs = {0: output} | _later_outputs(
@@ -233,6 +235,17 @@ def _with_choice(body: Json, catalogue: Catalogue, in_transit: bool, changes: li
         raise InputError(f"{wire.name} does not read a tool choice here", path=choice.path)
     changes.append(Change("tool_choice", None, "equivalent", f"written in the form of {wire.name}"))
     return changed
+
+
+def _with_name_lists(body: Json, catalogue: Catalogue) -> Json:
+    editor = Editor(body)
+    for steps in catalogue.wire.name_lists(body):
+        names = lookup(body, steps)
+        sent = _renamed(names, [name for name in names if type(name) is str], catalogue)
+        if sent != names:
+            editor.replace(steps, sent)
+    renamed: Json = editor.result()
+    return renamed
 
 
 def _translated(body: Json, choice: Choice, catalogue: Catalogue) -> Any:

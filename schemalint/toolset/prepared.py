@@ -118,3 +118,10 @@ class Prepared:
         echoes = {key: original[key] for key in keys if original[key] is not request.get(key)}
         is_json = catalogue is catalogue.shared and type(echoes.get("tools")) is list
         return echoes if is_json else without(echoes, "tools")
+
+
+def hides_rewritten_tools(prepared: Prepared) -> bool:
+    """Whether later requests would get calls in a converted form, and not show the tools."""
+    converted = prepared._converted
+    is_stored = converted.catalogue.wire.stores_tools(converted.original)
+    return is_stored and converted.tools.is_any_rewritten

@@ -124,6 +124,18 @@ class Anthropic(base.Wire):
                 else:
                     yield Mark("format", f"{path}/type", "type", form["type"])
 
+    def is_continued(self, body: Json) -> bool:
+        return section(body, "thread").get("type") == "continue"
+
+    def stores_tools(self, body: Json) -> bool:
+        return bool(body.get("thread"))
+
+    def name_lists(self, body: Json) -> Iterator[Steps]:
+        for index, edit in objects(section(body, "context_management").get("edits")):
+            for key in ("exclude_tools", "clear_tool_inputs"):
+                if type(edit.get(key)) is list:
+                    yield "context_management", "edits", index, key
+
     def is_reply(self, value: Json) -> bool:
         if "stop_reason" in value and value.get("content") is None:
             return value.get("type") == "message" or "role" in value
@@ -182,6 +194,11 @@ class Anthropic(base.Wire):
     def failure(self, message: str, status: int = failures.STATUS) -> Json:
         kind = _ERRORS.get(status, "api_error" if status >= 500 else "invalid_request_error")
         return {"type": "error", "error": {"type": kind, "message": message}}
+
+    def refusal_to_store(self, message: str) -> Json:
+        body = self.failure(message, 400)
+        body["error"]["details"] = {"error_code": "thread_unsupported_request"}
+        return body
 
     def event_name(self, event: Json) -> str | None:
         return event.get("type")

@@ -158,6 +158,14 @@ class Wire:
         """Whether earlier turns are kept by the provider, out of our sight."""
         return False
 
+    def stores_tools(self, body: Json) -> bool:
+        """Whether it asks the provider to keep its tools, so that later requests list none."""
+        return False
+
+    def name_lists(self, body: Json) -> Iterator[Steps]:
+        """Where its settings list tools by name, other than in the tool choice."""
+        return iter(())
+
     # Replies
 
     has_replies: ClassVar[bool] = True  # that we read and answer
@@ -219,6 +227,10 @@ class Wire:
     def failure(self, message: str, status: int = failures.STATUS) -> Json:
         """The body of an error."""
         return {"message": message}
+
+    def refusal_to_store(self, message: str) -> Json:
+        """The body of the 400 on which a client sends its tools on every turn instead."""
+        return self.failure(message, 400)
 
     # Streams
 

@@ -27,6 +27,7 @@ class Route(NamedTuple):
     # Whether a stream starts with an event of its own, before the model has written anything.
     has_opening_event: bool
     takes_comments: bool  # whether its SDKs skip a comment in a stream
+    inner_key: str | None = None  # under which the body may hold the whole request
 
 
 def route_of(path: str) -> Route | None:
@@ -36,5 +37,7 @@ def route_of(path: str) -> Route | None:
         if found := re.search(f"(?:{ending})/?$", path):
             model = found.groupdict().get("model")
             is_streamed = ":stream" in found[0]
-            return Route(api, model and unquote(model), is_streamed, api != _GEMINI, api != _GEMINI)
+            inner_key = "generateContentRequest" if ":countTokens" in found[0] else None
+            is_usual = api != _GEMINI
+            return Route(api, model and unquote(model), is_streamed, is_usual, is_usual, inner_key)
     return None
