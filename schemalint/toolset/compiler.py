@@ -19,6 +19,7 @@ from schemalint.jsondata import Json, without
 from schemalint.linting import rewrites
 from schemalint.linting.findings import Finding
 from schemalint.linting.rules.requests import TOO_MANY_TOOLS
+from schemalint.linting.rules.settings import CONFLICTING_OPTIONS
 from schemalint.linting.rules.tool_types import NAMESPACE, UNSUPPORTED_TOOL_TYPE
 from schemalint.linting.rules.tools import DESCRIPTION_TOO_LONG
 from schemalint.text import quoted
@@ -34,6 +35,7 @@ from schemalint.wire.tools import (
     Envelope,
     PythonTraits,
     Request,
+    is_for_programs,
 )
 
 _compiled: Cache[CompiledTool] = cache.shared("compiled tools")
@@ -62,6 +64,9 @@ class Compiler:
         self._longest_description = self.ordinary.allowance(DESCRIPTION_TOO_LONG)
         self._all_are_strict = options.is_strict
         self._has_only_strict = output and self.wire.outputs_are_strict and self.strict is not None
+        self._keeps_programs_from_strict = self.ordinary.calls_for(
+            CONFLICTING_OPTIONS, "strict-programmatic"
+        )
         self._memory = memory
 
     def allows_name(self, name: str) -> bool:
@@ -103,6 +108,8 @@ class Compiler:
             if self.strict is None:
                 names = self.options.target_names
                 raise ConversionError(f"{names} has no strict mode that we can rely on")
+            if is_for_programs(tool.envelope.extras) and self._keeps_programs_from_strict:
+                raise ConversionError("the model's code may call it")
             compiled = self._remembered(tool, self.strict)
             if budgets:
                 fallback = self._policies.over_budget

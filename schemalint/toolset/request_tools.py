@@ -201,6 +201,8 @@ def as_built_in(item: Any) -> BuiltIn | None:
 
 def _is_the_hosts(item: Any, api: Api, is_owner: bool) -> bool:
     """Whether it may be a built-in tool that we do not know of, like Groq's browser_search."""
+    if type(item) is dict and item.get("type") in api.host_types:
+        return True
     if not (built_in := as_built_in(item)) or api.is_built_in(item):
         return False
     owner = get_api(built_in.api or api.name)

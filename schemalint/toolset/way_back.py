@@ -58,7 +58,8 @@ class WayBack:
         return restored
 
     def _unjudged(self, text: str) -> str | None:
-        if not self.is_reshaped:
+        is_bare_call = not (text.strip() or self._tool.definition.output)
+        if is_bare_call or not self.is_reshaped:
             return text
         try:
             sent = jsondata.parse(text.encode())

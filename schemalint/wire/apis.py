@@ -49,6 +49,7 @@ class Api(msgspec.Struct, frozen=True, eq=False):
     has_strict: bool = True
     # Whether an entry of a tool list is known to be one of the provider's own tools.
     is_built_in: Callable[[Json], bool] = lambda entry: False
+    host_types: tuple[str, ...] = ()  # of other hosts' own tools, which look like functions
 
     # Requests
     body_keys: tuple[str, ...] = ()  # give a request away as this API's
@@ -91,6 +92,7 @@ _APIS = [
         wrapper_type="function",
         schema_keys=("parameters",),
         is_built_in=lambda entry: entry.get("type") == "custom" and "custom" in entry,
+        host_types=("builtin_function",),  # Kimi's
         body_keys=("response_format", "functions"),
         batch_keys=("custom_id", "body"),
         history_key="messages",

@@ -191,6 +191,12 @@ def is_deferred(fields: Json) -> bool:
     return fields.get("defer_loading") is True
 
 
+def is_for_programs(fields: Json) -> bool:
+    """Whether code that the model runs in Anthropic's container may call the tool."""
+    callers = fields.get("allowed_callers")
+    return type(callers) is list and any(str(own).startswith("code_execution") for own in callers)
+
+
 def all_deferred(extras: Iterable[Json], built_ins: list[BuiltIn]) -> bool:
     """Whether a request has tools, and none loads at once. `extras` are its function tools'."""
     found = False

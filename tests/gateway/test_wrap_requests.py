@@ -87,3 +87,40 @@ def test_the_provider_judges_a_list_that_no_conversion_can_mend(mock, caplog, na
     client.chat.completions.create(**CHAT | {"tools": tools})
     assert mock.seen[0].body == {"model": "m", "messages": HELLO, "tools": tools}
     assert records(caplog) == [("unconverted", names[-1], "conversion")]
+
+
+@pytest.mark.parametrize(
+    ("callers", "is_strict"), [(["direct"], True), (["direct", "code_execution_20260120"], False)]
+)
+def test_a_tool_that_claudes_code_may_call_is_not_made_strict(mock, caplog, callers, is_strict):
+    tools = [{"name": "find", "input_schema": obj(["q"], q=STRING), "allowed_callers": callers}]
+    mock.answer = reply_to
+    claude(mock).beta.messages.create(**MESSAGES | {"tools": tools})
+    [sent] = mock.seen[0].body["tools"]
+    assert (sent["strict"], sent["allowed_callers"]) == (is_strict, callers)
+    assert records(caplog) == ([] if is_strict else [("not-strict", "find", "conversion")])
+
+
+def test_kimis_own_search_stays_a_built_in_tool(mock):
+    search = {"type": "builtin_function", "function": {"name": "$web_search"}}
+    call = {"id": "c", "type": "function", "function": {"name": "$web_search", "arguments": "{}"}}
+    result = {"role": "tool", "tool_call_id": "c", "name": "$web_search", "content": "{}"}
+    messages = [*HELLO, {"role": "assistant", "tool_calls": [call]}, result]
+    mock.answer = lambda seen: reply_to(seen, "$web_search", {"id": 1})
+    client = schemalint.wrap(openai_client(mock.url), "moonshot")
+    tools = [search, *CHAT["tools"]]
+    reply = client.chat.completions.create(model="m", messages=messages, tools=tools)
+    sent = mock.seen[0]
+    assert (sent.body["tools"][0], sent.tools[1].name) == (search, SENT_NAME)
+    assert sent.body["messages"] == messages
+    assert reply.choices[0].message.tool_calls[0].function.name == "$web_search"
+
+
+def test_a_call_with_no_argument_text_is_left_to_the_apps_own_checks(mock, caplog):
+    call = {"id": "c", "type": "function", "function": {"name": SENT_NAME, "arguments": ""}}
+    choice = {"finish_reason": "tool_calls", "message": {"role": "assistant", "tool_calls": [call]}}
+    mock.answer = lambda seen: json_reply({"choices": [choice]})
+    client = schemalint.wrap(openai_client(mock.url, max_retries=0), "openai-strict")
+    [given] = client.chat.completions.create(**CHAT).choices[0].message.tool_calls
+    assert (given.function.name, given.function.arguments) == (NAME, "")
+    assert records(caplog) == [("invalid", NAME, "required")]

@@ -11,7 +11,7 @@ from schemalint.linting.rule import Hit, Hits, Rule
 from schemalint.linting.target_set import TargetSet
 from schemalint.text import show
 from schemalint.wire.registry import get_wire
-from schemalint.wire.tools import Declaration, Request
+from schemalint.wire.tools import Declaration, Request, is_for_programs
 
 if TYPE_CHECKING:
     from schemalint.linting.conversation import Conversation
@@ -20,6 +20,10 @@ if TYPE_CHECKING:
 _KEEP_ONE, _REMOVE = "keep one of them", "leave it out when there are no tools"
 _CONFLICTS = {
     "deferred-cache": ("a cache point on a deferred tool", "put it on a tool that loads at once"),
+    "strict-programmatic": (
+        "strict mode on a tool that the model's code may call",
+        "send this tool without strict mode",
+    ),
     "cache-order": ("a 1h cache point after a 5m one", "put the longer-lived points first"),
     "thinking-forced": (
         "a forced tool together with a thinking budget",
@@ -60,6 +64,12 @@ def conflicting_settings(conversation: Conversation, targets: TargetSet) -> Hits
 def deferred_cache_point(tool: Declaration, targets: TargetSet) -> Hits:
     if tool.is_deferred and (point := _point_of(tool)):
         yield _conflict("deferred-cache", point.path)
+
+
+@CONFLICTING_OPTIONS.on_fields
+def strict_for_programs(tool: Declaration, targets: TargetSet) -> Hits:
+    if tool.strict and is_for_programs(tool.extras):
+        yield _conflict("strict-programmatic", f"{tool.path}/strict")
 
 
 @CONFLICTING_OPTIONS.on_conversation
