@@ -68,7 +68,7 @@ def before_llama_cpp(_):
         body = seen.body | {"max_output_tokens": 4}
         if not seen.has_result:
             body = seen.body | {"tool_choice": "required"}
-            body["tools"] = [tool for tool in body["tools"] if "ping" in json.dumps(tool)]
+            body["tools"] = [tool for tool in body["tools"] if tool.get("name") == "mcp__s__ping"]
         response = httpx2.post(server.url + seen.path, json=body, timeout=120, trust_env=False)
         return Reply(response.content, response.status_code, [("content-type", response.headers["content-type"])])  # fmt: skip
 

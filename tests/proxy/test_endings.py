@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 from contextlib import contextmanager
+from functools import partial
 
 import httpx2
 import pytest
@@ -43,7 +44,11 @@ def holding(tmp_path):
 def proxy(*arguments):
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     command = [*PROXY, "-t", "openai", *arguments]
-    with subprocess.Popen(command, env=environment(), bufsize=0, **pipes) as process:
+    # A background job, as some CI runners start, hands its children a SIGINT that is ignored.
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(
+        command, env=environment(), bufsize=0, preexec_fn=heed, **pipes
+    ) as process:
         try:
             yield process
         finally:
