@@ -30,19 +30,22 @@ _NAMED_VALUE = (
     rf"(?i)((?:{'|'.join(_TELLING_WORDS)})\w{{0,10}})"
     r"""(\\?["']?\s?[:=]\s?\\?["']?)([^\s"'\\&;,{\[]+)"""
 )
+_ANY_ENDING = "|".join(ending.lstrip("_") for ending in _NAME_ENDINGS)
+_NAME_BEFORE_VALUE = rf"""(?:{_ANY_ENDING})\\?["']?\s?[:=]"""
 _URL_LOGIN = r"""(?<=//)(?:[^\s/"\\\[\]^]+(?=@)|[\w.%-]*:(?!\d*…)[^\s/"\\@]*(?=…))"""
 # In a pattern or a template, a group, a class or a placeholder stands where the value would.
 _URL_PARAMETER = r"""([?&][\w.%-]+=)(?![(\[]|\.[*+]|\{\w+\})[^\s&#"'\\]+"""
 _BASIC_LOGIN = r"(?<=Basic )[A-Za-z\d+/]{8,}=*"
 _URL = r"""://[^\s"]+"""
-_KEY_SHAPE = (
-    r"(?<![\w-])(?:sk-|sk_live_|gh[opsur]_|github_pat_|glpat-|xox[abp]-|npm_|hf_|AKIA|AIza|eyJ)"
+_KEY_PREFIXES = (
+    *("sk-", "sk_live_", "gho_", "ghp_", "ghs_", "ghu_", "ghr_", "github_pat_", "glpat-"),
+    *("xoxa-", "xoxb-", "xoxp-", "npm_", "hf_", "AKIA", "AIza", "eyJ"),
+)
+_PREFIXED_KEY = (
+    rf"(?<![\w-])(?:{'|'.join(_KEY_PREFIXES)})"
     r"(?=[\w.-]{0,60}\d)(?=[\w.-]{0,60}[A-Za-z\d]{10})[\w.-]{12,}"
-    r"|(?<=Bearer )(?=[\w.~+/-]{0,60}\d)[\w.~+/=-]{8,}"
 )
-_SIGNS_OF_A_SHAPE = (
-    r"//|=|sk[-_]|gh[opsur]_|github_|glpat|xox|npm_|hf_|AKIA|AIza|eyJ|Bearer |Basic "
-)
+_BEARER_TOKEN = r"(?<=Bearer )(?=[\w.~+/-]{0,60}\d)[\w.~+/=-]{8,}"
 
 
 def is_secret_name(name: str) -> bool:
@@ -79,14 +82,19 @@ def forget() -> None:
 def redact(text: str) -> str:
     """Text that is fit to print or store."""
     text = _known().in_reports.masked(text)
-    if re.search(_SIGNS_OF_A_SHAPE, text):
+    # A pattern is slow on a long report, so each is tried only where a plain search gives it hope.
+    if "//" in text:
         text = re.sub(_URL_LOGIN, MASK, text)
-        text = re.sub(_URL_PARAMETER, rf"\1{MASK}", text)
         text = re.sub(_URL, _without_keys_in_path, text)
-        text = re.sub(_KEY_SHAPE, MASK, text)
+    if "=" in text:
+        text = re.sub(_URL_PARAMETER, rf"\1{MASK}", text)
+    if any(prefix in text for prefix in _KEY_PREFIXES):
+        text = re.sub(_PREFIXED_KEY, MASK, text)
+    if "Bearer " in text:
+        text = re.sub(_BEARER_TOKEN, MASK, text)
+    if "Basic " in text:
         text = re.sub(_BASIC_LOGIN, _without_login, text)
-    lowered = text.lower()
-    if any(word in lowered for word in _TELLING_WORDS):
+    if re.search(_NAME_BEFORE_VALUE, text.lower()):
         text = re.sub(_NAMED_VALUE, _without_named_secret, text)
     return text
 

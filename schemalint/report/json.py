@@ -20,7 +20,7 @@ _encode_lines = msgspec.json.Encoder().encode_lines
 def members(values: Iterable[Any]) -> Iterator[bytes]:
     """The inside of a JSON list, in batches so that a long one is never held whole."""
     rest, separator = iter(values), b"\n"
-    while batch := list(islice(rest, 100)):
+    while batch := list(islice(rest, 1000)):
         yield separator + _redacted_lines(batch)[:-1].replace(b"\n", b",\n")
         separator = b",\n"
 
