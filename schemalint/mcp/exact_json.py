@@ -9,7 +9,16 @@ from typing import Any
 from schemalint.jsondata import Json
 
 _HALF_SURROGATE = re.compile("[\ud800-\udfff]")
-_AS_ZEROS = bytes.maketrans(b"123456789.E-+", b"0000000000e00")
+_AS_ZEROS = bytes.maketrans(b"123456789E-+", b"000000000e00")
+# A fraction with more digits than a float holds has at least eight on one side of its point.
+_INEXACT_SHAPES = (
+    b"." + b"0" * 8,
+    b"0" * 8 + b".",
+    b"0" * 16 + b"e",
+    b"0e000",
+    b"NaN",
+    b"Infinity",
+)
 
 
 class _Number(float):
@@ -20,9 +29,12 @@ class _Number(float):
 
 
 def may_be_rounded(line: bytes) -> bool:
-    """False if floats surely hold all of its numbers: none is long, huge, tiny or NaN."""
+    """False if floats surely hold all of its numbers: none is long, huge, tiny or NaN.
+
+    An integer is exact at any length.
+    """
     shape = line.translate(_AS_ZEROS)
-    return any(sign in shape for sign in (b"0" * 16, b"0e000", b"NaN", b"Infinity"))
+    return any(sign in shape for sign in _INEXACT_SHAPES)
 
 
 def read(line: bytes, unique_keys: bool = False) -> Any:
