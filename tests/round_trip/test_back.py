@@ -135,11 +135,18 @@ def test_a_call_that_cannot_be_restored_fails(api, trip):
 
 
 @pytest.mark.parametrize("api", ["openai-chat", "openai-responses"])
-@pytest.mark.parametrize("text", ["", '{"labels": [{"key": "a"', "[1]", "null", "no"])
+@pytest.mark.parametrize("text", ['{"labels": [{"key": "a"', "[1]", "null", "no"])
 @both_ways
 def test_arguments_that_are_no_object_fail_when_the_reply_ended_well(api, text, trip):
     with pytest.raises(RestoreError):
         trip(api, prepared_for(api), [Called("set_labels", text)])
+
+
+@pytest.mark.parametrize("api", ["openai-chat", "openai-responses"])
+def test_a_call_with_no_argument_text_is_left_to_the_apps_own_checks(api):
+    reply = reply_of(api, [Called("set_labels", "")])
+    restored = json.dumps(prepared_for(api).restore(reply))
+    assert restored == json.dumps(reply).replace("set_labels", "set labels")
 
 
 @every_api
