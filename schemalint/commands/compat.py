@@ -11,7 +11,7 @@ import msgspec
 from schemalint import jsondata
 from schemalint.cache import Cache, cached_property
 from schemalint.commands.inputs import NO_TOOLS, Progress, Scope
-from schemalint.commands.screening import Objectors, screen
+from schemalint.commands.screening import Screened, screen
 from schemalint.commands.workers import in_shares
 from schemalint.downgrade.changes import LOSSY, Change
 from schemalint.errors import ConversionError, InputError, SchemalintError
@@ -20,7 +20,7 @@ from schemalint.files.folders import Origin
 from schemalint.files.reading import Source
 from schemalint.jsondata import Json
 from schemalint.linting.engine import Linter
-from schemalint.linting.findings import Finding
+from schemalint.linting.findings import Finding, narrowed
 from schemalint.linting.rules.references import DANGLING_REFERENCE, FILE_REFERENCE, REMOTE_REFERENCE
 from schemalint.linting.rules.validity import INVALID_SCHEMA
 from schemalint.schema.walk import reachable
@@ -29,7 +29,7 @@ from schemalint.text import outline
 from schemalint.toolset.catalogue import Catalogue, Uncompiled
 from schemalint.toolset.compiler import Compiler
 from schemalint.toolset.options import Options
-from schemalint.wire.tools import Declaration, Request, combine, define
+from schemalint.wire.tools import ABSENT, Declaration, Request, combine, define
 
 Status = Literal["as-is", "converted", "local-checks", "cannot"]
 STATUSES: tuple[Status, ...] = ("as-is", "converted", "local-checks", "cannot")
@@ -102,10 +102,8 @@ def compare(scope: Scope, progress: Progress, with_details: bool = False) -> Tab
     targets = [*get_targets(scope.setting(lambda config: config.targets, "-t") or target_names())]
     prefix = scope.setting(lambda config: config.name_prefix, "the paths")
     model = scope.model or request.model
-    objectors = screen(
-        request.tools, targets, model, prefix, lambda f: with_details or _is_obstacle(f)
-    )
-    work = partial(_columns, request, objectors, model, prefix, with_details)
+    screened = screen(request.tools, targets, model, prefix, None if with_details else _is_obstacle)
+    work = partial(_columns, request, screened, model, prefix, with_details)
     shares = in_shares(work, targets, progress(targets, "targets"), len(request.tools))
     columns = [column for share in shares for column in share]
     return Table(columns, _rows(sources, columns), list(map(_summary, sources)), scope.remarks)
@@ -141,7 +139,7 @@ def _is_obstacle(finding: Finding) -> bool:
 
 def _columns(
     request: Request,
-    objectors: list[Objectors],
+    screened: list[Screened],
     model: str | None,
     prefix: str,
     with_details: bool,
@@ -149,7 +147,7 @@ def _columns(
 ) -> list[Column]:
     tools = list(map(_defined, request.tools))
     linters = (Linter((target,), None, model, prefix) for target in targets)
-    return [_column(request, tools, objectors, own, with_details) for own in linters]
+    return [_column(request, tools, screened, own, with_details) for own in linters]
 
 
 def _defined(tool: Declaration) -> Uncompiled:
@@ -163,7 +161,7 @@ def _defined(tool: Declaration) -> Uncompiled:
 def _column(
     request: Request,
     tools: list[Uncompiled],
-    objectors: list[Objectors],
+    screened: list[Screened],
     linter: Linter,
     with_details: bool,
 ) -> Column:
@@ -172,7 +170,7 @@ def _column(
     compiler = Compiler(options, linter.model, memory=Cache(sys.maxsize, sys.maxsize))
     each = [
         _Trial(Request([declared]), [tool], linter, compiler, own)
-        for declared, tool, own in zip(request.tools, tools, objectors, strict=True)
+        for declared, tool, own in zip(request.tools, tools, screened, strict=True)
     ]
     cells, whole = [trial.cell() for trial in each], _Trial(request, tools, linter, compiler)
     if with_details:
@@ -201,19 +199,23 @@ class _Trial:
         tools: list[Uncompiled],
         linter: Linter,
         compiler: Compiler,
-        objectors: Objectors = None,
+        screened: Screened = None,
     ) -> None:
-        self._objectors = objectors  # for a trial of one tool
+        self._screened = screened  # for a trial of one tool
         self.request, self.tools, self.linter, self.compiler = request, tools, linter, compiler
+
+    @property
+    def _target(self) -> CompiledTarget:
+        """The variant that judges the first tool, such as the strict one for a strict tool."""
+        return self.linter.targets_for(self.request.tools[0], self.request).members[0]
 
     @cached_property
     def findings(self) -> list[Finding] | SchemalintError:
         try:
-            if self._objectors is not None:
-                members = self.linter.targets_for(self.request.tools[0], self.request).members
-                if self._objectors.isdisjoint([member.name for member in members]):
-                    return []
-            return self.linter.lint(self.request)
+            if self._screened is None:
+                return self.linter.lint(self.request)
+            name = self._target.name
+            return [narrowed(f, [name]) for f in self._screened if name in f.targets]
         except SchemalintError as error:
             return error
 
@@ -227,8 +229,8 @@ class _Trial:
 
     def entry(self, status: Status) -> Json | None:
         """The one tool as the target gets it, in the API's form. None if it cannot be sent."""
-        if status == "as-is":
-            tool, wire = self.request.tools[0], self.compiler.wire
+        tool, wire = self.request.tools[0], self.compiler.wire
+        if status == "as-is" and tool.schema is not ABSENT:
             return wire.write_tool(Declaration(tool.name, tool.description, tool.schema))
         return self.converted.entries[0].entry if isinstance(self.converted, Catalogue) else None
 
@@ -252,9 +254,10 @@ class _Trial:
         return Cell("cannot", str(error), str(error))
 
     def details(self, status: Status) -> Details:
-        target = self.linter.targets_for(self.request.tools[0], self.request).members[0]
-        findings = self.findings if isinstance(self.findings, list) else []
-        details = Details([(finding, _evidence(finding, target)) for finding in findings])
+        has_findings = isinstance(self.findings, list) and self.findings
+        # Linted again, since the help of a shared finding may name another target's limit.
+        findings = self.linter.lint(self.request) if has_findings else []
+        details = Details([(finding, _evidence(finding, self._target)) for finding in findings])
         if status != "as-is" and isinstance(self.converted, Catalogue):
             details.changes = self.converted.changes
             details.sent_schema = self.converted.entries[0].sent.schema_json or None

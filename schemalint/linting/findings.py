@@ -119,6 +119,7 @@ def narrowed(finding: Finding, kept: Collection[str]) -> Finding:
     if targets == finding.targets:
         return finding
     verdicts = tuple(verdict for verdict in finding.verdicts if verdict.target in kept)
-    start = message_start(verdicts)
-    message = f"{start} {finding.subject}" if start else finding.message
+    message = finding.message
+    if message_start(finding.verdicts):  # or else it names no target
+        message = f"{message_start(verdicts) or 'found'} {finding.subject}"
     return replace(finding, targets=targets, verdicts=verdicts, message=message)

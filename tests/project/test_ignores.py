@@ -42,6 +42,12 @@ def test_a_message_names_only_the_targets_that_are_left(write, findings):
     assert two >= told("-t", "anthropic-strict,openai")
 
 
+def test_a_flaw_names_no_target_once_those_that_may_refuse_it_are_ignored(write, findings):
+    write("a.json", tool(obj(a={"type": "any"})))
+    [finding] = findings("-t", "groq,ollama", "--select", "invalid-schema@ollama")
+    assert finding["message"] == 'found "type": "any"'
+
+
 @pytest.mark.parametrize("name", ["acme and co", "acme, inc", "who may refuse", "acme may"])
 def test_a_targets_name_may_read_like_part_of_a_message(write, findings, name):
     write(f"{name}.toml", 'extends = "anthropic-strict"')

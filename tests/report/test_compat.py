@@ -47,6 +47,14 @@ def test_a_row_for_each_target_and_then_the_tools_that_need_attention(compat):
     assert "plain" not in cannot + weakened + converted
 
 
+@pytest.mark.parametrize("form", ["text", "json", "markdown", "html"])
+def test_a_tool_may_have_no_schema(write, cli, form):
+    write("a.json", [{"type": "function", "function": {"name": "ping"}}])
+    result = cli("compat", "--format", form)
+    assert result.exit_code == 0
+    assert "ping" in result.stdout
+
+
 def test_it_fits_100_columns(compat, write):
     write(f"{'f' * 120}.json", [tool(obj(**{"k" * 300: {"$ref": "#/x"}}), "n" * 200), tool(obj())])
     assert max(map(len, compat().splitlines())) <= 100
