@@ -132,9 +132,11 @@ def _summary(source: Source) -> SourceSummary:
 
 
 def _is_obstacle(finding: Finding) -> bool:
-    """Whether the tool is refused, or the model would not be shown all of it."""
-    is_dropped = any(verdict.effect == "dropped" for verdict in finding.verdicts)
-    return finding.severity == "error" or finding.rule in _BROKEN or is_dropped
+    """Whether the tool is refused or cut down, or a conversion would spare it a likely refusal."""
+    effects = {verdict.effect for verdict in finding.verdicts}
+    if finding.severity == "error" or finding.rule in _BROKEN or "dropped" in effects:
+        return True
+    return "disputed" in effects and finding.convertible
 
 
 def _columns(

@@ -55,6 +55,12 @@ def test_a_tool_may_have_no_schema(write, cli, form):
     assert "ping" in result.stdout
 
 
+def test_a_tool_that_may_be_refused_is_not_fine_as_it_is(compat):
+    rows = json.loads(compat("-t", "bedrock-strict,anthropic-strict", "--format", "json"))["tools"]
+    for row in rows:
+        assert len({cell["status"] for cell in row["targets"].values()}) == 1, row
+
+
 def test_it_fits_100_columns(compat, write):
     write(f"{'f' * 120}.json", [tool(obj(**{"k" * 300: {"$ref": "#/x"}}), "n" * 200), tool(obj())])
     assert max(map(len, compat().splitlines())) <= 100

@@ -65,7 +65,8 @@ def test_search_and_filters(show):
     page.select_option("#least", label="Any problem")
     assert names(page) == ["open", "bounded", "broken"]
     page.select_option("#target", label="openai")
-    assert names(page) == ["broken"] and page.text_content("#count") == "1 of 4 tools."
+    assert names(page) == ["bounded", "broken"]
+    assert page.text_content("#count") == "2 of 4 tools."
 
 
 def test_a_cell_shows_findings_evidence_and_the_changed_lines(show):
@@ -88,6 +89,7 @@ def test_the_keyboard_is_enough(show):
     page.keyboard.press("Home")
     page.keyboard.press("Enter")
     assert page.get_by_role("dialog", name="open on anthropic-strict").is_visible()
+    assert page.text_content(":focus") == "Close"
     page.keyboard.press("Escape")
     assert focused(page) == "open on anthropic-strict: convert"
     page.keyboard.press("Tab")
