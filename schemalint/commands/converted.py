@@ -25,6 +25,7 @@ from schemalint.toolset.toolset import Toolset, catalogue_in
 from schemalint.wire.requests import implied_targets, read_request
 from schemalint.wire.tools import Declaration, Request
 
+_FEWER_TOOLS = "choose the tools for each request, as with the proxy's --include"
 _CONVERT_ADVICE = ", or let `schemalint convert`"
 
 
@@ -61,7 +62,10 @@ class ConvertingLinter(Linter):
             catalogue = Catalogue(request, options)
         except ConversionError as error:  # the tools clash, or are too many
             named = [tool for tool in request.tools if tool.name == error.tool]
-            yield _not_convertible((named or request.tools)[-1], error.reason, None, options)
+            hit = Hit(f"tools that cannot be sent together: {error.reason}", _FEWER_TOOLS)
+            yield _finding(
+                NOT_CONVERTIBLE, "error", hit, (named or request.tools)[-1], None, options
+            )
             for tool in request.tools if len(request.tools) > 1 else ():
                 alone = replace(request, tools=[replace(tool, extras={})], built_ins=[])
                 yield from self._for(target, alone)

@@ -31,6 +31,7 @@ NO_MAP = Hints(
 _INLINED = ("$ref", *DEFINITIONS)
 # The first keyword of each group. Its finding covers the others, as that of "if" covers "then".
 _LEADERS = {keyword: leader for leader, *others in GROUPS for keyword in others}
+_WRITE_OUT = "write the definitions out where they apply, to a fixed depth"
 _VALIDATE = "validate the arguments on return, or send the tool in strict mode"
 # By keyword: the `help` and the `convert` of its hit.
 _INSTEAD = {
@@ -67,8 +68,8 @@ def _const_as_enum(schema: Schema, findings: list[Finding], referred: Collection
     return schema.root
 
 
-def _reference_hit(keyword: str, node: Json, shape: Shape, schema: Schema) -> Hits:
-    """The hit for "$ref", or for a keyword that holds definitions."""
+def _reference_hit(keyword: str, node: Json, shape: Shape, schema: Schema, or_else: str) -> Hits:
+    """The hit for "$ref" or for definitions. `or_else` is the help where inlining fails."""
     reference = schema.references.get(id(node)) if keyword == "$ref" else None
     if reference is None:
         inlines = inlining.can_inline_all(schema)
@@ -80,7 +81,7 @@ def _reference_hit(keyword: str, node: Json, shape: Shape, schema: Schema) -> Hi
     help = "inline the definitions, so that the model sees each one where it applies"
     yield Hit(
         show(keyword),
-        help if inlines else "validate the arguments on return",
+        help if inlines else or_else,
         keyword,
         keyword,
         convert="do it" if inlines else "inline what it can",
@@ -116,7 +117,7 @@ def unsupported_keyword(shape: Shape) -> Hits:
 def unsupported_reference(node: Json, shape: Shape, subject: Subject) -> Hits:
     for keyword in shape.keywords:
         if keyword in _INLINED and subject.targets.verdicts(UNSUPPORTED_KEYWORD, keyword):
-            yield from _reference_hit(keyword, node, shape, subject.schema)
+            yield from _reference_hit(keyword, node, shape, subject.schema, _WRITE_OUT)
 
 
 UNENFORCED_KEYWORD = Rule(
@@ -141,7 +142,8 @@ def unenforced_reference(node: Json, shape: Shape, subject: Subject) -> Hits:
     for keyword in shape.keywords:
         objected = keyword in _INLINED and subject.targets.verdicts(UNENFORCED_KEYWORD, keyword)
         if objected and (keyword == "$ref" or _holds_a_used_one(keyword, node, subject.schema)):
-            yield from _reference_hit(keyword, node, shape, subject.schema)
+            help = "validate the arguments on return"
+            yield from _reference_hit(keyword, node, shape, subject.schema, help)
 
 
 def _holds_a_used_one(container: str, node: Json, schema: Schema) -> bool:
