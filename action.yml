@@ -79,6 +79,8 @@ runs:
               base=$(git rev-parse FETCH_HEAD)
             fi
           fi
+          # A whole hash that is also in the environment would be masked as a secret.
+          [ -n "$BASE" ] || base=${base:0:12}
           report "$DIFF_ARGS" diff --base "$base"
         fi
         exit $status

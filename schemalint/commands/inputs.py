@@ -17,7 +17,7 @@ from schemalint.files.folders import SUFFIXES, Found, Origin, SkippedPath, find
 from schemalint.files.reading import Input, Reader, Source, is_input, read_inputs
 from schemalint.files.roots import project_root
 from schemalint.linting.engine import Linter
-from schemalint.project.config import Config, Configs
+from schemalint.project.config import SNAPSHOT, Config, Configs
 from schemalint.targets import get_targets
 from schemalint.wire.tools import Request, combine
 
@@ -120,7 +120,9 @@ class Scope:
             by_config.setdefault(self._config_for(each), []).append(each)
         for config, own in self._of_subprojects(paths):
             by_config.setdefault(config, []).extend(own)
-        return [Project(*pair) for pair in by_config.items()]
+        return [
+            Project(config, _without_snapshot(config, own)) for config, own in by_config.items()
+        ]
 
     def _of_subprojects(self, named: list[str]) -> Iterator[tuple[Config, list[Input]]]:
         """The servers and code that configs in subfolders name, if the root config allows them."""
@@ -220,6 +222,24 @@ class Scope:
         if not whole.tools:
             raise InputError(NO_TOOLS)
         return whole
+
+
+def is_live(each: Input) -> bool:
+    """Whether it is a server or Python code, which has to be run to get its tools."""
+    return not isinstance(each, ON_DISK)
+
+
+def _without_snapshot(config: Config, inputs: list[Input]) -> list[Input]:
+    """Beside the servers or code that it records, a snapshot would give each tool twice."""
+    if not any(map(is_live, inputs)):
+        return inputs
+    path = os.path.abspath(config.located(SNAPSHOT))
+
+    def is_snapshot(each: Input) -> bool:
+        return isinstance(each, Found) and not each.named and os.path.abspath(each.path) == path
+
+    skipped = SkippedPath(config.located(SNAPSHOT), "it is a snapshot of the project's tools")
+    return [skipped if is_snapshot(each) else each for each in inputs]
 
 
 def _folders_among(paths: list[str]) -> list[str]:

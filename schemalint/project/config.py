@@ -16,6 +16,7 @@ from schemalint.project import selectors
 from schemalint.targets import expand_names, get_targets, target_names
 from schemalint.text import unknown
 
+SNAPSHOT = "tools.snapshot.json"  # beside the config: what its servers and Python code declare
 DEFAULT_BASELINE = "schemalint-baseline.json"
 
 

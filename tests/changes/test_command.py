@@ -324,6 +324,56 @@ def test_base_runs_nothing(write, commit, cli, setting):
     assert cli("diff", "--base", "main", "a.json").exit_code == 0
 
 
+@pytest.fixture
+def served(write, cli, commit):
+    """A project with one server, whose snapshot is committed. Returns how to change its tools."""
+    write("schemalint.toml", f"[servers.ours]\ncommand = {[*PLAIN_SERVER, 'listed']}")
+
+    def serve(*tools, snapshot=True):
+        write("listed", list(tools))
+        if snapshot:
+            write("tools.snapshot.json", "")  # as the shell leaves it while the command runs
+            write("tools.snapshot.json", cli("snapshot").stdout)
+
+    serve(tool(q=STRING))
+    commit()
+    return serve
+
+
+def test_a_server_is_compared_with_its_snapshot_at_the_base(served, diff):
+    assert diff("--base", "main") == []
+    served(tool())
+    assert diff("--base", "main") == diff("--base", "main", "--server", "ours") == [REMOVED]
+
+
+@pytest.mark.parametrize(
+    "tools", [[tool()], [tool(q=STRING, n=INTEGER)], [tool(q=STRING), tool("b")]]
+)
+def test_a_snapshot_that_is_out_of_date_is_no_pass(served, cli, tools):
+    served(*tools, snapshot=False)
+    result = cli("diff", "--base", "main")
+    assert result.exit_code == 2 and "tools.snapshot.json: it is out of date" in result.stderr
+
+
+def test_a_description_may_differ_from_the_snapshot(served, cli):
+    served(tool(q=STRING) | {"description": "Today is Monday."}, snapshot=False)
+    assert cli("diff", "--base", "main").exit_code == 0
+
+
+def test_a_snapshot_is_not_read_beside_its_server_unless_it_is_named(served, cli):
+    assert "Checked 1 tool in 1 server" in cli("check").stdout
+    assert len(json.loads(cli("snapshot").stdout)["tools"]) == 1
+    assert "Checked 2 tools" in cli("check", "tools.snapshot.json", "--server", "ours").stdout
+
+
+def test_a_named_file_that_is_excluded_is_not_taken_for_removed(write, commit, cli):
+    write("a.json", tool())
+    commit()
+    write("schemalint.toml", 'exclude = ["a.json"]')
+    result = cli("diff", "--base", "main", "a.json")
+    assert result.exit_code == 2 and '"exclude"' in result.stderr
+
+
 def test_an_unknown_revision_or_a_shallow_clone_says_what_to_do(
     write, git, commit, cli, monkeypatch
 ):

@@ -17,7 +17,7 @@ from schemalint.files.disk import portable
 from schemalint.files.folders import SUFFIXES, Found, SkippedPath
 from schemalint.files.revisions import Entry, Revision
 from schemalint.files.roots import find_config, is_inside, upward
-from schemalint.project.config import Config
+from schemalint.project.config import SNAPSHOT, Config
 from schemalint.schema.references import Schema
 from schemalint.schema.walk import ancestors, enclosing
 from schemalint.text import series
@@ -33,7 +33,7 @@ def require_files(scope: Scope) -> None:
     if live:
         raise UsageError(
             f"--base reads only files, and runs no code, so it cannot compare {series(live)}. "
-            "Commit the output of `schemalint snapshot`, and name that file"
+            f"Commit the output of `schemalint snapshot` as {SNAPSHOT}"
         )
 
 

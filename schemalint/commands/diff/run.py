@@ -12,7 +12,7 @@ from schemalint.changes import snapshots
 from schemalint.changes.difference import VERDICTS, Difference
 from schemalint.changes.tools import compare_tools
 from schemalint.commands.diff.sides import Side, is_missing
-from schemalint.commands.inputs import InCode, Progress, Scope
+from schemalint.commands.inputs import InCode, Progress, Scope, is_live
 from schemalint.commands.servers import ServerOptions
 from schemalint.errors import InputError, UsageError
 from schemalint.files.excerpts import Excerpts
@@ -22,10 +22,11 @@ from schemalint.files.reading import Input
 from schemalint.files.roots import is_inside, upward
 from schemalint.files.server_source import ServerSources
 from schemalint.linting.findings import Finding
-from schemalint.project.config import Config
+from schemalint.project.config import SNAPSHOT, Config
 from schemalint.project.ignores import IgnoreFilter
 from schemalint.project.selectors import BREAKING_CHANGE, UNPROVEN_CHANGE
 from schemalint.targets import get_targets
+from schemalint.text import quoted
 
 _RULES = {"breaking": BREAKING_CHANGE, "unproven": UNPROVEN_CHANGE}
 
@@ -91,7 +92,13 @@ def _against_base(name: str, scope: Scope, config: str | None) -> tuple[Side, Si
     from schemalint.commands.diff import base
     from schemalint.files.revisions import Revision
 
-    revision = Revision(name)
+    revision, snapshot = Revision(name), scope.configs.current.located(SNAPSHOT)
+    has_live = any(is_live(each) for project in scope.projects for each in project.inputs)
+    if has_live and os.path.exists(snapshot):
+        old, recorded = _against_base(name, Scope([snapshot], None, config), config)
+        new = Side(scope)
+        _require_current(recorded, new, snapshot)
+        return old, new
     base.require_files(scope)
     old = base.read_base(revision, scope, config)
     had = {path for read in old.reads for path in upward(read.source.name)}
@@ -104,9 +111,25 @@ def _against_base(name: str, scope: Scope, config: str | None) -> tuple[Side, Si
     if not old.tools:
         raise InputError(
             f"found no tools at {name}, so there is nothing to compare. Name paths that are "
-            "committed there; for a server or Python tools, commit a `schemalint snapshot` first"
+            "committed there. Merge the first tools, or the first `schemalint snapshot`, before "
+            "you turn this check on"
         )
     return old, new
+
+
+def _require_current(recorded: Side, live: Side, snapshot: str) -> None:
+    """Later changes are compared with this snapshot, so it has to take the same calls as the tools.
+
+    A description may differ, since it can hold such things as today's date.
+    """
+    tools = snapshots.masked_like(recorded.tools, live.tools)
+    both_ways = compare_tools(recorded.tools, tools) + compare_tools(tools, recorded.tools)
+    if names := sorted({each.tool for each in both_ways if each.verdict != "compatible"}):
+        raise InputError(
+            f"it is out of date for {quoted(names, most=3)}. "
+            "Replace it with the output of `schemalint snapshot`, and commit it",
+            file=snapshot,
+        )
 
 
 def _against_path(before: Scope, after: Scope) -> tuple[Side, Side]:

@@ -8,7 +8,8 @@ from msgspec.structs import replace
 
 from schemalint.changes.matching import SERVER, marked
 from schemalint.commands.inputs import Project, Scope
-from schemalint.files.folders import Found
+from schemalint.errors import InputError
+from schemalint.files.folders import Found, SkippedPath
 from schemalint.files.reading import Input, Reader, Source, read_inputs
 from schemalint.wire.tools import Declaration
 
@@ -28,6 +29,7 @@ class Side:
         if scope.unchecked:
             raise scope.unchecked[0]
         for project in projects:
+            _require_named(project, scope)
             sources = read_inputs(filter(is_wanted, project.inputs), reader := project.reader())
             self.reads += [Read(source, project, reader) for source in sources]
         # One server needs no name, and then it may be started in another way next time.
@@ -42,6 +44,13 @@ class Side:
             for document in read.reader.referred.values()
         }
         return referred | {read.source.name: read for read in self.reads}
+
+
+def _require_named(project: Project, scope: Scope) -> None:
+    """A named file that is passed over would look as if all its tools were removed."""
+    for each in project.inputs:
+        if isinstance(each, SkippedPath) and each.path in scope.paths:
+            raise InputError(f"{each.reason}, so it is not compared", file=each.path)
 
 
 def _tools_in(source: Source, with_server: bool) -> Iterator[Declaration]:
