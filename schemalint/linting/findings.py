@@ -1,6 +1,7 @@
 """What the linter reports, and how a finding's message is worded."""
 
 from collections.abc import Collection
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 import msgspec
@@ -100,6 +101,7 @@ def as_json(finding: Finding) -> Json:
     return fields
 
 
+@lru_cache(maxsize=1024)
 def message_start(verdicts: tuple[Verdict, ...]) -> str:
     """Who does what, as in "openai and xai refuse". Empty if no verdict has a verb."""
     clauses = []

@@ -20,7 +20,7 @@ _encode_lines = msgspec.json.Encoder().encode_lines
 def members(values: Iterable[Any]) -> Iterator[bytes]:
     """The inside of a JSON list, in batches so that a long one is never held whole."""
     rest, separator = iter(values), b"\n"
-    while batch := list(islice(rest, 1000)):
+    while batch := list(islice(rest, 5000)):
         yield separator + _redacted_lines(batch)[:-1].replace(b"\n", b",\n")
         separator = b",\n"
 
@@ -32,7 +32,7 @@ def encoded(value: Any) -> bytes:
 def _redacted_lines(values: list[Any]) -> bytes:
     """JSON Lines without secrets. One quick search of all the text nearly always finds none."""
     lines = _encode_lines(values)
-    distinct = b"\n".join(set(lines.split(b'","'))).decode()
+    distinct = b',"'.join(set(lines.split(b',"'))).decode()  # most members are repeated
     if redact(distinct) == distinct:
         return lines
     return _encode_lines([redact_json(msgspec.json.decode(line)) for line in lines.splitlines()])
