@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from schemalint import limits
 from schemalint.changes import samples
 from schemalint.changes.cases import Case
-from schemalint.changes.goals import Doubt, Found, Goal, Solver, assembled
+from schemalint.changes.goals import Doubt, Goal, Solver, Witness, assembled
 from schemalint.changes.terms import Term
 from schemalint.jsondata import Json, canonical
 
@@ -66,7 +66,7 @@ class ArrayFinder:
         demands = len(case.fails) + sum(map(_items_counted, counting))
         self._width = self._fixed + demands + bool(goal.unknown_to)
 
-    def find(self) -> Iterator[Found]:
+    def find(self) -> Iterator[Witness]:
         plan = _Plan()
         for node in self._holds:
             least, most = int(node.get("minItems", 0)), node.get("maxItems", math.inf)
@@ -156,17 +156,17 @@ class ArrayFinder:
             next((goal.unknown_to for goal in own if goal.unknown_to), None),
         )
 
-    def _items(self, plan: _Plan, index: int, every: bool = False) -> list[Found]:
+    def _items(self, plan: _Plan, index: int, every: bool = False) -> list[Witness]:
         return self._solver.solve(self._goal_for(plan, index)._replace(every=every))
 
-    def _built(self, plan: _Plan, focus: int | None) -> Iterator[Found]:
+    def _built(self, plan: _Plan, focus: int | None) -> Iterator[Witness]:
         """The shortest list of a plan, once for each value of the item in focus."""
         distinct = min(plan.least, self._width + 2)  # from there on, the items are alike
         options = [self._items(plan, index, index == focus) for index in range(distinct)]
         if not all(options):
             return
         if plan.least > limits.EXAMPLE_ITEMS:
-            yield Found([], Doubt(f"an example would need {plan.least:,} items"))
+            yield Witness([], Doubt(f"an example would need {plan.least:,} items"))
             return
         for chosen in [None] if focus is None else options[focus]:
             self._solver.budget.spend(plan.least)
@@ -177,7 +177,7 @@ class ArrayFinder:
                 value = [found.value for found in items.values()]
                 yield assembled(value, items, plan.doubt)
 
-    def _made_unique(self, items: dict[int, Found], plan: _Plan, focus: int | None) -> bool:
+    def _made_unique(self, items: dict[int, Witness], plan: _Plan, focus: int | None) -> bool:
         """Replaces the items that repeat. False if there are surely too few different values."""
         goals = {index: self._goal_for(plan, index) for index in items}
         taken: dict[bytes, Any] = {}
@@ -191,11 +191,13 @@ class ArrayFinder:
                 is_sure = not any(found.doubt for found in items.values())
                 if not other and is_sure and len(set(goals.values())) == 1:
                     return False
-                items[index] = other[0] if other else Found(None, Doubt("no other item was found"))
+                items[index] = (
+                    other[0] if other else Witness(None, Doubt("no other item was found"))
+                )
             taken[canonical(items[index].value)] = items[index].value
         return True
 
-    def _variant(self, item: Found, goal: Goal, taken: dict[bytes, Any]) -> Found | None:
+    def _variant(self, item: Witness, goal: Goal, taken: dict[bytes, Any]) -> Witness | None:
         """A value like the item's that meets the goal too, and is not taken."""
         for value in samples.variants(item.value, len(taken)):
             if canonical(value) not in taken:

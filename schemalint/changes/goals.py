@@ -26,7 +26,7 @@ class Doubt(NamedTuple):
     steps: Steps = ()  # to the part of the value that it is about
 
 
-class Found(NamedTuple):
+class Witness(NamedTuple):
     """A value that meets a goal. With a doubt it is only a guess, and there may be none."""
 
     value: Any
@@ -38,11 +38,11 @@ class Solver(Protocol):
     terms: Terms
     budget: Budget
 
-    def solve(self, goal: Goal) -> list[Found]:
+    def solve(self, goal: Goal) -> list[Witness]:
         """An empty list is a proof that no value meets the goal."""
 
 
-def assembled(value: Any, members: dict[Any, Found], doubt: Doubt | None = None) -> Found:
+def assembled(value: Any, members: dict[Any, Witness], doubt: Doubt | None = None) -> Witness:
     """An object or a list, with the first doubt about its members as one about the whole."""
     doubts = (
         Doubt(found.doubt.reason, (step, *found.doubt.steps))
@@ -50,4 +50,4 @@ def assembled(value: Any, members: dict[Any, Found], doubt: Doubt | None = None)
         if found.doubt
     )
     size = 1 + sum(found.size for found in members.values())
-    return Found(value, doubt or next(doubts, None), size)
+    return Witness(value, doubt or next(doubts, None), size)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from schemalint.changes.budget import Budget
 from schemalint.changes.cases import Case
-from schemalint.changes.goals import Doubt, Found
+from schemalint.changes.goals import Doubt, Witness
 from schemalint.changes.terms import Term
 
 _Test = Callable[[Fraction, Fraction], bool]
@@ -49,7 +49,7 @@ def fits(term: Term, number: float) -> bool:
     return _narrowed(_Range(), term).holds(_exact(number))
 
 
-def find(case: Case, budget: Budget) -> Iterator[Found]:
+def find(case: Case, budget: Budget) -> Iterator[Witness]:
     start = _Range(step=Fraction(1)) if case.kind == "integer" else _Range(not_steps=(Fraction(1),))
     for term in case.holds:
         start = _narrowed(start, term)
@@ -70,7 +70,7 @@ def _narrowed(span: _Range, term: Term) -> _Range:
     return span._replace(bounds=(*span.bounds, *bounds), step=step)
 
 
-def _failing(span: _Range, fails: list[Term], budget: Budget) -> Iterator[Found]:
+def _failing(span: _Range, fails: list[Term], budget: Budget) -> Iterator[Witness]:
     if (found := _number_in(span, budget)) is None:
         return
     if not fails:
@@ -92,10 +92,10 @@ def _ways_to_fail(span: _Range, term: Term) -> Iterator[_Range]:
         yield span._replace(not_steps=(*span.not_steps, _exact(node["multipleOf"])))
 
 
-def _number_in(span: _Range, budget: Budget) -> Found | None:
+def _number_in(span: _Range, budget: Budget) -> Witness | None:
     low, high = span.ends()
     if low is not None and high is not None and low >= high:
-        return Found(_as_json(low)) if span.holds(low) else None
+        return Witness(_as_json(low)) if span.holds(low) else None
     if span.step and any(span.step % other == 0 for other in span.not_steps):
         return None
     tries = _TRIES + len(span.excluded)
@@ -105,11 +105,11 @@ def _number_in(span: _Range, budget: Budget) -> Found | None:
         for number in islice(_multiples(step, low, high), tries):
             budget.spend(10)
             if span.holds(number):
-                return Found(_as_json(number))
+                return Witness(_as_json(number))
             tried += 1
         if span.step and tried < tries:
             return None  # those were all that there are
-    return Found(0, Doubt("no number was found within these bounds and steps"))
+    return Witness(0, Doubt("no number was found within these bounds and steps"))
 
 
 def _multiples(step: Fraction, low: Fraction | None, high: Fraction | None) -> Iterator[Fraction]:

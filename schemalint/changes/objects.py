@@ -9,7 +9,7 @@ from schemalint import limits
 from schemalint.arguments.applicable_schemas import Place
 from schemalint.cache import cached_property
 from schemalint.changes.cases import Case
-from schemalint.changes.goals import Doubt, Found, Goal, Solver, assembled
+from schemalint.changes.goals import Doubt, Goal, Solver, Witness, assembled
 from schemalint.changes.terms import Term
 from schemalint.jsondata import Json
 from schemalint.schema import patterns
@@ -47,7 +47,7 @@ class ObjectFinder:
         )
         self._doubt: Doubt | None = None  # that the keys considered stand for all keys
 
-    def find(self) -> Iterator[Found]:
+    def find(self) -> Iterator[Witness]:
         required = [key for node in self._holds for key in node.get("required", ())]
         plan = _Plan(
             dict.fromkeys(required, Goal()),
@@ -64,7 +64,7 @@ class ObjectFinder:
             demands[0] = (way for way in demands[0] if self._unsure.isdisjoint(way.present))
         yield from self._meeting(plan, demands)
         if self._doubt:
-            yield Found({}, self._doubt)
+            yield Witness({}, self._doubt)
 
     def _likeness(self, term: Term) -> int:
         own = term.node.get("properties", {}).keys()
@@ -72,7 +72,7 @@ class ObjectFinder:
             (len(own ^ node.get("properties", {}).keys()) for node in self._holds), default=0
         )
 
-    def _meeting(self, plan: _Plan, demands: list[Iterator[_Plan]]) -> Iterator[Found]:
+    def _meeting(self, plan: _Plan, demands: list[Iterator[_Plan]]) -> Iterator[Witness]:
         """An object for each way to meet the first demand that leaves a way to meet the others."""
         choices = []
         for ways in demands:
@@ -157,7 +157,7 @@ class ObjectFinder:
             self._solver.solve(Goal((self._terms.of({"enum": [key]}), *rules)))
         )
 
-    def _members(self, key: str, own: Goal, every: bool = False) -> list[Found]:
+    def _members(self, key: str, own: Goal, every: bool = False) -> list[Witness]:
         """The values that can stand under a key."""
         view = self._goal.known_to
         if (view and not view.knows(key)) or not self._is_named_well(key, *self._key_rules):
@@ -167,10 +167,10 @@ class ObjectFinder:
         below = view.below(key) if view and is_exact and _may_hold_keys(holds) else None
         return self._solver.solve(Goal(holds, own.fails, below, own.unknown_to, every))
 
-    def _built(self, plan: _Plan, focus: str | None) -> Iterator[Found]:
+    def _built(self, plan: _Plan, focus: str | None) -> Iterator[Witness]:
         """The smallest object of a plan, once for each value of the member in focus."""
         if plan.least > limits.EXAMPLE_ITEMS:
-            yield Found({}, Doubt(f"an example would need {plan.least:,} properties"))
+            yield Witness({}, Doubt(f"an example would need {plan.least:,} properties"))
             return
         options = {key: self._members(key, own, key == focus) for key, own in plan.present.items()}
         if not all(options.values()):
@@ -183,7 +183,7 @@ class ObjectFinder:
                 value = {key: found.value for key, found in members.items()}
                 yield assembled(value, members)
 
-    def _fill(self, options: dict[str, list[Found]], plan: _Plan) -> None:
+    def _fill(self, options: dict[str, list[Witness]], plan: _Plan) -> None:
         for key in chain(self._named, self._other_keys(plan.least)):
             if (
                 key not in options

@@ -12,7 +12,7 @@ from schemalint.arguments.call import Issue
 from schemalint.changes import breaks, renames
 from schemalint.changes.budget import OutOfSteps
 from schemalint.changes.difference import Difference, in_schema
-from schemalint.changes.goals import Doubt, Found, Goal
+from schemalint.changes.goals import Doubt, Goal, Witness
 from schemalint.changes.notes import Notes
 from schemalint.changes.search import TOO_MANY, Search
 from schemalint.changes.shapes import SIGNIFICANT, Shapes
@@ -91,7 +91,7 @@ class _Comparison:
             *notes.of_annotations(),
         ]
 
-    def _judged(self) -> tuple[list[tuple[Any, list[Issue]]], list[Found]]:
+    def _judged(self) -> tuple[list[tuple[Any, list[Issue]]], list[Witness]]:
         """The candidates that are confirmed, each with its issues, and those left in doubt."""
         examples, doubts = [], []
         for found in self._candidates():
@@ -103,7 +103,7 @@ class _Comparison:
                 doubts.append(found)
         return examples, doubts
 
-    def _candidates(self) -> list[Found]:
+    def _candidates(self) -> list[Witness]:
         """Values that the source takes and the judge refuses: as invalid, or for an unknown key."""
         terms, source, judge = self._search.terms, self._source, self._judge
         if self._only_offers_more():
@@ -129,7 +129,7 @@ class _Comparison:
             and all(name in after and of(node) == of(after[name]) for name, node in before.items())
         )
 
-    def _solved(self, goal: Goal) -> list[Found]:
+    def _solved(self, goal: Goal) -> list[Witness]:
         try:
             return self._search.solve(goal)
         except OutOfSteps:
@@ -139,13 +139,13 @@ class _Comparison:
             first = self._search.solve(goal._replace(every=False))
         except OutOfSteps:
             first = []
-        return [*first, Found(None, _OUT_OF_STEPS)]
+        return [*first, Witness(None, _OUT_OF_STEPS)]
 
     def _confirmed(self, value: Any) -> list[Issue]:
         """What the judge has against a value, if the source takes it."""
         return [] if self._source.issues(value) else self._judge.issues(value)
 
-    def _unproven(self, found: Found) -> Difference:
+    def _unproven(self, found: Witness) -> Difference:
         doubt = found.doubt or _UNCONFIRMED
         spot = Spot.within(self._new, found.value, doubt.steps)
         message = f"cannot tell whether {spot.subject} is compatible: {doubt.reason}"

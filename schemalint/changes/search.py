@@ -13,7 +13,7 @@ from schemalint.changes import numbers, strings
 from schemalint.changes.arrays import ArrayFinder
 from schemalint.changes.budget import Budget
 from schemalint.changes.cases import Case
-from schemalint.changes.goals import Doubt, Found, Goal
+from schemalint.changes.goals import Doubt, Goal, Witness
 from schemalint.changes.objects import ObjectFinder
 from schemalint.changes.terms import Term, Terms, literal_key
 from schemalint.changes.views import Views
@@ -32,10 +32,10 @@ class Search:
         self.terms, self.budget = terms, Budget()
         self._strings = strings.StringFinder(self.budget)
         self._made_views: dict[tuple[Place, frozenset[str] | None], Views] = {}
-        self._solved: dict[Goal, list[Found]] = {}
+        self._solved: dict[Goal, list[Witness]] = {}
         self._open: dict[Goal, bool] = {}  # being solved, and whether it was met again inside
 
-    def solve(self, goal: Goal) -> list[Found]:
+    def solve(self, goal: Goal) -> list[Witness]:
         """An empty list is a proof that no value meets the goal."""
         if (known := self._solved.get(goal)) is not None:
             return known
@@ -71,10 +71,10 @@ class Search:
     def _shape_of(self, place: Place) -> set[tuple[int, bool]]:
         return {(self.terms.shapes.of(node), firm) for node, firm in place.heads}
 
-    def _solved_anew(self, goal: Goal) -> list[Found]:
+    def _solved_anew(self, goal: Goal) -> list[Witness]:
         self.budget.spend(20)
-        sure: dict[bytes, Found] = {}
-        guesses: dict[Doubt, Found] = {}
+        sure: dict[bytes, Witness] = {}
+        guesses: dict[Doubt, Witness] = {}
         for found in self._candidates(goal):
             self.budget.spend(found.size)
             if found.doubt:
@@ -84,11 +84,11 @@ class Search:
             else:
                 sure.setdefault(canonical(found.value), found)
             if len(sure) > limits.BREAKS:
-                return [*sure.values(), Found(None, TOO_MANY)]
+                return [*sure.values(), Witness(None, TOO_MANY)]
         everything = [*sure.values(), *guesses.values()]
         return everything if goal.every else everything[:1]
 
-    def _candidates(self, goal: Goal) -> Iterator[Found]:
+    def _candidates(self, goal: Goal) -> Iterator[Witness]:
         claims = [(term, True) for term in goal.holds] + [(term, False) for term in goal.fails]
         has_wrong_type = False
         for kind in CONTAINERS if goal.unknown_to else _KINDS:
@@ -104,14 +104,14 @@ class Search:
                     has_wrong_type |= is_wrong
                     break
 
-    def _of_kind(self, start: Case | None, goal: Goal) -> Iterator[Found]:
+    def _of_kind(self, start: Case | None, goal: Goal) -> Iterator[Witness]:
         if start and start.kind in CONTAINERS:
             yield from self._containers(start, goal)
         elif start:
             for case in start.split():
                 yield from (_with_doubt_of(case, found) for found in self._scalars(case))
 
-    def _containers(self, start: Case, goal: Goal) -> Iterator[Found]:
+    def _containers(self, start: Case, goal: Goal) -> Iterator[Witness]:
         places = [place for place in (goal.known_to, goal.unknown_to) if place]
         overlapping = (self._views(place, None).overlapping() for place in places if place.varies)
         if start.kind == "array" or max(overlapping, default=0) <= _MOST_OVERLAPPING:
@@ -163,19 +163,19 @@ class Search:
             self._made_views[place, only] = Views(place, self.terms, self.budget, only)
         return self._made_views[place, only]
 
-    def _scalars(self, case: Case) -> Iterator[Found]:
+    def _scalars(self, case: Case) -> Iterator[Witness]:
         lists = (term.literals for term in case.holds if term.literals is not None)
         listed = next(lists, None)
         values = _FEW_VALUES.get(case.kind) if listed is None else listed.values()
         if values is not None:
             self.budget.spend(len(values) * (len(case.holds) + len(case.fails)))
-            return (Found(value) for value in values if _meets(case, value))
+            return (Witness(value) for value in values if _meets(case, value))
         if case.kind == "string":
             return self._strings.find(case)
         return numbers.find(case, self.budget)
 
 
-def _with_doubt_of(case: Case, found: Found) -> Found:
+def _with_doubt_of(case: Case, found: Witness) -> Witness:
     if found.doubt or not case.opaque:
         return found
     return found._replace(doubt=Doubt(f"{quoted(case.opaque[0].node)} cannot be compared here"))

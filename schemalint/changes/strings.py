@@ -10,7 +10,7 @@ from schemalint.changes import samples
 from schemalint.changes.automata import Automaton, alphabet, shortest_text
 from schemalint.changes.budget import Budget
 from schemalint.changes.cases import Case
-from schemalint.changes.goals import Doubt, Found
+from schemalint.changes.goals import Doubt, Witness
 from schemalint.changes.terms import Term
 from schemalint.changes.version import OF_PYDANTIC
 from schemalint.schema import formats, patterns, validators
@@ -99,14 +99,14 @@ class StringFinder:
         self._budget = budget
         self._automata: dict[str, Automaton] = {}
 
-    def find(self, case: Case) -> Iterator[Found]:
+    def find(self, case: Case) -> Iterator[Witness]:
         strings = _Strings()
         for term in case.holds:
             strings = _narrowed(strings, term)
         hints = [text for term in case.holds for text in samples.given_in(term.node)]
         return self._failing(strings, case.fails, hints)
 
-    def _failing(self, strings: _Strings, fails: list[Term], hints: list[str]) -> Iterator[Found]:
+    def _failing(self, strings: _Strings, fails: list[Term], hints: list[str]) -> Iterator[Witness]:
         self._budget.spend(5)
         if strings.is_contradictory():
             return
@@ -116,20 +116,20 @@ class StringFinder:
         elif found := self._string_among(strings, hints):
             yield found
 
-    def _string_among(self, strings: _Strings, hints: list[str]) -> Found | None:
+    def _string_among(self, strings: _Strings, hints: list[str]) -> Witness | None:
         if strings.most == 0:
-            return Found("") if strings.holds("") else None
+            return Witness("") if strings.holds("") else None
         if strings.least > limits.EXAMPLE_LENGTH:
-            return Found("", Doubt(f"an example would need {strings.least:,} characters"))
+            return Witness("", Doubt(f"an example would need {strings.least:,} characters"))
         names = sorted(name for name, truth in strings.formats if truth)
         plain = samples.texts(strings.least, len(strings.excluded))
         for text in (*samples.of_formats(names, strings.least), *hints, *plain):
             self._budget.spend(2 + len(text) // 100)
             if strings.holds(text):
-                return Found(text, size=1 + len(text) // 100)
+                return Witness(text, size=1 + len(text) // 100)
         return self._searched(strings, names)
 
-    def _searched(self, strings: _Strings, names: list[str]) -> Found | None:
+    def _searched(self, strings: _Strings, names: list[str]) -> Witness | None:
         """`names` are the formats that the string has to have."""
         rules = [(self._automaton(pattern), truth) for pattern, truth in sorted(strings.patterns)]
         if strings.excluded:
@@ -139,19 +139,19 @@ class StringFinder:
         if (shortest := self._shortest(exact, strings)) is None:
             return None
         if strings.holds(shortest):
-            return Found(shortest)
-        return self._guessed(strings, rules, names) or Found("", Doubt(self._obstacle(strings)))
+            return Witness(shortest)
+        return self._guessed(strings, rules, names) or Witness("", Doubt(self._obstacle(strings)))
 
     def _guessed(
         self, strings: _Strings, rules: list[tuple[Automaton, bool]], names: list[str]
-    ) -> Found | None:
+    ) -> Witness | None:
         """With the patterns that are not exact too, and with those of typical values."""
         typical = [(self._automaton(pattern), True) for pattern in samples.patterns_of(names)]
         fewer = [(machine, truth) for machine, truth in rules if truth or machine.is_exact]
         for chosen in (rules, fewer):
             text = self._shortest(chosen + typical, strings)
             if text is not None and strings.holds(text):
-                return Found(text)
+                return Witness(text)
         return None
 
     def _obstacle(self, strings: _Strings) -> str:

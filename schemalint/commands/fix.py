@@ -9,7 +9,7 @@ from schemalint import jsondata
 from schemalint.cache import cached_property
 from schemalint.commands.inputs import Progress, Project, Scope
 from schemalint.errors import InputError, UsageError
-from schemalint.files.comparison import Comparison, compare
+from schemalint.files.comparison import TextComparison, compare
 from schemalint.files.disk import read_bytes
 from schemalint.files.document import Document, decode, encode_like
 from schemalint.files.editing import edited
@@ -33,7 +33,7 @@ class Edit(NamedTuple):
     file: str
     refusal: str | None = None
     failure: InputError | None = None  # to write it
-    comparison: Comparison | None = None  # for --diff
+    comparison: TextComparison | None = None  # for --diff
 
 
 def fix_files(scope: Scope, progress: Progress, write: bool) -> Iterator[Edit]:

@@ -28,17 +28,17 @@ class Listing(NamedTuple):
         return all(self.lines[index] == self.masked[index] for index in indexes)
 
 
-class Change(NamedTuple):
+class TextChange(NamedTuple):
     """Indexes of the lines that go, and of those that take their place."""
 
     old: range
     new: range
 
 
-class Comparison(NamedTuple):
+class TextComparison(NamedTuple):
     before: Listing
     after: Listing
-    changes: list[Change]
+    changes: list[TextChange]
 
     def masks_a_change(self) -> bool:
         """Whether a changed line is masked. Such a patch can be read, but not applied."""
@@ -47,12 +47,12 @@ class Comparison(NamedTuple):
         )
 
 
-def compare(before: Source, after: Source) -> Comparison:
+def compare(before: Source, after: Source) -> TextComparison:
     old, new = _listing(before), _listing(after)
-    return Comparison(old, new, list(_changes(old, new)))
+    return TextComparison(old, new, list(_changes(old, new)))
 
 
-def _changes(before: Listing, after: Listing) -> Iterator[Change]:
+def _changes(before: Listing, after: Listing) -> Iterator[TextChange]:
     """Compares one tool at a time, since difflib takes quadratic time in the number of lines."""
     starts = zip(before.schema_starts, after.schema_starts, strict=False)
     cuts = [(0, 0), *starts, (len(before.lines), len(after.lines))]
@@ -61,7 +61,7 @@ def _changes(before: Listing, after: Listing) -> Iterator[Change]:
         matcher = SequenceMatcher(None, before.lines[old:old_end], after.lines[new:new_end])
         for kind, a, a_end, b, b_end in matcher.get_opcodes():
             if kind != "equal":
-                yield Change(range(old + a, old + a_end), range(new + b, new + b_end))
+                yield TextChange(range(old + a, old + a_end), range(new + b, new + b_end))
 
 
 def _cuts_within(before: Listing, after: Listing, start: Cut, end: Cut) -> Iterator[Cut]:

@@ -22,7 +22,7 @@ from schemalint.files.server_lists import (
 )
 from schemalint.jsondata import Json, objects, section
 from schemalint.mcp.client_entries import flattened, server_of
-from schemalint.mcp.clients import Client, Limit, ending_of, known_clients, text_setting
+from schemalint.mcp.clients import Client, LimitingSetting, ending_of, known_clients, text_setting
 from schemalint.mcp.server import Server
 from schemalint.mcp.tool_filters import ShownTools
 from schemalint.mcp.variables import Variables
@@ -120,7 +120,7 @@ class ClientConfig:
                 problems.append(f"{where} does not let it run")
         return disabled_by, problems
 
-    def _limits_on(self, name: str) -> Iterator[tuple[Limit, Any, str]]:
+    def _limits_on(self, name: str) -> Iterator[tuple[LimitingSetting, Any, str]]:
         """Each limit that is set, its value, and where it stands."""
         in_project = _project_of(self._path, self._client) is not None
         for file, settings, limits in self._settings:
@@ -146,7 +146,7 @@ class ClientConfig:
         if server.command and os.environ.get(variable, "").lower() not in ("", "0", "false"):
             yield f"{variable} puts it in a sandbox, and schemalint has none"
 
-    def _unknown_limits(self, value: Json, limits: list[Limit]) -> Iterator[str]:
+    def _unknown_limits(self, value: Json, limits: list[LimitingSetting]) -> Iterator[str]:
         """The settings outside the entries whose names suggest that they hold servers back."""
         known = {*self._client.harmless_settings, *(limit.path[-1] for limit in limits)}
         parts = [("", value)]

@@ -18,7 +18,7 @@ from schemalint.targets import get_target
 from schemalint.targets.folder import text_of
 
 
-class Limit(msgspec.Struct, frozen=True, rename="kebab", forbid_unknown_fields=True):
+class LimitingSetting(msgspec.Struct, frozen=True, rename="kebab", forbid_unknown_fields=True):
     """A setting with which a client holds servers back."""
 
     # PROJECT stands for the project's folder, NAME for the server's name, and SERVER for that name
@@ -133,7 +133,7 @@ class Client(msgspec.Struct, frozen=True, rename="kebab", forbid_unknown_fields=
 
     # Files that may hold its limits, the weakest first. A relative path starts at the project.
     settings: list[str] = []
-    limits: list[Limit] = []
+    limits: list[LimitingSetting] = []
     harmless_settings: list[str] = []  # that look like limits
     sandbox_variable: str = ""  # of the environment, which turns its sandbox on
     # Patterns for the start of "NAME=value": what it keeps from a URL, and from a command.

@@ -12,8 +12,8 @@ from schemalint.mcp import connection
 from schemalint.mcp.connection import OnEnd, OnMessage, error_line, id_key, own_id
 from schemalint.mcp.http_transports import (
     Failure,
-    Message,
     Refusal,
+    RpcMessage,
     SessionLost,
     Sse,
     Streamable,
@@ -101,11 +101,11 @@ class _Conversation:
         self.transport = self._new_transport()
         self._headers = ProtocolHeaders()
         self._tasks = asyncio.TaskGroup()
-        self._requests: dict[Any, tuple[Message, asyncio.Task[None]]] = {}  # the client's, by id
+        self._requests: dict[Any, tuple[RpcMessage, asyncio.Task[None]]] = {}  # the client's, by id
         self._questions: dict[Any, tuple[Transport, Any]] = {}  # who asked, and with which id
         # What a new session is told: the handshake, and then the log level and subscriptions.
-        self._greeting: Message | None = None
-        self._standing: dict[str, Message] = {}
+        self._greeting: RpcMessage | None = None
+        self._standing: dict[str, RpcMessage] = {}
         self._renewing = asyncio.Lock()
         self._keeping_up: asyncio.Task[None] | None = None
 
@@ -125,7 +125,7 @@ class _Conversation:
         kind = Sse if self._is_sse else Streamable
         return kind(self._client, self._server.url, self._from_server)
 
-    def _from_server(self, transport: Transport, message: Message) -> None:
+    def _from_server(self, transport: Transport, message: RpcMessage) -> None:
         if message.is_request:
             id = message.value["id"]
             # A new session reuses ids. Rename one that the old session still has open.
@@ -134,7 +134,7 @@ class _Conversation:
             self._questions[id_key(message.value["id"])] = transport, id
         self._on_message(message.line)
 
-    async def _take(self, message: Message) -> None:
+    async def _take(self, message: RpcMessage) -> None:
         """Sends one message. Requests run in parallel; others are awaited, to keep their order."""
         method, key = message.value.get("method"), id_key(message.value.get("id"))
         if message.is_request and method == "initialize":
@@ -149,11 +149,11 @@ class _Conversation:
         else:
             await self._tell(self.transport, message)
 
-    async def _tell(self, transport: Transport, message: Message) -> None:
+    async def _tell(self, transport: Transport, message: RpcMessage) -> None:
         with suppress(Failure):  # nobody waits for an answer, and a new session has no use for it
             await transport.exchange(message, self._headers.of(message.value))
 
-    async def _cancel(self, notice: Message) -> None:
+    async def _cancel(self, notice: RpcMessage) -> None:
         key = id_key(section(notice.value, "params").get("requestId"))
         if key in self._requests:
             request, task = self._requests.pop(key)
@@ -162,7 +162,7 @@ class _Conversation:
             if self._is_sse or not connection.is_stateless(request.value):
                 await self._tell(self.transport, notice)
 
-    async def _answer(self, request: Message) -> None:
+    async def _answer(self, request: RpcMessage) -> None:
         try:
             answer = await self._ask(request)
             self._learn(request, answer)
@@ -174,7 +174,7 @@ class _Conversation:
         self._requests.pop(id_key(request.value["id"]), None)
         self._on_message(answer.line)
 
-    async def _ask(self, request: Message) -> Message:
+    async def _ask(self, request: RpcMessage) -> RpcMessage:
         """A request is sent again only if the server said that it had no session to run it in."""
         try:
             headers = self._headers.of(request.value)
@@ -187,7 +187,7 @@ class _Conversation:
         await self._renew(transport)
         return await _answer_of(self.transport, request, headers)
 
-    def _learn(self, request: Message, answer: Message) -> None:
+    def _learn(self, request: RpcMessage, answer: RpcMessage) -> None:
         if "result" not in answer.value:
             return
         self._headers.learn(request.value, section(answer.value, "result"))
@@ -199,7 +199,7 @@ class _Conversation:
         elif method == "resources/unsubscribe":
             self._standing.pop(uri, None)
 
-    async def _greet(self, greeting: Message) -> None:
+    async def _greet(self, greeting: RpcMessage) -> None:
         try:
             self._stop_keeping_up()
             answer = await self._open_either(greeting)
@@ -213,7 +213,7 @@ class _Conversation:
             self._keeping_up = self._tasks.create_task(self._keep_up())
         self._on_message(answer.line)
 
-    async def _open_either(self, greeting: Message) -> Message:
+    async def _open_either(self, greeting: RpcMessage) -> RpcMessage:
         await self.transport.close()
         self.transport = self._new_transport()
         try:
@@ -262,7 +262,7 @@ class _Conversation:
             finally:
                 await (lost if self.transport is new else new).close()
 
-    async def _take_up(self, new: Transport, version: Any) -> list[Message]:
+    async def _take_up(self, new: Transport, version: Any) -> list[RpcMessage]:
         """Replays the handshake and subscriptions in a new session. Returns client notices."""
         if self._greeting is None:
             return []
@@ -271,29 +271,31 @@ class _Conversation:
             raise Failure("the server refused the handshake")
         if new.version != version:
             raise _Fatal("it came back with another revision of the protocol")
-        await new.exchange(Message.of(method="notifications/initialized"), {})
+        await new.exchange(RpcMessage.of(method="notifications/initialized"), {})
         for request in list(self._standing.values()):
             await new.exchange(request.with_id(own_id()), {})
         return [  # a server that has restarted may have other tools
-            Message.of(method=f"notifications/{kind}/list_changed")
+            RpcMessage.of(method=f"notifications/{kind}/list_changed")
             for kind in ("tools", "prompts", "resources")
             if section(answer, "result", "capabilities", kind).get("listChanged")
         ]
 
 
-async def _answer_of(transport: Transport, request: Message, headers: dict[str, str]) -> Message:
+async def _answer_of(
+    transport: Transport, request: RpcMessage, headers: dict[str, str]
+) -> RpcMessage:
     answer = await transport.exchange(request, headers)
     assert answer
     return answer
 
 
-async def _open(transport: Transport, greeting: Message) -> Message:
+async def _open(transport: Transport, greeting: RpcMessage) -> RpcMessage:
     answer = await _answer_of(transport, greeting, {})
     transport.version = section(answer.value, "result").get("protocolVersion")
     return answer
 
 
-def _as_answer(request: Message, failure: Failure) -> Message:
+def _as_answer(request: RpcMessage, failure: Failure) -> RpcMessage:
     id, error = request.value["id"], {"code": connection.INTERNAL_ERROR}
     if isinstance(failure, Refusal) and failure.answer:
         if failure.is_protocol_error and request.value["method"] != "initialize":
@@ -301,4 +303,4 @@ def _as_answer(request: Message, failure: Failure) -> Message:
         error |= failure.error
     elif isinstance(failure, Refusal) and failure.status == 404:
         error["code"] = connection.METHOD_NOT_FOUND
-    return Message.of(id=id, error=error | {"message": str(failure)})
+    return RpcMessage.of(id=id, error=error | {"message": str(failure)})

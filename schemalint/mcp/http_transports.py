@@ -25,14 +25,14 @@ _MOST_RESUMPTIONS = 2  # in a row that bring no event
 _PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 1.0, 30.0  # before a stream is opened again
 
 
-class Message(NamedTuple):
+class RpcMessage(NamedTuple):
     line: bytes
     value: Json
 
     @staticmethod
-    def of(**fields: Any) -> "Message":
+    def of(**fields: Any) -> "RpcMessage":
         value = {"jsonrpc": "2.0", **fields}
-        return Message(to_line(value), value)
+        return RpcMessage(to_line(value), value)
 
     @property
     def is_request(self) -> bool:
@@ -42,24 +42,26 @@ class Message(NamedTuple):
     def is_answer(self) -> bool:
         return "method" not in self.value and ("result" in self.value or "error" in self.value)
 
-    def with_id(self, id: Any) -> "Message":
+    def with_id(self, id: Any) -> "RpcMessage":
         if "id" in self.value and self.value["id"] == id:
             return self
         line = exact_json.to_line(exact_json.read(self.line) | {"id": id})
-        return Message(line, self.value | {"id": id})
+        return RpcMessage(line, self.value | {"id": id})
 
 
-def messages_in(text: bytes) -> list[Message]:
+def messages_in(text: bytes) -> list[RpcMessage]:
     """The JSON-RPC messages in some bytes: one, several for a batch, or none if malformed."""
     value = from_line(text)
     if type(value) is list:
         lines = map(exact_json.to_line, exact_json.read(text))
-        return [Message(*pair) for pair in zip(lines, value, strict=True) if type(pair[1]) is dict]
+        return [
+            RpcMessage(*pair) for pair in zip(lines, value, strict=True) if type(pair[1]) is dict
+        ]
     if type(value) is not dict:
         return []
     # In JSON, a line break can only be space between values.
     line = text.removeprefix(b"\xef\xbb\xbf").strip().replace(b"\r", b"").replace(b"\n", b"")
-    return [Message(line + b"\n", value)]
+    return [RpcMessage(line + b"\n", value)]
 
 
 class Failure(Exception):
@@ -111,14 +113,14 @@ class Transport:
         self,
         client: httpx2.AsyncClient,
         url: str,
-        on_message: Callable[["Transport", Message], None],
+        on_message: Callable[["Transport", RpcMessage], None],
     ) -> None:
         self._client, self._url, self._on_message = client, url, on_message
         self._listening: asyncio.Task[None] | None = None
         self.version: Any = None  # of the protocol, once a handshake has settled it
         self.lost = asyncio.Event()
 
-    async def exchange(self, message: Message, headers: dict[str, str]) -> Message | None:
+    async def exchange(self, message: RpcMessage, headers: dict[str, str]) -> RpcMessage | None:
         """Sends the message, and gives the answer if it is a request. Raises Failure."""
         raise NotImplementedError
 
@@ -195,7 +197,7 @@ class _Position:
         self.pause = _PAUSE_SECONDS
         self.fruitless = 0  # attempts since the last event
 
-    def messages_in(self, event: httpx2.ServerSentEvent) -> list[Message]:
+    def messages_in(self, event: httpx2.ServerSentEvent) -> list[RpcMessage]:
         self.fruitless = 0
         if event.id:
             self.headers["last-event-id"] = event.id
@@ -211,7 +213,7 @@ class _Position:
 class Streamable(Transport):
     _session: str | None = None
 
-    async def exchange(self, message: Message, headers: dict[str, str]) -> Message | None:
+    async def exchange(self, message: RpcMessage, headers: dict[str, str]) -> RpcMessage | None:
         try:
             answer = await self._post(message, headers)
         except Refusal as refusal:
@@ -234,7 +236,7 @@ class Streamable(Transport):
         known = {_SESSION_ID: self._session, "mcp-protocol-version": self.version}
         return {name: str(value) for name, value in known.items() if value}
 
-    async def _post(self, message: Message, own: dict[str, str]) -> Message | None:
+    async def _post(self, message: RpcMessage, own: dict[str, str]) -> RpcMessage | None:
         headers = {"accept": f"{_JSON}, {_EVENTS}", "content-type": _JSON} | self._headers() | own
         position = _Position()
         try:
@@ -250,7 +252,7 @@ class Streamable(Transport):
             answer = None
         return (answer or await self._resume(position)).with_id(message.value["id"])
 
-    async def _resume(self, position: _Position) -> Message:
+    async def _resume(self, position: _Position) -> RpcMessage:
         """Asks for the rest of an answer, which runs nothing again."""
         while position.can_resume:
             position.fruitless += 1
@@ -264,7 +266,7 @@ class Streamable(Transport):
     def _get(self, position: _Position) -> AbstractAsyncContextManager[httpx2.Response]:
         return self._request("GET", self._url, self._headers() | position.headers)
 
-    async def _read(self, response: httpx2.Response, position: _Position) -> Message | None:
+    async def _read(self, response: httpx2.Response, position: _Position) -> RpcMessage | None:
         """Reads a stream up to the answer, and passes on the messages before it."""
         if _media_type(response) == _JSON:
             return self._answer_among(messages_in(await _body_of(response)))
@@ -273,7 +275,7 @@ class Streamable(Transport):
                 return answer
         return None
 
-    def _answer_among(self, messages: list[Message]) -> Message | None:
+    def _answer_among(self, messages: list[RpcMessage]) -> RpcMessage | None:
         answer = None
         for message in messages:
             if message.is_answer:
@@ -290,7 +292,7 @@ class Streamable(Transport):
         if not (self._session and refusal.may_mean_no_session):
             return False
         try:
-            await self._post(Message.of(id=connection.own_id(), method="ping"), {})
+            await self._post(RpcMessage.of(id=connection.own_id(), method="ping"), {})
         except Failure as failure:
             return isinstance(failure, Refusal) and failure.may_mean_no_session
         return False
@@ -324,9 +326,9 @@ class Sse(Transport):
         self._endpoint: httpx2.URL | None = None
         self._failure = Failure("it closed the connection")
         self._is_settled = asyncio.Event()  # there is an endpoint, or there will be none
-        self._waiting: dict[Any, asyncio.Future[Message | None]] = {}
+        self._waiting: dict[Any, asyncio.Future[RpcMessage | None]] = {}
 
-    async def exchange(self, message: Message, headers: dict[str, str]) -> Message | None:
+    async def exchange(self, message: RpcMessage, headers: dict[str, str]) -> RpcMessage | None:
         if self._listening is None:
             self._listening = asyncio.create_task(self._listen())
         await self._is_settled.wait()
@@ -338,7 +340,7 @@ class Sse(Transport):
             await self._post(message, headers)
             return None
         key = id_key(message.value["id"])
-        waiting = self._waiting[key] = asyncio.Future[Message | None]()
+        waiting = self._waiting[key] = asyncio.Future[RpcMessage | None]()
         try:
             await self._post(message, headers)
             if answer := await waiting:
@@ -347,7 +349,7 @@ class Sse(Transport):
             self._waiting.pop(key, None)
         raise Unanswered("the server closed the connection")
 
-    async def _post(self, message: Message, own: dict[str, str]) -> None:
+    async def _post(self, message: RpcMessage, own: dict[str, str]) -> None:
         headers = {"content-type": _JSON} | own
         if self.version:
             headers.setdefault("mcp-protocol-version", str(self.version))
@@ -385,7 +387,7 @@ class Sse(Transport):
                 return
         raise Failure("it asks for messages to be sent to another host")
 
-    async def _take(self, messages: list[Message]) -> None:
+    async def _take(self, messages: list[RpcMessage]) -> None:
         for message in messages:
             if not message.is_answer:
                 self._on_message(self, message)

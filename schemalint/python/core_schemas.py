@@ -16,7 +16,7 @@ NOT_SCHEMAS = frozenset(
 )
 
 
-class Field(msgspec.Struct, frozen=True):
+class CoreField(msgspec.Struct, frozen=True):
     owner: Any  # its class, or None for a function's parameter
     name: str
     key: str  # in the JSON Schema
@@ -29,9 +29,9 @@ class Field(msgspec.Struct, frozen=True):
         return [self.key] not in self.paths
 
 
-class Outline:
+class TypeOutline:
     def __init__(self, core_schema: Any) -> None:
-        self.fields: list[Field] = []
+        self.fields: list[CoreField] = []
         self.classes: dict[Any, None] = {}
         self.is_computed = False  # whether the user's code has a hand in the JSON Schema
         self._mutable: list[Any] = []  # what goes into the JSON Schema, and could change in place
@@ -103,7 +103,7 @@ def config_of(kind: Any) -> Any:
     return getattr(kind, "model_config", None) or getattr(kind, "__pydantic_config__", None) or {}
 
 
-def fields_of(owner: Any, record: Json) -> list[Field]:
+def fields_of(owner: Any, record: Json) -> list[CoreField]:
     """The fields of a node whose kind is in RECORDS, within the class `owner`."""
     if record["type"] == "arguments":  # a parameter is no schema, but has one
         return [_field(None, p["name"], p, p["schema"]) for p in record["arguments_schema"]]
@@ -112,15 +112,15 @@ def fields_of(owner: Any, record: Json) -> list[Field]:
     return [_field(owner, name, own, own) for name, own in named]
 
 
-def _field(owner: Any, name: str, settings: Json, node: Json) -> Field:
+def _field(owner: Any, name: str, settings: Json, node: Json) -> CoreField:
     alias = settings.get("validation_alias", settings.get("alias"))
     if alias is None or config_of(owner).get("validate_by_alias") is False:
         alias = name
     if isinstance(alias, str):
-        return Field(owner, name, alias, [[alias]], node)
+        return CoreField(owner, name, alias, [[alias]], node)
     paths = alias if isinstance(alias[0], list) else [alias]
     plain = [path[0] for path in alias if isinstance(path, list) and len(path) == 1]
-    return Field(owner, name, plain[0] if plain and owner else name, paths, node)
+    return CoreField(owner, name, plain[0] if plain and owner else name, paths, node)
 
 
 def encoding_of(node: Json) -> str | None:

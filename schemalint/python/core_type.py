@@ -10,7 +10,7 @@ from pydantic_core import SchemaValidator, core_schema, to_jsonable_python
 from schemalint import jsondata
 from schemalint.arguments.binding import framework_options
 from schemalint.jsondata import Json
-from schemalint.python.core_schemas import RECORDS, Field, fields_of, nodes_of
+from schemalint.python.core_schemas import RECORDS, CoreField, fields_of, nodes_of
 
 _HOLD_SCHEMAS = frozenset(["fields", "choices", "items_schema", "values_schema"])
 # The key of the one schema that a node passes its value on to, where that is not "schema".
@@ -22,8 +22,8 @@ _ANYTHING: Json = {"type": "any"}
 class Record(msgspec.Struct, frozen=True):
     """How a model, dataclass, TypedDict or parameter list reads an object."""
 
-    fields: list[Field]
-    by_key: dict[str, Field]  # each key that Pydantic reads a field from
+    fields: list[CoreField]
+    by_key: dict[str, CoreField]  # each key that Pydantic reads a field from
     reserved: frozenset[str]  # the fields' other names, under which a value would go astray
     others: Json | None  # the schema for undeclared keys, if they are kept
     tags: dict[str, list[Any]]  # by key, the values of each field that is a Literal

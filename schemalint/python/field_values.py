@@ -61,7 +61,7 @@ def _record_of(core: CoreType, parsed: Any) -> Record | None:
     return next((r for r in core.records.values() if r.fields and r.fields[0].owner is kind), None)
 
 
-def _when_omitted(core: CoreType, field: core_schemas.Field, parsed: Any, value: Any) -> Passed:
+def _when_omitted(core: CoreType, field: core_schemas.CoreField, parsed: Any, value: Any) -> Passed:
     """A value that the type worked out is passed. A plain default yields to the handler's own."""
     if field.name in getattr(parsed, "model_fields_set", ()):  # a validator has set it
         return Passed.ALWAYS

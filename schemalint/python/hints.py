@@ -15,7 +15,7 @@ from schemalint.arguments.binding import Binding
 from schemalint.cache import memo_of
 from schemalint.errors import InputError
 from schemalint.jsondata import Json
-from schemalint.python.core_schemas import Outline
+from schemalint.python.core_schemas import TypeOutline
 from schemalint.python.docstrings import read_docstring
 from schemalint.python.generator import Faithful, Untitled
 from schemalint.python.tool import ADVICE, PythonTool, label, plain_schema
@@ -80,7 +80,7 @@ def _read_model(model: Any) -> TypeReading:
         return _own_part(schema).pop("description", None), schema
 
     core_schema = model.__pydantic_core_schema__
-    outline = Outline(core_schema)
+    outline = TypeOutline(core_schema)
     outline.note_hook(model.model_json_schema)
     parser = parser_for(model.model_validate_json, lambda: core_schema, outline, model)
     return TypeReading(model.__name__, outline, parser, declare)
@@ -105,7 +105,7 @@ def _read_other(hint: Any) -> TypeReading:
         describe(own, parser, hints, documented)
         return description, schema
 
-    outline = Outline(adapter.core_schema)
+    outline = TypeOutline(adapter.core_schema)
     parser = parser_for(adapter.validate_json, lambda: adapter.core_schema, outline, kind)
     parser.kind = written if has_fields(hint) else None  # not the twin that `portable` made
     hints = _hints_of(kind) if has_fields(hint) else {}

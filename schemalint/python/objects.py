@@ -68,7 +68,7 @@ class Tool:
         return f"Tool({self.source!r}, name={self.name!r})"
 
 
-class Part(msgspec.Struct, frozen=True):
+class InputPart(msgspec.Struct, frozen=True):
     """A piece of an input that is not all JSON, with what a Tool or a Namespace round it says."""
 
     path: str  # within the input
@@ -138,7 +138,7 @@ class ToolInput:
     """
 
     def __init__(self, tools: Any) -> None:
-        self.parts: list[Part] = []  # none if it is all JSON
+        self.parts: list[InputPart] = []  # none if it is all JSON
         self.key: Hashable | None
         # The input, if it is all JSON. Otherwise the request round the parts, if there is one.
         self._json = tools
@@ -195,7 +195,7 @@ class ToolInput:
         elif isinstance(value, Namespace):
             self._add(value.tools, path, ".".join(filter(None, (namespace, value.name))), wrapper)
         elif isinstance(value, os.PathLike) or _is_plain(value):
-            self._add_part(Part(path, value, namespace), wrapper)
+            self._add_part(InputPart(path, value, namespace), wrapper)
         elif isinstance(value, _LISTS):
             for index, item in enumerate(value):
                 self._add(item, f"{path}/{index}", namespace, wrapper)
@@ -212,7 +212,7 @@ class ToolInput:
             if not (tool.is_named or (wrapper and wrapper.name)):
                 raise InputError(f'{label(value)} has no name; pass Tool(it, name="...")')
             own_path = path if len(found) == 1 else f"{path}/{index}"
-            part = Part(own_path, tool.definition, namespace, binding=tool.binding)
+            part = InputPart(own_path, tool.definition, namespace, binding=tool.binding)
             self._add_part(part, wrapper)
 
     def _add_wrapped(
@@ -226,7 +226,7 @@ class ToolInput:
         self._add(tool.source, path, namespace, tool)
         _require_one(len(self.parts) - before)
 
-    def _add_part(self, part: Part, wrapper: Tool | None) -> None:
+    def _add_part(self, part: InputPart, wrapper: Tool | None) -> None:
         if wrapper:
             binding = part.binding or Binding()
             if wrapper.handler is not None:

@@ -13,7 +13,7 @@ from pydantic_core import SchemaValidator, core_schema
 
 from schemalint.cache import cached_property
 from schemalint.jsondata import Json
-from schemalint.python.core_schemas import Field, Outline
+from schemalint.python.core_schemas import CoreField, TypeOutline
 from schemalint.python.docstrings import read_docstring
 from schemalint.python.generator import Untitled, is_json_scalar
 from schemalint.python.type_reading import (
@@ -62,8 +62,8 @@ def read_parameters(
         core = _core_schema([p for p in parameters if p.name not in common], hints)
     except Exception as error:
         raise no_schema(name, error) from error
-    outline = Outline(core)
-    outline.fields += [Field(None, key, key, [[key]], {}) for key in common]
+    outline = TypeOutline(core)
+    outline.fields += [CoreField(None, key, key, [[key]], {}) for key in common]
 
     whole = _AllParameters(parameters, hints)
     parser = parser_for(whole.validate_json, lambda: whole.core_schema, outline, None)

@@ -12,7 +12,7 @@ from typing import Any, get_origin
 from schemalint.errors import InputError
 from schemalint.files.disk import relative
 from schemalint.jsondata import escape, section
-from schemalint.python.core_schemas import Outline
+from schemalint.python.core_schemas import TypeOutline
 from schemalint.wire.tools import Declaration
 
 Place = tuple[str, int, int]  # file, line and column
@@ -72,7 +72,7 @@ class Locator:
                 yield from self._properties(definition, path, kinds, outline, origin)
 
     def _properties(
-        self, schema: Any, path: str, owners: list[Any], outline: Outline, origin: Any
+        self, schema: Any, path: str, owners: list[Any], outline: TypeOutline, origin: Any
     ) -> Iterator[tuple[str, Place]]:
         fields = {f.key: f for kind in reversed(owners) for f in outline.fields if f.owner is kind}
         for key in section(schema, "properties").keys() & fields.keys():
@@ -102,7 +102,7 @@ class Locator:
         return file, file.functions.get(thing.__code__.co_firstlineno)
 
 
-def _outline(origin: Any) -> tuple[Any, Outline]:
+def _outline(origin: Any) -> tuple[Any, TypeOutline]:
     from schemalint.python import functions, hints, typed_dicts
 
     if hints.has_fields(origin):

@@ -12,7 +12,7 @@ from pydantic.errors import (
 
 from schemalint.errors import InputError
 from schemalint.jsondata import Json
-from schemalint.python.core_schemas import Outline
+from schemalint.python.core_schemas import TypeOutline
 from schemalint.python.parser import PydanticParser
 from schemalint.python.tool import definition_for
 from schemalint.wire.tools import Definition
@@ -24,7 +24,7 @@ class TypeReading:
     def __init__(
         self,
         name: str,
-        outline: Outline,
+        outline: TypeOutline,
         parser: PydanticParser,
         declare: Callable[[], tuple[Any, Json]],
     ) -> None:
@@ -57,7 +57,10 @@ def no_schema(name: str, error: Exception) -> InputError:
 
 
 def parser_for(
-    validate_json: Callable[..., Any], core_schema: Callable[[], Any], outline: Outline, owner: Any
+    validate_json: Callable[..., Any],
+    core_schema: Callable[[], Any],
+    outline: TypeOutline,
+    owner: Any,
 ) -> PydanticParser:
     keys, by_name = outline.keys(owner), outline.needs_names()
     return PydanticParser(validate_json, lambda: (core_schema(), None), keys, owner, by_name)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from schemalint.commands.check import Outcome
-from schemalint.files.comparison import Change, Comparison, Listing
+from schemalint.files.comparison import Listing, TextChange, TextComparison
 from schemalint.report import Style
 from schemalint.text import printable
 
@@ -23,9 +23,9 @@ def render(outcome: Outcome, style: Style) -> Iterator[str]:
                 yield body + ending
 
 
-def _patch(comparison: Comparison) -> Iterator[str]:
+def _patch(comparison: TextComparison) -> Iterator[str]:
     before, after, changes = comparison
-    hunks: list[list[Change]] = []
+    hunks: list[list[TextChange]] = []
     for change in changes:
         gap = range(hunks[-1][-1].old.stop, change.old.start) if hunks else None
         if gap is not None and len(gap) <= 2 * _CONTEXT and before.is_clear(gap):
@@ -36,7 +36,7 @@ def _patch(comparison: Comparison) -> Iterator[str]:
         yield from _hunk(hunk, before, after)
 
 
-def _hunk(changes: list[Change], before: Listing, after: Listing) -> Iterator[str]:
+def _hunk(changes: list[TextChange], before: Listing, after: Listing) -> Iterator[str]:
     first, last = changes[0], changes[-1]
     above, below = _context(before, first.old.start, last.old.stop)
     old = range(above.start, below.stop)

@@ -8,7 +8,7 @@ import rtoml
 from schemalint.targets import folder
 
 
-class Case(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+class PageCase(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     """An input, and what becomes of it. docs/architecture.md describes the fields."""
 
     note: str | None = None
@@ -31,8 +31,8 @@ class RulePage(
     fix: str | None = None
     target: str
     needs_conversion: bool = False  # only `check --converted` reports the rule
-    fails: list[Case]
-    passes: list[Case]
+    fails: list[PageCase]
+    passes: list[PageCase]
 
     @property
     def failing(self) -> str:
@@ -43,7 +43,7 @@ class RulePage(
         return _example(self.passes[0])
 
 
-def _example(case: Case) -> str:
+def _example(case: PageCase) -> str:
     return case.input or case.property or ""
 
 

@@ -27,7 +27,7 @@ class Cure(NamedTuple):
     renamed: dict[str, str]
 
 
-class TargetFile(NamedTuple):
+class OwnTarget(NamedTuple):
     """A target that is not built in. Its file may be yet to be saved."""
 
     path: str
@@ -35,7 +35,7 @@ class TargetFile(NamedTuple):
 
 
 def cures_for(
-    findings: list[Finding], inputs: Inputs, files: dict[str, TargetFile], model: str | None
+    findings: list[Finding], inputs: Inputs, files: dict[str, OwnTarget], model: str | None
 ) -> list[Cure]:
     """One for each server at fault."""
     servers, sources = inputs.servers, {source.name: source for source in inputs.sources}
@@ -66,7 +66,7 @@ def _cure(
     findings: list[Finding],
     server: ServerInput,
     source: Source,
-    files: dict[str, TargetFile],
+    files: dict[str, OwnTarget],
     model: str | None,
 ) -> Cure:
     names, use = _target_names(findings, server), source.client
@@ -106,7 +106,7 @@ def _target_names(findings: list[Finding], server: ServerInput) -> list[str]:
 
 
 def _options(
-    names: list[str], files: dict[str, TargetFile], model: str | None, prefix: str
+    names: list[str], files: dict[str, OwnTarget], model: str | None, prefix: str
 ) -> list[str]:
     """The built-in targets go in one `-t`, and each file in its own."""
     pairs = [

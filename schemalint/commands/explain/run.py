@@ -8,10 +8,10 @@ from schemalint.commands import probe
 from schemalint.commands.explain import claims, senders
 from schemalint.commands.explain.causes import Cause, causes_of, wordings_of
 from schemalint.commands.explain.culprits import Clues
-from schemalint.commands.explain.cures import Cure, TargetFile, cures_for, how_to_send_fewer
+from schemalint.commands.explain.cures import Cure, OwnTarget, cures_for, how_to_send_fewer
 from schemalint.commands.explain.error_locations import plain, tool_names
 from schemalint.commands.explain.inputs import Inputs
-from schemalint.commands.explain.search import Answer, Contradiction, CulpritSearch, Targets
+from schemalint.commands.explain.search import Contradiction, CulpritSearch, SearchResult, Targets
 from schemalint.commands.inputs import NO_TOOLS, Scope
 from schemalint.errors import InputError, UsageError
 from schemalint.files.disk import read_text
@@ -70,7 +70,9 @@ def explain(subject: str, scope: Scope) -> Explanation:
         explanation.tools = len(inputs.tools)
         answer = CulpritSearch(error, clues, inputs, sender, chosen).answer()
         if is_unrelated:  # mention only what is sure to fail next
-            answer = Answer([c for c in answer.culprits if c.finding.severity == "error"], False)
+            answer = SearchResult(
+                [c for c in answer.culprits if c.finding.severity == "error"], False
+            )
         if answer.culprits:
             _add_answer(explanation, answer, inputs, chosen, scope.configs.current.model)
     return explanation
@@ -99,7 +101,11 @@ def _narrowed(shown: Targets, inputs: Inputs, chosen: Targets) -> Targets:
 
 
 def _add_answer(
-    explanation: Explanation, answer: Answer, inputs: Inputs, chosen: Targets, model: str | None
+    explanation: Explanation,
+    answer: SearchResult,
+    inputs: Inputs,
+    chosen: Targets,
+    model: str | None,
 ) -> None:
     findings = [culprit.finding for culprit in answer.culprits]
     first, indexes = answer.culprits[0], explanation.indexes
@@ -108,11 +114,11 @@ def _add_answer(
     explanation.off_index = bool(indexes) and first.position not in indexes
     explanation.contradiction = answer.contradiction
     explanation.points_elsewhere = answer.points_elsewhere
-    files = {target.name: TargetFile(target.path, target) for target in chosen if target.path}
+    files = {target.name: OwnTarget(target.path, target) for target in chosen if target.path}
     if answer.contradiction and not answer.contradiction.claim.models:
         provider, claim = answer.contradiction
         claimed = claims.as_target([claim], provider)
-        files[provider.name] = TargetFile(target_file_for(provider), claimed)
+        files[provider.name] = OwnTarget(target_file_for(provider), claimed)
     explanation.cures = cures_for(explanation.findings, inputs, files, model)
     if first.finding.rule == TOO_MANY_TOOLS.name and first.finding.file in inputs.servers:
         explanation.fewer_tools = how_to_send_fewer(inputs.servers[first.finding.file])

@@ -24,7 +24,7 @@ class Contradiction(NamedTuple):
     claim: Claim
 
 
-class Answer(NamedTuple):
+class SearchResult(NamedTuple):
     culprits: list[Suspect]  # likeliest first
     is_certain: bool = True
     contradiction: Contradiction | None = None
@@ -44,7 +44,7 @@ class CulpritSearch:
         self._sender, self._chosen = sender, chosen
         self._suspects = cache(partial(inputs.suspects, broken={c.rule for c in clues.causes}))
 
-    def answer(self) -> Answer:
+    def answer(self) -> SearchResult:
         """One that fits the wording but not the place is a last resort, and never certain."""
         elsewhere: list[Suspect] = []
         for answer in self._by_wording() if self._clues.causes else ():
@@ -52,10 +52,10 @@ class CulpritSearch:
                 return answer
             elsewhere = elsewhere or answer.culprits
         if elsewhere:
-            return Answer(elsewhere, is_certain=False, points_elsewhere=True)
-        return next((answer for answer in self._by_check() if answer.culprits), Answer([]))
+            return SearchResult(elsewhere, is_certain=False, points_elsewhere=True)
+        return next((answer for answer in self._by_check() if answer.culprits), SearchResult([]))
 
-    def _by_wording(self) -> Iterator[Answer]:
+    def _by_wording(self) -> Iterator[SearchResult]:
         causes = self._clues.causes
         having = _distinct(cause.targets for cause in causes)
         stating = _distinct(cause.stated_by for cause in causes)
@@ -76,23 +76,23 @@ class CulpritSearch:
         yield self._by_claims(provider)
         yield self._by_claims(provider, any_case=True)
 
-    def _among(self, targets: Targets) -> Iterator[Answer]:
+    def _among(self, targets: Targets) -> Iterator[SearchResult]:
         """The answers for these targets. What is refused even without strict mode comes first."""
         if targets and all(target.is_strict for target in targets):
             yield self._refusals(tuple(dict.fromkeys(t.variant("ordinary") for t in targets)))
         if targets:
-            yield Answer(self._culprits(targets))
+            yield SearchResult(self._culprits(targets))
 
-    def _refusals(self, targets: Targets) -> Answer:
-        return Answer(list(filter(_is_refused, self._culprits(targets) if targets else [])))
+    def _refusals(self, targets: Targets) -> SearchResult:
+        return SearchResult(list(filter(_is_refused, self._culprits(targets) if targets else [])))
 
-    def _by_check(self) -> Iterator[Answer]:
+    def _by_check(self) -> Iterator[SearchResult]:
         """What `check` finds, for an error whose wording is new or leads to nothing."""
         clues, order_is_known = self._clues.without_causes(), self._inputs.order_is_known
         targets = self._sender or self._chosen
         likely = clues.culprits(self._suspects(targets), order_is_known)
         if likely and clues.points_at(likely[0]):
-            yield Answer(likely, is_certain=False)
+            yield SearchResult(likely, is_certain=False)
         if self._clues.names_a_value:  # no tool has that value, so none is to blame
             return
         if not self._clues.causes:
@@ -101,13 +101,13 @@ class CulpritSearch:
         if not any(map(_is_refused, likely)):
             anyones = self._suspects(with_variants(targets) or _providers())
             fitting = [each for each in anyones if _is_refused(each) and clues.points_at(each)]
-            yield Answer(clues.culprits(fitting, order_is_known), is_certain=False)
-        yield Answer(likely, is_certain=False)
+            yield SearchResult(clues.culprits(fitting, order_is_known), is_certain=False)
+        yield SearchResult(likely, is_certain=False)
 
-    def _by_claims(self, provider: Target, any_case: bool = False) -> Answer:
+    def _by_claims(self, provider: Target, any_case: bool = False) -> SearchResult:
         """With `any_case`, a rule's other cases count too, at the place that the error names."""
         if not (claimed := claims.claims_in(self._error, self._clues, provider)):
-            return Answer([])
+            return SearchResult([])
         if any_case:
             claimed = [claim.for_any_case() for claim in claimed]
         by_rule = {claim.rule: claim for claim in reversed(claimed)}
@@ -119,11 +119,11 @@ class CulpritSearch:
             if not any_case or self._clues.points_at(each)
         ]
         if not culprits:
-            return Answer([])
+            return SearchResult([])
         first = culprits[0].finding
         if _place(culprits[0]) in known and by_rule[first.rule].fact.limit is None:
-            return Answer(culprits)
-        return Answer(
+            return SearchResult(culprits)
+        return SearchResult(
             culprits, True, Contradiction(provider, by_rule[first.rule].narrowed_to(first))
         )
 

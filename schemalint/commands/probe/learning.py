@@ -9,7 +9,7 @@ from schemalint.commands.probe.connection import EndpointClient, ServerError, To
 from schemalint.commands.probe.questions import Questions, Tools, control_tool
 from schemalint.commands.probe.refusals import tipping_point
 from schemalint.commands.probe.samples import LimitSample, Sample, Spellings, samples
-from schemalint.commands.probe.target_file import Record, SampleResult
+from schemalint.commands.probe.target_file import ProbeRecord, SampleResult
 from schemalint.linting.engine import Linter
 from schemalint.targets import Target
 from schemalint.wire.registry import get_wire
@@ -25,7 +25,7 @@ class Learner:
 
     def __init__(self, connection: EndpointClient, base: Target) -> None:
         self._wire, self._base = get_wire(connection.api), base
-        self.record = Record(base, connection.api, connection.model, connection.address)
+        self.record = ProbeRecord(base, connection.api, connection.model, connection.address)
         self.doubts: list[str] = []  # about the samples that gave no answer
         self._refused: list[tuple[Sample, list[Declaration]]] = []
         self._questions = Questions(connection, lambda tool: self._written([tool]))

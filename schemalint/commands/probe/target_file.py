@@ -33,7 +33,7 @@ class SampleResult(NamedTuple):
     forbids: str | None = None  # of a spelling: the start of every text of its kind
 
 
-class Record:
+class ProbeRecord:
     """What one model at one address answered. `base` is the target that the file extends."""
 
     def __init__(self, base: Target, api: str, model: str, address: str) -> None:

@@ -9,14 +9,14 @@ from schemalint.wire.base import Wire
 from schemalint.wire.gemini import PartialCall, field, finish_reason, key_of
 from schemalint.wire.replies import Ending
 from schemalint.wire.rewriting.held_values import CallValue, Queue, TextValue, Value, Values
-from schemalint.wire.rewriting.relay import Relay, with_value
+from schemalint.wire.rewriting.relay import StreamRelay, with_value
 from schemalint.wire.rewriting.ways import Ways, renamed
 from schemalint.wire.streams import GARBLED
 
 _BESIDE_TEXT = {"text", "thought", "thoughtSignature", "thought_signature"}
 
 
-class GeminiRelay(Relay):
+class GeminiRelay(StreamRelay):
     def __init__(self, wire: Wire, ways: Ways) -> None:
         super().__init__(wire, ways)
         self._candidates: dict[Any, _Candidate] = {}

@@ -8,14 +8,14 @@ from schemalint.wire.base import Wire
 from schemalint.wire.openai_chat import StreamedChoice
 from schemalint.wire.replies import Ending, name_of
 from schemalint.wire.rewriting.held_values import CallValue, Queue, TextValue, Value, Values
-from schemalint.wire.rewriting.relay import Relay, with_value
+from schemalint.wire.rewriting.relay import StreamRelay, with_value
 from schemalint.wire.rewriting.replies import ReplyRewriter
 from schemalint.wire.rewriting.ways import Way, Ways, renamed
 from schemalint.wire.stop_reasons import stated_ending
 from schemalint.wire.streams import GARBLED, StreamedCall
 
 
-class ChatRelay(Relay):
+class ChatRelay(StreamRelay):
     def __init__(self, wire: Wire, ways: Ways) -> None:
         super().__init__(wire, ways)
         self._choices: dict[Any, _Choice] = {}

@@ -19,7 +19,7 @@ from schemalint.wire.rewriting.ways import Way, Ways, renamed
 from schemalint.wire.streams import GARBLED
 
 
-class Relay:
+class StreamRelay:
     """Passes one stream on. It changes no event: one that needs no rewriting comes out itself."""
 
     def __init__(self, wire: Wire, ways: Ways) -> None:
@@ -47,7 +47,7 @@ class Relay:
         return [self.wire.failure(message)]
 
 
-class BlockRelay(Relay):
+class BlockRelay(StreamRelay):
     """For a stream that starts, fills and stops each block of a list, under its index."""
 
     def __init__(self, wire: Wire, ways: Ways) -> None:
