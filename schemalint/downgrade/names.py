@@ -35,7 +35,7 @@ def new_name(
     mild = re.sub(r"[^A-Za-z0-9_-]+", "_", latin).strip("_")
     plain = mild.replace("-", "_")
     # A checksum keeps a name the same whichever tools it is sent with.
-    mark = f"{zlib.crc32(name.encode()):08x}"[:6]
+    mark = f"{zlib.crc32(name.encode(errors='surrogatepass')):08x}"[:6]
     whole = [mild, plain, f"{plain}_2", f"{fallback}_{plain}"] if plain.strip("_") else []
     stems = (plain, f"{fallback}_{plain}") if plain else (fallback,)
     cut = [f"{stem[:width].rstrip('_')}_{mark}" for width in range(57, 0, -1) for stem in stems]

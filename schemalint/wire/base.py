@@ -268,6 +268,7 @@ def output_schema(
 ) -> Iterator[Declaration]:
     """The output schema under `holder`'s `key`, if there is one."""
     if key in holder:
+        said = holder.get("strict")
         yield Declaration(
             holder.get("name", "output"),
             holder.get("description"),
@@ -275,7 +276,7 @@ def output_schema(
             path=path,
             schema_path=f"{path}/{key}",
             api=api,
-            strict=strict or holder.get("strict"),
+            strict=strict or (said if type(said) is bool else None),
             output=True,
             named="name" in holder,
         )

@@ -73,7 +73,7 @@ class OpenAIChat(base.Wire):
         subset = section(choice, "allowed_tools")
         listed = [entry for _, entry in objects(subset.get("tools") or [choice])]
         names = [section(entry, "function").get("name") for entry in listed if "function" in entry]
-        return Choice(subset.get("mode", "named"), "/tool_choice", names) if names else None
+        return Choice(str(subset.get("mode", "named")), "/tool_choice", names) if names else None
 
     def write_choice(self, mode: str, name: str | None) -> Any:
         return {"type": "function", "function": {"name": name}} if name else mode
@@ -277,7 +277,8 @@ def _is_served(entry: Json) -> bool:
     if str(entry.get("id")).startswith(_SERVED_IDS):
         return True
     kind = entry.get("type")
-    return kind not in (None, "function", "custom") and kind in entry and not entry.get("function")
+    is_built_in = type(kind) is str and kind not in ("function", "custom")
+    return is_built_in and kind in entry and not entry.get("function")
 
 
 def _in_other_choices(choices: list[Json]) -> list[RawCall]:

@@ -274,7 +274,7 @@ def read_choice(choice: Any, path: str) -> Choice | None:
     choice = section(choice)
     listed = [entry for _, entry in objects(choice.get("tools") or [choice])]
     names = [e["name"] for e in listed if e.get("type") == "function" and "name" in e]
-    return Choice(choice.get("mode", "named"), path, names) if names else None
+    return Choice(str(choice.get("mode", "named")), path, names) if names else None
 
 
 def choice_flaws(choice: Any, path: str) -> Iterator[Mark]:
