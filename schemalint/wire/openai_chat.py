@@ -447,6 +447,8 @@ class StreamedChoice:
     def _take_ending(self, choice: Json, goes_on: bool) -> None:
         """A fault stands whatever follows. A normal end is taken back if more of a call comes."""
         reason, native = choice.get("finish_reason"), native_reason(choice)
+        if not (reason or native or choice.get("error") or any(self.fields.values())):
+            return  # nothing has been said of the end yet
         if (reason or goes_on) and not is_final(ending_of(self.fields["finish_reason"])):
             self.fields["finish_reason"] = reason or None
         earlier = self.fields.pop("native_finish_reason", None)
