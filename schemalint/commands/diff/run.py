@@ -127,7 +127,7 @@ def _require_current(recorded: Side, live: Side, snapshot: str) -> None:
     if names := sorted({each.tool for each in both_ways if each.verdict != "compatible"}):
         raise InputError(
             f"it is out of date for {quoted(names, most=3)}. "
-            "Replace it with the output of `schemalint snapshot`, and commit it",
+            "Replace it with the output of `schemalint snapshot` for these inputs, and commit it",
             file=snapshot,
         )
 
