@@ -167,6 +167,12 @@ def test_a_snapshot_is_stable_and_stands_alone(write, cli, diff):
     ]
 
 
+def test_a_snapshot_invents_no_name(write, cli):
+    write("a.json", [tool() | {"name": None}])
+    result = cli("snapshot", "a.json")
+    assert result.exit_code == 2 and "a.json: a tool has no name" in result.stderr
+
+
 def test_a_snapshot_holds_no_secret_and_still_compares_equal(write, cli, diff):
     key = "sk-proj-" + "a1B2c3D4" * 6
     write("a.json", [tool(key={"const": key}), {"name": "bare", "inputSchema": obj()}])

@@ -11,7 +11,11 @@ from schemalint.jsondata import section
 
 def snapshot(scope: Scope) -> bytes:
     """The text of the file."""
-    if not (entries := snapshots.entries(Side(scope).tools)):
+    tools = Side(scope).tools
+    for tool in tools:
+        if type(tool.name) is not str:
+            raise InputError("a tool has no name, so no snapshot can list it", file=tool.file)
+    if not (entries := snapshots.entries(tools)):
         raise InputError(NO_TOOLS)
     for entry in entries:
         if snapshots.MASKED in section(entry, "_meta"):
