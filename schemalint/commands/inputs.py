@@ -23,7 +23,7 @@ from schemalint.wire.tools import Request, combine
 
 Item = TypeVar("Item")
 NO_TOOLS = "found no tools; `schemalint check --show-skipped` says what was passed over"
-ON_DISK = (Found, SkippedPath)
+_ON_DISK = (Found, SkippedPath)
 _IN_CODE = r"(.+\.py|[^\W\d]\w*(?:\.\w+)*):([^\W\d][\w.]*)"
 
 
@@ -142,7 +142,7 @@ class Scope:
                 self.remarks.append(str(error))
 
     def _config_for(self, each: Input) -> Config:
-        if isinstance(each, ON_DISK):
+        if isinstance(each, _ON_DISK):
             return self.configs.for_file(each.path.rstrip(os.sep))
         if isinstance(each, InCode) and each.module.endswith(".py"):
             return self.configs.for_file(each.module)
@@ -226,7 +226,7 @@ class Scope:
 
 def is_live(each: Input) -> bool:
     """Whether it is a server or Python code, which has to be run to get its tools."""
-    return not isinstance(each, ON_DISK)
+    return not isinstance(each, _ON_DISK)
 
 
 def _without_snapshot(config: Config, inputs: list[Input]) -> list[Input]:

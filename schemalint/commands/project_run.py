@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from functools import partial
 
-from schemalint.commands.inputs import ON_DISK, Progress, Project, Scope
+from schemalint.commands.inputs import Progress, Project, Scope, is_live
 from schemalint.commands.workers import in_shares
 from schemalint.files.checking import Batch, SourceLinter
 from schemalint.files.reading import Input
@@ -17,11 +17,7 @@ class ProjectRun:
         self.config, self.scope, self.labels = project.config, scope, project.labels()
         self.sieve = IgnoreFilter(project.config, self.labels)
         checker, inputs = _checker(project, excerpts), project.inputs
-        if (
-            self.config.one_request
-            or self.labels
-            or not all(isinstance(i, ON_DISK) for i in inputs)
-        ):
+        if self.config.one_request or self.labels or any(map(is_live, inputs)):
             self.batch = checker.check_each(progress(inputs, "files"))
         else:
             self.batch, work = Batch(), partial(_check_each, Project(self.config, []), excerpts)
