@@ -4,7 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import msgspec
 
@@ -27,6 +27,9 @@ from schemalint.project.ignores import IgnoreFilter
 from schemalint.project.selectors import BREAKING_CHANGE, UNPROVEN_CHANGE
 from schemalint.targets import get_targets
 from schemalint.text import quoted
+
+if TYPE_CHECKING:
+    from schemalint.files.revisions import Revision
 
 _RULES = {"breaking": BREAKING_CHANGE, "unproven": UNPROVEN_CHANGE}
 
@@ -89,16 +92,21 @@ def diff(
 
 
 def _against_base(name: str, scope: Scope, config: str | None) -> tuple[Side, Side]:
-    from schemalint.commands.diff import base
     from schemalint.files.revisions import Revision
 
     revision, snapshot = Revision(name), scope.configs.current.located(SNAPSHOT)
     has_live = any(is_live(each) for project in scope.projects for each in project.inputs)
-    if has_live and os.path.exists(snapshot):
-        old, recorded = _against_base(name, Scope([snapshot], None, config), config)
-        new = Side(scope)
-        _require_current(recorded, new, snapshot)
-        return old, new
+    if not (has_live and os.path.exists(snapshot)):
+        return _files_against(revision, scope, config)
+    old, recorded = _files_against(revision, Scope([snapshot], None, config), config)
+    new = Side(scope)
+    _require_current(recorded, new, snapshot)
+    return old, new
+
+
+def _files_against(revision: "Revision", scope: Scope, config: str | None) -> tuple[Side, Side]:
+    from schemalint.commands.diff import base
+
     base.require_files(scope)
     old = base.read_base(revision, scope, config)
     had = {path for read in old.reads for path in upward(read.source.name)}
@@ -110,9 +118,9 @@ def _against_base(name: str, scope: Scope, config: str | None) -> tuple[Side, Si
     base.require_own_files(revision, new)
     if not old.tools:
         raise InputError(
-            f"found no tools at {name}, so there is nothing to compare. Name paths that are "
-            "committed there. Merge the first tools, or the first `schemalint snapshot`, before "
-            "you turn this check on"
+            f"found no tools at {revision.name}, so there is nothing to compare. Name paths that "
+            "are committed there. Merge the first tools, or the first `schemalint snapshot`, "
+            "before you turn this check on"
         )
     return old, new
 
