@@ -71,10 +71,9 @@ def _block(each: Reported, comparison: Comparison, paint: Paint) -> str:
     """As `check` shows a finding, with the example above the help."""
     f = replace(each.finding, help=_help(each))
     excerpt = comparison.excerpts.get((f.file, f.line, f.column))
-    *lines, help = block([f], excerpt, paint).rstrip().split("\n")
-    if example := _example(each):
-        lines.append(f"{help.partition('help:')[0]}{_example_label(each)}: {printable(example)}")
-    return "\n".join([*lines, help, "\n"])
+    example = _example(each)
+    remark = f"{_example_label(each)}: {printable(example)}" if example else ""
+    return block([f], excerpt, paint, remark=remark)
 
 
 def _concise(comparison: Comparison, style: Style) -> Iterator[str]:

@@ -70,8 +70,14 @@ def _located(finding: Finding) -> str:
     return printable(place_of(finding) + context)
 
 
-def block(group: list[Finding], excerpt: Excerpt | None, paint: Paint, fix: str = "--fix") -> str:
-    """The first finding in full, and where the next few are."""
+def block(
+    group: list[Finding],
+    excerpt: Excerpt | None,
+    paint: Paint,
+    fix: str = "--fix",
+    remark: str = "",
+) -> str:
+    """The first finding in full, with any `remark` above its help, and where the next few are."""
     first, *others = group
     number = str(first.line or "")
     gutter, bar, equals = " " * max(len(number), 2), paint("|", "frame"), paint("=", "frame")
@@ -87,6 +93,8 @@ def block(group: list[Finding], excerpt: Excerpt | None, paint: Paint, fix: str 
             f"{number:>2} {bar} {excerpt.indent}{printable(excerpt.text)}",
             f"{gutter} {bar} {' ' * len(excerpt.indent)}{paint('^' * width, first.severity)}",
         ]
+    if remark:
+        lines.append(f"{gutter} {equals} {remark}")
     lines.append(f"{gutter} {equals} help: {printable(first.help)}{_fix_note(group, fix)}")
     if others:
         tools = f" in {counted(count, 'tool')}" if (count := count_tools(group)) else ""
