@@ -28,9 +28,8 @@ class JsonDocument(Document):
     def __init__(self, text: str, name: str) -> None:
         super().__init__(text, name)
         self.duplicates = []
-        self.code = text = self._without_extras(
-            text
-        )  # comments are blanked, so offsets still match
+        # Comments are blanked, so offsets still match.
+        self.code = text = self._without_extras(text)
         start = len(text) - len(text.lstrip()) if text[:1].isspace() else 0
         self.root = Span(start, start, start, len(text))
         self.value = self._parse(text, 0, "")

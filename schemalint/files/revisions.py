@@ -112,11 +112,11 @@ def _line(*arguments: str) -> str:
 
 
 def _blobs(names: list[str], folder: str) -> list[bytes]:
+    if not names:
+        return []
     wanted = "".join(f"{name}\n" for name in names).encode()
-    stream, contents = (
-        BytesIO(_git("-C", folder, "cat-file", "--batch", stdin=wanted) if wanted else b""),
-        [],
-    )
+    stream = BytesIO(_git("-C", folder, "cat-file", "--batch", stdin=wanted))
+    contents = []
     while header := stream.readline().split():
         if len(header) != 3:
             raise InputError("Git lacks a file of that revision; fetch it without --filter")
