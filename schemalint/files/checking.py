@@ -104,7 +104,7 @@ class SourceLinter:
             batch.covered.update(file for file, _, _ in source.places.values())
 
     def _summed_up(self, source: Source, findings: list[Finding]) -> CheckedSource:
-        tools = sum([len(request.tools) for request in source.requests])
+        tools = len(source.tools)
         kept = source if self._shares_a_request(source) or source.origin == "stdin" else None
         blank = not (tools or any(r.api or r.outputs or r.built_ins for r in source.requests))
         return CheckedSource(

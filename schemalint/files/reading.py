@@ -21,7 +21,7 @@ from schemalint.files.roots import project_root
 from schemalint.linting.engine import Linter
 from schemalint.schema.references import Schema
 from schemalint.text import encodable
-from schemalint.wire.tools import Request
+from schemalint.wire.tools import Declaration, Request
 
 
 class Source(msgspec.Struct, frozen=True):
@@ -38,6 +38,11 @@ class Source(msgspec.Struct, frozen=True):
     source_folder: str | None = None  # for a server whose source code is in the project
     # For a Toolset, which has its own targets: makes its linter from the one that the user chose.
     own_linter: Callable[[Linter], Linter] | None = None
+
+    @property
+    def tools(self) -> list[Declaration]:
+        """Those of all its requests, in order."""
+        return [tool for request in self.requests for tool in request.tools]
 
 
 class LiveInput(Protocol):
@@ -188,8 +193,8 @@ def is_input(path: str, sources: list[Source], reader: Reader) -> bool:
 
 def _follow_references(sources: list[Source]) -> None:
     """Resolves every `$ref`, which makes the reader record the files in its `referred`."""
-    for request in (request for source in sources for request in source.requests):
-        for tool in request.tools:
+    for source in sources:
+        for tool in source.tools:
             if type(tool.schema) is dict:
                 Schema(tool.schema, tool.home)
 

@@ -65,6 +65,6 @@ class ServerSources:
         from schemalint.files.source_code import find_declarations
 
         if source.name not in self._places:
-            names = [str(tool.name) for request in source.requests for tool in request.tools]
+            names = [str(tool.name) for tool in source.tools]
             self._places[source.name] = find_declarations(names, source.source_folder or ".")
         return self._places[source.name]

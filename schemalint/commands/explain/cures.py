@@ -89,8 +89,7 @@ def _names_behind_proxy(
     A client knows a disabled tool by its name, so under another it would be shown again.
     """
     keeps = partial(compiler_for(options).ordinary.allows_name, prefix=prefix)
-    tools = (tool for request in source.requests for tool in request.tools)
-    names = [tool.name for tool in tools if type(tool.name) is str]
+    names = [tool.name for tool in source.tools if type(tool.name) is str]
     names += filter(keeps, source.disabled_tools)
     disabled = [name for name in source.disabled_tools if not keeps(name)]
     try:

@@ -107,7 +107,7 @@ def _with_their_tools(
 
 def _indexes(sources: list[Source]) -> dict[int, int]:
     """Each tool's place in its own list, or among all of them if there are several sources."""
-    tools = [tool for source in sources for request in source.requests for tool in request.tools]
+    tools = [tool for source in sources for tool in source.tools]
     own = (re.findall(r"/(\d+)", tool.path) if len(sources) == 1 else [] for tool in tools)
     return {
         id(tool): int(steps[-1]) if steps else count

@@ -66,8 +66,8 @@ def probe_tools(scope: Scope, task: ProbeTask, terminal: Terminal) -> ProbeResul
         for request in source.requests
         for tool in request.tools
     }
-    tools = [tool for source in sources for request in source.requests for tool in request.tools]
-    result.outcome.files = {s.name: sum(len(r.tools) for r in s.requests) for s in sources}
+    tools = [tool for source in sources for tool in source.tools]
+    result.outcome.files = {source.name: len(source.tools) for source in sources}
     if not tools:
         raise InputError("found no tools")
     try:
