@@ -15,10 +15,11 @@ from schemalint.changes.budget import Budget
 from schemalint.changes.cases import Case
 from schemalint.changes.goals import Doubt, Goal, Witness
 from schemalint.changes.objects import ObjectFinder
-from schemalint.changes.terms import Term, Terms, literal_key
+from schemalint.changes.terms import Term, Terms
 from schemalint.changes.views import Views
 from schemalint.jsondata import canonical, type_of
 from schemalint.schema.keywords import CONTAINERS
+from schemalint.schema.values import hashable
 from schemalint.text import quoted
 
 _KINDS = ("string", "integer", "number", "boolean", "object", "array", "null")  # the best first
@@ -191,7 +192,7 @@ def _meets(case: Case, value: Any) -> bool:
 
 def _fits(term: Term, value: Any) -> bool:
     """Whether a scalar of the right type fits a plain term."""
-    if term.literals is not None and literal_key(value) not in term.literals:
+    if term.literals is not None and hashable(value) not in term.literals:
         return False
     if type(value) is str:
         return strings.fits(term, value)

@@ -12,7 +12,7 @@ from schemalint.changes import unevaluated
 from schemalint.changes.shapes import Shapes
 from schemalint.jsondata import Json, type_of
 from schemalint.schema.keywords import FOR_TYPE, IN_PLACE, literals_of, words
-from schemalint.schema.values import ANY_TYPE, are_tagged, declared_types, resolved
+from schemalint.schema.values import ANY_TYPE, are_tagged, declared_types, hashable, resolved
 
 # "plain" has keywords and no parts. Of "opaque" nothing is known but that it equals itself.
 Operator = Literal["plain", "all", "any", "one", "not", "opaque"]
@@ -28,11 +28,6 @@ _PLAIN = frozenset(["type"]).union(*PLAIN_FOR.values()) - _CONTAINS
 _COMPOUND = _RESTATED | _CONTAINS | {"$ref"}
 
 
-def literal_key(value: Any) -> Hashable:
-    """A key for a scalar, by which 1.0 is 1 and true is not."""
-    return (value,) if type(value) is bool else value
-
-
 class Term:
     def __init__(self, operator: Operator, node: Json, parts: tuple["Term", ...] = ()) -> None:
         self.operator, self.node, self.parts = operator, node, parts
@@ -41,7 +36,7 @@ class Term:
         if operator == "plain":
             self.types = declared_types(node)
             if "enum" in node:
-                self.literals = {literal_key(value): value for value in node["enum"]}
+                self.literals = {hashable(value): value for value in node["enum"]}
                 self.types &= frozenset(map(type_of, node["enum"]))
         elif operator == "all":
             self.types = ANY_TYPE.intersection(*(part.types for part in parts))
@@ -66,7 +61,7 @@ class Outline:
         if name not in self._tags:
             values = literals_of(resolved(self._properties.get(name), self._follow))
             is_tag = values and not any(type(value) in (dict, list) for value in values)
-            self._tags[name] = frozenset(map(literal_key, values or ())) if is_tag else None
+            self._tags[name] = frozenset(map(hashable, values or ())) if is_tag else None
         return self._tags[name]
 
     def excludes(self, other: "Outline", present: frozenset[str]) -> bool:
@@ -182,7 +177,7 @@ class Terms:
         parts = list(map(self.of, branches))
         listed = [values for values in map(_listed, parts) if values is not None]
         values = [value for own in listed for value in own]
-        if len(listed) == len(parts) > 1 and len(set(map(literal_key, values))) == len(values):
+        if len(listed) == len(parts) > 1 and len(set(map(hashable, values))) == len(values):
             return self.of({"enum": values})
         return self.join(operator, parts)
 
