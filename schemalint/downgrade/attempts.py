@@ -26,7 +26,7 @@ from schemalint.jsondata import Json
 from schemalint.linting import rewrites
 from schemalint.linting.rewrites import Rewrite
 from schemalint.schema import graph, measure
-from schemalint.schema.draft2020 import ROOT, Draft2020, name_in
+from schemalint.schema.draft2020 import ROOT, Draft2020, referred_to
 from schemalint.schema.references import Schema
 from schemalint.schema.walk import reachable, walk
 
@@ -114,11 +114,10 @@ def _run(traversal: Traversal, name: str) -> Lowered | None:
 def _attach(downgraded: Json, definitions: Json) -> None:
     """Gives a root the definitions that it reaches, in the order in which it does."""
 
-    def referred_to(node: Json) -> list[str]:
-        names = [name_in(below["$ref"]) for below, _, _ in walk(node) if "$ref" in below]
-        return [name for name in names if name != ROOT]
+    def used_by(node: Json) -> list[str]:
+        return [name for name in referred_to(node) if name != ROOT]
 
-    names = reachable(referred_to(downgraded), lambda name: referred_to(definitions[name]), key=str)
+    names = reachable(used_by(downgraded), lambda name: used_by(definitions[name]), key=str)
     if reached := {name: definitions[name] for name in names}:
         downgraded["$defs"] = reached
 

@@ -217,7 +217,7 @@ def _is_stray(keyword: str, value: Any, draft: int) -> bool:
 
 def standalone(node: Any, definitions: Json) -> Any:
     """A node with the definitions that it reaches, placed so that `#` still means the old root."""
-    names = reachable(_referred_to(node), lambda name: _referred_to(definitions.get(name)), str)
+    names = reachable(referred_to(node), lambda name: referred_to(definitions.get(name)), str)
     named = {name: definitions[name] for name in names if name in definitions}
     if not named:
         return node
@@ -228,7 +228,8 @@ def standalone(node: Any, definitions: Json) -> Any:
     return {"$ref": "urn:schemalint:root#/$defs/schemalint:node", "$defs": {"root": inner}}
 
 
-def _referred_to(node: Any) -> list[str]:
+def referred_to(node: Any) -> list[str]:
+    """The names of the definitions that a node and its subschemas refer to, ROOT included."""
     nodes = walk(node) if type(node) is dict else []
     return [name_in(below["$ref"]) for below, _, _ in nodes if "$ref" in below]
 
