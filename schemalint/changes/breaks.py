@@ -11,7 +11,7 @@ from schemalint.changes.difference import Difference, in_schema
 from schemalint.changes.shapes import Shapes
 from schemalint.changes.spots import Spot
 from schemalint.changes.version import Version
-from schemalint.jsondata import canonical, lookup, type_of
+from schemalint.jsondata import lookup, type_of
 from schemalint.schema.keywords import FOR_TYPE, TYPES, words
 from schemalint.text import quoted, series, show
 
@@ -132,8 +132,7 @@ class _Break:
         wide, narrow = (self.new, self.old) if self._is_output else (self.old, self.new)
         verb = "may now be" if self._is_output else "no longer takes"
         value = lookup(self.example, self.issue.steps)
-        kept = set(map(canonical, narrow.literals()))
-        lost = [each for each in wide.literals() if canonical(each) not in kept]
+        lost = wide.literals_beyond(narrow)
         if self.issue.cause == "enum" and value in lost:
             return f"{verb} {quoted(lost, 'or')}"
         if not narrow.takes(type_of(value)):

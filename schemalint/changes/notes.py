@@ -89,8 +89,7 @@ class Notes:
             return None
         if not found:
             return None
-        kept = set(map(canonical, narrow.literals()))
-        listed = [value for value in wide.literals() if canonical(value) not in kept]
+        listed = wide.literals_beyond(narrow)
         if found[0] in listed:
             return f"{verb} {quoted(listed)}"
         return f"{verb} {_one_of_many(found[0], self._new.is_output)}"
