@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Collection
 from itertools import pairwise, takewhile
 from typing import TYPE_CHECKING
@@ -217,6 +216,8 @@ def unparsable_arguments(conversation: Conversation, targets: TargetSet) -> Hits
 
 
 def _is_json(text: str) -> bool:
+    import json
+
     try:
         json.loads(text)
     except (ValueError, RecursionError):
