@@ -31,10 +31,10 @@ class Collector:
         self.findings: list[Finding] = []
         self.fixes: dict[tuple[str, str], Fix] = {}  # by a finding's rule and path
 
-    def judge(self, rule: Rule, hits: Hits, targets: TargetSet, pointer: str | None = None) -> None:
+    def judge(self, rule: Rule, hits: Hits, targets: TargetSet) -> None:
         """Asks the targets about each hit, and adds the findings."""
         for hit in hits:
-            self.add(rule, hit, targets.verdicts(rule, hit.value, hit.amount, hit.only), pointer)
+            self.add(rule, hit, targets.verdicts(rule, hit.value, hit.amount, hit.only), None)
 
     def add(
         self, rule: Rule, hit: Hit, groups: tuple[VerdictGroup, ...], pointer: str | None
