@@ -13,13 +13,12 @@ from schemalint.downgrade.rewrites.nulls import nullable
 from schemalint.jsondata import Json, distinct, type_of, without
 from schemalint.linting import rewrites
 from schemalint.schema import paring, validators
-from schemalint.schema.keywords import BEYOND_LITERALS, CONSTRAINTS, FOR_TYPE, literals_of, types_of
+from schemalint.schema.keywords import BEYOND_LITERALS, FOR_TYPE, literals_of, types_of
 from schemalint.schema.merge import MAYBE
 from schemalint.schema.values import declared_types, hashable, literal_traits, type_of_members
 from schemalint.text import quoted, show
 
-_OTHER_CONSTRAINTS = CONSTRAINTS - {"type", "enum", "const"}
-_REDUNDANT = _OTHER_CONSTRAINTS - {"format"} | {MAYBE}  # once the members are sifted by them
+_REDUNDANT = BEYOND_LITERALS | {MAYBE}  # once the members are sifted by them
 _ON_SCALARS = FOR_TYPE["string"] | FOR_TYPE["number"]
 _AGAINST_TYPE_LISTS = frozenset((rewrites.SPLIT_TYPES, rewrites.SPLIT_ENUM_TYPES))
 _IN_WORDS = {
