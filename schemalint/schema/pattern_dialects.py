@@ -215,9 +215,7 @@ def _whole_characters(tokens: list[str]) -> list[str]:
         lows = _surrogates(token, "c-f")
         if lows and joined and (highs := _surrogates(joined[-1], "89ab")):
             starts = (0x10000 + 0x400 * high for high in highs)
-            spans = (
-                rf"\u{{{pointer + lows[0]:x}}}-\u{{{pointer + lows[-1]:x}}}" for pointer in starts
-            )
+            spans = (rf"\u{{{code + lows[0]:x}}}-\u{{{code + lows[-1]:x}}}" for code in starts)
             joined[-1] = f"[{''.join(spans)}]"
         else:
             joined.append(token)
