@@ -42,7 +42,7 @@ _CLIENTS = {
 _IS_FINISHED = {"completed": True, "incomplete": False}  # a call, by its status
 _UNFINISHED = (None, "in_progress", "queued")
 _X_SEARCHES = words("x_keyword_search x_semantic_search x_user_search x_thread_fetch")
-_LAST_EVENTS = words("completed incomplete failed cancelled done")
+LAST_EVENTS = words("completed incomplete failed cancelled done")
 _PARTS = {"output_text.delta": ("output_text", "text"), "refusal.delta": ("refusal", "refusal")}
 _OUTPUT_ONLY = words("created_by parsed parsed_arguments")
 _REQUIRED_NULLS = words("result code outputs")
@@ -509,7 +509,7 @@ class _Assembler(Assembler):
             self._finish(event["item"], index)
         elif "response" in event and self.response["status"] in _UNFINISHED:
             # The kind of event outranks the status in it, which gateways fill in carelessly.
-            status = kind if kind in _LAST_EVENTS else "in_progress"
+            status = kind if kind in LAST_EVENTS else "in_progress"
             if kind in ("completed", "done"):
                 status = event["response"].get("status") or status
             self.response |= event["response"] | {"status": status}

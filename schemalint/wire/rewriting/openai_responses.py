@@ -4,13 +4,13 @@ from typing import Any
 
 from schemalint.jsondata import Json, objects, section
 from schemalint.wire.base import Wire
+from schemalint.wire.openai_responses import LAST_EVENTS
 from schemalint.wire.rewriting.held_values import CallValue, TextValue, Value
 from schemalint.wire.rewriting.relay import ListingRelay, call_head, with_piece, with_value
 from schemalint.wire.rewriting.replies import ReplyRewriter
 from schemalint.wire.rewriting.ways import Ways, renamed, with_fields
 from schemalint.wire.slots import Editor
 
-_LAST_EVENTS = ("completed", "incomplete", "failed", "cancelled", "done")
 _ITEM_TYPES = {
     "function_call_arguments": "function_call",
     "output_text": "message",
@@ -56,7 +56,7 @@ class ResponsesRelay(ListingRelay):
             return self._finish_item(section(event, "item"), event.get("output_index"))
         if response := section(event, "response"):
             self._response = response
-            if kind in _LAST_EVENTS:
+            if kind in LAST_EVENTS:
                 self._finish_response(response, kind)
             return None
         if item_type := _ITEM_TYPES.get(kind.partition(".")[0]):
