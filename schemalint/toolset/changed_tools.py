@@ -77,9 +77,8 @@ def is_renamed(tool: CompiledTool) -> bool:
 
 def has_new_schema(tool: CompiledTool) -> bool:
     """Whether the provider holds the model to anything else than the app asked for."""
-    return tool.reshapes or any(
-        pointer is not None or kind == "not-strict" for pointer, kind, _ in tool.changes
-    )
+    is_edited = any(pointer is not None for pointer, _, _ in tool.changes)
+    return tool.reshapes or tool.lost_strict or is_edited
 
 
 def defined(tool: Definition) -> Json:

@@ -45,6 +45,11 @@ class CompiledTool(msgspec.Struct, frozen=True, eq=False):
         """Whether a value has to be translated between the original schema and the sent one."""
         return self.conversion.codec is not None
 
+    @property
+    def lost_strict(self) -> bool:
+        """Whether strict mode was asked for, and its changes say why it goes without."""
+        return any(kind == "not-strict" for _, kind, _ in self.changes)
+
     def plain_entry(self) -> Json:
         """A new copy of `entry`, in plain JSON types."""
         plain: Json = msgspec.json.decode(msgspec.json.encode(self.entry))

@@ -202,10 +202,9 @@ class ListEditor:
     def _edit_strict(
         self, fields: Json, tool: Declaration, entry: CompiledTool, strict: bool | None
     ) -> None:
-        is_listed = any(kind == "not-strict" for _, kind, _ in entry.changes)
         if strict == tool.strict:
             return
-        if tool.strict is None and not (strict or is_listed):
+        if tool.strict is None and not (strict or entry.lost_strict):
             if self._would_require_optional(entry):
                 fields["strict"] = False
                 self._note(tool, _UNSET_STRICT)
@@ -214,7 +213,7 @@ class ListEditor:
             del fields["strict"]
         else:
             fields["strict"] = strict
-        if not is_listed:
+        if not entry.lost_strict:
             self._note(tool, describe_edit("strict", tool.strict, strict))
 
     def _would_require_optional(self, entry: CompiledTool) -> bool:

@@ -79,7 +79,7 @@ def _set_fields(
     is_listed = {
         "name": output.sent.name != old.name and old.named,
         "description": True,
-        "strict": any(kind == "not-strict" for _, kind, _ in output.changes),
+        "strict": output.lost_strict,
     }
     spelt, messages = {spelling(key): key for key in fields}, []
     for key, value in beside.items():
