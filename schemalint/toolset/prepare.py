@@ -17,8 +17,7 @@ from schemalint.toolset.list_editor import replaced_at
 from schemalint.toolset.notices import report_losses
 from schemalint.toolset.options import Options, TargetNames, ToolsetOptions, refuse_unknown
 from schemalint.toolset.past_turns import PastTurns
-from schemalint.toolset.prepared import ConvertedRequest
-from schemalint.toolset.prepared import Prepared as Prepared
+from schemalint.toolset.prepared import ConvertedRequest, Prepared
 from schemalint.toolset.request_output import output_of, with_output
 from schemalint.toolset.request_tools import RequestTools, as_built_in, items_of
 from schemalint.toolset.sdk_objects import plain_message

@@ -74,7 +74,6 @@ class RestoredStream(Generic[Event]):
     def __init__(
         self, wire: Wire, ways: Ways, events: Iterable[Event] | AsyncIterable[Event]
     ) -> None:
-        self._events = events
         forms = _Forms(wire, StreamRestorer(wire, ways))
         self._sync, self._async = _restored(events, forms), _restored_async(events, forms)
 
