@@ -37,6 +37,7 @@ class Change(msgspec.Struct, frozen=True, gc=False):
     - "narrowed": the model can no longer send some values that the original allows.
     - "not-strict": it is sent without strict mode.
     - "left-out": it is not sent.
+    - "unconverted": it cannot be converted, and `wrap` or the gateway sends it as written.
     """
     message: str
     """What was done, in words."""

@@ -136,11 +136,12 @@ class ListEditor:
         return functions + ([namespace | {"tools": others}] if others else [])
 
     def _stays(self, tool: Declaration, may_stay: bool = True) -> bool:
-        """Whether a tool that could not be converted goes as written."""
-        if not self._kind.keeps_skipped:
-            return False
+        """Whether a tool that could not be converted goes as written. Lists the change."""
         name = tool.name if type(tool.name) is str else None
         why = next(own for own in self._catalogue.skipped if own.tool == name)
+        if not self._kind.keeps_skipped:
+            self._changes.append(Change(name or "?", why.pointer, "left-out", why.message))
+            return False
         if may_stay and not self._is_refused(tool):
             self._changes.append(unconverted(name or "?", why.pointer, why.message))
             return True

@@ -274,6 +274,9 @@ def test_a_skipped_tool_goes_and_its_neighbours_stay():
     prepared = prepare(request(api, entry(api, bad), group, entry(api, PLAIN)), on_error="skip")
     assert prepared.request["tools"] == [group | {"tools": members[1:]}, entry(api, PLAIN)]
     assert [skipped.tool for skipped in prepared.toolset.skipped] == ["act", "a"]
+    lost = [(change.tool, change.kind) for change in prepared.losses]
+    assert lost == [("act", "left-out"), ("a", "left-out")]
+    assert set(prepared.losses) <= set(prepared.changes)
 
 
 @pytest.mark.parametrize("api", APIS)
