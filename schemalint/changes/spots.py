@@ -5,8 +5,9 @@ from typing import Any
 from schemalint.arguments.applicable_schemas import Place
 from schemalint.arguments.feedback import place_text
 from schemalint.changes.version import Version
-from schemalint.jsondata import Steps, canonical, distinct, escape, lookup
+from schemalint.jsondata import Steps, distinct, escape, lookup
 from schemalint.schema.keywords import literals_of
+from schemalint.schema.values import hashable
 from schemalint.text import show
 
 
@@ -58,8 +59,8 @@ class Spot:
 
     def literals_beyond(self, other: "Spot") -> list[Any]:
         """Those that the other does not list."""
-        theirs = set(map(canonical, other.literals()))
-        return [value for value in self.literals() if canonical(value) not in theirs]
+        theirs = set(map(hashable, other.literals()))
+        return [value for value in self.literals() if hashable(value) not in theirs]
 
     def pointer(self, keyword: str | None = None) -> str:
         """Of the subschema that has the keyword, or else of the first that applies here."""

@@ -201,6 +201,7 @@ def test_a_key_that_only_another_branch_made_known():
         (obj(["q"], q=STRING), obj(["query"], query=STRING), '"q" was removed; it looks renamed to "query"', {"q": "a"}),
         (obj(a=STRING), obj(["a"], a=STRING), '"a" is now required', {}),
         (obj(a={"enum": [1, 2, 3]}), obj(a={"const": 2}), '"a" no longer takes 1 or 3', {"a": 1}),
+        (obj(a={"enum": [1, 2]}), obj(a={"enum": [1.0]}), '"a" no longer takes 2', {"a": 2}),
         (obj(a=STRING), obj(a=text(enum=["a"])), '"a" now takes only "a"', {"a": "b"}),
         (obj(a={"type": ["number", "null"]}), obj(a=STRING), '"a" no longer takes a number or null', {"a": 1}),
         (obj(a=array(text(maxLength=5))), obj(a=array(text(maxLength=2))), '"a[0]" has maxLength 2, where it had 5', {"a": ["aaa"]}),
