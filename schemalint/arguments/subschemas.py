@@ -7,7 +7,7 @@ from schemalint.cache import cached_property
 from schemalint.jsondata import Json, type_of
 from schemalint.schema import patterns, validators
 from schemalint.schema.branch_index import BranchIndex
-from schemalint.schema.draft2020 import ROOT, Draft2020
+from schemalint.schema.draft2020 import Draft2020
 from schemalint.schema.keywords import literals_of
 from schemalint.schema.merge import flatten
 from schemalint.schema.values import Follow, possible_types, resolved
@@ -30,8 +30,7 @@ class Subschemas:
 
     @cached_property
     def _tests(self) -> dict[int, Test]:
-        named = {name: node for name, node in self.normalised.definitions.items() if name != ROOT}
-        whole = self.normalised.root | {"$defs": named}
+        whole = self.normalised.whole()
         tests = validators.compile_subschemas(whole, **self._options)
         tests[id(self.normalised.root)] = tests.pop(id(whole))
         return tests

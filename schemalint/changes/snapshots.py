@@ -10,8 +10,7 @@ from schemalint.changes import matching
 from schemalint.changes.tools import arguments_of, output_of
 from schemalint.downgrade.convert import Original
 from schemalint.errors import ConversionError, InputError
-from schemalint.jsondata import Json, canonical, encode, section, without
-from schemalint.schema.draft2020 import ROOT
+from schemalint.jsondata import Json, canonical, encode, section
 from schemalint.schema.merge import MAYBE
 from schemalint.schema.walk import walk
 from schemalint.secrets import redact_json
@@ -82,8 +81,7 @@ def _standing_alone(tool: Declaration) -> Any:
     with suppress(ConversionError, InputError):  # a comparison will say what is wrong with it
         original = Original(tool)
         if original.schema.files and not original.normalised.unresolved:
-            definitions = without(original.normalised.definitions, ROOT)
-            whole = original.normalised.root | {"$defs": definitions}
+            whole = original.normalised.whole()
             for node, _, _ in walk(whole):
                 node.pop(MAYBE, None)
             return whole

@@ -12,7 +12,6 @@ from schemalint.downgrade.convert import Original
 from schemalint.errors import ConversionError
 from schemalint.jsondata import Json, copy, without
 from schemalint.schema import validators
-from schemalint.schema.draft2020 import ROOT
 from schemalint.schema.keywords import IN_PLACE, words
 from schemalint.schema.merge import MAYBE
 from schemalint.schema.walk import Node, walk
@@ -45,8 +44,7 @@ class Version:
 
     @cached_property
     def _whole(self) -> Json:
-        whole: Json = self.normalised.root | {"$defs": without(self.normalised.definitions, ROOT)}
-        return whole
+        return self.normalised.whole()
 
     @cached_property
     def _nodes(self) -> list[Node]:

@@ -93,6 +93,12 @@ class Draft2020:
         names = (self.reached.get(id(ref.target)) for knot in knots for ref in knot)
         return frozenset(name for name in names if name)
 
+    def whole(self) -> Json:
+        """A new root that holds the definitions too. It shares its subschemas with this one."""
+        named = {name: node for name, node in self.definitions.items() if name != ROOT}
+        whole: Json = self.root | {"$defs": named}
+        return whole
+
     def unused(self) -> list[str]:
         """The pointers of the definitions that nothing refers to."""
         return [
