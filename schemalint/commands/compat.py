@@ -26,10 +26,10 @@ from schemalint.linting.rules.validity import INVALID_SCHEMA
 from schemalint.schema.walk import reachable
 from schemalint.targets import CompiledTarget, Fact, Target, get_targets, target_names
 from schemalint.text import outline
-from schemalint.toolset.catalogue import Catalogue, Uncompiled
+from schemalint.toolset.catalogue import Catalogue, Uncompiled, defined_if_sound
 from schemalint.toolset.compiler import Compiler
 from schemalint.toolset.options import Options
-from schemalint.wire.tools import ABSENT, Declaration, Request, combine, define
+from schemalint.wire.tools import ABSENT, Declaration, Request, combine
 
 Status = Literal["as-is", "converted", "local-checks", "cannot"]
 STATUSES: tuple[Status, ...] = ("as-is", "converted", "local-checks", "cannot")
@@ -109,14 +109,10 @@ def compare(scope: Scope, progress: Progress, with_details: bool = False) -> Tab
     return Table(columns, _rows(sources, columns), list(map(_summary, sources)), scope.remarks)
 
 
-def _tools_of(source: Source) -> list[Declaration]:
-    return [tool for request in source.requests for tool in request.tools]
-
-
 def _rows(sources: list[Source], columns: list[Column]) -> list[Row]:
     rows: list[Row] = []
     for index, source in enumerate(sources):
-        for tool in _tools_of(source):
+        for tool in source.tools:
             name = tool.name if type(tool.name) is str else outline(tool.name)
             schema = tool.schema if type(tool.schema) is dict else None
             cells = [column.tools[len(rows)] for column in columns]
@@ -125,7 +121,7 @@ def _rows(sources: list[Source], columns: list[Column]) -> list[Row]:
 
 
 def _summary(source: Source) -> SourceSummary:
-    tools = _tools_of(source)
+    tools = source.tools
     fields = (field for tool in tools for field in (tool.name, tool.description, tool.schema))
     size = sum(len(jsondata.encode(field)) for field in fields if type(field) in (str, dict))
     return SourceSummary(source.name, source.origin, len(tools), size)
@@ -147,17 +143,9 @@ def _columns(
     with_details: bool,
     targets: Iterable[Target],
 ) -> list[Column]:
-    tools = list(map(_defined, request.tools))
+    tools = list(map(defined_if_sound, request.tools))  # once for all the targets
     linters = (Linter((target,), None, model, prefix) for target in targets)
     return [_column(request, tools, screened, own, with_details) for own in linters]
-
-
-def _defined(tool: Declaration) -> Uncompiled:
-    """Once for all the targets. A malformed tool stays as it is, and each trial then says why."""
-    try:
-        return define(tool) if type(tool.name) is str and tool.name else tool
-    except SchemalintError:
-        return tool
 
 
 def _column(

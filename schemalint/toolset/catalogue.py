@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from typing import Any
 
 import msgspec
@@ -33,6 +34,14 @@ class Skipped(msgspec.Struct, frozen=True):
     """Where in its schema the obstacle is, as a JSON Pointer. None if it is not in the schema."""
     message: str
     """Why it cannot be converted."""
+
+
+def defined_if_sound(tool: Declaration) -> Uncompiled:
+    """A malformed tool stays as it was read, so that the error can say where it stood."""
+    with suppress(ConversionError, InputError):
+        if (definition := define(tool)).name:
+            return definition
+    return tool
 
 
 class Catalogue:

@@ -1,17 +1,15 @@
 """The catalogue for whatever a caller passed as tools. Only what is new is read or compiled."""
 
-from contextlib import suppress
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
 from schemalint import cache
 from schemalint.cache import Cache
-from schemalint.errors import ConversionError
 from schemalint.python.objects import ToolInput
-from schemalint.toolset.catalogue import Catalogue, Uncompiled
+from schemalint.toolset.catalogue import Catalogue, Uncompiled, defined_if_sound
 from schemalint.toolset.options import Options
-from schemalint.wire.tools import BuiltIn, Declaration, Request, define
+from schemalint.wire.tools import BuiltIn, Declaration, Request
 
 
 class _Entry(NamedTuple):
@@ -80,7 +78,7 @@ def _joined(entries: list[_Entry], around: Request, options: Options) -> Catalog
 def _by_entry(request: Request, count: int) -> list[_Entry]:
     entries = [_Entry([], []) for _ in range(count)]
     for tool in request.tools:
-        entries[_index(tool.path)].tools.append(_defined_if_sound(tool))
+        entries[_index(tool.path)].tools.append(defined_if_sound(tool))
     for built_in in request.built_ins:
         index = _index(built_in.path)
         earlier = sum(len(entry.tools) for entry in entries[:index])
@@ -90,14 +88,6 @@ def _by_entry(request: Request, count: int) -> list[_Entry]:
 
 def _index(path: str) -> int:
     return int(path.split("/", 2)[1])
-
-
-def _defined_if_sound(tool: Declaration) -> Uncompiled:
-    """A malformed tool stays as it was read, so that the error can say where it stood."""
-    with suppress(ConversionError):
-        if (definition := define(tool)).name:
-            return definition
-    return tool
 
 
 def _remembered(key: bytes, entry: _Entry) -> _Entry:
