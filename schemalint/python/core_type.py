@@ -41,14 +41,15 @@ class CoreType:
     ) -> None:
         self.root, self._options, self.reads_text = root, options, reads_text
         self._definitions = {node["ref"]: node for node in root.get("definitions", ())}
-        self._configs = {id(node): own for _, own, node in nodes_of(root, config or {})}
+        nodes = list(nodes_of(root, config))
+        self._configs = {id(node): own for _, own, node in nodes}
         self.records = {
             id(node): self._record(owner, node)
-            for owner, _, node in nodes_of(root)
+            for owner, _, node in nodes
             if node["type"] in RECORDS
         }
         self.declared_keys = {key for record in self.records.values() for key in record.by_key}
-        unions = [node for _, _, node in nodes_of(root) if node["type"] == "union"]
+        unions = [node for _, _, node in nodes if node["type"] == "union"]
         self.has_unions = bool(unions)  # other than those with a discriminator
         # Only through a definition can a union contain itself.
         self.may_repeat_work = bool(self._definitions) and any(map(self._offers_containers, unions))
