@@ -2,13 +2,12 @@
 
 import json
 import math
-import re
 import sys
 from typing import Any
 
 from schemalint.jsondata import Json
+from schemalint.text import whole_characters
 
-_HALF_SURROGATE = re.compile("[\ud800-\udfff]")
 _AS_ZEROS = bytes.maketrans(b"123456789E-+", b"000000000e00")
 # A fraction with more digits than a float holds has at least eight on one side of its point.
 _INEXACT_SHAPES = (
@@ -89,7 +88,7 @@ def nearest_plain(value: Any) -> Any:
         return [nearest_plain(item) for item in value]
     if type(value) is _Number:
         return float(value) if math.isfinite(value) else math.copysign(sys.float_info.max, value)
-    return _HALF_SURROGATE.sub("\ufffd", value) if type(value) is str else value
+    return whole_characters(value, "replace") if type(value) is str else value
 
 
 def made_exact(edited: Any, original: Any) -> Any:
