@@ -9,8 +9,16 @@ from pydantic_core import SchemaValidator, core_schema, to_jsonable_python
 
 from schemalint import jsondata
 from schemalint.arguments.binding import framework_options
+from schemalint.cache import cached_property
 from schemalint.jsondata import Json
-from schemalint.python.core_schemas import RECORDS, CoreField, fields_of, nodes_of
+from schemalint.python.core_schemas import (
+    NOT_SCHEMAS,
+    RECORDS,
+    CoreField,
+    encoding_of,
+    fields_of,
+    nodes_of,
+)
 
 _HOLD_SCHEMAS = frozenset(["fields", "choices", "items_schema", "values_schema"])
 # The key of the one schema that a node passes its value on to, where that is not "schema".
@@ -54,6 +62,11 @@ class CoreType:
         # Only through a definition can a union contain itself.
         self.may_repeat_work = bool(self._definitions) and any(map(self._offers_containers, unions))
         self._validators: dict[tuple[int, object], SchemaValidator] = {}
+
+    @cached_property
+    def without_validators(self) -> SchemaValidator:
+        """Makes the Python values, and leaves the user's validators to be run on them."""
+        return SchemaValidator(_unvalidated(self.root))
 
     def options(self) -> Json:
         return (framework_options.get() or {}) | self._options
@@ -168,3 +181,18 @@ def is_users_validator(node: Json) -> bool:
 def runs_first(node: Json) -> bool:
     """Whether the node is a user's validator that sees the value before its type does."""
     return node["type"] != "function-after" and is_users_validator(node)
+
+
+def _unvalidated(node: Any) -> Any:
+    if type(node) in (list, tuple):
+        return type(node)(map(_unvalidated, node))
+    if type(node) is not dict or node.get("type") in ("model", "dataclass"):
+        return node  # an instance is not validated again
+    if type(node.get("type")) is not str:
+        return {key: _unvalidated(child) for key, child in node.items()}
+    name = {"ref": node["ref"]} if "ref" in node else {}
+    if node["type"] == "function-after" and is_users_validator(node):
+        return _unvalidated(node["schema"]) | name
+    if node["type"] == "json" or is_users_validator(node) or encoding_of(node):
+        return {"type": "any"} | name
+    return {key: own if key in NOT_SCHEMAS else _unvalidated(own) for key, own in node.items()}

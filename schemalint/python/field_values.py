@@ -3,13 +3,11 @@
 import dataclasses
 from typing import Any
 
-from pydantic_core import SchemaValidator
-
 from schemalint import jsondata
 from schemalint.arguments.binding import Field, Passed
 from schemalint.jsondata import Json
 from schemalint.python import core_schemas
-from schemalint.python.core_type import CoreType, Record, is_users_validator
+from schemalint.python.core_type import CoreType, Record
 
 
 def fields(core: CoreType, parsed: Any, arguments: Any) -> dict[str, Field] | None:
@@ -101,26 +99,7 @@ def before_validators(core: CoreType, arguments: Json) -> Json:
     record = core.records.get(id(core.beneath_validators(core.root)))
     if record is None:
         return arguments
-    validator = SchemaValidator(_unvalidated(core.root))
-    parsed = validator.validate_json(jsondata.encode(arguments))
+    parsed = core.without_validators.validate_json(jsondata.encode(arguments))
     values = parsed[1] if type(parsed) is tuple else parsed  # positional arguments come first
     names = {key: record.by_key[key].name if key in record.by_key else key for key in arguments}
     return {key: values[name] for key, name in names.items()}
-
-
-def _unvalidated(node: Any) -> Any:
-    if type(node) in (list, tuple):
-        return type(node)(map(_unvalidated, node))
-    if type(node) is not dict or node.get("type") in ("model", "dataclass"):
-        return node  # an instance is not validated again
-    if type(node.get("type")) is not str:
-        return {key: _unvalidated(child) for key, child in node.items()}
-    name = {"ref": node["ref"]} if "ref" in node else {}
-    if node["type"] == "function-after" and is_users_validator(node):
-        return _unvalidated(node["schema"]) | name
-    if node["type"] == "json" or is_users_validator(node) or core_schemas.encoding_of(node):
-        return {"type": "any"} | name
-    return {
-        key: own if key in core_schemas.NOT_SCHEMAS else _unvalidated(own)
-        for key, own in node.items()
-    }
