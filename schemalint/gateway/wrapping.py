@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, Unpack, cast
 from schemalint.errors import UsageError
 from schemalint.gateway import http
 from schemalint.gateway.exchange import RoundTrip
+from schemalint.python.tool import lineage
 from schemalint.text import quoted
 from schemalint.toolset.options import TargetNames, ToolsetOptions
 
@@ -46,7 +47,7 @@ def wrap(
         UsageError: The target or an option is wrong, or this client cannot be wrapped.
     """
     trip = RoundTrip(target, observe, **options)
-    classes = {(kind.__module__.split(".")[0], kind.__name__) for kind in type(client).__mro__}
+    classes = set(lineage(type(client)))
     if any(
         package in ("openai", "anthropic") and name == "BaseClient" for package, name in classes
     ):
